@@ -1,0 +1,1 @@
+"""The `thew` command: arguments to calls."""

@@ -1,0 +1,18 @@
+"""The one exception that users are meant to read."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class ThewError(Exception):
+    """A fault in the input or the surroundings. Its message names the cause and is shown as it is."""
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> ThewError:
+    """An error for a name that is not among `known`, with the nearest one as a suggestion."""
+    by_folded = {each.casefold(): each for each in known}
+    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1)
+    if nearest:
+        return ThewError(f'unknown {what} "{name}"; did you mean "{by_folded[nearest[0]]}"?')
+    choices = f"; choose from {', '.join(by_folded.values())}" if 0 < len(by_folded) <= 20 else ""
+    return ThewError(f'unknown {what} "{name}"{choices}')

@@ -1,0 +1,144 @@
+"""What must be true of a creature before any kernel sees it. Whether it can *work* is for `check`."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from .creature import MIDDLE_AXIS_LIMIT, Body, Creature, Joint, Muscle
+from .errors import ThewError, unknown
+from .posing import inertia_matrix
+from .schema import from_data, to_data
+
+MOST_BODIES = 1000
+MOST_MUSCLES = 10_000
+MOST_COLLIDERS = 2000
+MOST_PATH_POINTS = 64
+ROUNDING = 1e-4  # hand-typed numbers have few digits
+
+
+def validated(creature: Creature) -> Creature:
+    """The same creature in plain Python values, its bodies in depth-first order. Raises ThewError."""
+    creature = from_data(Creature, to_data(creature))
+    _require(creature.height > 0, "height must be above zero")
+    _require(len(creature.bodies) > 0, "a creature needs at least one body")
+    for what, count, most in (
+        ("bodies", len(creature.bodies), MOST_BODIES),
+        ("muscles", len(creature.muscles), MOST_MUSCLES),
+        ("colliders", sum(len(body.colliders) for body in creature.bodies), MOST_COLLIDERS),
+    ):
+        _require(count <= most, f"{count} {what} are more than the limit of {most}")
+    for what, items in (("body", creature.bodies), ("muscle", creature.muscles), ("leg", creature.legs)):
+        for name, count in Counter(item.name for item in items).items():
+            _require(name != "", f"a {what} has an empty name")
+            _require(count == 1, f'the {what} name "{name}" is used {count} times')
+    _check_references(creature)
+    for body in creature.bodies:
+        _check_body(body)
+    for muscle in creature.muscles:
+        _check_muscle(muscle)
+    return replace(creature, bodies=_depth_first(creature.bodies))
+
+
+def rounded(creature: Creature, digits: int = 6) -> Creature:
+    """A validated copy with numbers short enough to read and edit."""
+    return validated(from_data(Creature, to_data(creature, digits)))
+
+
+def _require(condition: bool, message: str) -> None:
+    if not condition:
+        raise ThewError(message)
+
+
+def _require_known(where: str, what: str, names: Iterable[str], known: Iterable[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise ThewError(f"{where}: {unknown(what, name, known)}")
+
+
+def _check_references(creature: Creature) -> None:
+    bodies, muscles = creature.body_index, {muscle.name for muscle in creature.muscles}
+    for body in creature.bodies:
+        _require_known(f'body "{body.name}"', "parent", [] if body.parent is None else [body.parent], bodies)
+    for muscle in creature.muscles:
+        _require_known(f'muscle "{muscle.name}"', "body", (point.body for point in muscle.path), bodies)
+    for leg in creature.legs:
+        _require(bool(leg.bodies and leg.foot), f'leg "{leg.name}" needs at least one body and one foot body')
+        _require_known(f'leg "{leg.name}"', "body", leg.bodies, bodies)
+        _require_known(f'leg "{leg.name}"', "foot body", leg.foot, leg.bodies)
+    for pair in creature.mirror_bodies:
+        _require_known("mirror_bodies", "body", pair, bodies)
+    for pair in creature.mirror_muscles:
+        _require_known("mirror_muscles", "muscle", pair, muscles)
+    if creature.binding:
+        _require_known("binding", "body", (bone.body for bone in creature.binding.bones), bodies)
+        determinant = np.linalg.det(np.array(creature.binding.armature_from_creature)[:, :3])
+        _require(determinant != 0, "binding: armature_from_creature cannot be inverted")
+
+
+def _check_body(body: Body) -> None:
+    where = f'body "{body.name}"'
+    _require(body.mass > 0, f"{where}: mass must be above zero")
+    _require(body.grip >= 0, f"{where}: grip must not be negative")
+    small, middle, large = np.linalg.eigvalsh(inertia_matrix(body))
+    _require(small > 0, f"{where}: inertia must be positive about every axis")
+    _require(
+        small + middle >= large * (1 - ROUNDING),
+        f"{where}: no real object has this inertia (one principal moment exceeds the sum of the other two)",
+    )
+    _require(all(each.radius > 0 for each in body.colliders), f"{where}: a collider's radius must be above zero")
+    if body.parent is None:
+        _require(body.joint is None, f"{where} is the root, which floats freely and has no joint")
+    elif body.joint is None:
+        raise ThewError(f'{where} has a parent, so it needs a "joint"')
+    else:
+        _check_joint(body.joint, where)
+
+
+def _check_joint(joint: Joint, where: str) -> None:
+    if joint.kind == "fixed":
+        _require(not joint.axes, f"{where}: a fixed joint has no axes")
+        return
+    _require(1 <= len(joint.axes) <= 3, f"{where}: a {joint.kind} joint has one to three axes")
+    directions = np.array([axis.direction for axis in joint.axes])
+    lengths = np.linalg.norm(directions, axis=1)
+    _require(bool(lengths.all()), f"{where}: an axis has no direction")
+    cosines = directions @ directions.T / np.outer(lengths, lengths) - np.eye(len(lengths))
+    _require(abs(cosines).max() < 0.02, f"{where}: the axes of a joint must be at right angles")
+    for index, axis in enumerate(joint.axes):
+        lower, upper = axis.range
+        _require(lower <= 0 <= upper and lower < upper, f"{where}: each range runs from below zero, the stance, to above")
+        _require(max(-lower, upper) <= math.pi + ROUNDING, f"{where}: ranges are in radians, from -3.1416 to 3.1416")
+        _require(min(axis.stiffness, axis.damping) >= 0, f"{where}: stiffness and damping must not be negative")
+        if index == 1 and len(joint.axes) == 3:
+            _require(
+                max(-lower, upper) <= MIDDLE_AXIS_LIMIT + ROUNDING,
+                f"{where}: the middle axis of a three-axis joint must stay within 80 degrees (1.3963 rad)",
+            )
+
+
+def _check_muscle(muscle: Muscle) -> None:
+    where = f'muscle "{muscle.name}"'
+    _require(2 <= len(muscle.path) <= MOST_PATH_POINTS, f"{where}: a path has 2 to {MOST_PATH_POINTS} points")
+    for name in ("max_force", "optimal_length", "stance_stretch", "max_speed", "activation_time", "deactivation_time"):
+        _require(getattr(muscle, name) > 0, f"{where}: {name} must be above zero")
+    _require(muscle.elasticity >= 0, f"{where}: elasticity must not be negative")
+    _require(0 <= muscle.tone <= 1, f"{where}: tone must be from 0 to 1")
+
+
+def _depth_first(bodies: tuple[Body, ...]) -> tuple[Body, ...]:
+    children: dict[str | None, list[Body]] = {}
+    for body in bodies:
+        children.setdefault(body.parent, []).append(body)
+    waiting = list(children.get(None, []))
+    _require(len(waiting) == 1, f"exactly one body must have no parent, but {len(waiting)} have none")
+    ordered = []
+    while waiting:
+        ordered.append(waiting.pop())
+        waiting += reversed(children.get(ordered[-1].name, []))
+    reached = {body.name for body in ordered}
+    for body in bodies:
+        _require(body.name in reached, f'body "{body.name}" is not joined to the root: its parents form a loop')
+    return tuple(ordered)

@@ -1,0 +1,1 @@
+"""Learning and playing back. Never needs Blender."""
