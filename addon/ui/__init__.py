@@ -1,0 +1,1 @@
+"""Stored settings, panels, operators, tools and overlays."""

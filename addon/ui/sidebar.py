@@ -1,0 +1,23 @@
+"""What every panel of the Thew tab has in common."""
+
+import bpy
+
+
+class SidebarPanel:
+    """Mix-in that puts a panel in the 3D viewport's Thew tab."""
+
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Thew"
+
+
+def active_armature(context: bpy.types.Context) -> bpy.types.Object | None:
+    """The active object if it is an armature, or else the armature that deforms or carries it."""
+    active = context.view_layer.objects.active
+    if active is None or active.type == "ARMATURE":
+        return active
+    if deformer := active.find_armature():
+        return deformer
+    while active and active.type != "ARMATURE":
+        active = active.parent
+    return active
