@@ -1,0 +1,69 @@
+"""A rig as plain arrays: all that the anatomy knows of Blender.
+
+Everything is in the armature's own space and in its rest pose, unless it says otherwise.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ...solver.posing import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Skin:
+    """One mesh bound to the armature. It may be open, overlapping or inside out."""
+
+    name: str
+    vertices: Array  # (vertices, 3)
+    triangles: Array  # (triangles, 3), integer
+    bones: Array  # (vertices, influences), integer: which bones move each vertex
+    weights: Array  # (vertices, influences): zero where unused; need not sum to one
+    rigid: bool = False  # parented to a bone, not skinned
+    hidden: bool = False  # not rendered
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """Evaluated poses from one action. They show how the joints bend, so order and timing do not matter."""
+
+    name: str
+    poses: Array  # (samples, bones, 4, 4): like `RigData.rest`
+
+
+@dataclass(frozen=True)
+class Reach:
+    """An IK constraint: the tail of `bone` reaches for `target`, and the chain bends towards `pole`."""
+
+    bone: int
+    target: int
+    pole: int = -1
+
+
+@dataclass(frozen=True, eq=False)
+class RigData:
+    name: str
+    bone_names: tuple[str, ...]  # parents come before their children
+    parents: Array  # (bones,), integer: -1 for a root
+    rest: Array  # (bones, 4, 4): `Bone.matrix_local`; the head is the origin and Y runs to the tail
+    lengths: Array  # (bones,)
+    skins: tuple[Skin, ...] = ()
+    world_from_armature: Array = field(default_factory=lambda: np.eye(4))  # the world has Z up
+    metres_per_unit: float = 1.0  # of the world
+    clips: tuple[Clip, ...] = ()
+    reaches: tuple[Reach, ...] = ()
+    follows: tuple[tuple[int, int], ...] = ()  # (bone, leader): a constraint carries the bone with the leader
+    notes: tuple[str, ...] = ()  # what reading had to leave out
+
+    @cached_property
+    def bone_index(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.bone_names)}
+
+    @cached_property
+    def heads(self) -> Array:
+        return self.rest[:, :3, 3]
+
+    @cached_property
+    def tails(self) -> Array:
+        return self.heads + self.rest[:, :3, 1] * self.lengths[:, None]

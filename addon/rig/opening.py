@@ -1,0 +1,124 @@
+"""Opening a rig's file in this process, which replaces whatever Blender had open."""
+
+import ctypes
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from pathlib import Path
+
+import bpy
+
+from ...solver.errors import ThewError, unknown
+from ...solver.files import PathLike
+from .meshes import bound_meshes
+
+SUFFIXES = (".blend", ".glb", ".gltf", ".fbx", ".bvh")
+
+
+def open_rig(path: PathLike, armature: str | None = None) -> bpy.types.Object:
+    """Open or import the file, with its scripts off, and return its armature object."""
+    source = Path(path)
+    if not source.exists():
+        raise ThewError(f"{source} does not exist")
+    if source.is_dir():
+        raise ThewError(f"cannot read {source}: it is a folder")
+    if source.suffix.lower() not in SUFFIXES:
+        raise ThewError(f"{source} is not a kind of rig that Thew opens; use {', '.join(SUFFIXES)}")
+    if source.stat().st_size == 0:
+        raise ThewError(f"{source} is empty")
+    try:
+        with silenced():
+            _load(source.resolve())
+            _find_moved_libraries(source.resolve())
+    except RuntimeError as error:
+        raise ThewError(f"cannot open {source}: {_cause(error, source)}") from None
+    try:
+        return find_armature(armature)
+    except ThewError as error:
+        raise ThewError(f"{source}: {error}") from None
+
+
+def find_armature(name: str | None = None) -> bpy.types.Object:
+    """The named armature of the scene, or else the one that moves the most skin."""
+    armatures = {obj.name: obj for obj in bpy.context.scene.objects if obj.type == "ARMATURE" and obj.data.bones}
+    missing = missing_libraries()
+    if missing and not any(bound_meshes(obj) for obj in armatures.values()):
+        raise ThewError(f"the linked library {missing[0]} is missing; put it beside this file, or relocate it in Blender")
+    if not armatures:
+        raise ThewError("there is no armature, and Thew needs one: add bones and parent or skin the parts to them")
+    if name is not None:
+        if name not in armatures:
+            raise unknown("armature", name, armatures)
+        return armatures[name]
+
+    def importance(obj: bpy.types.Object) -> tuple[bool, bool, int, int]:
+        vertices = sum(len(mesh.data.vertices) for mesh in bound_meshes(obj) if not mesh.hide_render)
+        return vertices > 0, obj.library is None, vertices, len(obj.data.bones)
+
+    return max(armatures.values(), key=importance)
+
+
+def missing_libraries() -> list[str]:
+    return [library.filepath for library in bpy.data.libraries if not Path(bpy.path.abspath(library.filepath)).exists()]
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Drop what Blender prints, from C as well as from Python."""
+    _flush()
+    saved = [os.dup(1), os.dup(2)]
+    with open(os.devnull, "w", encoding="utf-8") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
+        try:
+            os.dup2(nowhere.fileno(), 1)
+            os.dup2(nowhere.fileno(), 2)
+            yield
+        finally:
+            _flush()
+            for stream, copy in enumerate(saved, 1):
+                os.dup2(copy, stream)
+                os.close(copy)
+
+
+def _flush() -> None:
+    for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
+        if stream is not None:
+            stream.flush()
+    with suppress(OSError, AttributeError):
+        ctypes.CDLL("ucrtbase" if os.name == "nt" else None).fflush(None)
+
+
+def _load(source: Path) -> None:
+    suffix = source.suffix.lower()
+    if suffix == ".blend":
+        bpy.ops.wm.open_mainfile(filepath=str(source), load_ui=False, use_scripts=False)
+        return
+    # Unlike factory settings, this leaves add-ons and their registered properties alone.
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    if suffix == ".fbx":
+        result = bpy.ops.import_scene.fbx(filepath=str(source))
+    elif suffix == ".bvh":
+        result = bpy.ops.import_anim.bvh(filepath=str(source), use_fps_scale=True)
+    else:
+        result = bpy.ops.import_scene.gltf(filepath=str(source))
+    if "FINISHED" not in result:
+        raise RuntimeError("Blender's importer gave up on it")
+
+
+def _find_moved_libraries(source: Path) -> None:
+    """A project that was copied from another computer often has its libraries near by, under their old names."""
+    missing = missing_libraries()
+    for library in [each for each in bpy.data.libraries if each.filepath in missing]:
+        parts = library.filepath.replace("\\", "/").split("/")
+        places = (folder.joinpath(*parts[-depth:]) for folder in source.parents[:3] for depth in (1, 2))
+        found = next((place for place in places if place.is_file() and place != source), None)
+        if found:
+            library.filepath = str(found)
+            library.reload()
+
+
+def _cause(error: RuntimeError, source: Path) -> str:
+    text = str(error).strip()
+    if "Traceback" in text or not text:
+        return f"it is damaged, or is not a {source.suffix.lower()} file"
+    return text.splitlines()[0].removeprefix("Error: ")
