@@ -1,0 +1,1 @@
+"""Three creatures of our own, generated as skinned rigs. Only `scene` needs Blender."""

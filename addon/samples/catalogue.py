@@ -1,0 +1,65 @@
+"""The samples by name, from design to creature. NumPy only."""
+
+from functools import cache
+
+import numpy as np
+
+from ...solver.errors import unknown
+from ...solver.posing import Array, unit
+from ..anatomy import rig_data
+from . import biped, monster, quadruped
+from .design import Bone, Design
+from .skin import MOST_BONES_A_VERTEX, Skin, grow_skin
+
+DESIGNS = {"biped": biped.design, "quadruped": quadruped.design, "monster": monster.design}
+
+
+@cache
+def sample_design(name: str) -> Design:
+    if name not in DESIGNS:
+        raise unknown("sample", name, DESIGNS)
+    return DESIGNS[name]()
+
+
+@cache
+def sample_skin(name: str) -> Skin:
+    design = sample_design(name)
+    return grow_skin(design.shapes, design.spacing, design.colour)
+
+
+@cache
+def sample_rig(name: str) -> rig_data.RigData:
+    """What reading the sample back from Blender gives."""
+    bones = _depth_first(list(sample_design(name).bones.values()), None)
+    names = tuple(bone.name for bone in bones)
+    skin = sample_skin(name)
+    strongest = np.argsort(-skin.weights, axis=1, kind="stable")[:, :MOST_BONES_A_VERTEX]
+    mesh = rig_data.Skin(
+        name=f"{name.title()} Skin",
+        vertices=skin.vertices,
+        triangles=skin.triangles,
+        bones=np.array([names.index(bone) for bone in skin.bones])[strongest],
+        weights=np.take_along_axis(skin.weights, strongest, axis=1),
+    )
+    return rig_data.RigData(
+        name=name.title(),
+        bone_names=names,
+        parents=np.array([names.index(bone.parent) if bone.parent else -1 for bone in bones]),
+        rest=np.array([_rest_matrix(bone) for bone in bones]),
+        lengths=np.linalg.norm([np.subtract(bone.tail, bone.head) for bone in bones], axis=1),
+        skins=(mesh,),
+    )
+
+
+def _depth_first(bones: list[Bone], parent: str | None) -> list[Bone]:
+    """The order in which Blender lists them."""
+    return [each for bone in bones if bone.parent == parent for each in (bone, *_depth_first(bones, bone.name))]
+
+
+def _rest_matrix(bone: Bone) -> Array:
+    """Rolled so that X points sideways, and is the axis on which a limb bends."""
+    along = unit(np.subtract(bone.tail, bone.head))
+    up = unit(np.cross((1, 0, 0), along))
+    matrix = np.eye(4)
+    matrix[:3] = np.column_stack([np.cross(along, up), along, up, bone.head])
+    return matrix

@@ -1,0 +1,75 @@
+"""Putting a sample into the Blender scene."""
+
+import bpy
+import numpy as np
+
+from ...solver.creature import Vector
+from .catalogue import sample_design, sample_rig, sample_skin
+from .skin import Skin
+
+COLOUR_ATTRIBUTE = "Colour"
+
+
+def add_sample(name: str) -> bpy.types.Object:
+    """Add the sample's armature and skin to the active collection. The armature is returned, selected and active."""
+    rig = sample_rig(name)
+    context = bpy.context
+    if context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    for selected in context.selected_objects:
+        selected.select_set(False)
+    armature = bpy.data.objects.new(rig.name, bpy.data.armatures.new(rig.name))
+    context.collection.objects.link(armature)
+    context.view_layer.objects.active = armature
+    armature.select_set(True)
+    armature.show_in_front = True
+    armature.data.display_type = "STICK"
+
+    bpy.ops.object.mode_set(mode="EDIT")
+    bones = [armature.data.edit_bones.new(bone_name) for bone_name in rig.bone_names]
+    for bone, parent, rest, head, tail in zip(bones, rig.parents, rig.rest, rig.heads, rig.tails, strict=True):
+        bone.head, bone.tail = head, tail
+        bone.align_roll(rest[:3, 2])
+        bone.parent = bones[parent] if parent >= 0 else None
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+    attach_skin(armature, sample_skin(name), rig.skins[0].name, sample_design(name).colour)
+    return armature
+
+
+def attach_skin(armature: bpy.types.Object, skin: Skin, name: str, colour: Vector) -> bpy.types.Object:
+    """Make a mesh object that the armature deforms. `colour` is for viewports that ignore the painted ones."""
+    mesh = bpy.data.meshes.new(name)
+    mesh.from_pydata(skin.vertices.tolist(), [], skin.quads.tolist())
+    mesh.shade_smooth()
+    paint = mesh.color_attributes.new(COLOUR_ATTRIBUTE, "FLOAT_COLOR", "POINT")
+    paint.data.foreach_set("color", np.column_stack([skin.colours, np.ones(len(skin.colours))]).ravel())
+    mesh.color_attributes.active_color = paint
+    mesh.color_attributes.render_color_index = 0
+    mesh.materials.append(_painted_material(name, colour))
+
+    body = bpy.data.objects.new(name, mesh)
+    armature.users_collection[0].objects.link(body)
+    body.parent = armature
+    body.modifiers.new("Armature", "ARMATURE").object = armature
+    for bone, weights in zip(skin.bones, skin.weights.T, strict=True):
+        group = body.vertex_groups.new(name=bone)
+        for vertex in np.flatnonzero(weights).tolist():
+            group.add((vertex,), weights[vertex], "REPLACE")
+    return body
+
+
+def _painted_material(name: str, colour: Vector) -> bpy.types.Material:
+    material = bpy.data.materials.new(name)
+    material.diffuse_color = (*colour, 1)
+    material.roughness = 0.55
+    if bpy.app.version < (5, 0):
+        material.use_nodes = True
+    nodes = material.node_tree.nodes
+    surface = next(node for node in nodes if node.type == "BSDF_PRINCIPLED")
+    surface.inputs["Roughness"].default_value = material.roughness
+    paint = nodes.new("ShaderNodeVertexColor")
+    paint.layer_name = COLOUR_ATTRIBUTE
+    paint.location = surface.location.x - 250, surface.location.y
+    material.node_tree.links.new(paint.outputs["Color"], surface.inputs["Base Color"])
+    return material
