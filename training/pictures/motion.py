@@ -1,0 +1,112 @@
+"""What the pictures read from a take: where its shapes are, and what its feet do."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from ...solver.creature import EARTH_GRAVITY, Collider
+from ...solver.posing import Array, quaternion_matrix
+from ...solver.take import Take
+
+LOADED = 0.01  # of the creature's weight: a body that is pushed this hard is on the ground
+
+
+@dataclass(frozen=True)
+class Footfalls:
+    name: str
+    side: int  # 1 for left, -1 for right, 0 for neither
+    down: Array  # (frames,), boolean
+    points: Array  # (frames, 3): the lowest point of the foot
+    slip: Array  # (frames,): how fast that point of the sole moves along the ground, m/s
+
+
+class Motion:
+    def __init__(self, take: Take) -> None:
+        self.take, creature = take, take.creature
+        self._pivots = np.array([body.pivot for body in creature.bodies])
+        self._rotations = quaternion_matrix(take.rotations)
+        self.loads = take.contacts / (creature.mass * EARTH_GRAVITY)  # (frames, bodies)
+
+        # A body without a collider is still drawn, as a stick.
+        capsules = [
+            (index, collider)
+            for index, body in enumerate(creature.bodies)
+            for collider in body.colliders or (Collider(body.pivot, body.centre, 0.012 * creature.height),)
+        ]
+        self.capsule_bodies = np.array([index for index, _ in capsules])
+        self.radii = np.array([collider.radius for _, collider in capsules])
+        self._capsule_ends = np.array([(collider.start, collider.end) for _, collider in capsules])
+
+        strands = [(index, ends) for index, muscle in enumerate(creature.muscles) for ends in pairwise(muscle.path)]
+        self.strand_muscles = np.array([index for index, _ in strands], int)
+        bodies = [[creature.body_index[point.body] for point in ends] for _, ends in strands]
+        self.strand_bodies = np.array(bodies, int).reshape(-1, 2)
+        self._strand_ends = np.array([[point.position for point in ends] for _, ends in strands]).reshape(-1, 2, 3)
+
+        self.sides = np.zeros(len(creature.bodies), int)
+        for left, right in creature.mirror_bodies:
+            self.sides[[creature.body_index[left], creature.body_index[right]]] = 1, -1
+
+    def frame_at(self, seconds: float) -> int:
+        return int(abs(self.take.time - seconds).argmin())
+
+    def capsules(self, frame: int) -> Array:
+        """(capsules, 2, 3): both ends of each."""
+        return self._place(frame, self.capsule_bodies[:, None], self._capsule_ends)
+
+    def strands(self, frame: int) -> Array:
+        """(strands, 2, 3): both ends of each straight piece of muscle."""
+        return self._place(frame, self.strand_bodies, self._strand_ends)
+
+    @cached_property
+    def centres(self) -> Array:
+        """(frames, 3): the centre of mass."""
+        bodies = self.take.creature.bodies
+        placed = self._place(slice(None), np.arange(len(bodies)), np.array([body.centre for body in bodies]))
+        return np.average(placed, axis=1, weights=[body.mass for body in bodies])
+
+    def heading(self, frames: Array | slice) -> float:
+        """The way the root faces over these frames. Read from its left side, so that a somersault does not turn it."""
+        left = self._rotations[frames, 0, :, 1].mean(0)
+        return float(np.arctan2(-left[0], left[1]))
+
+    @cached_property
+    def footfalls(self) -> list[Footfalls]:
+        """One for each leg: the left ones from front to back, then the right ones."""
+        creature = self.take.creature
+        feet = {leg.name: [creature.body_index[name] for name in leg.foot] for leg in creature.legs}
+        order = sorted(feet, key=lambda name: (-self.sides[feet[name][0]], -self._pivots[feet[name][0], 0]))
+        return [self._footfalls(name, feet[name]) for name in order]
+
+    @cached_property
+    def stumbles(self) -> Array:
+        """(frames,), boolean: something that is no foot is on the ground."""
+        feet = {name for leg in self.take.creature.legs for name in leg.foot}
+        return self.loads[:, [body.name not in feet for body in self.take.creature.bodies]].sum(1) > LOADED
+
+    def _footfalls(self, name: str, foot: list[int]) -> Footfalls:
+        own = np.isin(self.capsule_bodies, foot)
+        bodies, radii = np.repeat(self.capsule_bodies[own], 2), np.repeat(self.radii[own], 2)
+        soles = self._place(slice(None), bodies, self._capsule_ends[own].reshape(-1, 3)) - np.outer(radii, (0, 0, 1))
+        frames, lowest = np.arange(len(soles)), soles[:, :, 2].argmin(1)
+        points, body = soles[frames, lowest], bodies[lowest]
+        # Follow the same speck of the sole to the frames on either side, so that rolling is not taken for slip.
+        speck = np.einsum("fji,fj->fi", self._rotations[frames, body], points - self.take.positions[frames, body])
+        earlier, later = np.maximum(frames - 1, 0), np.minimum(frames + 1, frames[-1])
+        before, after = (
+            self.take.positions[at, body] + np.einsum("fij,fj->fi", self._rotations[at, body], speck)
+            for at in (earlier, later)
+        )
+        slip = np.linalg.norm((after - before)[:, :2], axis=1) / (self.take.time[later] - self.take.time[earlier])
+        return Footfalls(name, int(self.sides[foot[0]]), self.loads[:, foot].sum(1) > LOADED, points, slip)
+
+    def _place(self, frames: int | slice, bodies: Array, points: Array) -> Array:
+        turned = self._rotations[frames, bodies] @ (points - self._pivots[bodies])[..., None]
+        return self.take.positions[frames, bodies] + turned[..., 0]
+
+
+def spells(flags: Array) -> Array:
+    """(spells, 2): the first frame of each unbroken run of true flags, and the frame after its last."""
+    return np.flatnonzero(np.diff(np.r_[False, flags, False])).reshape(-1, 2)
