@@ -10,7 +10,7 @@ from .streams import flush_all
 
 def leave_process(status: int) -> NoReturn:
     """Exit. The bpy module can hang or crash while it shuts down, so it is not given the chance."""
-    if "bpy" not in sys.modules:
+    if not sys.modules.get("bpy"):
         sys.exit(status)
     scratch = os.path.normpath(sys.modules["bpy"].app.tempdir)
     if os.path.basename(scratch).startswith("blender_"):  # its own folder, which it would have removed

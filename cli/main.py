@@ -13,7 +13,7 @@ from typing import NoReturn
 from ..solver.errors import ThewError, unknown
 from . import commands
 from .exiting import leave_process
-from .streams import debugging, native_output_to_stderr
+from .streams import debugging, only_json
 
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
 _ENGINE_PACKAGES = {"PIL", "llvmlite", "matplotlib", "numba", "rich", "safetensors", "scipy", "torch"}
@@ -36,7 +36,7 @@ def execute(argv: Sequence[str]) -> int:
     """Run one command line and return its exit status."""
     try:
         args = _parse(argv)
-        with native_output_to_stderr() if getattr(args, "json", False) else nullcontext():
+        with only_json() if getattr(args, "json", False) else nullcontext():
             status = args.run_command(args)
         sys.stdout.flush()
         return status or 0

@@ -1,66 +1,34 @@
-"""Keeping what Blender and other libraries print away from the user's output."""
+"""What a command prints, and what it keeps libraries from printing."""
 
-import ctypes
 import io
-import os
+import json
+import re
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 
+from ..addon.silence import debugging, diverted, flush_all, quiet
 
-def debugging() -> bool:
-    """THEW_DEBUG=1 shows tracebacks and everything that Blender prints."""
-    return os.environ.get("THEW_DEBUG", "") not in {"", "0"}
-
-
-@contextmanager
-def quiet() -> Iterator[None]:
-    """Drop all that is printed inside, by Python or by native code. Wrap calls into Blender in it."""
-    with ExitStack() as stack:
-        if not debugging():
-            nowhere = stack.enter_context(open(os.devnull, "w", encoding="utf-8"))
-            stack.enter_context(_diverted(1, nowhere.fileno()))
-            stack.enter_context(_diverted(2, nowhere.fileno()))
-            stack.enter_context(redirect_stdout(_Sink()))
-            stack.enter_context(redirect_stderr(_Sink()))
-        yield
+__all__ = ["debugging", "flush_all", "only_json", "quiet"]
 
 
 @contextmanager
-def native_output_to_stderr() -> Iterator[None]:
-    """Leave standard output to `print` alone; what native code writes there goes to standard error."""
-    with ExitStack() as stack:
-        if sys.stdout is sys.__stdout__:
-            flush_all()
-            stack.enter_context(redirect_stdout(stack.enter_context(open(os.dup(1), "w", encoding="utf-8"))))
-        stack.enter_context(_diverted(1, 2))
-        yield
-
-
-def flush_all() -> None:
-    for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
-        if stream is not None:
-            with suppress(OSError, ValueError):
-                stream.flush()
-    with suppress(OSError, TypeError, AttributeError):
-        ctypes.CDLL("ucrtbase" if os.name == "nt" else None).fflush(None)  # C keeps buffers of its own
-
-
-class _Sink(io.TextIOBase):
-    """Stays open for good, because importers keep the stream that they first saw in their log handlers."""
-
-    def write(self, text: str) -> int:
-        return len(text)
-
-
-@contextmanager
-def _diverted(descriptor: int, target: int) -> Iterator[None]:
-    flush_all()
-    saved = os.dup(descriptor)
-    os.dup2(target, descriptor)
+def only_json() -> Iterator[None]:
+    """Of all that is printed inside, by Python or native code, only the JSON reaches standard output."""
+    printed = io.StringIO()
     try:
-        yield
+        with diverted(1, 2), redirect_stdout(printed):
+            yield
     finally:
-        flush_all()
-        os.dup2(saved, descriptor)
-        os.close(saved)
+        text = printed.getvalue()
+        start, end = _find_json(text)
+        sys.stderr.write(text[:start] + text[end:].removeprefix("\n"))
+        if end:
+            print(text[start:end])
+
+
+def _find_json(text: str) -> tuple[int, int]:
+    for opening in re.finditer(r"^[{\[]", text, re.MULTILINE):
+        with suppress(ValueError):
+            return opening.start(), json.JSONDecoder().raw_decode(text, opening.start())[1]
+    return 0, 0
