@@ -4,12 +4,16 @@ from functools import cache
 
 import numpy as np
 
+from ...solver.creature import Creature
 from ...solver.errors import unknown
 from ...solver.posing import Array, unit
 from ..anatomy import rig_data
+from ..anatomy.build import build_creature
+from ..anatomy.measure import Measure, measure_skin
+from ..anatomy.plan import AxisPlan, BonePlan, Plan
 from . import biped, monster, quadruped
 from .design import Bone, Design
-from .skin import MOST_BONES_A_VERTEX, Skin, grow_skin
+from .skin import MOST_BONES_A_VERTEX, Skin, grow_skin, other_side
 
 DESIGNS = {"biped": biped.design, "quadruped": quadruped.design, "monster": monster.design}
 
@@ -36,10 +40,10 @@ def sample_rig(name: str) -> rig_data.RigData:
     strongest = np.argsort(-skin.weights, axis=1, kind="stable")[:, :MOST_BONES_A_VERTEX]
     mesh = rig_data.Skin(
         name=f"{name.title()} Skin",
-        vertices=skin.vertices,
+        vertices=skin.vertices.astype(np.float32).astype(float),  # as Blender holds them
         triangles=skin.triangles,
         bones=np.array([names.index(bone) for bone in skin.bones])[strongest],
-        weights=np.take_along_axis(skin.weights, strongest, axis=1),
+        weights=np.take_along_axis(skin.weights, strongest, axis=1).astype(np.float32),
     )
     return rig_data.RigData(
         name=name.title(),
@@ -49,6 +53,31 @@ def sample_rig(name: str) -> rig_data.RigData:
         lengths=np.linalg.norm([np.subtract(bone.tail, bone.head) for bone in bones], axis=1),
         skins=(mesh,),
     )
+
+
+@cache
+def sample_plan(name: str) -> Plan:
+    """The automatic set-up, with the design's own choice of joints where it makes one."""
+    from ..anatomy.guess import guess_plan
+
+    chosen = {
+        side: BonePlan(axes=(AxisPlan(),) * count, edited=("use", "axis_count"))
+        if count
+        else BonePlan(use="merge", edited=("use",))
+        for bone, count in sample_design(name).joint_axes.items()
+        for side in (bone, other_side(bone))
+    }
+    return guess_plan(sample_rig(name), keep=Plan(bones=chosen) if chosen else None, measure=_sample_measure(name))
+
+
+@cache
+def sample_creature(name: str) -> Creature:
+    return build_creature(sample_rig(name), sample_plan(name), _sample_measure(name))
+
+
+@cache
+def _sample_measure(name: str) -> Measure:
+    return measure_skin(sample_rig(name))
 
 
 def _depth_first(bones: list[Bone], parent: str | None) -> list[Bone]:

@@ -4,7 +4,11 @@ import bpy
 import numpy as np
 
 from ...solver.creature import Vector
-from .catalogue import sample_design, sample_rig, sample_skin
+from ...solver.errors import ThewError
+from ...solver.files import PathLike, replacing
+from ..silence import quiet
+from ..ui.storage import store_plan
+from .catalogue import sample_design, sample_plan, sample_rig, sample_skin
 from .skin import Skin
 
 COLOUR_ATTRIBUTE = "Colour"
@@ -34,7 +38,20 @@ def add_sample(name: str) -> bpy.types.Object:
     bpy.ops.object.mode_set(mode="OBJECT")
 
     attach_skin(armature, sample_skin(name), rig.skins[0].name, sample_design(name).colour)
+    if sample_design(name).joint_axes:
+        store_plan(armature, sample_plan(name))
     return armature
+
+
+def save_sample(name: str, path: PathLike) -> None:
+    """Write a .blend that holds only the sample. This replaces whatever Blender had open."""
+    with quiet(), replacing(path) as partial:
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+        add_sample(name)
+        try:
+            bpy.ops.wm.save_as_mainfile(filepath=str(partial.absolute()), compress=True, copy=True)
+        except RuntimeError as error:
+            raise ThewError(f"cannot write {path}: {str(error).strip().rpartition(': ')[2]}") from None
 
 
 def attach_skin(armature: bpy.types.Object, skin: Skin, name: str, colour: Vector) -> bpy.types.Object:
