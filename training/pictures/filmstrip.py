@@ -131,7 +131,7 @@ def _telling_frames(motion: Motion) -> tuple[Array, str]:
         return np.array([motion.frame_at(seconds) for seconds in times])
 
     rise = motion.centres[:, 2] - motion.centres[0, 2]
-    if rise.max() > 0.3 * creature.length_scale:
+    if rise.max() > 0.18 * creature.height:
         peak, reach = time[rise.argmax()], 2 * creature.time_scale
         return between(peak - reach, peak + reach), "the highest leap"
     if creature.legs and motion.stumbles[-1] and not motion.stumbles[0]:
