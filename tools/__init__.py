@@ -1,0 +1,1 @@
+"""Scripts that set up, check, build and show the project. They are not shipped."""
