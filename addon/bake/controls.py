@@ -1,0 +1,205 @@
+"""Which control follows which simulated bone. No name is read: the rig's own behaviour says it all."""
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import bpy
+import numpy as np
+
+from ...solver.posing import Array, ancestry
+from .motion import affine
+from .probing import Probe, probe
+from .scheme import GROUND, Follower, Rig, Scheme, Swivel
+from .skeleton import ALL, NONE, Axes, Freedom
+from .steps import Steps, within
+from .wiring import Link
+
+AT_A_JOINT = 0.005  # heights
+ON_THE_FLOOR = 0.1  # of the root body's height
+
+
+@dataclass(frozen=True)
+class Controls:
+    first: Scheme  # the animator's controls, with their locks respected
+    spares: dict[str, Follower]  # every bone that can be posed, with no locks
+    swivels: list[Swivel]
+
+
+def find_controls(rig: Rig, armature: bpy.types.Object) -> Steps[Controls]:
+    """IK is turned off for the probing, so that a chain's bones answer for themselves. Controls that do nothing as
+    the rig is switched now are probed again with the switches thrown; then both sides of an IK/FK switch match."""
+    chains_off = dict(link.off for link in rig.wiring.links if link.is_chain and link.off)
+    probed = yield from within(0, 0.75, probe(rig, rig.skeleton.names, chains_off))
+    simulated = set(rig.bodies.names)
+    idle = [
+        name
+        for name, response in probed.responses.items()
+        if response.turns and not simulated & (response.twisted | response.carried | response.aimed.keys())
+    ]
+    thrown = {switch.path: float(switch.value < 0.5) for switch in rig.wiring.switches if switch.two_way}
+    if idle and thrown:
+        again = yield from within(0.75, 1, probe(rig, idle, chains_off | thrown))
+        probed = Probe(probed.neutral, probed.responses | again.responses)
+    return _Matcher(rig, armature, probed).controls()
+
+
+class _Matcher:
+    def __init__(self, rig: Rig, armature: bpy.types.Object, probed: Probe) -> None:
+        self.rig, self.bones = rig, armature.pose.bones
+        self.neutral, self.responses = probed.neutral, probed.responses
+        self.index = {name: index for index, name in enumerate(rig.bodies.names)}
+        self.chains = [
+            link for link in rig.wiring.links if link.kind == "IK" and link.bones and link.owner in self.neutral
+        ]
+        shaped = {name for name in self.responses if self.bones[name].custom_shape}
+        self.offered = shaped or set(self.responses)  # a rig with shapes shows the animator only those bones
+
+    def controls(self) -> Controls:
+        anchors = {name: self._turned_by(name) for name in self.responses}
+        spares = {name: self._follower(name, anchor) for name, anchor in anchors.items() if anchor is not None}
+        spares |= self._ik_targets(spares)
+        swivels = [swivel for link in self.chains if (swivel := self._swivel(link, spares))]
+        poles, pole_followers = self._poles(swivels, spares)
+        spares = self._aims() | spares | pole_followers
+        floors = self._floor_roots(spares)
+        first = {name: self._locked(name, spares[name]) for name in spares if name in self.offered - set(floors)}
+        first |= pole_followers
+        if floors:
+            root = next((name for name in floors if name in self.offered), floors[0])
+            first[root] = spares[root] = Follower(GROUND, self.neutral[root], Freedom(scale=False))
+        return Controls(Scheme(first, poles), spares, swivels)
+
+    def _follower(self, name: str, anchor: int) -> Follower:
+        response = self.responses[name]
+        scales = self.rig.bodies.unevenly_scaled or name in self.index
+        freedom = Freedom(ALL if response.shifts else NONE, ALL if response.turns else NONE, scales)
+        return Follower(anchor, self._beside(anchor, self.neutral[name]), freedom)
+
+    def _beside(self, anchor: int, matrix: Array) -> Array:
+        return np.linalg.inv(self.neutral[self.rig.bodies.names[anchor]]) @ matrix
+
+    def _turned_by(self, name: str) -> int | None:
+        """The simulated bone that this one is there to turn: not one that a control further down takes over."""
+        response = self.responses[name]
+        if name in self.index:
+            return self.index[name] if response.turns or response.shifts else None
+        turned = self._simulated(response.swung) or self._simulated(response.twisted)
+        below = (self._simulated(self.responses[other].swung) for other in response.swung)
+        own = turned.difference(*(taken for taken in below if taken < turned))
+        return self._nearest(name, own or turned) if turned else None
+
+    def _simulated(self, names: frozenset[str]) -> frozenset[str]:
+        return names.intersection(self.index)
+
+    def _nearest(self, name: str, candidates: frozenset[str]) -> int:
+        """At a joint, the bone that starts there; among equals, the one nearest the root."""
+        pivot = self.neutral[name][:3, 3]
+
+        def rank(other: str) -> tuple[int, bool, int, int]:
+            head, span = self.neutral[other][:3, 3], self.neutral[other][:3, 1] * self.rig.skeleton.length[other]
+            along = np.clip((pivot - head) @ span / max(span @ span, 1e-30), 0, 1)
+            step = AT_A_JOINT * self.rig.bodies.height
+            gap = int(np.linalg.norm(head + along * span - pivot) / step)
+            return (
+                gap,
+                bool(np.linalg.norm(head - pivot) > step),
+                self.rig.bodies.bodies[self.index[other]],
+                self.index[other],
+            )
+
+        return self.index[min(candidates, key=rank)]
+
+    def _carriers(self, name: str | None) -> list[str]:
+        """The bones that take this one along, nearest first, and the animator's before others."""
+        found = [other for other, response in self.responses.items() if name in response.carried]
+        return sorted(found, key=lambda other: (other not in self.offered, len(self.responses[other].carried)))
+
+    def _tip(self, link: Link) -> Array:
+        last = link.bones[0]
+        return self.neutral[last] @ affine(np.eye(3), np.array([0, self.rig.skeleton.length[last], 0]))
+
+    def _ik_targets(self, spares: dict[str, Follower]) -> dict[str, Follower]:
+        """A target that turns no simulated bone, such as an unweighted foot, stays on its chain's tip."""
+        found = {}
+        for link in self.chains:
+            carriers = self._carriers(link.target)
+            if link.target and carriers and carriers[0] not in spares and link.bones[0] in spares:
+                anchor = spares[link.bones[0]].anchor
+                place = affine(np.eye(3), (self._tip(link) - self.neutral[link.target])[:3, 3])
+                offset = self._beside(anchor, place @ self.neutral[carriers[0]])
+                found[carriers[0]] = replace(self._follower(carriers[0], anchor), offset=offset)
+        return found
+
+    def _swivel(self, link: Link, spares: dict[str, Follower]) -> Swivel | None:
+        if link.pole is None or link.bones[0] not in spares or link.bones[-1] not in spares:
+            return None
+        root, last = spares[link.bones[-1]], spares[link.bones[0]].anchor
+        tip = Follower(last, self._beside(last, self._tip(link)))
+        return Swivel(link, root, tip, Follower(root.anchor, self._beside(root.anchor, self.neutral[link.pole])))
+
+    def _poles(
+        self, swivels: list[Swivel], spares: dict[str, Follower]
+    ) -> tuple[dict[str, Swivel], dict[str, Follower]]:
+        """A pole that several limbs share can suit none of them, so it just travels with the trunk."""
+        bodies, related = self.rig.bodies.bodies, ancestry(self.rig.bodies.creature)
+        served: dict[str, list[Swivel]] = {}
+        for swivel in swivels:
+            carriers = self._carriers(swivel.link.pole)
+            if carriers and carriers[0] not in spares:
+                served.setdefault(carriers[0], []).append(swivel)
+        poles, followers = {}, {}
+        for name, users in served.items():
+            users.sort(key=lambda swivel: (not swivel.link.live, bodies[swivel.root.anchor]))
+            limbs = sorted(bodies[swivel.root.anchor] for swivel in users)
+            shared = not all(related[lower, upper] for upper, lower in combinations(limbs, 2))
+            anchor = int(bodies.argmin()) if shared else users[0].root.anchor
+            followers[name] = replace(self._follower(name, anchor), freedom=Freedom(ALL, NONE, False))
+            if not shared:
+                poles[name] = users[0]
+        return poles, followers
+
+    def _aims(self) -> dict[str, Follower]:
+        """A bone that others point at, or that only moves them, goes along with the one it affects most."""
+        found = {}
+        for name, response in self.responses.items():
+            aimed = {other: angle for other, angle in response.aimed.items() if other in self.index}
+            most = {other for other in aimed if aimed[other] > 0.9 * max(aimed.values())}
+            affected = self._simulated(response.carried) or most
+            if affected and name not in self.index:
+                anchor = min((self.index[other] for other in affected), key=lambda i: (self.rig.bodies.bodies[i], i))
+                found[name] = replace(self._follower(name, anchor), freedom=Freedom(ALL, NONE, False))
+        return found
+
+    def _floor_roots(self, spares: dict[str, Follower]) -> list[str]:
+        """Bones that move the whole creature and are not its hips, outermost first."""
+        bodies = self.rig.bodies
+        simulated = set(self.index)
+        movers = [name for name in spares if name not in simulated and simulated <= self.responses[name].carried]
+        movers.sort(key=lambda name: -len(self.responses[name].carried))
+        trunk = bodies.names[int(bodies.bodies.argmin())]
+        floor = ON_THE_FLOOR * bodies.creature.bodies[0].pivot[2]
+        roots = [
+            name for name in movers if name == movers[0] or (bodies.to_creature @ self.neutral[name])[2, 3] < floor
+        ]
+        return roots if any(name in spares and name not in roots for name in self._carriers(trunk)) else []
+
+    def _locked(self, name: str, follower: Follower) -> Follower:
+        bone, freedom = self.bones[name], follower.freedom
+        location = NONE if self._is_dial(name) else _both(freedom.location, bone.lock_location)
+        return replace(follower, freedom=Freedom(location, _both(freedom.rotation, bone.lock_rotation), freedom.scale))
+
+    def _is_dial(self, name: str) -> bool:
+        """A control whose turn is passed on to bones that pivot elsewhere. Its own place means nothing."""
+        if name in self.index or name in self.rig.skeleton.parent.values():
+            return False
+        readers = [
+            constraint
+            for other in self.neutral
+            for constraint in self.bones[other].constraints
+            if getattr(constraint, "subtarget", "") == name
+        ]
+        return len(readers) > 1 and all(reader.target_space.startswith("LOCAL") for reader in readers)
+
+
+def _both(free: Axes, locks: Axes) -> Axes:
+    return free[0] and not locks[0], free[1] and not locks[1], free[2] and not locks[2]

@@ -1,0 +1,79 @@
+"""Animation channels as plain arrays, one value a frame, before they become an action."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...solver.posing import Array
+from . import rotations
+from .skeleton import AT_REST, Basis
+
+Channel = tuple[str, int]  # a data path from the armature object, and an array index
+STILL = 5e-5  # heights: a channel that moves the skin less than this is constant
+_ROTATION_PROPERTIES = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
+TRANSFORM_PROPERTIES = ("location", "rotation_euler", *_ROTATION_PROPERTIES.values(), "scale")
+
+
+@dataclass(frozen=True)
+class Curve:
+    path: str
+    index: int
+    values: Array  # (frames,), or (1,) for a constant
+    bone: str = ""
+    lever: float = 0.0  # how many heights the skin moves for each unit of the value; zero if it is no transform
+    rest: float | None = None  # its value in the rest pose, for a transform
+    keys: Array | None = None  # the frames that get a key; by default all
+    slopes: Array | None = None  # at those frames, in units a frame
+    wraps: bool = False  # an angle that Blender holds within half a turn, so that it may have to jump
+
+    @property
+    def channel(self) -> Channel:
+        return self.path, self.index
+
+    @property
+    def moves(self) -> bool:
+        return len(self.values) > 1
+
+    @property
+    def key_frames(self) -> Array:
+        return np.arange(len(self.values)) if self.keys is None else self.keys
+
+    def at_rest(self, value: float) -> bool:
+        return self.rest is not None and abs(value - self.rest) * self.lever < STILL
+
+
+def constant(path: str, value: float, bone: str = "", index: int = 0) -> Curve:
+    return Curve(path, index, np.array([float(value)]), bone)
+
+
+def transform_curves(owner: str, bone: str, basis: Basis, mode: str, unit_length: float, reach: float) -> list[Curve]:
+    """All of one transform's channels. `unit_length` and `reach`, to the farthest skin it moves, are in heights."""
+    turning = 2 * reach if mode in _ROTATION_PROPERTIES else reach
+    curves = []
+    for name, values, rest, lever in (
+        ("location", basis.location, AT_REST.location, unit_length),
+        (rotation_property(mode), *(rotations.in_mode(each.rotation, mode) for each in (basis, AT_REST)), turning),
+        ("scale", basis.scale, AT_REST.scale, reach),
+    ):
+        path = f"{owner}.{name}" if owner else name
+        for index, column in enumerate(values.T):
+            curve = Curve(path, index, column, bone, lever, float(rest[0, index]))
+            if np.ptp(column) * lever < STILL:
+                value = rest[0, index] if curve.at_rest(column.mean()) else column.mean()
+                curve = replace(curve, values=np.array([value]))
+            curves.append(curve)
+    return curves
+
+
+def rotation_property(mode: str) -> str:
+    return _ROTATION_PROPERTIES.get(mode, "rotation_euler")
+
+
+def slopes_of(values: Array, loop: bool) -> Array:
+    """Units a frame. In a loop the last frame repeats the first, further on, and the two get the same slope."""
+    if len(values) < 2:
+        return np.zeros(1)
+    slopes = np.gradient(values)
+    if loop:
+        slopes[[0, -1]] = slopes[[0, -1]].mean()
+    return slopes

@@ -1,0 +1,54 @@
+"""The animation that a rig had before the bake, which the new action must neither suffer from nor spoil."""
+
+from collections.abc import Iterator
+
+import bpy
+
+from .actions import fcurves_of, playing_fcurves, value_range
+from .curves import Channel, Curve
+from .wiring import bone_in_path, is_transform
+
+KEEPER = "thew_keeps"  # marks an action that holds what the rig was before a bake; the value is a version
+KEEPER_VERSION = 1
+
+
+class History:
+    def __init__(self, armature: bpy.types.Object) -> None:
+        used = [user.action for user in action_users(armature) if user.action]
+        self.kept: dict[Channel, float] = {}  # by earlier bakes' keepers
+        self.keyed: dict[Channel, list[bpy.types.FCurve]] = {}  # by actions that were made for this rig
+        names = set(armature.pose.bones.keys())
+        bone_in: dict[str, str | None] = {}
+        for action in bpy.data.actions:
+            channels = [((fcurve.data_path, fcurve.array_index), fcurve) for fcurve in fcurves_of(action)]
+            if KEEPER in action:
+                self.kept |= {channel: fcurve.evaluate(0) for channel, fcurve in channels if action in used}
+                continue
+            bone_in |= {path: bone_in_path(path) for (path, _), _ in channels if path not in bone_in}
+            bones = {bone_in[path] for (path, _), _ in channels} - {None}
+            if action in used or len(bones & names) > len(bones) / 2:
+                for channel, fcurve in channels:
+                    self.keyed.setdefault(channel, []).append(fcurve)
+
+    def kept_settings(self) -> dict[str, float]:
+        """The rig's own switches and influences, whatever an earlier bake that is playing now has made of them."""
+        return {path: value for (path, _), value in self.kept.items() if not is_transform(path)}
+
+    def disturbs(self, curve: Curve) -> bool:
+        """Whether other animation may leave this channel away from its rest value."""
+        values = (value for fcurve in self.keyed.get(curve.channel, ()) for value in value_range(fcurve))
+        kept = curve.channel in self.kept and not curve.at_rest(self.kept[curve.channel])
+        return kept or not all(curve.at_rest(value) for value in values)
+
+
+def action_users(armature: bpy.types.Object) -> Iterator[bpy.types.AnimData | bpy.types.NlaStrip]:
+    if armature.animation_data:
+        yield armature.animation_data
+        waiting = [strip for track in armature.animation_data.nla_tracks for strip in track.strips]
+        while waiting:
+            yield (strip := waiting.pop())
+            waiting += strip.strips
+
+
+def active_fcurves(armature: bpy.types.Object) -> list[bpy.types.FCurve]:
+    return list(playing_fcurves(armature.animation_data)) if armature.animation_data else []

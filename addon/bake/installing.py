@@ -1,0 +1,102 @@
+"""Putting a finished bake on the artist's rig: all of it or, if anything fails, none of it."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+
+from .actions import ActionWriter, assign, slot_of
+from .curves import Curve
+from .history import KEEPER, KEEPER_VERSION
+
+KEEPER_NAME = "Before Thew"
+
+
+class Changes(ExitStack):
+    """Each change leaves word of how to take it back. `pop_all` makes them final."""
+
+    def set(self, owner: Any, name: str, value: Any) -> bool:
+        before = getattr(owner, name)
+        if before != value:
+            setattr(owner, name, value)
+            self.callback(setattr, owner, name, before)
+        return before != value
+
+    def new_action(self, name: str, armature: bpy.types.Object) -> ActionWriter:
+        writer = ActionWriter(name, armature.name)
+        self.callback(bpy.data.actions.remove, writer.action)
+        return writer
+
+    def animation_data(self, obj: bpy.types.Object) -> bpy.types.AnimData:
+        if obj.animation_data is None:
+            obj.animation_data_create()
+            self.callback(obj.animation_data_clear)
+        return obj.animation_data
+
+    def activate(self, data: bpy.types.AnimData, action: bpy.types.Action | None) -> None:
+        if data.action and data.action.users == 1 and not data.action.library:
+            self.set(data.action, "use_fake_user", True)  # or saving the file would drop it
+        self.callback(assign, data, data.action, slot_of(data))
+        assign(data, action)
+
+    def new_strip(self, data: bpy.types.AnimData, action: bpy.types.Action, slot: Any = None) -> bpy.types.NlaStrip:
+        """On a new top track, at the action's own frames."""
+        track = data.nla_tracks.new()
+        self.callback(data.nla_tracks.remove, track)
+        track.name = action.name
+        strip = track.strips.new(action.name, int(action.frame_range[0]), action)
+        assign(strip, action, slot)
+        strip.frame_start_ui = strip.action_frame_start
+        return strip
+
+
+def let_play(changes: Changes, armature: bpy.types.Object) -> list[str]:
+    """Undo whatever would keep a new action from being seen, and say so."""
+    data = changes.animation_data(armature)
+    notes = []
+    if changes.set(armature.data, "pose_position", "POSE"):
+        notes.append("The armature was in Rest Position and is now in Pose Position")
+    for track in data.nla_tracks:
+        if changes.set(track, "is_solo", False):
+            notes.append(f'The NLA track "{track.name}" is no longer soloed, since it hid everything else')
+    return notes
+
+
+def keep_values(changes: Changes, armature: bpy.types.Object, values: Sequence[Curve]) -> list[str]:
+    """Blender leaves a channel at whatever last played on it, so an older action would play with the bake's switches
+    and tweaks. A strip beneath every active action puts them back."""
+    if not values:
+        return []
+    writer = changes.new_action(KEEPER_NAME, armature)
+    writer.action[KEEPER] = KEEPER_VERSION
+    for curve in values:
+        writer.write(curve, 0)
+    changes.new_strip(changes.animation_data(armature), writer.action).extrapolation = "HOLD"
+    return [f'The NLA track "{writer.action.name}" puts back what only the bake keys, so older actions play as before']
+
+
+def as_active_action(changes: Changes, armature: bpy.types.Object, action: bpy.types.Action) -> list[str]:
+    data = changes.animation_data(armature)
+    changes.activate(data, action)
+    for name, value in (("action_blend_type", "REPLACE"), ("action_influence", 1.0), ("action_extrapolation", "HOLD")):
+        changes.set(data, name, value)
+    return []
+
+
+def as_strip(changes: Changes, armature: bpy.types.Object, action: bpy.types.Action, blend_frames: int) -> list[str]:
+    data = changes.animation_data(armature)
+    notes = ["The NLA was turned off and is now on"] * changes.set(data, "use_nla", True)
+    if data.action:  # it would play over every strip
+        below = changes.new_strip(data, data.action, slot_of(data))
+        below.blend_type, below.extrapolation = data.action_blend_type, data.action_extrapolation
+        if data.action_influence < 1:
+            below.use_animated_influence = True
+            below.influence = data.action_influence
+            below.keyframe_insert("influence", frame=below.frame_start)
+        notes.append(f'The action "{data.action.name}" was pushed down to the track beneath the strip')
+        changes.activate(data, None)
+    strip = changes.new_strip(data, action)
+    strip.extrapolation = "NOTHING"
+    strip.blend_in = strip.blend_out = min(blend_frames, (strip.frame_end - strip.frame_start) / 2)
+    return notes

@@ -1,0 +1,210 @@
+"""Seamless loops: find whole strides that nearly repeat, then close the gap without sliding a planted foot."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...solver.creature import Creature, Leg
+from ...solver.errors import ThewError
+from ...solver.posing import Array, ancestry, quaternion_matrix, unit
+from ...solver.take import Take
+from . import rotations
+from .motion import UP, Motion, headings, place_pivots, sample
+
+SEARCH_STEP = 0.03  # in the creature's time scale
+LONGEST_STRIDE = 20  # likewise; a slow walk takes about 5
+IDLE_SECONDS = 2.0  # the length aimed at when nothing steps
+MOST_STRIDES = 4  # unless more are asked for
+LONGER_LOOP_COST = 0.003  # heights of gap that one more stride must save
+MOST_SEARCH_SAMPLES = 4000
+FEWEST_FRAMES = 4
+
+
+def closed_loop(take: Take, span: tuple[float, float], rate: float, strides: int | None) -> tuple[Motion, int]:
+    """A motion whose last frame is its first, moved straight ahead, and the number of strides in it."""
+    start, end, strides = _best_cycle(take, span, strides)
+    frames = round((end - start) * rate)
+    if frames < FEWEST_FRAMES:
+        raise ThewError(
+            f"the loop would last only {frames} frames; raise the scene's frame rate or ask for more strides"
+        )
+    # The loop is closed at the take's own detail, so that its speed at the seam is the true one.
+    fine = max(1, round((end - start) / frames / float(np.median(np.diff(take.time)))))
+    motion = _closed(_straightened(sample(take, np.linspace(start, end, frames * fine + 1))))
+    footfalls = [(frame / fine, leg) for frame, leg in motion.footfalls]
+    coarse = (values[::fine] for values in (motion.root, motion.turns, motion.activations, motion.planted))
+    root, turns, activations, planted = coarse
+    return Motion(take.creature, rate, root, turns, activations, planted, tuple(footfalls)), strides
+
+
+def _best_cycle(take: Take, span: tuple[float, float], strides: int | None) -> tuple[float, float, int]:
+    step = SEARCH_STEP * take.creature.time_scale
+    times = np.arange(span[0], span[1], step)[-MOST_SEARCH_SAMPLES:]
+    if len(times) < 16:
+        raise ThewError("this part of the take is too short to loop")
+    motion = sample(take, times)
+    features = _features(motion)
+    period = _stride_samples(motion, features)
+    lengths = [(0, min(IDLE_SECONDS / step, len(times) / 2))]
+    if period:
+        lengths = [(count, count * period) for count in ([strides] if strides else range(1, MOST_STRIDES + 1))]
+    touches = np.cumsum(np.diff(motion.planted.astype(int), axis=0, prepend=motion.planted[:1]) > 0, axis=0)
+    stepping = touches[-1] >= 0.5 * len(times) / period if period else np.zeros(touches.shape[1], bool)
+    best: tuple[float, int, int, int] | None = None
+    for count, length in lengths:
+        leeway = 0.25 * (period or length)
+        for lag in range(round(length - leeway), min(round(length + leeway) + 1, len(times))):
+            costs = _gaps(features, lag) + LONGER_LOOP_COST * count
+            # Standing still repeats best of all, so every leg that walks in the take must walk in the loop.
+            costs += np.maximum(count - (touches[lag:] - touches[:-lag])[:, stepping], 0).sum(1)
+            if best is None or costs.min() < best[0]:
+                best = float(costs.min()), int(costs.argmin()), lag, count
+    if best is None:
+        raise ThewError(
+            f"this part of the take holds only {int(len(times) / period)} whole strides, too few for the loop"
+        )
+    return float(times[best[1]]), float(times[best[1] + best[2]]), best[3]
+
+
+def _features(motion: Motion) -> Array:
+    """(samples, n), in heights: where the bodies are around the root, and where they will be a moment later."""
+    creature = motion.creature
+    stance = np.array([body.centre for body in creature.bodies]) - [body.pivot for body in creature.bodies]
+    points = motion.pivots + rotations.rotate(motion.turns, 2 * stance)
+    moves = np.gradient(points, axis=0) * motion.rate * 0.2 * creature.time_scale
+    both = np.concatenate([points - motion.root[:, None] * [1, 1, 0], moves], axis=1)
+    return both.reshape(len(motion), -1) / creature.height / np.sqrt(len(creature.bodies))
+
+
+def _gaps(features: Array, lag: int) -> Array:
+    return np.linalg.norm(features[lag:] - features[:-lag], axis=1)
+
+
+def _stride_samples(motion: Motion, features: Array) -> int:
+    """The first lag at which the motion comes back close to itself; zero if it stands, or never does."""
+    if motion.creature.legs and len(motion.footfalls) < 2:
+        return 0
+    lags = np.arange(1, min(int(LONGEST_STRIDE / SEARCH_STEP), len(motion) * 3 // 4))
+    gaps = np.array([np.median(_gaps(features, lag)) for lag in lags])
+    depths = gaps / np.maximum(np.maximum.accumulate(gaps), 1e-9)
+    dips = np.flatnonzero((gaps[1:-1] < gaps[:-2]) & (gaps[1:-1] <= gaps[2:])) + 1
+    if len(dips) and depths[dips].min() < 0.8:
+        return int(lags[dips[depths[dips] < depths[dips].min() + 0.25][0]])
+    steps = [
+        np.diff([frame for frame, leg in motion.footfalls if leg == each]) for each in range(motion.planted.shape[1])
+    ]
+    intervals = np.concatenate([[], *steps])
+    return int(np.median(intervals)) if len(intervals) else 0
+
+
+def _straightened(motion: Motion) -> Motion:
+    """Start where the rig stands, and travel the way it faces, unless the creature means to go sideways."""
+    travel = complex(*(motion.root[-1] - motion.root[0])[:2])
+    facing = headings(motion.turns[:, 0]).mean()
+    ahead = abs(travel) > 0.05 * motion.creature.height and abs(np.angle(travel * facing.conjugate())) < np.pi / 6
+    turn = rotations.from_vector(-np.angle(travel if ahead else facing) * UP)
+    root = rotations.rotate(turn, motion.root - motion.root[0] * [1, 1, 0])
+    # On average over the loop, the root keeps the place above the path that it has in the stance.
+    root[:, :2] += motion.creature.bodies[0].pivot[:2] - (root.mean(0) - root[-1] / 2)[:2]
+    return replace(motion, root=root, turns=rotations.product(turn, motion.turns))
+
+
+def _closed(motion: Motion) -> Motion:
+    creature = motion.creature
+    stride = (motion.root[-1] - motion.root[0]) * [1, 1, 0]
+    if np.linalg.norm(stride) < 0.05 * creature.height:
+        stride = np.zeros(3)
+    ramp = _eased(np.linspace(0, 1, len(motion)))
+    joints = _joint_rotations(creature, motion.turns)
+    closed = replace(
+        motion,
+        root=_closed_values(motion.root, ramp, stride),
+        turns=_body_rotations(creature, _closed_rotations(joints, ramp)),
+        activations=np.clip(_closed_values(motion.activations, ramp, 0.0), 0, 1),
+    )
+    turns = closed.turns
+    for index, leg in enumerate(creature.legs):
+        # A foot takes up its own gap while it is in the air.
+        swinging = np.cumsum(np.r_[0, ~(motion.planted[1:, index] | motion.planted[:-1, index])])
+        own_ramp = _eased(swinging / swinging[-1]) if swinging[-1] else ramp
+        goals = _closed_values(_soles(creature, leg, motion.root, motion.turns), own_ramp, stride)
+        turns = _reaching(creature, leg, closed.root, turns, goals)
+    return replace(closed, turns=turns)
+
+
+def _eased(share: Array) -> Array:
+    return share * share * (3 - 2 * share)
+
+
+def _closed_values(values: Array, ramp: Array, stride: Array | float) -> Array:
+    return values + _correction(values[-1] - values[0] - stride, np.diff(values, axis=0), ramp)
+
+
+def _closed_rotations(turns: Array, ramp: Array) -> Array:
+    gap = rotations.to_vector(rotations.product(turns[-1], rotations.inverse(turns[0])))
+    steps = rotations.to_vector(rotations.product(turns[1:], rotations.inverse(turns[:-1])))
+    return rotations.product(rotations.from_vector(_correction(gap, steps, ramp)), turns)
+
+
+def _correction(gap: Array, steps: Array, ramp: Array) -> Array:
+    """What to add so that the two ends meet halfway, in value and in slope."""
+    count = len(ramp)
+    kink = (3 * steps[-1] - steps[-2]) / 2 - (3 * steps[0] - steps[1]) / 2
+    bump = np.arange(count) * np.maximum(1 - np.arange(count) / (0.2 * count), 0) ** 2  # leaves zero at a slope of one
+    return np.multiply.outer(0.5 - ramp, gap) + np.multiply.outer((bump + bump[::-1]) / 2, kink)
+
+
+def _joint_rotations(creature: Creature, turns: Array) -> Array:
+    below = rotations.product(rotations.inverse(turns[:, list(creature.parents[1:])]), turns[:, 1:])
+    return np.concatenate([turns[:, :1], below], axis=1)
+
+
+def _body_rotations(creature: Creature, joints: Array) -> Array:
+    turns = joints.copy()
+    for body, parent in enumerate(creature.parents[1:], 1):
+        turns[:, body] = rotations.product(turns[:, parent], joints[:, body])
+    return turns
+
+
+def _sole_points(creature: Creature, leg: Leg) -> tuple[Array, Array]:
+    """Bodies and stance points: the undersides of the foot's colliders."""
+    points = []
+    for index in (creature.body_index[name] for name in leg.foot):
+        body = creature.bodies[index]
+        ends = [np.array(end) - each.radius * UP for each in body.colliders for end in (each.start, each.end)]
+        points += [(index, point) for point in ends or [np.array(body.centre)]]
+    lowest = min(point[2] for _, point in points)
+    low = [(index, point) for index, point in points if point[2] < lowest + 0.05 * creature.height]
+    return np.array([index for index, _ in low]), np.array([point for _, point in low])
+
+
+def _soles(creature: Creature, leg: Leg, root: Array, turns: Array) -> Array:
+    bodies, points = _sole_points(creature, leg)
+    arms = points - [creature.bodies[body].pivot for body in bodies]
+    return place_pivots(creature, root, turns)[:, bodies] + rotations.rotate(turns[:, bodies], arms)
+
+
+def _reaching(creature: Creature, leg: Leg, root: Array, turns: Array, goals: Array) -> Array:
+    """Bend the leg's joints a little, by damped least squares, until its sole is at the goals."""
+    chain = [creature.body_index[name] for name in leg.bodies]
+    axes = [(body, unit(axis.direction)) for body, axis in creature.axes if body in chain]
+    if not axes:
+        return turns
+    bodies = [body for body, _ in axes]
+    directions = np.array([direction for _, direction in axes])
+    moved = ancestry(creature)[_sole_points(creature, leg)[0]][:, bodies]
+    damping = (0.02 * creature.length_scale) ** 2 * np.eye(len(axes))
+    for _ in range(6):
+        soles = _soles(creature, leg, root, turns)
+        about = np.einsum("faij,aj->fai", quaternion_matrix(turns[:, bodies]), directions)
+        arms = soles[:, :, None] - place_pivots(creature, root, turns)[:, None, bodies]
+        jacobian = (
+            (np.cross(about[:, None], arms) * moved[..., None]).transpose(0, 2, 1, 3).reshape(len(root), len(axes), -1)
+        )
+        misses = (goals - soles).reshape(len(root), -1, 1)
+        angles = np.linalg.solve(jacobian @ jacobian.transpose(0, 2, 1) + damping, jacobian @ misses)
+        joints = _joint_rotations(creature, turns)
+        for (body, direction), angle in zip(axes, angles.transpose(1, 0, 2), strict=True):
+            joints[:, body] = rotations.product(joints[:, body], rotations.from_vector(angle * direction))
+        turns = _body_rotations(creature, joints)
+    return turns

@@ -1,0 +1,159 @@
+"""A take at the moments of the scene's frames, and the path that it travels over the ground."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from ...solver.creature import Creature
+from ...solver.errors import ThewError
+from ...solver.posing import Array, quaternion_matrix, unit
+from ...solver.take import Take
+from . import rotations
+
+UP = np.array([0.0, 0.0, 1.0])
+PLANTED_LOAD = 0.02  # the share of its weight that a creature has on a planted foot, at the least
+MOST_FRAMES = 200_000
+
+
+@dataclass(frozen=True)
+class Motion:
+    """Evenly spaced poses in creature space. Only the root's place is kept, so joints never come apart."""
+
+    creature: Creature
+    rate: float  # poses a second
+    root: Array  # (frames, 3): the root body's pivot
+    turns: Array  # (frames, bodies, 4): each body's rotation from the stance
+    activations: Array  # (frames, muscles)
+    planted: Array  # (frames, legs), boolean
+    footfalls: tuple[tuple[float, int], ...]  # (frame, leg), in order of time
+
+    def __len__(self) -> int:
+        return len(self.root)
+
+    @cached_property
+    def pivots(self) -> Array:
+        """(frames, bodies, 3)"""
+        return place_pivots(self.creature, self.root, self.turns)
+
+    @cached_property
+    def moves(self) -> Array:
+        return body_moves(self.creature, self.pivots, self.turns)
+
+
+def body_moves(creature: Creature, pivots: Array, turns: Array) -> Array:
+    """(..., bodies, 4, 4): what takes each body from the stance to these positions and quaternions."""
+    matrices = quaternion_matrix(turns)
+    stance = np.array([body.pivot for body in creature.bodies])
+    return affine(matrices, pivots - np.einsum("...bij,bj->...bi", matrices, stance))
+
+
+def affine(linear: Array, offsets: Array) -> Array:
+    matrices = np.zeros((*offsets.shape[:-1], 4, 4))
+    matrices[..., :3, :3], matrices[..., :3, 3], matrices[..., 3, 3] = linear, offsets, 1
+    return matrices
+
+
+def place_pivots(creature: Creature, root: Array, turns: Array) -> Array:
+    stance = np.array([body.pivot for body in creature.bodies])
+    parents = list(creature.parents[1:])
+    pivots = np.concatenate([root[:, None], rotations.rotate(turns[:, parents], stance[1:] - stance[parents])], axis=1)
+    for body, parent in enumerate(parents, 1):
+        pivots[:, body] += pivots[:, parent]
+    return pivots
+
+
+def chosen_span(take: Take, begin: float, end: float | None) -> tuple[float, float]:
+    first, last = float(take.time[0]), float(take.time[-1])
+    if first + begin >= last:
+        raise ThewError(f"the range begins at {begin:g} s, but the take lasts only {last - first:g} s")
+    return first + begin, last if end is None else min(last, first + end)
+
+
+def at_frame_rate(take: Take, span: tuple[float, float], rate: float) -> Motion:
+    frames = int((span[1] - span[0]) * rate + 0.05)  # a take that falls a hair short still fills its last frame
+    if frames < 1:
+        raise ThewError(f"{span[1] - span[0]:.3g} s of the take is less than one frame at {rate:g} frames a second")
+    if frames > MOST_FRAMES:
+        raise ThewError(f"{frames:,} frames are more than the limit of {MOST_FRAMES:,}; bake a range of the take")
+    return sample(take, span[0] + np.arange(frames + 1) / rate)
+
+
+def sample(take: Take, times: Array) -> Motion:
+    """The take at these evenly spaced times."""
+    place = np.interp(times, take.time, np.arange(len(take.time)))
+    before = np.minimum(place.astype(int), len(take.time) - 2)
+    share = (place - before)[:, None]
+
+    def between(values: Array) -> Array:
+        return (1 - share) * values[before] + share * values[before + 1]
+
+    ends = rotations.continuous(take.rotations[np.stack([before, before + 1])])
+    step = float(times[1] - times[0])
+    planted = planted_feet(take)
+    moments, legs = np.nonzero(planted[1:] & ~planted[:-1])
+    frames = (take.time[moments + 1] - times[0]) / step
+    return Motion(
+        creature=take.creature,
+        rate=1 / step,
+        root=between(take.positions[:, 0]),
+        turns=unit((1 - share[..., None]) * ends[0] + share[..., None] * ends[1]),
+        activations=between(take.activations),
+        planted=planted[np.round(place).astype(int)],
+        footfalls=tuple((float(f), int(leg)) for f, leg in zip(frames, legs, strict=True) if 0 < f <= len(times) - 1),
+    )
+
+
+def planted_feet(take: Take) -> Array:
+    """(samples, legs), boolean. A foot that bounces or brushes the ground for an instant has not taken a step."""
+    creature = take.creature
+    instant = 0.2 * creature.time_scale
+    planted = np.zeros((len(take.time), len(creature.legs)), bool)
+    for index, leg in enumerate(creature.legs):
+        load = take.contacts[:, [creature.body_index[name] for name in leg.foot]].sum(1)
+        down = load > PLANTED_LOAD * creature.mass * 9.81
+        down |= take.time < take.time[0] + instant if down[take.time < take.time[0] + instant].any() else False
+        for state, shortest in ((False, instant), (True, instant / 2)):
+            changes = np.flatnonzero(np.diff(down)) + 1
+            for start, stop in pairwise(changes):
+                if down[start] == state and take.time[stop] - take.time[start] < shortest:
+                    down[start:stop] = not state
+        planted[:, index] = down
+    return planted
+
+
+def headings(turns: Array) -> Array:
+    """Which way each rotation faces, as complex numbers that fade out as it turns upside down."""
+    return (turns[..., 0] + 1j * turns[..., 3]) ** 2
+
+
+def ground_path(motion: Motion, loop: bool) -> Array:
+    """(frames, 4, 4): the level, smooth part of the root's motion. What remains is the sway of a walk in place."""
+    stance = np.array(motion.creature.bodies[0].pivot) * [1, 1, 0]
+    if loop:
+        stride = (motion.root[-1] - motion.root[0]) * [1, 1, 0]
+        return affine(np.eye(3), np.linspace(0, 1, len(motion))[:, None] * stride)
+    spread = 1.5 * motion.creature.time_scale * motion.rate
+    facing = headings(motion.turns[:, 0])
+    yaw = np.unwrap(np.angle(_blurred(np.pad(facing, _reach(spread), "edge"), spread)))
+    # Mirrored through its ends, a steady walk stays steady there, and the path starts exactly where the take does.
+    places = [_blurred(np.pad(x, _reach(spread), "reflect", reflect_type="odd"), spread) for x in motion.root.T[:2]]
+    yaw += (np.angle(facing[0] * np.exp(-1j * yaw[0]))) * abs(facing[0]) * np.exp(-np.arange(len(yaw)) / spread)
+    turn = quaternion_matrix(rotations.from_vector(yaw[:, None] * UP))
+    return affine(turn, np.c_[places[0], places[1], np.zeros(len(motion))] - turn @ stance)
+
+
+def ground_speed(motion: Motion, path: Array) -> float:
+    """Metres a second, on average."""
+    places = path @ np.r_[motion.creature.bodies[0].pivot, 1]
+    return float(np.linalg.norm(np.diff(places, axis=0), axis=1).mean() * motion.rate)
+
+
+def _reach(spread: float) -> int:
+    return int(3 * spread) + 1
+
+
+def _blurred(padded: Array, spread: float) -> Array:
+    weights = np.exp(-0.5 * (np.arange(-_reach(spread), _reach(spread) + 1) / spread) ** 2)
+    return np.convolve(padded, weights / weights.sum(), "valid")

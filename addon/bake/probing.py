@@ -1,0 +1,76 @@
+"""What each bone of a control rig does, found by nudging it and watching the others."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...solver.posing import Array, unit
+from . import rotations
+from .scheme import Rig, Scheme
+from .skeleton import Basis
+from .steps import Steps
+
+TURN = 0.1  # radians
+SHIFT = 0.02  # heights
+ALIKE = 0.2  # a bone follows a nudge if it repeats it to within this share
+_NUDGES = 4  # a turn about each axis, then a shift
+_SLANT = unit(np.array([0.5, 0.6, 0.7]))  # along no axis, so that no mechanism is blind to it
+
+
+@dataclass(frozen=True)
+class Response:
+    """To the nudges of one bone. The sets hold bones' names."""
+
+    turns: bool  # it obeys its own rotation
+    shifts: bool  # and its own location
+    swung: frozenset[str]  # turn with it about two axes or more
+    twisted: frozenset[str]  # turn with it about one axis or more
+    carried: frozenset[str]  # go along when it is shifted
+    aimed: dict[str, float]  # turn when it is shifted, by so many radians
+
+
+@dataclass(frozen=True)
+class Probe:
+    neutral: dict[str, Array]  # each bone's matrix with every control at rest
+    responses: dict[str, Response]
+
+
+def probe(rig: Rig, names: list[str], settings: dict[str, float]) -> Steps[Probe]:
+    frames = 1 + _NUDGES * len(names)
+    bases = {name: _nudges(1 + _NUDGES * i, frames, SHIFT * rig.bodies.height) for i, name in enumerate(names)}
+    curves = rig.posed_curves(bases) + Scheme(settings=settings).setting_curves()
+    played = yield from rig.stand_in.play(curves, frames, rig.skeleton.names)
+    everyone = np.array(rig.skeleton.names, object)
+    neutral = played[0].astype(float)
+    responses = {}
+    for index, name in enumerate(names):
+        nudged = played[1 + _NUDGES * index :][:_NUDGES]
+        own = rig.skeleton.names.index(name)
+        turns = rotations.to_vector(rotations.from_matrix(_axes(nudged) @ _axes(neutral).transpose(0, 2, 1)))
+        shifts = nudged[3, :, :3, 3] - neutral[:, :3, 3]
+        obeyed = np.linalg.norm(turns[:3, own], axis=1) > TURN / 2
+        alike = obeyed[:, None] & (np.linalg.norm(turns[:3] - turns[:3, [own]], axis=2) < ALIKE * TURN)
+        distance = float(np.linalg.norm(shifts[own]))
+        moves = distance > SHIFT * rig.bodies.height / 4
+        angles = np.linalg.norm(turns[3], axis=1)
+        responses[name] = Response(
+            turns=bool(obeyed.any()),
+            shifts=moves,
+            swung=frozenset(everyone[alike.sum(0) >= 2]),
+            twisted=frozenset(everyone[alike.any(0)]),
+            carried=frozenset(everyone[moves & (np.linalg.norm(shifts - shifts[own], axis=1) < ALIKE * distance)]),
+            aimed={other: float(angle) for other, angle in zip(everyone, angles, strict=True) if angle > 1e-3},
+        )
+        yield 1.0
+    return Probe(dict(zip(rig.skeleton.names, neutral, strict=True)), responses)
+
+
+def _nudges(first: int, frames: int, distance: float) -> Basis:
+    turns, shifts = np.zeros((2, frames, 3))
+    turns[first : first + 3] = TURN * np.eye(3)
+    shifts[first + 3] = distance * _SLANT
+    return Basis(shifts, rotations.from_vector(turns), np.ones((1, 3)))
+
+
+def _axes(matrices: Array) -> Array:
+    return unit(matrices[..., :3, :3].swapaxes(-1, -2)).swapaxes(-1, -2)

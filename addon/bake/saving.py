@@ -1,0 +1,122 @@
+"""From a rig's file and a take to a baked .blend, .glb or .fbx. This replaces whatever Blender had open."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import bpy
+
+from ...solver.errors import ThewError
+from ...solver.files import PathLike, replacing
+from ...solver.take import Take
+from ..rig.meshes import bound_meshes
+from ..rig.opening import find_armature, open_rig
+from ..silence import quiet
+from .baking import bake_take
+from .options import BakeOptions, BakeReport
+
+SUFFIXES = (".blend", ".glb", ".fbx")
+
+
+def check_output(rig: PathLike, output: PathLike, replace_rig: bool = False) -> None:
+    """Refuse, before any long work, an output that `bake_file` would refuse."""
+    target = Path(output)
+    if target.suffix.lower() not in SUFFIXES:
+        raise ThewError(f"cannot write {target}: a bake is saved as {', '.join(SUFFIXES)}")
+    if target.is_dir():
+        raise ThewError(f"cannot write {target}: it is a folder")
+    if not replace_rig and target.exists() and Path(rig).exists() and target.samefile(rig):
+        raise ThewError(f"{target} is the rig itself; choose another name for the result")
+
+
+def bake_file(
+    rig: PathLike,
+    take: Take,
+    output: PathLike,
+    options: BakeOptions | None = None,
+    progress: Callable[[float], None] | None = None,
+    *,
+    armature: str | None = None,
+    fps: float | None = None,
+    replace_rig: bool = False,
+) -> BakeReport:
+    check_output(rig, output, replace_rig)
+    suffix = Path(output).suffix.lower()
+    options = options or BakeOptions()
+    if fps is not None and not 1 <= fps <= 1000:
+        raise ThewError("the frame rate must be from 1 to 1000 frames a second")
+    if suffix != ".blend" and options.nla_strip:
+        raise ThewError(f"a {suffix} file cannot hold an NLA strip")
+    obj = open_rig(rig, armature)
+    made_from = take.creature.binding.armature if take.creature.binding else ""
+    if armature is None and getattr(bpy.context.scene.objects.get(made_from), "type", "") == "ARMATURE":
+        obj = find_armature(made_from)
+    if fps is not None:
+        render = bpy.context.scene.render
+        render.fps, render.fps_base = round(fps), round(fps) / fps
+    if obj.mode == "EDIT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    # A game file holds no controls, only what they did.
+    report = bake_take(obj, take, options if suffix == ".blend" else replace(options, onto="deform"), progress)
+    with replacing(output) as partial, quiet():
+        try:
+            if suffix == ".blend":
+                bpy.context.view_layer.update()
+                bpy.ops.wm.save_as_mainfile(filepath=str(partial.resolve()), copy=True)
+            else:
+                _export(obj, report, partial.resolve())
+        except RuntimeError as error:
+            cause = str(error).strip().splitlines()[-1].removeprefix("Error: ")
+            raise ThewError(f"cannot write {output}: {cause}") from None
+    return report
+
+
+def _export(armature: bpy.types.Object, report: BakeReport, path: Path) -> None:
+    """The armature with every bone and no added ones, what it moves, and the baked action alone."""
+    scene, layer = bpy.context.scene, bpy.context.view_layer
+    scene.name = report.action  # the exporters name the clip after the scene
+    scene.frame_start, scene.frame_end = report.first_frame, report.last_frame
+    scene.frame_set(report.first_frame)
+    if layer.objects.active and layer.objects.active.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    chosen = {
+        armature,
+        *(obj for obj in (*bound_meshes(armature), *armature.children_recursive) if not obj.hide_render),
+    }
+    for obj in list(chosen):
+        while obj := obj.parent:
+            chosen.add(obj)
+    collection = bpy.data.collections.new("Export")  # an object in a hidden collection cannot be selected
+    scene.collection.children.link(collection)
+    for obj in chosen:
+        collection.objects.link(obj)
+        obj.hide_viewport = obj.hide_select = False
+    layer.update()
+    for obj in layer.objects:
+        obj.hide_set(False)
+        obj.select_set(obj in chosen)
+    if path.suffix.lower() == ".glb":
+        bpy.ops.export_scene.gltf(
+            filepath=str(path),
+            export_format="GLB",
+            use_selection=True,
+            use_active_scene=True,
+            export_animation_mode="SCENE",
+            export_anim_scene_split_object=False,
+            export_force_sampling=True,
+            export_def_bones=False,
+            export_extras=False,
+        )
+    else:
+        bpy.ops.export_scene.fbx(
+            filepath=str(path),
+            use_selection=True,
+            add_leaf_bones=False,
+            use_armature_deform_only=False,
+            use_mesh_modifiers=False,
+            bake_anim_use_all_actions=False,
+            bake_anim_use_nla_strips=False,
+            bake_anim_simplify_factor=0.0,
+            path_mode="COPY",
+            embed_textures=True,
+        )

@@ -1,0 +1,222 @@
+"""A scheme says which bones are keyed and what each one follows. Solving it gives their curves."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from ...solver.posing import Array, unit
+from .body_map import BodyMap
+from .curves import Curve, constant, transform_curves
+from .skeleton import AT_REST, Basis, Freedom, Skeleton, inverted
+from .stand_in import StandIn
+from .steps import Steps, within
+from .wiring import Link, Wiring, bone_in_path, bone_path
+
+GROUND = -1  # the anchor of a root bone: the path over the ground, which follows the simulated bones in `wanted`
+MOST_PASSES = 8
+SETTLED = 5e-4  # heights
+
+
+@dataclass(frozen=True)
+class Rig:
+    """The simulated bones, and every bone that can move them."""
+
+    bodies: BodyMap
+    skeleton: Skeleton
+    wiring: Wiring
+    stand_in: StandIn
+
+    @cached_property
+    def moved(self) -> dict[str, Array]:
+        """For each bone, which of the simulated bones it can move, as a boolean array."""
+        upstream = [self.wiring.upstream([name]) for name in self.bodies.names]
+        return {name: np.array([name in each for each in upstream]) for name in self.skeleton.names}
+
+    @cached_property
+    def reach(self) -> dict[str, float]:
+        """How far from each bone's head its farthest skin is, in heights."""
+        heads = dict(zip(self.bodies.names, self.bodies.stance[:, :, 3:], strict=True))
+        reaches = {}
+        for name, moved in self.moved.items():
+            spans = self.bodies.landmarks[moved] - heads.get(name, self.skeleton.rest[name][:, 3:])
+            reaches[name] = max(np.linalg.norm(spans, axis=1).max(initial=0) / self.bodies.height, 0.05)
+        return reaches
+
+    def curves(self, name: str, basis: Basis) -> list[Curve]:
+        mode = self.skeleton.mode[name]
+        return transform_curves(bone_path(name), name, basis, mode, 1 / self.bodies.height, self.reach[name])
+
+    def posed_curves(self, bases: dict[str, Basis]) -> list[Curve]:
+        """The curves of these bases, with every other bone held at rest."""
+        return [curve for name in self.skeleton.names for curve in self._curves_or_rest(name, bases)]
+
+    def _curves_or_rest(self, name: str, bases: dict[str, Basis]) -> list[Curve]:
+        return self.curves(name, bases[name]) if name in bases else self._resting[name]
+
+    @cached_property
+    def _resting(self) -> dict[str, list[Curve]]:
+        return {name: self.curves(name, AT_REST) for name in self.skeleton.names}
+
+
+@dataclass(frozen=True)
+class Follower:
+    """A bone that keeps its place beside a simulated one."""
+
+    anchor: int  # that bone's index
+    offset: Array  # (4, 4), in that bone's space
+    freedom: Freedom = field(default_factory=Freedom)
+
+    def goal(self, wanted: Array) -> Array:
+        return wanted[:, self.anchor] @ self.offset
+
+
+@dataclass(frozen=True)
+class Swivel:
+    """An IK chain with a pole, which turns the chain about the line from its root to its tip."""
+
+    link: Link
+    root: Follower
+    tip: Follower
+    pole: Follower  # where the pole would be if the chain's root carried it
+
+    def pole_shift(self, wanted: Array) -> Array:
+        """(frames, 3): from there to a place where the pole leaves the chain as it is."""
+        start, along, x, z = self._frame(wanted)
+        ahead = unit(x * np.cos(self.link.pole_angle) + z * np.sin(self.link.pole_angle))
+        carried = self.pole.goal(wanted)[:, :3, 3] - start
+        depth = (carried * along).sum(1, keepdims=True)
+        span = np.linalg.norm(self.tip.goal(wanted)[:, :3, 3] - start, axis=1, keepdims=True)
+        aside = np.hypot(np.linalg.norm(carried - depth * along, axis=1, keepdims=True), 0.1 * span)
+        return depth * along + aside * ahead - carried
+
+    def pole_angles(self, wanted: Array, pole: Array) -> Array:
+        """(frames,): the pole angles that leave the chain as it is, for a pole that cannot be moved."""
+        start, along, x, z = self._frame(wanted)
+        normal = np.cross(along, pole - start)
+        cosine, sine = (z * normal).sum(1), -(x * normal).sum(1)
+        side = np.sign(((cosine[:, None] * x + sine[:, None] * z) * (pole - start)).sum(1))
+        return np.arctan2(side * sine, side * cosine)
+
+    def _frame(self, wanted: Array) -> tuple[Array, Array, Array, Array]:
+        """Blender points a blend of the root bone's X and Z axes, as seen along the line, at the pole."""
+        root = self.root.goal(wanted)
+        along = unit(self.tip.goal(wanted)[:, :3, 3] - root[:, :3, 3])
+        x, z = (axis - along * (axis * along).sum(1, keepdims=True) for axis in (unit(root[:, :3, i]) for i in (0, 2)))
+        return root[:, :3, 3], along, x, z
+
+
+@dataclass(frozen=True)
+class Scheme:
+    followers: dict[str, Follower] = field(default_factory=dict)
+    poles: dict[str, Swivel] = field(default_factory=dict)  # by the follower that places the pole
+    pole_angles: dict[str, Swivel] = field(default_factory=dict)  # by the constraint's path
+    settings: dict[str, float] = field(default_factory=dict)  # switches and influences, by path
+
+    def __or__(self, other: "Scheme") -> "Scheme":
+        return Scheme(
+            self.followers | other.followers,
+            self.poles | other.poles,
+            self.pole_angles | other.pole_angles,
+            self.settings | other.settings,
+        )
+
+    def setting_curves(self) -> list[Curve]:
+        return [constant(path, value, bone_in_path(path) or "") for path, value in self.settings.items()]
+
+
+def direct_scheme(rig: Rig, indices: list[int]) -> Scheme:
+    """Key these simulated bones themselves, with whatever constrains them turned off."""
+    followers = {rig.bodies.names[index]: Follower(index, np.eye(4)) for index in indices}
+    for index in indices:
+        # A connected bone has no location of its own, so above the topmost simulated bone its parents carry it.
+        name = rig.bodies.names[index]
+        ancestors = rig.skeleton.ancestors(name)
+        if not set(ancestors).intersection(rig.bodies.names):
+            for child, parent in zip([name, *ancestors], ancestors, strict=False):
+                if child not in rig.skeleton.connected:
+                    break
+                offset = np.linalg.inv(rig.skeleton.rest[name]) @ rig.skeleton.rest[parent]
+                followers.setdefault(parent, Follower(index, offset))
+    return Scheme(followers, settings=releases(rig, set(followers)))
+
+
+def deform_scheme(rig: Rig) -> Scheme:
+    scheme = direct_scheme(rig, list(range(len(rig.bodies.names))))
+    trunk = rig.bodies.names[int(rig.bodies.bodies.argmin())]
+    top = [trunk, *rig.skeleton.ancestors(trunk)][-1]
+    if top in scheme.followers:
+        return scheme
+    return scheme | Scheme({top: Follower(GROUND, rig.skeleton.rest[top])}, settings=releases(rig, {top}))
+
+
+def releases(rig: Rig, bones: set[str]) -> dict[str, float]:
+    return dict(link.off for link in rig.wiring.links if link.off and bones.intersection(link.bones))
+
+
+def solve(rig: Rig, scheme: Scheme, wanted: Array) -> Steps[tuple[list[Curve], Array | None]]:
+    """The curves, and the simulated bones' errors, (frames, bones), if the rig had to be played to find them.
+
+    A control's parent is often a mechanism that other controls move. So the rig is played, what its constraints
+    did is noted, and the controls are solved again with that in mind, until nothing changes.
+    """
+    goals = _goals(scheme, wanted)
+    settings = scheme.setting_curves()
+    if rig.wiring.is_plain(set(rig.skeleton.names)):
+        return rig.posed_curves(rig.skeleton.reach(goals)) + settings, None
+    pushed = _constrained(rig, scheme)
+    parents = {parent for name in pushed if (parent := rig.skeleton.parent[name])}
+    poles = {swivel.link.pole for swivel in scheme.pole_angles.values() if swivel.link.pole}
+    watched = list({*rig.bodies.names, *pushed, *parents, *poles})
+    seen: dict[str | None, Array] = {}
+    effects: dict[str, Array] = {}
+    curves: list[Curve] = []
+    for count in range(MOST_PASSES):
+        bases = rig.skeleton.reach(goals, effects)
+        yield _share(count)
+        before, curves = curves, rig.posed_curves(bases) + settings + _angle_curves(scheme, wanted, seen)
+        if _agree(before, curves):
+            break
+        played = yield from within(_share(count), _share(count + 1), rig.stand_in.play(curves, len(wanted), watched))
+        seen = {name: played[:, row].astype(float) for row, name in enumerate(watched)}
+        for name in pushed:
+            unconstrained = rig.skeleton.pose(name, bases.get(name, AT_REST), seen.get(rig.skeleton.parent[name]))
+            effects[name] = inverted(unconstrained) @ seen[name]
+    return curves, rig.bodies.errors(np.stack([seen[name] for name in rig.bodies.names], axis=1), wanted[:, :GROUND])
+
+
+def _share(passes: int) -> float:
+    return 1 - 0.7**passes  # how many there will be is not known
+
+
+def _goals(scheme: Scheme, wanted: Array) -> dict[str, tuple[Array, Freedom]]:
+    goals = {name: (follower.goal(wanted), follower.freedom) for name, follower in scheme.followers.items()}
+    for name, swivel in scheme.poles.items():
+        goals[name][0][:, :3, 3] += swivel.pole_shift(wanted)
+    return goals
+
+
+def _constrained(rig: Rig, scheme: Scheme) -> set[str]:
+    """The bones whose constraints or drivers bear on what the followers must do."""
+    relevant = {each for name in scheme.followers for each in (name, *rig.skeleton.ancestors(name))}
+    # An IK chain that starts out in the wanted pose has nothing left to do, so its own followers ignore it.
+    chains = {name for link in rig.wiring.links if link.is_chain for name in link.bones}
+    return {name for name in relevant - (chains & scheme.followers.keys()) if not rig.wiring.is_plain({name})}
+
+
+def _angle_curves(scheme: Scheme, wanted: Array, seen: dict[str | None, Array]) -> list[Curve]:
+    curves = []
+    for path, swivel in scheme.pole_angles.items():
+        pole = seen[swivel.link.pole] if seen else swivel.pole.goal(wanted)
+        angles = swivel.pole_angles(wanted, pole[:, :3, 3])
+        curve = Curve(f"{path}.pole_angle", 0, angles, swivel.link.owner, lever=0.3)
+        curves.append(replace(curve, wraps=bool((abs(np.diff(angles)) > np.pi).any())))
+    return curves
+
+
+def _agree(before: list[Curve], after: list[Curve]) -> bool:
+    return len(before) == len(after) and all(
+        abs(old.values - new.values).max() * new.lever < SETTLED
+        for old, new in zip(before, after, strict=True)
+        if old is not new
+    )

@@ -1,0 +1,120 @@
+"""A copy of the armature in a scene of its own, on which curves are tried out and measured.
+
+The artist's rig is not touched until the bake is known to be good, and no skin is deformed on the way.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+import bpy
+import numpy as np
+
+from ...solver.posing import Array
+from .actions import ActionWriter, assign, present_value, set_value
+from .curves import Channel, Curve, constant
+from .steps import Steps
+from .wiring import bone_in_path
+
+_NAME = ".Thew stand-in"  # the dot keeps it out of Blender's menus
+_FRAMES_A_STEP = 8
+
+
+class StandIn:
+    def __init__(self, obj: bpy.types.Object, scene: bpy.types.Scene) -> None:
+        self.object = obj
+        self._scene = scene
+        self._rows = {bone.name: row for row, bone in enumerate(obj.pose.bones)}
+        self._from_world = np.array((obj.matrix_parent_inverse @ obj.matrix_basis).inverted_safe())
+        self._untouched: dict[Channel, float] = {}
+
+    def play(self, curves: Sequence[Curve], frames: int, bones: Sequence[str], loop: bool = False) -> Steps[Array]:
+        """(frames, bones, 4, 4): the bones' matrices as Blender evaluates them, constraints and drivers included.
+
+        They are in the armature's space where it stands now, even if the curves move the object.
+        """
+        travels = any(curve.moves and curve.lever and not curve.bone for curve in curves)
+        writer = ActionWriter(_NAME, self.object.name)
+        try:
+            for count, curve in enumerate([*curves, *self._resets(curves)]):
+                if curve.keys is None:
+                    writer.sketch(curve)
+                else:
+                    writer.write(curve, 0, loop)
+                if count % 64 == 0:
+                    yield 0.0
+            assign(self.object.animation_data, writer.action)
+            return (yield from self._matrices(frames, [self._rows[name] for name in bones], travels))
+        finally:
+            self.object.animation_data.action = None
+            bpy.data.actions.remove(writer.action)
+
+    def _resets(self, curves: Sequence[Curve]) -> list[Curve]:
+        """A channel keeps the last value that played on it, so whatever earlier curves changed is put back."""
+        channels = {curve.channel for curve in curves}
+        for channel in channels - self._untouched.keys():
+            self._untouched[channel] = present_value(self.object, channel)
+        stale = {channel: value for channel, value in self._untouched.items() if channel not in channels}
+        return [constant(path, value, index=index) for (path, index), value in stale.items()]
+
+    def _matrices(self, frames: int, rows: list[int], travels: bool) -> Steps[Array]:
+        result = np.empty((frames, len(rows), 4, 4), np.float32)
+        everything = np.empty((len(self._rows), 4, 4), np.float32)
+        flat, picked = everything.reshape(-1), np.array(rows)
+        layer = self._scene.view_layers[0]
+        for frame in range(frames):
+            self._scene.frame_set(frame)
+            evaluated = self.object.evaluated_get(layer.depsgraph)
+            evaluated.pose.bones.foreach_get("matrix", flat)
+            result[frame] = everything[picked]
+            if travels:
+                result[frame] = result[frame] @ (self._from_world @ np.array(evaluated.matrix_world)).T
+            if frame % _FRAMES_A_STEP == 0:
+                yield frame / frames
+        return result.transpose(0, 1, 3, 2)
+
+
+@contextmanager
+def standing_in(armature: bpy.types.Object, bones: Collection[str], settings: dict[str, float]) -> Iterator[StandIn]:
+    """Only the named bones keep their constraints and drivers; a face rig would cost more than the body."""
+    with ExitStack() as cleanup:
+        scene = bpy.data.scenes.new(_NAME)
+        cleanup.callback(bpy.data.scenes.remove, scene)
+        data = armature.data.copy()
+        cleanup.callback(bpy.data.armatures.remove, data)
+        anchor = bpy.data.objects.new(_NAME, None)
+        cleanup.callback(bpy.data.objects.remove, anchor)
+        copy = armature.copy()  # Blender points the copy's constraints and drivers at the copy
+        cleanup.callback(bpy.data.objects.remove, copy)
+        copy.name = data.name = _NAME
+        data.animation_data_clear()
+        data.pose_position = "POSE"
+        copy.data = data
+        copy.constraints.clear()
+        copy.parent, copy.parent_type = anchor, "OBJECT"
+        copy.matrix_parent_inverse = armature.matrix_world @ armature.matrix_basis.inverted_safe()
+        copy.hide_viewport = False
+        _keep_only_drivers(copy, armature, bones)
+        for path, value in settings.items():
+            set_value(copy, path, value)
+        for bone in copy.pose.bones:
+            bone.custom_shape = None
+            if bone.name not in bones:
+                for constraint in list(bone.constraints):
+                    bone.constraints.remove(constraint)
+        scene.collection.objects.link(anchor)
+        scene.collection.objects.link(copy)
+        yield StandIn(copy, scene)
+
+
+def _keep_only_drivers(copy: bpy.types.Object, original: bpy.types.Object, bones: Collection[str]) -> None:
+    copy.animation_data_clear()
+    drivers = copy.animation_data_create().drivers
+    for driver in original.animation_data.drivers if original.animation_data else ():
+        bone = bone_in_path(driver.data_path)
+        if (bone is None or bone in bones) and ".bbone_" not in driver.data_path:
+            for variable in drivers.from_existing(src_driver=driver).driver.variables:
+                for target in variable.targets:
+                    if target.id == original:
+                        target.id = copy
+                    elif target.id == original.data:
+                        target.id = copy.data
