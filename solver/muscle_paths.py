@@ -17,6 +17,8 @@ MOST_LENGTHENING_FORCE = 1.2
 def muscle_geometry(creature: Creature, angles: ArrayLike | None = None) -> tuple[Array, Array]:
     """Lengths (muscles,) and moment arms (muscles, joint angles): the torque for each newton of tension."""
     lengths, arms = _straight_geometry(creature, None)
+    # Rounded coordinates leave traces of a moment arm about the other axes of a joint.
+    arms[abs(arms) < 1e-3 * abs(arms).max(1, keepdims=True, initial=0)] = 0
     if angles is not None:
         lengths = lengths - arms @ np.asarray(angles, float)
         straight = np.array([not muscle.wraps for muscle in creature.muscles], bool)

@@ -1,0 +1,17 @@
+"""Export a creature, muscles included, for MuJoCo."""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("creature", type=Path, metavar="CREATURE", help="a creature.json")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="model.xml")
+
+
+def run(args: argparse.Namespace) -> None:
+    from ...solver import load_creature
+    from ...solver.files import write_text
+    from ...solver.mjcf import creature_to_mjcf
+
+    write_text(args.output, creature_to_mjcf(load_creature(args.creature)))

@@ -1,0 +1,75 @@
+"""What a creature can stand on. SI units, in the world."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .creature import Vector
+from .errors import ThewError
+from .posing import Array
+
+MOST_HEIGHTS = 16_000_000
+
+
+@dataclass(frozen=True)
+class Plane:
+    """Endless, through the origin. It rises by `slope` for each metre along x and along y."""
+
+    slope: tuple[float, float] = (0.0, 0.0)
+
+    def __post_init__(self) -> None:
+        if np.shape(self.slope) != (2,) or not np.isfinite(self.slope).all():
+            raise ThewError("a plane's slope is two finite numbers")
+
+    def height_at(self, x: ArrayLike, y: ArrayLike) -> Array:
+        return np.asarray(self.slope[0] * np.asarray(x) + self.slope[1] * np.asarray(y))
+
+
+@dataclass(frozen=True, eq=False)
+class HeightField:
+    """`heights[i, j]` is at `origin + (i, j) * spacing`. Beyond the grid it repeats, or its edge runs on."""
+
+    heights: Array
+    spacing: float
+    origin: tuple[float, float] = (0.0, 0.0)
+    repeats: bool = False
+
+    def __post_init__(self) -> None:
+        heights = np.array(self.heights, float)
+        if heights.ndim != 2 or min(heights.shape) < 2 or heights.size > MOST_HEIGHTS:
+            raise ThewError(f"a height field is a grid of at least 2 x 2 and at most {MOST_HEIGHTS:,} heights")
+        if not (np.isfinite(heights).all() and np.isfinite([*self.origin, self.spacing]).all() and self.spacing > 0):
+            raise ThewError("a height field needs finite heights, a finite origin and a spacing above zero")
+        heights.flags.writeable = False  # a simulation keeps tables made from it
+        object.__setattr__(self, "heights", heights)
+
+    def height_at(self, x: ArrayLike, y: ArrayLike) -> Array:
+        """Each cell is two triangles that share the diagonal from its (i, j) corner."""
+        i, u = np.divmod((np.asarray(x) - self.origin[0]) / self.spacing, 1)
+        j, v = np.divmod((np.asarray(y) - self.origin[1]) / self.spacing, 1)
+        near, side, far = self._node(i, j), self._node(i + (u > v), j + (u <= v)), self._node(i + 1, j + 1)
+        return np.asarray(near + (side - near) * np.maximum(u, v) + (far - side) * np.minimum(u, v))
+
+    def _node(self, i: Array, j: Array) -> Array:
+        mode = "wrap" if self.repeats else "clip"
+        return self.heights.ravel()[np.ravel_multi_index((i.astype(int), j.astype(int)), self.heights.shape, mode)]  # type: ignore[call-overload]
+
+
+Ground = Plane | HeightField | None
+
+
+@dataclass(frozen=True)
+class Box:
+    """A wall or a ledge. `rotation` is a quaternion, w first."""
+
+    centre: Vector
+    size: Vector
+    rotation: tuple[float, float, float, float] = (1.0, 0.0, 0.0, 0.0)
+
+    def __post_init__(self) -> None:
+        shapes = [np.shape(self.centre), np.shape(self.size), np.shape(self.rotation)]
+        if shapes != [(3,), (3,), (4,)] or not np.isfinite([*self.centre, *self.size, *self.rotation]).all():
+            raise ThewError("a box has a centre and a size of three finite numbers, and a rotation of four")
+        if min(self.size) <= 0 or not any(self.rotation):
+            raise ThewError("a box needs a size above zero and a rotation that is not zero")

@@ -1,0 +1,1 @@
+"""The compiled solver. docs/computation.md walks through it."""

@@ -1,0 +1,114 @@
+"""How kernels are compiled and cached."""
+
+import functools
+import hashlib
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils, config, event, types
+from numba.extending import intrinsic
+
+from .target import IS_X86, WIDTH
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_FLUSH_DENORMALS = 0x8040  # the FTZ and DAZ bits of x86's MXCSR
+
+
+def stage(function: F) -> F:
+    """A part of a kernel; only compiled code can call it."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: F) -> F:
+    """A stage so small, or so often called, that a call would cost more than its work."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+def kernel(function: F) -> F:
+    """An entry point from Python. It releases the GIL, and its machine code is kept on disk."""
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    default = config.CACHE_DIR  # type: ignore[attr-defined]
+    config.CACHE_DIR = str(_cache_folder(Path(function.__code__.co_filename).parent))  # type: ignore[attr-defined]
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        pass  # nowhere to write: it compiles on every start instead
+    finally:
+        config.CACHE_DIR = default  # type: ignore[attr-defined]
+    return cast(F, compiled)
+
+
+def announcing_compilation(message: str) -> Any:
+    """A context in which the first compilation, if there is one, prints `message` on standard error."""
+
+    class Announcer(event.Listener):
+        said = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.said:
+                print(message, file=sys.stderr, flush=True)
+            self.said = True
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    return event.install_listener("numba:compile", Announcer())
+
+
+@functools.cache
+def _cache_folder(sources: Path) -> Path:
+    # Numba notices edits only to a kernel's own file, and its cache records module names.
+    digest = hashlib.sha256(f"{__name__} {WIDTH}".encode())
+    for folder in (Path(__file__).parent, sources):
+        for path in sorted(folder.glob("*.py")):
+            digest.update(path.read_bytes())
+    return _cache_root() / "kernels" / digest.hexdigest()[:16]
+
+
+def _cache_root() -> Path:
+    if chosen := os.environ.get("THEW_CACHE"):
+        return Path(chosen)
+    usual = os.environ.get("LOCALAPPDATA" if os.name == "nt" else "XDG_CACHE_HOME")
+    return Path(usual or os.path.expanduser("~/Library/Caches" if sys.platform == "darwin" else "~/.cache")) / "thew"
+
+
+if TYPE_CHECKING:
+
+    def flush_denormals() -> int: ...
+    def restore_float_mode(mode: int) -> None: ...
+
+else:
+
+    def _control_register(builder: ir.IRBuilder, instruction: str, value: ir.Value) -> ir.Value:
+        slot = cgutils.alloca_once_value(builder, value)
+        if IS_X86:  # elsewhere denormal numbers run at full speed
+            kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t])
+            function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.sse.{instruction}")
+            builder.call(function, [builder.bitcast(slot, cgutils.voidptr_t)])
+        return builder.load(slot)
+
+    @intrinsic
+    def flush_denormals(typing_context: Any) -> Any:
+        """Treat vanishing numbers as zero on this thread; returns the mode to restore."""
+
+        def lower(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> ir.Value:
+            mode = _control_register(builder, "stmxcsr", cgutils.int32_t(0))
+            _control_register(builder, "ldmxcsr", builder.or_(mode, cgutils.int32_t(_FLUSH_DENORMALS)))
+            return mode
+
+        return types.int32(), lower
+
+    @intrinsic
+    def restore_float_mode(typing_context: Any, mode: Any) -> Any:
+        def lower(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> ir.Value:
+            _control_register(builder, "ldmxcsr", values[0])
+            return context.get_dummy_value()
+
+        return types.none(types.int32), lower

@@ -1,0 +1,227 @@
+"""Named records in flat memory, so that a kernel says `batch.joints[d].angle` and not a row number.
+
+A `Record` holds a vector for each number: one creature to a lane. A `Constant` holds each number
+once, for all creatures. A `Directory` names the tables of one group of WIDTH creatures; a kernel
+gets it as a row of addresses and lengths, which `storage.Storage` keeps valid. Nothing checks bounds.
+"""
+
+import functools
+import operator
+import typing
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.imputils import lower_builtin, lower_getattr_generic, lower_setattr_generic
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global, signature
+from numba.extending import intrinsic, models, register_model
+
+from .bridge import WideType, pack, unpack
+from .lanes import VECTOR, Lanes, Wide, emitting_to
+from .target import WIDTH
+
+R = TypeVar("R")
+D = TypeVar("D", bound="Directory")
+
+_BYTES = ir.IntType(8).as_pointer()
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+
+
+@dataclass(frozen=True)
+class Field:
+    kind: Any  # int, float or a wide class
+    start: int  # in numbers from the record's start
+    size: int
+
+
+class Record:
+    """Fields are annotations: wide classes, or `int` for one number that the lanes share."""
+
+    @classmethod
+    @functools.cache
+    def fields(cls) -> dict[str, Field]:
+        fields, start = {}, 0
+        for name, kind in typing.get_type_hints(cls).items():
+            fields[name] = Field(kind, start, kind.size() if issubclass(kind, Wide) else 1)
+            start += fields[name].size
+        return fields
+
+    @classmethod
+    def size(cls) -> int:
+        return sum(field.size for field in cls.fields().values())
+
+    @classmethod
+    def bytes_per_number(cls) -> int:
+        return 4 if issubclass(cls, Constant) else 4 * WIDTH
+
+
+class Scratch(Record):
+    """Working space that belongs to a thread and holds nothing between calls."""
+
+
+class Constant(Record):
+    """Read-only in kernels. Wide fields are copied to every lane as they load; `float` ones stay scalar."""
+
+
+class Table(Generic[R]):
+    def __getitem__(self, index: int) -> R:
+        raise NotImplementedError("tables exist only inside kernels")
+
+    def __len__(self) -> int:
+        raise NotImplementedError("tables exist only inside kernels")
+
+
+class Directory:
+    """Fields are annotations: `Table[SomeRecord]`, or a record class for a table of one."""
+
+    @classmethod
+    @functools.cache
+    def entries(cls) -> dict[str, tuple[type[Record], bool]]:
+        """For each table, its record class and whether it has many rows."""
+        hints = typing.get_type_hints(cls).items()
+        return {
+            name: (typing.get_args(hint)[0], True) if typing.get_args(hint) else (hint, False) for name, hint in hints
+        }
+
+
+class _Pointer(types.Type):
+    def __init__(self, kind: Any) -> None:
+        self.kind = kind
+        super().__init__(name=f"{type(self).__name__}_{kind.__name__}")
+
+
+class _RecordType(_Pointer):
+    pass
+
+
+class _TableType(_Pointer):
+    """Points at its entry in the directory."""
+
+
+class _DirectoryType(_Pointer):
+    pass
+
+
+for _pointer in (_RecordType, _TableType, _DirectoryType):
+    register_model(_pointer)(models.OpaqueModel)
+
+
+def _address(builder: ir.IRBuilder, base: ir.Value, offset: int, kind: ir.Type) -> ir.Value:
+    return builder.bitcast(builder.gep(base, [_INT64(offset)], inbounds=True), kind.as_pointer())
+
+
+def _load(builder: ir.IRBuilder, base: ir.Value, offset: int, kind: ir.Type, constant: bool) -> ir.Value:
+    value = builder.load(_address(builder, base, offset, kind), align=4)
+    if constant:
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return value
+
+
+def _first_row(builder: ir.IRBuilder, entry: ir.Value) -> ir.Value:
+    return builder.inttoptr(_load(builder, entry, 0, _INT64, constant=True), _BYTES)
+
+
+def _field_type(field: Field) -> types.Type:
+    return {int: types.int64, float: types.float64}.get(field.kind) or WideType(field.kind)
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):
+    key = _RecordType
+
+    def generic_resolve(self, record: _RecordType, name: str) -> types.Type | None:
+        field = record.kind.fields().get(name)
+        return _field_type(field) if field else None
+
+
+@lower_getattr_generic(_RecordType)
+def _get_field(context: Any, builder: ir.IRBuilder, record: _RecordType, base: ir.Value, name: str) -> ir.Value:
+    field, constant = record.kind.fields()[name], issubclass(record.kind, Constant)
+    offsets = [(field.start + i) * record.kind.bytes_per_number() for i in range(field.size)]
+    if field.kind is int:
+        return builder.sext(_load(builder, base, offsets[0], _INT32, constant), _INT64)
+    if field.kind is float:
+        return builder.fpext(_load(builder, base, offsets[0], ir.FloatType(), constant), ir.DoubleType())
+    with emitting_to(builder):
+        if constant:
+            vectors = [Lanes.broadcast(_load(builder, base, at, ir.FloatType(), True)).vector for at in offsets]
+        else:
+            vectors = [_load(builder, base, at, VECTOR, False) for at in offsets]
+        return pack(context, builder, field.kind.assemble(iter(vectors)))
+
+
+@lower_setattr_generic(_RecordType)
+def _set_field(context: Any, builder: ir.IRBuilder, call: Any, values: Sequence[ir.Value], name: str) -> None:
+    record, given = call.args
+    if issubclass(record.kind, Constant):
+        raise TypeError(f"{record.kind.__name__}.{name} is read-only in kernels")
+    field = record.kind.fields()[name]
+    value = context.cast(builder, values[1], given, _field_type(field))
+    with emitting_to(builder):
+        numbers = (
+            [builder.trunc(value, _INT32)]
+            if field.kind is int
+            else unpack(context, builder, _field_type(field), value).vectors()
+        )
+    for index, number in enumerate(numbers, field.start):
+        builder.store(number, _address(builder, values[0], index * 4 * WIDTH, number.type), align=4)
+
+
+@infer_global(operator.getitem)
+class _Row(AbstractTemplate):
+    def generic(self, arguments: Sequence[types.Type], keywords: Any) -> Any:
+        table = arguments[0]
+        return signature(_RecordType(table.kind), table, types.int64) if isinstance(table, _TableType) else None
+
+
+@lower_builtin(operator.getitem, _TableType, types.Integer)
+def _get_row(context: Any, builder: ir.IRBuilder, call: Any, values: Sequence[ir.Value]) -> ir.Value:
+    record = call.args[0].kind
+    offset = builder.mul(values[1], _INT64(record.size() * record.bytes_per_number()))
+    return builder.gep(_first_row(builder, values[0]), [offset], inbounds=True)
+
+
+@infer_global(len)
+class _Length(AbstractTemplate):
+    def generic(self, arguments: Sequence[types.Type], keywords: Any) -> Any:
+        return signature(types.int64, *arguments) if isinstance(arguments[0], _TableType) else None
+
+
+@lower_builtin(len, _TableType)
+def _get_length(context: Any, builder: ir.IRBuilder, call: Any, values: Sequence[ir.Value]) -> ir.Value:
+    return _load(builder, values[0], 8, _INT64, constant=True)
+
+
+@infer_getattr
+class _Entries(AttributeTemplate):
+    key = _DirectoryType
+
+    def generic_resolve(self, directory: _DirectoryType, name: str) -> types.Type | None:
+        if name not in directory.kind.entries():
+            return None
+        record, many = directory.kind.entries()[name]
+        return _TableType(record) if many else _RecordType(record)
+
+
+@lower_getattr_generic(_DirectoryType)
+def _get_entry(context: Any, builder: ir.IRBuilder, directory: _DirectoryType, base: ir.Value, name: str) -> ir.Value:
+    entries = directory.kind.entries()
+    entry = builder.gep(base, [_INT64(16 * list(entries).index(name))], inbounds=True)
+    return entry if entries[name][1] else _first_row(builder, entry)
+
+
+def opener(directory: type[D]) -> Callable[[Any, int], D]:
+    """A function for kernels: given `Storage.addresses` and a group's number, that group's directory."""
+
+    @intrinsic
+    def open_group(typing_context: Any, addresses: Any, group: Any) -> Any:
+        def lower(context: Any, builder: ir.IRBuilder, call: Any, values: Sequence[ir.Value]) -> ir.Value:
+            array = context.make_array(addresses)(context, builder, values[0])
+            start = [values[1], _INT64(0), _INT64(0)]
+            return builder.bitcast(cgutils.get_item_pointer(context, builder, addresses, array, start), _BYTES)
+
+        return _DirectoryType(directory)(addresses, types.int64), lower
+
+    return typing.cast(Callable[[Any, int], D], open_group)

@@ -1,0 +1,87 @@
+"""Keeps each creature's ground and boxes in the solver's tables."""
+
+from collections.abc import Sequence
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from .errors import ThewError
+from .ground import Box, Ground, HeightField, Plane
+from .kernels import layout
+from .kernels.storage import Storage, constants
+from .posing import Array, quaternion_matrix, unit
+
+
+class Scenery:
+    def __init__(self, storage: Storage, unit_length: float) -> None:
+        self._storage, self._unit_length = storage, unit_length
+        self.grounds = np.full(storage.count, None, object)
+        self._fields: list[HeightField] = []
+        self._heights: WeakKeyDictionary[HeightField, Array] = WeakKeyDictionary()
+        storage.allocate("boxes", 0)
+        self._share_fields()
+
+    def set_ground(self, ground: Ground, creatures: Array) -> None:
+        if not isinstance(ground, Plane | HeightField | None):
+            raise ThewError(f"the ground is a Plane, a HeightField or None, not {type(ground).__name__}")
+        self.grounds[creatures] = ground
+        slope = ground.slope if isinstance(ground, Plane) else (0.0, 0.0)
+        normal = unit([-slope[0], -slope[1], 1.0]) * (ground is not None)
+        self._storage.write("whole", "ground_normal", normal, creatures)
+        if isinstance(ground, HeightField) and ground not in self._fields:
+            self._share_fields()
+        number = self._fields.index(ground) + 1 if isinstance(ground, HeightField) else 0
+        self._storage.write("whole", "height_field", number, creatures)
+
+    def set_boxes(self, boxes: Sequence[Box], creatures: Array) -> None:
+        before = self._storage.arrays["boxes"]
+        if len(boxes) > before.shape[1]:
+            self._storage.allocate("boxes", len(boxes))
+            self._storage.arrays["boxes"][:, : before.shape[1]] = before
+        rows = np.zeros((self._storage.arrays["boxes"].shape[1], 15))  # a box of no size is no box
+        for row, box in zip(rows, boxes, strict=False):
+            row[:3], row[3:6] = np.divide(box.centre, self._unit_length), np.divide(box.size, 2 * self._unit_length)
+            row[6:] = quaternion_matrix(unit(box.rotation)).T.ravel()
+        for name, values in (("centre", rows[:, :3]), ("half_size", rows[:, 3:6]), ("axes", rows[:, 6:])):
+            self._storage.write("boxes", name, values, creatures)
+
+    def _share_fields(self) -> None:
+        """Rebuild the tables from the fields in use, and renumber the creatures' references to them."""
+        fields = self._fields = [each for each in dict.fromkeys(self.grounds) if isinstance(each, HeightField)]
+        tables = [self._height_table(field) for field in fields]
+        shapes = constants(
+            layout.FieldShape,
+            len(fields),
+            first_height=np.cumsum([0] + [len(table) for table in tables[:-1]]),
+            columns=[field.heights.shape[0] for field in fields],
+            rows=[field.heights.shape[1] for field in fields],
+            repeats=[field.repeats for field in fields],
+            x=[field.origin[0] / self._unit_length for field in fields],
+            y=[field.origin[1] / self._unit_length for field in fields],
+            spacing=[field.spacing / self._unit_length for field in fields],
+        )
+        self._storage.share("field_shapes", shapes)
+        self._storage.share("heights", np.concatenate([constants(layout.Height, 0), *tables]))
+        numbers = {field: index + 1 for index, field in enumerate(fields)}
+        self._storage.write("whole", "height_field", [[numbers.get(ground, 0)] for ground in self.grounds])
+
+    def _height_table(self, field: HeightField) -> Array:
+        if field not in self._heights:
+            from scipy.ndimage import maximum_filter  # slow to import, and flat ground never needs it
+
+            heights = field.heights / self._unit_length
+            cells = np.ceil(self._creature_reach() * self._unit_length / field.spacing) + 2
+            window = [int(min(2 * cells + 1, 2 * side + 1)) for side in heights.shape]
+            ceilings = maximum_filter(heights, window, mode="wrap" if field.repeats else "nearest")
+            self._heights[field] = constants(
+                layout.Height, heights.size, height=heights.ravel(), ceiling=ceilings.ravel()
+            )
+        return self._heights[field]
+
+    def _creature_reach(self) -> float:
+        """From the root's pivot, with every limb stretched out."""
+        links = self._storage.arrays["links"]
+        depths = np.linalg.norm(links["offset"], axis=1)
+        for index, parent in enumerate(links["parent"][1:], 1):
+            depths[index] += depths[parent]
+        return float((depths + links["reach"]).max())

@@ -1,0 +1,314 @@
+"""The Python interface to a batch of creatures, in SI units. docs/solver-api.md describes it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .creature import EARTH_GRAVITY, Creature
+from .errors import ThewError
+from .ground import Box, Ground, Plane
+from .links import collision_pairs
+from .posing import Array, quaternion_matrix, unit
+from .stepper import Stepper
+from .units import DEFAULT_FRICTION, DT
+from .validation import validated
+
+_LEVEL = Plane()
+
+
+class _Assignable:
+    """An array with a row for each creature. Assign to it, or edit it in place before the next step."""
+
+    def __init__(self, read: Callable[[Any], Array], write: Callable[[Any, Array, Array], None]) -> None:
+        self.read, self.write = read, write
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, simulation: "Simulation", owner: type | None = None) -> Array:
+        if simulation is None:
+            return self  # type: ignore[return-value]
+        simulation._take_edits()
+        if self not in simulation._lent:
+            values = np.array(self.read(simulation), float)
+            simulation._lent[self] = values, values.copy()
+        return simulation._lent[self][0]
+
+    def __set__(self, simulation: "Simulation", values: ArrayLike) -> None:
+        lent = self.__get__(simulation)
+        lent[...] = _shaped(self.name, values, lent.shape)
+        simulation._take_edits()
+
+
+def _shaped(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Array:
+    try:
+        return np.broadcast_to(np.asarray(values, float), shape)
+    except (ValueError, TypeError):
+        raise ThewError(
+            f"{name} must be numbers of the shape {shape}, not {np.shape(np.asarray(values, object))}"
+        ) from None
+
+
+def _setting(
+    table: str, field: str, unit: str = "", least: float = -np.inf, most: float = np.inf, flag: str = ""
+) -> _Assignable:
+    """One field of the solver's tables. `flag` names the field of `Whole` that says it is in use."""
+
+    def scale(simulation: "Simulation") -> float:
+        return float(getattr(simulation._units, unit)) if unit else 1.0
+
+    def read(simulation: "Simulation") -> Array:
+        values = simulation._storage.read(table, field).astype(float) * scale(simulation)
+        return values[:, 0] if table == "whole" else values
+
+    def write(simulation: "Simulation", values: Array, creatures: Array) -> None:
+        if not (np.isfinite(values) & (values >= least) & (values <= most)).all():
+            bounds = f", from {least:g} to {most:g}" if most < np.inf else f", at least {least:g}" * (least > -np.inf)
+            raise ThewError(f"{field} must be finite{bounds}")
+        simulation._storage.write(
+            table, field, (values[:, None] if table == "whole" else values) / scale(simulation), creatures
+        )
+        if flag:
+            simulation._storage.write("whole", flag, 1, creatures)
+
+    return _Assignable(read, write)
+
+
+class Simulation:
+    """`count` copies of one creature, each in a world of its own, stepped together."""
+
+    def __init__(
+        self,
+        creature: Creature,
+        count: int = 1,
+        threads: int = 1,
+        gravity: ArrayLike = (0.0, 0.0, -EARTH_GRAVITY),
+        self_collision: bool = True,
+        *,
+        ground: Ground = _LEVEL,
+        friction: ArrayLike = DEFAULT_FRICTION,
+    ) -> None:
+        if not isinstance(creature, Creature):
+            raise ThewError("a Simulation needs a Creature, such as load_creature returns")
+        self.creature = validated(creature)
+        self.count = _whole_number("count", count)
+        self._stepper = Stepper(self.creature, self.count, _whole_number("threads", threads), self_collision)
+        self._storage, self._units = self._stepper.storage, self._stepper.units
+        self._lent: dict[_Assignable, tuple[Array, Array]] = {}
+        self.gravity, self.friction = gravity, friction
+        self.set_ground(ground)
+        self.reset()
+
+    @property
+    def timestep(self) -> float:
+        """Seconds a substep. It follows the creature's size."""
+        return DT * self._units.time
+
+    def step(self, excitation: ArrayLike, substeps: int = 8) -> None:
+        """Advance, holding each muscle's excitation: (count, muscles), clipped to 0 to 1."""
+        values = _shaped("excitation", excitation, (self.count, len(self.creature.muscles)))
+        if np.isnan(values.sum()):
+            raise ThewError("excitation holds NaN")
+        substeps = _whole_number("substeps", substeps)
+        self._recall_arrays()
+        self._storage.write("muscles", "excitation", values)
+        self._stepper.step(substeps)
+
+    def reset(self, creatures: ArrayLike | None = None) -> None:
+        """Put creatures (indices or a mask; all by default) back in the stance. Their worlds stay as they are."""
+        self._recall_arrays()
+        self._stepper.reset(self._chosen(creatures))
+
+    def save_state(self, creatures: ArrayLike | None = None) -> dict[str, Array]:
+        """Everything but the ground and the boxes, to the bit. The arrays have a row for each creature."""
+        self._take_edits()
+        return self._stepper.save(self._chosen(creatures))
+
+    def restore_state(self, state: Mapping[str, Array], creatures: ArrayLike | None = None) -> None:
+        """The state of one creature may go to many."""
+        chosen = self._chosen(creatures)
+        shapes = {key: values.shape[1:] for key, values in self._stepper.save(chosen[:0]).items()}
+        if shapes != {key: np.shape(values)[1:] for key, values in state.items()}:
+            raise ThewError("this state was saved from another creature")
+        if any(len(values) not in (1, len(chosen)) for values in state.values()):
+            raise ThewError(f"this state does not hold one creature or {len(chosen)}")
+        self._recall_arrays()
+        self._storage.restore(dict(state), chosen)
+
+    def set_ground(self, ground: Ground, creatures: ArrayLike | None = None) -> None:
+        self._stepper.scenery.set_ground(ground, self._chosen(creatures))
+
+    def set_boxes(self, boxes: Sequence[Box], creatures: ArrayLike | None = None) -> None:
+        self._stepper.scenery.set_boxes(boxes, self._chosen(creatures))
+
+    def set_motors(
+        self, strength: ArrayLike, *, torque: ArrayLike | None = None, speed: ArrayLike | None = None
+    ) -> None:
+        """Drive each joint axis with a `torque` (N m) or towards a `speed` (rad/s), with `strength` (N m) at most."""
+        if (torque is None) == (speed is None):
+            raise ThewError("set_motors takes either a torque or a speed")
+        shape = self.count, len(self.creature.axes)
+        limit = _shaped("strength", strength, shape) / self._units.torque
+        command = _shaped("the motors' command", torque if speed is None else speed, shape)  # type: ignore[arg-type]
+        if not (np.isfinite(limit + command).all() and (limit >= 0).all()):
+            raise ThewError("a motor needs a finite command and a finite strength that is not negative")
+        by_speed = speed is not None
+        self._storage.write("motors", "torque", 0 if by_speed else np.clip(command / self._units.torque, -limit, limit))
+        self._storage.write("motors", "speed", command * self._units.time * by_speed)
+        self._storage.write("motors", "speed_strength", limit * by_speed)
+        self._storage.write("whole", "motorised", limit.any(1, keepdims=True))
+
+    def _read_qpos(self) -> Array:
+        root = self._stepper.root_positions() * self._units.length
+        return np.hstack([root, self._storage.read("whole", "orientation")[:, 0], self._storage.read("axes", "angle")])
+
+    def _read_qvel(self) -> Array:
+        motion = self._storage.read("link_states", "motion")[:, 0].astype(float)
+        rotation = quaternion_matrix(self._storage.read("whole", "orientation")[:, 0])
+        spin, speeds = np.einsum("cji,cj->ci", rotation, motion[:, :3]), self._storage.read("axes", "speed")
+        return np.hstack([motion[:, 3:] * self._units.length, spin, speeds]) * self._units.rate
+
+    def _write_qpos(self, qpos: Array, creatures: Array) -> None:
+        self._place(qpos, self._read_qvel()[creatures], creatures)
+        for field in ("mode", "shear", "stick"):  # what stuck to the ground has been moved
+            self._storage.write("contacts", field, 0, creatures)
+
+    def _write_qvel(self, qvel: Array, creatures: Array) -> None:
+        self._place(self._read_qpos()[creatures], qvel, creatures)
+
+    def _place(self, qpos: Array, qvel: Array, creatures: Array) -> None:
+        if not qpos[:, 3:7].any(1).all():
+            raise ThewError("qpos[3:7] is the root's quaternion and cannot be zero")
+        rotation, qvel = unit(qpos[:, 3:7]), qvel * self._units.time
+        spin = np.einsum("cij,cj->ci", quaternion_matrix(rotation), qvel[:, 3:6])
+        motion = np.hstack([spin, qvel[:, :3] / self._units.length])
+        self._stepper.place(creatures, qpos[:, :3] / self._units.length, rotation, motion, qpos[:, 7:], qvel[:, 6:])
+
+    qpos = _Assignable(_read_qpos, _write_qpos)  # root position, root quaternion, joint angles
+    qvel = _Assignable(_read_qvel, _write_qvel)  # root velocity, root spin in its own axes, joint speeds
+    activation = _setting("muscles", "activation", least=0, most=1)  # (count, muscles)
+    gravity = _setting("whole", "gravity", "acceleration")  # (count, 3)
+    friction = _setting("whole", "friction", least=0)  # (count,)
+    strength = _setting("muscles", "strength", least=0)  # (count, muscles): scales each one's force
+    push = _setting("bodies", "push", "force", flag="pushed")  # (count, bodies, 3), at each centre of mass
+    grip = _setting("bodies", "grip", least=0, most=1)  # (count, bodies): the share of its `grip` in use
+
+    @property
+    def body_positions(self) -> Array:
+        """(count, bodies, 3): the pivots."""
+        links = self._stepper.links
+        offsets = [body.pivot for body in self.creature.bodies] - links.pivots[links.of_body]
+        from_root = self._sense("link_states", "position")[:, links.of_body]
+        carried = np.einsum("cbij,bj->cbi", quaternion_matrix(self.body_rotations), offsets)
+        return np.asarray((self._stepper.root_positions()[:, None] + from_root) * self._units.length + carried)
+
+    @property
+    def body_rotations(self) -> Array:
+        """(count, bodies, 4): quaternions, w first; the identity in the stance."""
+        return self._sense("link_states", "rotation")[:, self._stepper.links.of_body]
+
+    @property
+    def centre_of_mass(self) -> Array:
+        self._take_edits()
+        return self._stepper.centres() * self._units.length
+
+    @property
+    def momentum(self) -> Array:
+        return self._sense("whole", "velocity")[:, 0] * (self._units.mass * self._units.speed)
+
+    @property
+    def angular_momentum(self) -> Array:
+        """(count, 3), about the centre of mass."""
+        return self._sense("whole", "angular_momentum")[:, 0] * (self._units.inertia * self._units.rate)
+
+    @property
+    def contact_force(self) -> Array:
+        """(count, bodies, 3): from the ground and the boxes; the mean over the last step."""
+        return self._sense("bodies", "ground_force") * self._units.force
+
+    @property
+    def self_contact_force(self) -> Array:
+        """(count, bodies, 3): from the creature's other limbs; the mean over the last step."""
+        return self._sense("bodies", "self_force") * self._units.force
+
+    @property
+    def joint_force(self) -> Array:
+        """(count, bodies, 3): the net force from each body's parent in the last substep; zero if it is fixed."""
+        links = self._stepper.links
+        forces = np.zeros((self.count, len(links.of_body), 3))
+        forces[:, links.first_body] = self._sense("link_states", "joint_force") * self._units.force
+        return forces
+
+    @property
+    def muscle_length(self) -> Array:
+        """(count, muscles): fibre length, in optimal lengths."""
+        return self._muscle_sense("stretch")
+
+    @property
+    def muscle_speed(self) -> Array:
+        """(count, muscles): optimal lengths a second; positive when lengthening."""
+        return self._muscle_sense("speed") * self._units.rate
+
+    @property
+    def muscle_tension(self) -> Array:
+        """(count, muscles), in newtons."""
+        return self._muscle_sense("tension") * [muscle.max_force for muscle in self.creature.muscles]
+
+    @property
+    def failed(self) -> Array:
+        """(count,): whose state went bad in the last step. Each was put back in the stance."""
+        return self._stepper.failed.copy()
+
+    @property
+    def failures(self) -> Array:
+        """(count,): how often that has happened."""
+        return self._stepper.failures.copy()
+
+    @property
+    def pairs_touching_at_rest(self) -> list[tuple[str, str]]:
+        """Bodies that do not collide with each other because they touch in the stance."""
+        bodies = self.creature.bodies
+        return [(bodies[a].name, bodies[b].name) for a, b in np.argwhere(np.triu(collision_pairs(self.creature)[1]))]
+
+    def _sense(self, table: str, field: str) -> Array:
+        self._take_edits()
+        return self._storage.read(table, field).astype(float)
+
+    def _muscle_sense(self, field: str) -> Array:
+        self._take_edits()
+        self._stepper.refresh(sense_muscles=True)
+        return self._sense("muscle_senses", field)
+
+    def _take_edits(self) -> None:
+        """Write back the rows that were changed in the arrays handed out."""
+        for attribute, (values, as_lent) in self._lent.items():
+            differs = (values.view(np.int64) != as_lent.view(np.int64)).reshape(self.count, -1)
+            if (changed := np.flatnonzero(differs.any(1))).size:
+                try:
+                    attribute.write(self, values[changed], changed)
+                except ThewError:
+                    values[...] = as_lent
+                    raise
+                as_lent[...] = values
+
+    def _recall_arrays(self) -> None:
+        """From here on, the arrays handed out are only copies of what was."""
+        self._take_edits()
+        self._lent.clear()
+
+    def _chosen(self, creatures: ArrayLike | None) -> Array:
+        if creatures is None:
+            return self._stepper.everyone
+        index = np.asarray(creatures)
+        try:
+            return np.atleast_1d(self._stepper.everyone[index if index.size else index.astype(int)])
+        except IndexError:
+            raise ThewError(f"creatures must be indices below {self.count}, or a mask of that length") from None
+
+
+def _whole_number(name: str, value: int) -> int:
+    if not isinstance(value, int | np.integer) or value < 1:
+        raise ThewError(f"{name} must be a whole number, 1 or more, not {value!r}")
+    return int(value)
