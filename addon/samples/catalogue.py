@@ -9,6 +9,7 @@ from ...solver.errors import unknown
 from ...solver.posing import Array, unit
 from ..anatomy import rig_data
 from ..anatomy.build import build_creature
+from ..anatomy.guess import guess_plan
 from ..anatomy.measure import Measure, measure_skin
 from ..anatomy.plan import AxisPlan, BonePlan, Plan
 from . import biped, monster, quadruped
@@ -58,8 +59,6 @@ def sample_rig(name: str) -> rig_data.RigData:
 @cache
 def sample_plan(name: str) -> Plan:
     """The automatic set-up, with the design's own choice of joints where it makes one."""
-    from ..anatomy.guess import guess_plan
-
     chosen = {
         side: BonePlan(axes=(AxisPlan(),) * count, edited=("use", "axis_count"))
         if count

@@ -28,7 +28,7 @@ def _trunk(monster: Design) -> None:
     monster.bone("withers", "barrel", (0, -0.6, 0.92))
     monster.bone("waist", "withers", (0, -0.64, 1.13))
     monster.bone("chest", "waist", (0, -0.66, 1.42))
-    monster.joint_axes |= {"root": 0, "rump": 2, "withers": 2, "waist": 2, "chest": 2}
+    monster.joint_axes |= {"root": 0, "rump": 2, "barrel": 2, "withers": 2, "waist": 2, "chest": 2}
     monster.flesh("barrel", (0, 0.22, 0.79), (0, -0.14, 0.79), (0.155, 0.165), squash=(1.1, 1, 1))
     monster.flesh("rump", (0, 0.44, 0.79), (0, 0.66, 0.79), (0.15, 0.155), squash=(1.1, 1, 1), melt=0.03)
     monster.flesh("withers", (0, -0.36, 0.79), (0, -0.54, 0.8), (0.16, 0.17), squash=(1.1, 1, 1), melt=0.03)
