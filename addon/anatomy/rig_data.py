@@ -55,6 +55,7 @@ class RigData:
     reaches: tuple[Reach, ...] = ()
     follows: tuple[tuple[int, int], ...] = ()  # (bone, leader): a constraint carries the bone with the leader
     notes: tuple[str, ...] = ()  # what reading had to leave out
+    controls: tuple[int, ...] = ()  # bones whose Deform is off
 
     @cached_property
     def bone_index(self) -> dict[str, int]:

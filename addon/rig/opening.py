@@ -44,7 +44,9 @@ def find_armature(name: str | None = None) -> bpy.types.Object:
     armatures = {obj.name: obj for obj in bpy.context.scene.objects if obj.type == "ARMATURE" and obj.data.bones}
     missing = missing_libraries()
     if missing and not any(bound_meshes(obj) for obj in armatures.values()):
-        raise ThewError(f"the linked library {missing[0]} is missing; put it beside this file, or relocate it in Blender")
+        raise ThewError(
+            f"the linked library {missing[0]} is missing; put it beside this file, or relocate it in Blender"
+        )
     if not armatures:
         raise ThewError("there is no armature, and Thew needs one: add bones and parent or skin the parts to them")
     if name is not None:

@@ -1,0 +1,50 @@
+"""Which bones must be keyed for the skin to follow the bodies."""
+
+import numpy as np
+
+from ...solver.creature import Binding, BoundBone
+from .geometry import as_vector
+from .layout import Layout
+from .placement import as_affine, snapped
+
+MAJOR_SHARE = 0.12  # of a body's skin: a merged bone with this much is part of its shape, unlike a finger
+
+
+def bind(layout: Layout) -> Binding:
+    rig, back = layout.rig, np.linalg.inv(layout.space)
+    size = float(np.linalg.norm(back[:3, :3], 2)) * layout.height
+    poses = back @ layout.moves @ rig.rest
+    poses[:, :3, :3], poses[:, :3, 3] = snapped(poses[:, :3, :3], 0.1), snapped(poses[:, :3, 3], size)
+    back[:3, :3], back[:3, 3] = snapped(back[:3, :3], 0.01 * abs(back[:3, :3]).max()), snapped(back[:3, 3], size)
+    heads = snapped(rig.heads, size)
+    keyed = _keyed_bones(layout)
+    bones = [
+        BoundBone(layout.name(bone), layout.name(body), as_affine(poses[bone]), as_vector(heads[bone]))
+        for body in layout.bodies
+        for bone in sorted(np.flatnonzero(keyed & (layout.body_of == body)), key=lambda bone: bone != body)
+    ]
+    return Binding(rig.name, as_affine(back), tuple(bones))
+
+
+def _keyed_bones(layout: Layout) -> np.ndarray:
+    rig, body_of, weighted = layout.rig, layout.body_of, layout.measure.weighted
+    count = len(rig.parents)
+    skin = np.bincount(layout.measure.surface.bones, minlength=count)
+    major = skin > MAJOR_SHARE * np.bincount(body_of, skin, count)[body_of]
+    constrained = {bone for bone, _ in rig.follows} | {reach.bone for reach in rig.reaches}
+    keyed = np.isin(np.arange(count), layout.bodies)
+    carried = np.zeros(count, bool)  # it moves with its own body once the keyed bones do
+    below_keyed = np.zeros(count, bool)
+    for bone, parent in enumerate(rig.parents):
+        rides = parent >= 0 and carried[parent] and body_of[parent] == body_of[bone] and bone not in constrained
+        rides = rides and np.allclose(layout.moves[bone], layout.moves[parent], atol=1e-4 * abs(layout.space).max())
+        bears_weight = layout.role(body_of[bone]) in ("leg", "tail")
+        keyed[bone] |= weighted[bone] and (major[bone] or bears_weight or not rides)
+        carried[bone] = keyed[bone] or rides
+        below_keyed[bone] = parent >= 0 and (keyed[parent] or below_keyed[parent])
+    # A bone between two keyed ones is keyed too: a connected child can only go where it points.
+    above_keyed = np.zeros(count, bool)
+    for bone in reversed(range(count)):
+        if rig.parents[bone] >= 0 and (keyed[bone] or above_keyed[bone]):
+            above_keyed[rig.parents[bone]] = True
+    return keyed | (above_keyed & below_keyed)

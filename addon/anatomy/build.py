@@ -1,0 +1,160 @@
+"""From a plan to a creature. Nothing is guessed here, and with a measure at hand it takes milliseconds."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...solver.creature import EARTH_GRAVITY, MIDDLE_AXIS_LIMIT, Axis, Body, Creature, Joint, Muscle, PathPoint
+from ...solver.posing import Array, unit
+from ...solver.validation import rounded
+from . import recipe
+from .binding import bind
+from .colliders import body_colliders, separated
+from .geometry import AHEAD, across, as_vector, length, square_to
+from .layout import Layout
+from .mass import Bulk, body_bulks, mass_notes
+from .measure import Measure
+from .placement import snapped
+from .plan import AxisPlan, MusclePlan, Plan
+from .rig_data import RigData
+from .strength import Loads, joint_loads, sized_muscles
+
+
+def build_creature(rig: RigData, plan: Plan, measure: Measure | None = None) -> Creature:
+    """With a `measure`, the rig needs no skins. Raises ThewError if the plan describes nothing possible."""
+    layout = Layout(rig, plan, measure)
+    bulks = body_bulks(layout)
+    order = _depth_first(layout, layout.root)
+    pairs = [(a, b) for a, b in layout.twins.items() if (layout.pivots[a][1], b) > (layout.pivots[b][1], a)]
+    creature = Creature(
+        name=rig.name,
+        height=layout.height,
+        bodies=tuple(_body(layout, body, bulks[body]) for body in order),
+        legs=layout.legs,
+        mirror_bodies=tuple((layout.name(left), layout.name(right)) for left, right in sorted(pairs)),
+        binding=bind(layout),
+        notes=tuple(dict.fromkeys([*plan.notes, *rig.notes, *mass_notes(layout)])),
+    )
+    colliders = body_colliders(layout, creature.length_scale)
+    bodies = (replace(body, colliders=colliders[bone]) for bone, body in zip(order, creature.bodies, strict=True))
+    creature = separated(replace(creature, bodies=tuple(bodies)), layout)
+
+    loads = joint_loads(creature, np.array([bulks[body].volume for body in order]))
+    plans = [muscle for muscle in plan.muscles if _is_usable(muscle, rig)]
+    creature = replace(creature, muscles=tuple(_muscle(layout, muscle) for muscle in plans))
+    return rounded(
+        replace(
+            creature,
+            bodies=_finished_bodies(creature, layout, loads),
+            muscles=sized_muscles(creature, plans, loads, plan),
+            mirror_muscles=_muscle_pairs(creature.muscles, plans),
+        )
+    )
+
+
+def joint_directions(layout: Layout, body: int) -> list[Array]:
+    """The body's axes in creature space, of unit length and at right angles."""
+    directions: list[Array] = []
+    for axis in _axis_plans(layout, body):
+        direction = layout.direction(body, axis.direction) if any(axis.direction) else AHEAD
+        if any(abs(direction @ earlier) > 1e-3 for earlier in directions):
+            if len(directions) == 2:
+                normal = unit(np.cross(*directions))
+                direction = normal if normal @ direction >= 0 else -normal
+            elif length(across(direction, directions[0])) > 0.01:
+                direction = unit(across(direction, directions[0]))
+            else:
+                direction = square_to(directions[0])
+        for _ in range(8):  # until rounding leaves it alone, so that importing changes nothing
+            direction = snapped(unit(direction), 1.0)
+        directions.append(direction)
+    return directions
+
+
+def _axis_plans(layout: Layout, body: int) -> tuple[AxisPlan, ...]:
+    settings = layout.settings[body]
+    return () if body == layout.root or settings.joint == "fixed" else settings.axes[:3] or (AxisPlan(),)
+
+
+def _depth_first(layout: Layout, body: int) -> list[int]:
+    return [body, *(each for child in layout.children(body) for each in _depth_first(layout, child))]
+
+
+def _body(layout: Layout, body: int, bulk: Bulk) -> Body:
+    plans = _axis_plans(layout, body)
+    axes = []
+    for index, (axis, direction) in enumerate(zip(plans, joint_directions(layout, body), strict=True)):
+        most = MIDDLE_AXIS_LIMIT if (index, len(plans)) == (1, 3) else np.pi
+        lower, upper = float(np.clip(min(axis.range), -most, 0)), float(np.clip(max(axis.range), 0, most))
+        axes.append(Axis(as_vector(direction), (lower, upper if upper > lower else 1e-3)))
+    inertia = bulk.inertia
+    if layout.settings[body].inertia is None:
+        inertia = snapped(inertia, np.linalg.eigvalsh(inertia)[0])
+    (xx, xy, xz), (_, yy, yz), (_, _, zz) = inertia.tolist()
+    return Body(
+        name=layout.name(body),
+        parent=None if body == layout.root else layout.name(layout.parents[body]),
+        pivot=as_vector(snapped(layout.pivots[body], layout.height)),
+        mass=bulk.mass,
+        centre=as_vector(snapped(bulk.centre, layout.height)),
+        inertia=(xx, yy, zz, xy, xz, yz),
+        joint=None if body == layout.root else Joint(layout.settings[body].joint, tuple(axes)),
+        role=layout.role(body),
+    )
+
+
+def _finished_bodies(creature: Creature, layout: Layout, loads: Loads) -> tuple[Body, ...]:
+    """With their springs and grips, and as much heavier as the plan asks."""
+    plan, index, bodies = layout.plan, 0, []
+    for body in creature.bodies:
+        bone = layout.rig.bone_index[body.name]
+        settings, axes = layout.settings[bone], []
+        stiffer = settings.stiffness * plan.stiffer
+        for axis, wish in zip(body.joint.axes if body.joint else (), _axis_plans(layout, bone), strict=True):
+            if settings.joint == "passive":
+                spring = loads.spring[index] * stiffer
+                damper = 2 * recipe.PASSIVE_DAMPING_RATIO * np.sqrt(loads.spring[index] * loads.inertia[index])
+            else:
+                spring = 0.25 * loads.strength[index] * max(stiffer - 1, 0)
+                damper = recipe.DAMPING * loads.strength[index] * creature.time_scale
+            spring = wish.stiffness * stiffer if wish.stiffness else spring * (wish.stiffness is None or stiffer > 1)
+            damper = (damper if wish.damping is None else wish.damping) * settings.damping * np.sqrt(plan.stiffer)
+            axes.append(replace(axis, stiffness=float(spring), damping=float(damper)))
+            index += 1
+        grip = recipe.GRIP * creature.mass * EARTH_GRAVITY if settings.grip is None else settings.grip
+        xx, yy, zz, xy, xz, yz = (value * plan.heavier for value in body.inertia)
+        bodies.append(
+            replace(
+                body,
+                mass=body.mass * plan.heavier,
+                inertia=(xx, yy, zz, xy, xz, yz),
+                joint=body.joint and replace(body.joint, axes=tuple(axes)),
+                grip=grip * plan.stronger * settings.gripper,
+            )
+        )
+    return tuple(bodies)
+
+
+def _is_usable(muscle: MusclePlan, rig: RigData) -> bool:
+    attached = len(muscle.path) >= 2 and all(point.bone in rig.bone_index for point in muscle.path)
+    return attached and not muscle.muted and muscle.strength > 0
+
+
+def _muscle(layout: Layout, muscle: MusclePlan) -> Muscle:
+    path = []
+    for point in muscle.path:
+        bone = layout.rig.bone_index[point.bone]
+        position = snapped(layout.point(bone, point.position), layout.height)
+        path.append(PathPoint(layout.name(layout.body_of[bone]), as_vector(position)))
+    return Muscle(muscle.name, tuple(path), 1.0, 1.0, tone=muscle.tone, wraps=muscle.wraps, group=muscle.group)
+
+
+def _muscle_pairs(muscles: tuple[Muscle, ...], plans: list[MusclePlan]) -> tuple[tuple[str, str], ...]:
+    side = {muscle.name: (sum(point.position[1] for point in muscle.path), -i) for i, muscle in enumerate(muscles)}
+    pairs, taken = [], set()
+    for muscle in plans:
+        if muscle.mirror in side and muscle.mirror != muscle.name and not {muscle.name, muscle.mirror} & taken:
+            taken |= {muscle.name, muscle.mirror}
+            left, right = sorted((muscle.name, muscle.mirror), key=side.__getitem__, reverse=True)
+            pairs.append((left, right))
+    return tuple(pairs)

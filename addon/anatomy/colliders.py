@@ -1,0 +1,153 @@
+"""Capsules fitted to each body's skin, and small spheres at the corners of the soles."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...solver.check_geometry import collider_overlaps
+from ...solver.creature import Collider, Creature
+from ...solver.posing import Array, unit
+from . import recipe
+from .geometry import LEFT, REFLECT, as_vector, length, thinned
+from .layout import Layout
+from .placement import snapped
+
+SOLE_DEPTH = 0.035  # leg lengths: skin this near a foot's lowest point is its sole
+SHORTEST_FLAT_FOOT, NARROWEST_FLAT_FOOT = 0.2, 0.08  # leg lengths: the least that two legs can balance on
+
+
+def body_colliders(layout: Layout, leg_length: float) -> dict[int, tuple[Collider, ...]]:
+    fitted: dict[int, list[Collider]] = {}
+    for body in layout.bodies:
+        settings, image = layout.settings[body], layout.mirror_image(body)
+        if settings.collider == "custom":
+            fitted[body] = [
+                _collider(layout.point(body, c.start), layout.point(body, c.end), c.radius * layout.height)
+                for c in settings.colliders
+            ]
+        elif image in fitted and _fits_alike(layout, body, image):
+            fitted[body] = [_collider(c.start * REFLECT, c.end * REFLECT, c.radius) for c in fitted[image]]
+        else:
+            fitted[body] = _fit(layout, body, leg_length)
+    return {body: tuple(_tidy(each, layout.height) for each in shapes) for body, shapes in fitted.items()}
+
+
+def separated(creature: Creature, layout: Layout) -> Creature:
+    """With fitted colliders thinned until parts that ought to collide no longer overlap in the stance."""
+    owners, excess = collider_overlaps(creature)
+    bones = [layout.rig.bone_index[body.name] for body in creature.bodies]
+    shapes = [each for body in creature.bodies for each in body.colliders]
+    radii = np.array([each.radius for each in shapes])
+    gives = radii * [layout.settings[bones[owner]].collider != "custom" for owner in owners]
+    gap = 0.01 * creature.length_scale
+    shares = gives[:, None] / np.maximum(gives[:, None] + gives, 1e-30)
+    cuts = np.minimum((shares * np.maximum(excess + gap, 0)).max(1, initial=0) * 1.4, 0.7 * radii)
+    slimmed: list[list[Collider]] = [[] for _ in creature.bodies]
+    for owner, shape, cut in zip(owners, shapes, cuts, strict=True):
+        drop = [0, 0, cut if abs(shape.start[2] - shape.radius) < 1e-3 * gap else 0]  # a sole stays on the ground
+        thinner = _collider(np.subtract(shape.start, drop), np.subtract(shape.end, drop), shape.radius - cut)
+        slimmed[owner].append(_tidy(thinner, layout.height) if cut else shape)
+    bodies = (replace(body, colliders=tuple(own)) for body, own in zip(creature.bodies, slimmed, strict=True))
+    return replace(creature, bodies=tuple(bodies))
+
+
+def sole_points(skin: Array, leg_length: float) -> Array:
+    return skin[skin[:, 2] <= skin[:, 2].min() + SOLE_DEPTH * leg_length]
+
+
+def _fits_alike(layout: Layout, body: int, other: int) -> bool:
+    one, two = layout.settings[body], layout.settings[other]
+    return (one.collider, one.foot) == (two.collider, two.foot)
+
+
+def _collider(start: Array, end: Array, radius: float) -> Collider:
+    return Collider(as_vector(start), as_vector(end), float(radius))
+
+
+def _tidy(shape: Collider, height: float) -> Collider:
+    start, end = snapped([shape.start, shape.end], height)
+    return _collider(start, end, float(snapped(max(shape.radius, 1e-4 * height), height)))
+
+
+def _fit(layout: Layout, body: int, leg_length: float) -> list[Collider]:
+    settings, flesh = layout.settings[body], layout.flesh[body]
+    if settings.collider == "none":
+        return []
+    skin = flesh.skin
+    if len(skin) < 4:
+        skin = np.linspace(layout.pivots[body], layout.far_end(body), 4)
+    shapes = _capsules(layout, body, skin)
+    if not layout.legs:
+        return [_raised(shape, skin[:, 2].min()) for shape in shapes]
+    if not settings.foot:
+        # Skin that really lies on the ground must be seen to: the check reports it.
+        lowest = max(skin[:, 2].min(), 0) if layout.role(body) != "leg" else np.inf
+        return [_raised(shape, min(recipe.CLEARANCE * leg_length, lowest)) for shape in shapes]
+    if settings.collider != "auto":
+        return [_lowered(shape, skin[:, 2].min()) for shape in shapes]
+    soles = _soles(layout, body, skin, leg_length)
+    if np.ptp(skin[:, 2]) < 0.3 * leg_length:
+        return soles
+    return soles + [_raised(shape, skin[:, 2].min() + 1.5 * recipe.CLEARANCE * leg_length) for shape in shapes[:1]]
+
+
+def _capsules(layout: Layout, body: int, skin: Array) -> list[Collider]:
+    shape, inside = layout.settings[body].collider, layout.flesh[body].inside
+    solid = inside if len(inside) > 30 else skin
+    middle = solid.mean(0)
+    axes = np.linalg.eigh(np.cov(solid.T))[1].T[::-1]
+    # The filling is even where vertices are not, and trimming it ignores ears and spikes.
+    along = np.sort((thinned(solid, 3000) - middle) @ axes.T, axis=0)
+    trim = len(along) // 100
+    low, high = along[trim], along[-1 - trim]
+    half = np.maximum((high - low) / 2 * (1.1 if solid is inside else 1), 0.004 * layout.height)
+    middle = middle + (low + high) / 2 @ axes
+    if layout.mirror_image(body) == body:
+        middle = middle * (1 - LEFT)
+    if shape == "sphere":
+        return [_collider(middle, middle, np.prod(half) ** (1 / 3))]
+    wide = shape == "auto" and half[1] > 1.45 * half[2] and layout.role(body) not in ("leg", "arm")
+    radius = max(half[2], half[1] / 4) if wide else (half[1] + half[2]) / 2
+    reach = axes[0] * max(half[0] - radius, 0)
+    sides = [-1, 1] if wide else [0]
+    centres = [middle + side * axes[1] * (half[1] - radius) for side in sides]
+    return [_collider(centre - reach, centre + reach, radius) for centre in centres]
+
+
+def _raised(shape: Collider, floor: float) -> Collider:
+    """Shortened if it stands upright, or else lifted, so that none of it is below `floor`."""
+    low, high = sorted((np.array(shape.start), np.array(shape.end)), key=lambda end: end[2])
+    lack = floor + shape.radius - low[2]
+    if lack <= 0:
+        return shape
+    if high[2] - low[2] > max(lack, 0.5 * length(high - low)):
+        return _collider(low + (high - low) * lack / (high[2] - low[2]), high, shape.radius)
+    radius = max(shape.radius - lack / 2, shape.radius / 2)
+    low[2], high[2] = floor + radius, max(high[2], floor + radius)
+    return _collider(low, high, radius)
+
+
+def _lowered(shape: Collider, floor: float) -> Collider:
+    drop = np.array([0, 0, min(shape.start[2], shape.end[2]) - shape.radius - floor])
+    return _collider(shape.start - drop, shape.end - drop, shape.radius)
+
+
+def _soles(layout: Layout, body: int, skin: Array, leg_length: float) -> list[Collider]:
+    sole = sole_points(skin, leg_length)
+    floor = sole[:, 2].min() if sole[:, 2].min() > 0.01 * leg_length else 0.0
+    spreads, directions = np.linalg.eigh(np.cov(np.r_[sole, sole][:, :2].T))
+    along = directions[:, 1] if spreads[1] > 2 * spreads[0] and abs(directions[0, 1]) < 0.97 else np.array([1.0, 0.0])
+    axes = np.array([unit(along), [-along[1], along[0]]])
+    flat = sole[:, :2] @ axes.T
+    middle, half = (flat.max(0) + flat.min(0)) / 2, np.ptp(flat, axis=0) / 2
+    if len(layout.legs) <= 2 and layout.settings[body].joint != "passive":
+        half = np.maximum(half, np.array([SHORTEST_FLAT_FOOT, NARROWEST_FLAT_FOOT]) * leg_length / 2)
+        radius = min(0.025 * leg_length, half.min() / 2)
+        offsets = [(half - radius * np.array([0.6, 1])) * (x, y) for x in (-1, 1) for y in (-1, 1)]
+    else:
+        radius = float(np.clip(half.min(), 0.025 * leg_length, 0.07 * leg_length))
+        reach = np.where(half == half.max(), half - 0.8 * radius, 0) * [1, half[1] > half[0]]
+        offsets = [-reach, reach] if length(reach) > 0.03 * leg_length else [np.zeros(2)]
+    radius = float(snapped(radius, layout.height))
+    centres = [np.r_[(middle + offset) @ axes, floor + radius] for offset in offsets]
+    return [_collider(centre, centre, radius) for centre in centres]

@@ -1,0 +1,75 @@
+"""Which way a rig faces. The mirror plane gives the line; several signs then vote on the end."""
+
+import re
+
+import numpy as np
+
+from ...solver.creature import Vector
+from ...solver.posing import Array, unit
+from .geometry import UP, as_vector, nearest, thinned, transformed
+from .measure import Measure
+from .rig_data import RigData
+from .symmetry import mirror_plane
+
+FRONT_NAMES, BACK_NAMES = re.compile("head|neck|jaw|eye|skull|face", re.I), re.compile("tail", re.I)
+
+
+def rig_plane(rig: RigData, bones: Array, skin: Array) -> tuple[Array, float]:
+    """The mirror plane in the world, of these bones and these points of the armature's space."""
+    world = rig.world_from_armature
+    hints = np.r_[unit(world[:3, :3].T), np.eye(3)[:2]]
+    hints = hints[abs(hints[:, 2]) < 0.7]
+    return mirror_plane(transformed(world, rig.heads[bones]), transformed(world, skin), hints)
+
+
+def guess_facing(rig: RigData, measure: Measure) -> Vector:
+    """In the armature's space."""
+    normal, offset = rig_plane(rig, np.unique(measure.surface.bones), measure.surface.points)
+    ahead = np.cross(normal, UP)
+    space = np.eye(4)
+    space[:3, :3], space[1, 3] = [ahead, normal, UP], -offset
+    votes = facing_votes(rig, measure, space @ rig.world_from_armature)
+    ahead *= 1 if sum(votes.values()) >= 0 else -1
+    return as_vector(unit(np.linalg.solve(rig.world_from_armature[:3, :3], ahead)))
+
+
+def facing_votes(rig: RigData, measure: Measure, space: Array) -> dict[str, float]:
+    """Each sign's vote, positive for +X of `space`, in which the mirror plane is y = 0."""
+    skin, corners, heads = (transformed(space, p) for p in (measure.surface.points, measure.corners.points, rig.heads))
+    floor, height, long = corners[:, 2].min(), np.ptp(corners[:, 2]) + 1e-30, np.ptp(skin[:, 0]) + 1e-30
+    lying = float(np.clip(long / height - 0.6, 0, 1) > 0.2)
+    middle = skin[abs(skin[:, 1]) <= np.quantile(abs(skin[:, 1]), 0.5)]
+    front, back = (middle[sign * middle[:, 0] >= (sign * middle[:, 0]).max() - 0.12 * long] for sign in (1, -1))
+    # Vertices crowd where the detail is, and most of the detail is in the face.
+    detail = np.quantile(corners[:, 0], [0.1, 0.3, 0.5, 0.7, 0.9]) - np.quantile(skin[:, 0], [0.1, 0.3, 0.5, 0.7, 0.9])
+    bulk = transformed(space, measure.inside.points) if len(measure.inside.points) else skin
+    named = [
+        sign * (heads[bone, 0] - skin[:, 0].mean()) / long
+        for bone in np.flatnonzero(measure.weighted)
+        for sign, pattern in ((1, FRONT_NAMES), (-1, BACK_NAMES))
+        if pattern.search(rig.bone_names[bone])
+    ]
+
+    def vote(weight: float, value: float, full: float) -> float:
+        return weight * float(np.clip(value / full, -1, 1))
+
+    return {
+        "toes point ahead": vote(1.5 if lying else 3, _toe_offset(skin, floor, height) / height, 0.02),
+        "the face is detailed": vote(1.5 if lying else 0.7, detail.mean() / long, 0.04),
+        "the head is held high": vote(lying, (front[:, 2].mean() - back[:, 2].mean()) / height, 0.25),
+        "the tail trails": vote(
+            0.7 * lying, (bulk[:, 0].mean() - (skin[:, 0].max() + skin[:, 0].min()) / 2) / long, 0.1
+        ),
+        "names": vote(lying, float(np.mean(named)) if named else 0.0, 0.15),
+        "Blender's custom is -Y": vote(0.3, -unit(space[:3, 1])[0], 1),
+    }
+
+
+def _toe_offset(skin: Array, floor: float, height: float) -> float:
+    """How far, on average, the soles lie ahead of the shins above them."""
+    level = (skin[:, 2] - floor) / height
+    soles, shins = thinned(skin[level < 0.03], 300), skin[(level > 0.09) & (level < 0.15)]
+    if not len(soles) or not len(shins):
+        return 0.0
+    offsets = soles - shins[nearest(soles * [1, 1, 0], shins * [1, 1, 0])[0]]
+    return float(offsets[:, 0].mean())

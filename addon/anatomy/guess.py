@@ -1,0 +1,156 @@
+"""Auto Setup: a plan for any rig, keeping whatever the artist has set by hand."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from ...solver.posing import Array
+from . import recipe
+from .facing import guess_facing
+from .geometry import REFLECT, as_vector, length, transformed
+from .hinges import bend_axis, limb_of
+from .joints import guess_axes
+from .layout import Layout
+from .measure import Measure, Progress, counted_skins, measure_skin
+from .placement import bone_frames
+from .plan import AxisPlan, BonePlan, Plan
+from .props import guess_meshes
+from .rig_data import RigData
+from .routing import guess_muscles
+from .segments import find_segments
+from .stance import guess_stance
+from .survey import Survey
+
+Edited = TypeVar("Edited", Plan, BonePlan)
+
+
+def guess_plan(
+    rig: RigData,
+    height: float | None = None,
+    keep: Plan | None = None,
+    measure: Measure | None = None,
+    progress: Progress | None = None,
+) -> Plan:
+    """`keep` is an earlier plan, whose edited fields and hand-made muscles stay. A `height` counts as an edit.
+
+    Beside the names of fields, a bone's `edited` may hold "axis_count": keep the number of axes and guess the rest.
+    """
+    keep, report = keep or Plan(), progress or (lambda share, what: None)
+    plan = replace(_with_edits(Plan(), keep), muscles=keep.muscles, removed_muscles=keep.removed_muscles)
+    if height is not None:
+        plan = replace(plan, height=height, edited=tuple(dict.fromkeys([*plan.edited, "height"])))
+    if "meshes" not in plan.edited:
+        plan = replace(plan, meshes=guess_meshes(rig) if rig.skins or measure is None else measure.meshes)
+    if measure is None or (rig.skins and measure.meshes != tuple(s.name for s in counted_skins(rig, plan.meshes))):
+        measure = measure_skin(rig, plan.meshes, lambda share, what: report(0.7 * share, what))
+
+    report(0.7, "Finding the limbs")
+    facing = plan.facing or guess_facing(rig, measure)
+    kept = {rig.bone_index[name]: bone for name, bone in keep.bones.items() if name in rig.bone_index and bone.edited}
+    forced = [index for index, bone in kept.items() if "use" in bone.edited and bone.use == "body"]
+    survey = Survey(rig, measure, facing, forced)
+    plan = replace(plan, facing=facing, bones=_guess_bodies(survey, kept), skin_signature=measure.signature)
+
+    report(0.8, "Finding the stance and the joints")
+    at_rest = Layout(rig, replace(plan, stance={}), measure)
+    bends = _bends(at_rest, survey)
+    if "stance" not in plan.edited:
+        plan = replace(plan, stance=guess_stance(at_rest, bends))
+    local_bends = {body: at_rest.local_direction(body, axis) for body, axis in bends.items()}
+    layout = Layout(rig, plan, measure)
+    bends = {body: layout.direction(body, axis) for body, axis in local_bends.items()}
+    plan = replace(plan, bones=plan.bones | _guess_joints(layout, survey, bends, kept), notes=_notes(rig, plan))
+
+    report(0.9, "Routing the muscles")
+    plan = guess_muscles(rig, plan, measure)
+    report(1.0, "Done")
+    return plan
+
+
+def _with_edits(fresh: Edited, old: Edited) -> Edited:
+    fields = {name: getattr(old, name) for name in old.edited if hasattr(old, name) and name != "edited"}
+    return replace(fresh, edited=old.edited, **fields)
+
+
+def _guess_bodies(survey: Survey, kept: dict[int, BonePlan]) -> dict[str, BonePlan]:
+    rig, found = survey.rig, find_segments(survey)
+    tree, names = found.tree, rig.bone_names
+    asked = {index: bone.use for index, bone in kept.items() if "use" in bone.edited}
+    bodies = {part for part in tree.parents if asked.get(part, "body" if part in found.bodies else "merge") == "body"}
+    order = tree.below(tree.root)
+    root = next((part for part in order if part in bodies), tree.root)
+    body_of = {-1: root}
+    for part in order:
+        body_of[part] = part if part in bodies else body_of[tree.parents[part]]
+    # Toes that the artist has made bodies stand on the ground with their foot.
+    soles = {body_of[part] for foot in found.feet for part in tree.below(foot) if part == foot or part in bodies}
+    soles = {
+        b
+        for b in soles
+        if min(survey.lowest(p) for p in order if body_of[p] == b) < 0.03 or not soles & set(tree.below(b)[1:])
+    }
+    local = np.linalg.inv(survey.space @ bone_frames(rig))
+    bones = {part: BonePlan("merge", names[body_of[heir]]) for part, heir in survey.handles.items()}
+    for part in order:
+        if body_of[part] != part:
+            bones[part] = BonePlan("merge", names[body_of[part]])
+            continue
+        twin, role = survey.twins.get(part, part), found.roles[part]
+        tail = [each for each in order if found.roles[each] == "tail"]
+        is_limp = role == "tail" and bool(found.feet) and survey.volumes[tail].sum() < recipe.HEAVY_TAIL
+        at_head = length(tree.pivots[part] - survey.heads[part]) == 0
+        bones[part] = BonePlan(
+            parent="" if part == root else names[body_of[tree.parents[part]]],
+            joint="passive" if is_limp else "driven",
+            pivot=(0.0, 0.0, 0.0) if at_head else as_vector(transformed(local[part], tree.pivots[part])),
+            role=role,
+            foot=part in soles,
+            gripper=any(body_of[hand] == part for hand in found.hands),
+            mirror=names[twin] if twin != part and twin in bodies else "",
+        )
+    for index, old in kept.items():
+        bones[index] = _with_edits(bones.get(index, BonePlan("merge")), old)
+    return {names[index]: bones[index] for index in sorted(bones)}
+
+
+def _mirrored_from(layout: Layout, body: int) -> int | None:
+    """The left twin whose joint this right one should copy, if the two limbs really are alike."""
+    twin = layout.twins.get(body)
+    if twin is None or (layout.pivots[twin][1], body) < (layout.pivots[body][1], twin):
+        return None
+    spans = [layout.far_end(each) - layout.pivots[each] for each in (body, twin)]
+    return twin if length(spans[0] - spans[1] * REFLECT) < 0.25 * length(spans[0]) else None
+
+
+def _bends(layout: Layout, survey: Survey) -> dict[int, Array]:
+    limbs = [body for body in layout.bodies if layout.role(body) in ("leg", "arm")]
+    bends = {body: bend_axis(layout, survey, body) for body in limbs if limb_of(layout, body)[0] != body}
+    return bends | {body: bends[twin] * -REFLECT for body in bends if (twin := _mirrored_from(layout, body)) in bends}
+
+
+def _guess_joints(
+    layout: Layout, survey: Survey, bends: dict[int, Array], kept: dict[int, BonePlan]
+) -> dict[str, BonePlan]:
+    counts = {index: len(bone.axes) for index, bone in kept.items() if "axis_count" in bone.edited}
+    jointed = [body for body in layout.bodies if body != layout.root]
+    turns = {body: guess_axes(layout, survey, body, bends.get(body), counts.get(body)) for body in jointed}
+    for body in jointed:
+        twin = _mirrored_from(layout, body)
+        if twin in turns and len(turns[twin]) == len(turns[body]):
+            turns[body] = [(axis * -REFLECT, reach) for axis, reach in turns[twin]]
+    return {
+        layout.name(body): replace(
+            layout.settings[body],
+            axes=tuple(AxisPlan(layout.local_direction(body, axis), reach) for axis, reach in turns[body]),
+        )
+        for body in jointed
+        if "axes" not in layout.settings[body].edited
+    }
+
+
+def _notes(rig: RigData, plan: Plan) -> tuple[str, ...]:
+    left_out = [skin.name for skin in counted_skins(rig, None) if skin.name not in (plan.meshes or ())]
+    if left_out and "meshes" not in plan.edited:
+        return (f"Left out as things it holds: {', '.join(left_out)}.",)
+    return ()

@@ -1,0 +1,246 @@
+"""A plan laid out in creature space: which bones are bodies, how they hang together, and where their skin is."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...solver.creature import Leg, Role, Vector
+from ...solver.errors import ThewError
+from ...solver.posing import Array, unit
+from .geometry import REFLECT, as_vector, length, transformed
+from .measure import Cloud, Measure, counted_skins, measure_skin
+from .placement import as_matrix, bone_frames, real_space
+from .plan import BonePlan, Plan
+from .rig_data import RigData
+
+EXACT = 1e-3  # heights: twins that differ by less are made to mirror exactly
+
+
+@dataclass(frozen=True, eq=False)
+class Flesh:
+    """One body's share of the skin, in the stance. A mirrored body's is pooled with its twin's."""
+
+    inside: Array  # (points, 3)
+    skin: Array  # (points, 3)
+    volume: float  # m^3
+
+
+class Layout:
+    """Bodies are known by their bones' indices. Whatever names a missing bone is left out."""
+
+    def __init__(self, rig: RigData, plan: Plan, measure: Measure | None = None) -> None:
+        wanted = tuple(skin.name for skin in counted_skins(rig, plan.meshes))
+        if measure is None or (rig.skins and measure.meshes != wanted):
+            measure = measure_skin(rig, plan.meshes)
+        self.rig, self.plan, self.measure = rig, plan, measure
+        self.settings = {rig.bone_index[name]: bone for name, bone in plan.bones.items() if name in rig.bone_index}
+        self.bodies = sorted(bone for bone, settings in self.settings.items() if settings.use == "body")
+        if not self.bodies:
+            raise ThewError(f'no bone of "{rig.name}" is a body yet; run Auto Setup, or include a bone')
+        self.parents = self._body_tree()
+        self.root = next(body for body in self.bodies if self.parents[body] < 0)
+        self.body_of = self._membership()
+        self.twins = self._twins()
+        self.space, self.height = real_space(rig, measure, plan.facing, plan.height)
+        self._centre_space()
+        self.moves = self._stance_moves()  # (bones, 4, 4): the armature's space at rest, to the stance
+        self.frames = self.moves @ bone_frames(rig)  # (bones, 4, 4): local to creature space
+        self.pivots = self._pivots()
+
+    def name(self, bone: int) -> str:
+        return self.rig.bone_names[bone]
+
+    def point(self, bone: int, local: Vector) -> Array:
+        return transformed(self.frames[bone], local)
+
+    def direction(self, bone: int, local: Vector) -> Array:
+        return unit(self.frames[bone, :3, :3] @ local)
+
+    def local_point(self, bone: int, point: Array) -> Vector:
+        return as_vector(np.linalg.solve(self.frames[bone, :3, :3], point - self.frames[bone, :3, 3]))
+
+    def local_direction(self, bone: int, direction: Array) -> Vector:
+        return as_vector(unit(np.linalg.solve(self.frames[bone, :3, :3], direction)))
+
+    def children(self, body: int) -> list[int]:
+        return [each for each in self.bodies if self.parents[each] == body]
+
+    def subtree(self, body: int) -> list[int]:
+        found = [body]
+        for each in found:
+            found += self.children(each)
+        return found
+
+    def mirror_image(self, body: int) -> int | None:
+        """The body that this one reflects onto in the stance: its twin, itself on the midline, or none."""
+        other = self.twins.get(body, body)
+        return other if self._mirrors(body, other) else None
+
+    @cached_property
+    def point_volume(self) -> float:
+        return self.measure.point_volume * abs(np.linalg.det(self.space))
+
+    @cached_property
+    def own_flesh(self) -> dict[int, Flesh]:
+        inside, surface, corners = (
+            self._by_body(cloud) for cloud in (self.measure.inside, self.measure.surface, self.measure.corners)
+        )
+        return {
+            body: Flesh(inside[body], np.r_[surface[body], corners[body]], len(inside[body]) * self.point_volume)
+            for body in self.bodies
+        }
+
+    @cached_property
+    def flesh(self) -> dict[int, Flesh]:
+        pooled = dict(self.own_flesh)
+        for body, own in self.own_flesh.items():
+            if (image := self.mirror_image(body)) is not None:
+                other = self.own_flesh[image]
+                inside, skin = np.r_[own.inside, other.inside * REFLECT], np.r_[own.skin, other.skin * REFLECT]
+                pooled[body] = Flesh(inside, skin, (own.volume + other.volume) / 2)
+        return pooled
+
+    def far_end(self, body: int) -> Array:
+        """Where the body leads: its only child's pivot, or else the far side of its skin."""
+        pivot, children, skin = self.pivots[body], self.children(body), self.flesh[body].skin
+        if len(children) == 1 and length(self.pivots[children[0]] - pivot) > 0.01 * self.height:
+            return self.pivots[children[0]]
+        if len(skin):
+            inside = self.flesh[body].inside
+            along = unit((inside if len(inside) > 10 else skin).mean(0) - pivot)
+            if ((skin - pivot) @ along).max() > 0.001 * self.height:
+                return pivot + along * ((skin - pivot) @ along).max()
+        return self.point(body, (0.0, 1.0, 0.0))
+
+    @cached_property
+    def legs(self) -> tuple[Leg, ...]:
+        """Each runs from a marked foot up to the body that it shares with the rest."""
+        feet = [body for body in self.bodies if self.settings[body].foot]
+        chains: dict[int, list[int]] = {}
+        for foot in feet:
+            top = foot
+            while self._continues_leg(self.parents[top], top, feet):
+                top = self.parents[top]
+            chains.setdefault(top, []).append(foot)
+        legs = []
+        for top, soles in sorted(chains.items()):
+            members = [body for body in self.subtree(top) if set(self.subtree(body)) & set(soles)]
+            standing = tuple(self.name(body) for body in members if body in soles)
+            legs.append(Leg(self.name(top), tuple(map(self.name, members)), standing))
+        return tuple(legs)
+
+    def role(self, body: int) -> Role:
+        if role := self.settings[body].role:
+            return role
+        if any(self.name(body) in leg.bodies for leg in self.legs):
+            return "leg"
+        return "trunk" if body == self.root else "other"
+
+    def _continues_leg(self, body: int, below: int, feet: list[int]) -> bool:
+        if body < 0 or body == self.root:
+            return False
+        if body in feet or self.settings[body].role == "leg":
+            return True
+        return self.settings[body].role != "trunk" and self.children(body) == [below]
+
+    def _above(self, bone: int) -> int:
+        named = self.rig.bone_index.get(self.settings.get(bone, BonePlan()).parent, bone)
+        return int(self.rig.parents[bone]) if named == bone else named
+
+    def _body_above(self, bone: int) -> int:
+        seen = {bone}
+        while (bone := self._above(bone)) >= 0 and bone not in seen:
+            if bone in self.settings and self.settings[bone].use == "body":
+                return bone
+            seen.add(bone)
+        return -1
+
+    def _body_tree(self) -> dict[int, int]:
+        parents = {body: self._body_above(body) for body in self.bodies}
+        # A loop is cut where no parent was asked for: that is how a root lower down the rig's own tree is told.
+        for body in sorted(self.bodies, key=lambda body: self.settings[body].parent != ""):
+            above = parents[body]
+            for _ in self.bodies:
+                if above in (body, -1):
+                    break
+                above = parents[above]
+            if above == body:
+                parents[body] = -1
+        roots = [body for body in self.bodies if parents[body] < 0]
+
+        def top(body: int) -> int:
+            return body if parents[body] < 0 else top(parents[body])
+
+        tops = [top(body) for body in self.bodies]
+        root = max(roots, key=tops.count)
+        joined = [body for body, its_top in zip(self.bodies, tops, strict=True) if its_top == root]
+        for stray in (body for body in roots if body != root):
+            ends = np.r_[self.rig.heads[joined], self.rig.tails[joined]]
+            parents[stray] = joined[np.linalg.norm(ends - self.rig.heads[stray], axis=1).argmin() % len(joined)]
+        return parents
+
+    def _membership(self) -> Array:
+        body_of = np.array([b if b in self.parents else self._body_above(b) for b in range(len(self.rig.parents))])
+        return np.where(body_of < 0, self.root, body_of)
+
+    def _twins(self) -> dict[int, int]:
+        twins: dict[int, int] = {}
+        for body in self.bodies:
+            other = self.rig.bone_index.get(self.settings[body].mirror, body)
+            if other != body and other in self.parents and not {body, other} & twins.keys():
+                twins |= {body: other, other: body}
+        return twins
+
+    def _centre_space(self) -> None:
+        heads = transformed(self.space, self.rig.heads)
+        middles = [(heads[body, 1] + heads[self.twins.get(body, body), 1]) / 2 for body in self.bodies]
+        self.space[:2, 3] -= heads[self.root, 0], np.median(middles)
+
+    def _stance_moves(self) -> Array:
+        frames = bone_frames(self.rig)
+        posed = {self.rig.bone_index[name]: m for name, m in self.plan.stance.items() if name in self.rig.bone_index}
+        own = {bone: frames[bone] @ as_matrix(m) @ np.linalg.inv(frames[bone]) for bone, m in posed.items()}
+        for body in self.subtree(self.root):
+            own.setdefault(body, own.get(self.parents[body], np.eye(4)))
+        for bone, (parent, body) in enumerate(zip(self.rig.parents, self.body_of, strict=True)):
+            riding = parent >= 0 and self.body_of[parent] == body and self.measure.weighted[parent]
+            own.setdefault(bone, own[parent if riding else body])
+        moves = self.space @ np.array([own[bone] for bone in range(len(frames))])
+        if abs(np.linalg.det(moves)).min() <= 1e-9 * abs(np.linalg.det(self.space)):
+            flat = self.name(abs(np.linalg.det(moves)).argmin())
+            raise ThewError(f'the stance scales the bone "{flat}" to nothing; clear its scale and take it again')
+        corners = self.measure.corners
+        heights = (moves[corners.bones, 2, :3] * corners.points).sum(1) + moves[corners.bones, 2, 3]
+        on_feet = np.isin(self.body_of[corners.bones], [body for body in self.bodies if self.settings[body].foot])
+        lowest = (heights[on_feet] if on_feet.any() else heights).min()
+        if abs(lowest) > 1e-4 * self.height:
+            moves[:, 2, 3] -= lowest
+        return moves
+
+    def _pivots(self) -> dict[int, Array]:
+        pivots = {body: self.point(body, self.settings[body].pivot) for body in self.bodies}
+        images = {body: pivots[self.twins.get(body, body)] * REFLECT for body in self.bodies}
+        return {
+            body: (pivot + images[body]) / 2 if length(pivot - images[body]) < EXACT * self.height else pivot
+            for body, pivot in pivots.items()
+        }
+
+    def _mirrors(self, body: int, other: int) -> bool:
+        one, two = self.own_flesh[body], self.own_flesh[other]
+        if length(self.pivots[body] - self.pivots[other] * REFLECT) > 5 * EXACT * self.height:
+            return False
+        if not len(one.skin) or not len(two.skin):
+            return False
+        boxes = [np.r_[points.min(0), points.max(0)] for points in (one.skin, two.skin * REFLECT)]
+        alike = abs(one.volume - two.volume) <= 0.2 * one.volume + 0.2 * two.volume + 10 * self.point_volume
+        return alike and abs(boxes[0] - boxes[1]).max() < 0.12 * np.ptp(one.skin, axis=0).max() + 0.02 * self.height
+
+    def _by_body(self, cloud: Cloud) -> dict[int, Array]:
+        order = np.argsort(cloud.bones, kind="stable")
+        pieces = np.split(cloud.points[order], np.searchsorted(cloud.bones[order], range(1, len(self.moves))))
+        shares: dict[int, list[Array]] = {body: [] for body in self.bodies}
+        for bone, piece in enumerate(pieces):
+            if len(piece) or bone in shares:
+                shares[self.body_of[bone]].append(transformed(self.moves[bone], piece))
+        return {body: np.concatenate(share) for body, share in shares.items()}

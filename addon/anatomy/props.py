@@ -1,0 +1,46 @@
+"""Which meshes are the creature, and which are things it holds."""
+
+import numpy as np
+
+from .facing import rig_plane
+from .geometry import length, thinned, transformed
+from .measure import counted_skins
+from .rig_data import RigData, Skin
+from .symmetry import reflected
+
+
+def guess_meshes(rig: RigData) -> tuple[str, ...]:
+    """All that are rendered, but for props: rigid things at the end of a raised limb that has its own skin."""
+    skins = counted_skins(rig, None)
+    carriers = {skin.name: _only_bone(skin) for skin in skins}
+    if len(skins) < 2 or max(carriers.values()) < 0:
+        return tuple(carriers)
+    world = rig.world_from_armature
+    clothed = {bone for skin in skins if carriers[skin.name] < 0 for bone in np.unique(skin.bones[skin.weights > 0.3])}
+    moving = clothed | {bone for bone in carriers.values() if bone >= 0}
+    points = np.concatenate([thinned(skin.vertices, 1000) for skin in skins])
+    normal, offset = rig_plane(rig, np.array(sorted(moving)), points)
+    heads, heights = transformed(world, rig.heads), transformed(world, points)[:, 2]
+    size = np.ptp(heights)
+    centres = {skin.name: transformed(world, skin.vertices).mean(0) for skin in skins}
+
+    def has_twin(name: str) -> bool:
+        image = reflected(centres[name], normal, offset)
+        return any(length(image - centre) < 0.03 * size for centre in centres.values())
+
+    def is_prop(name: str, bone: int) -> bool:
+        if bone < 0 or abs(heads[bone] @ normal - offset) < 0.06 * size or heads[bone, 2] < heights.min() + 0.2 * size:
+            return False
+        near = {bone, rig.parents[bone], rig.parents[rig.parents[bone]] if rig.parents[bone] >= 0 else -1}
+        if has_twin(name):
+            skin = next(skin for skin in skins if skin.name == name)
+            sticks_out = np.ptp(transformed(world, skin.vertices), axis=0).max() > 0.25 * size
+            return sticks_out and bool(near & clothed) and not moving & set(np.flatnonzero(rig.parents == bone))
+        return bool(near & clothed) or any(has_twin(other) for other, its in carriers.items() if its in near)
+
+    return tuple(name for name, bone in carriers.items() if not is_prop(name, bone)) or tuple(carriers)
+
+
+def _only_bone(skin: Skin) -> int:
+    bones = skin.bones[skin.weights > 0]
+    return int(bones[0]) if len(bones) and (bones == bones[0]).all() else -1

@@ -1,0 +1,42 @@
+"""The connected pieces of a mesh: which are inside out, and which have holes."""
+
+import numpy as np
+
+from ...solver.posing import Array
+
+
+def shell_faults(vertices: Array, triangles: Array) -> tuple[Array, Array]:
+    """For each triangle: whether its shell is inside out, and the length of its edges that border a hole."""
+    # Exporters split vertices along seams, so join those that share a place.
+    cells = np.rint((vertices - vertices.min(0)) / max(np.ptp(vertices), 1e-30) * 500_000).astype(np.int64)
+    welded = np.unique(cells @ [1, 1 << 20, 1 << 40], return_inverse=True)[1].ravel()[triangles]
+    starts, ends = welded.ravel(), welded[:, [1, 2, 0]].ravel()
+    keys = np.minimum(starts, ends) * len(vertices) + np.maximum(starts, ends)
+    _, edge, uses = np.unique(keys, return_inverse=True, return_counts=True)
+    rim = np.flatnonzero((uses[edge] == 1) & (starts != ends))
+    rim_lengths = np.linalg.norm(
+        vertices[triangles.ravel()[rim]] - vertices[triangles[:, [1, 2, 0]].ravel()[rim]], axis=1
+    )
+
+    shell = _components(starts, ends, len(vertices))[welded[:, 0]]
+    first = vertices[triangles[:, 0]]
+    normals = np.cross(vertices[triangles[:, 1]] - first, vertices[triangles[:, 2]] - first) / 2
+    areas = np.linalg.norm(normals, axis=1)
+    area = np.maximum(np.bincount(shell, areas), 1e-300)
+    centres = vertices[triangles].mean(1)
+    middles = np.stack([np.bincount(shell, areas * column) for column in centres.T], axis=1) / area[:, None]
+    volume = np.bincount(shell, ((centres - middles[shell]) * normals).sum(1)) / 3
+    # A gently dished patch has a small negative volume without being wrong.
+    return (volume < -0.005 * area**1.5)[shell], np.bincount(rim // 3, rim_lengths, len(triangles))
+
+
+def _components(starts: Array, ends: Array, count: int) -> Array:
+    """A label for each vertex, shared by all that edges join."""
+    labels = np.arange(count)
+    while len(starts):
+        np.minimum.at(labels, np.maximum(starts, ends), np.minimum(starts, ends))
+        while not np.array_equal(further := labels[labels], labels):
+            labels = further
+        starts, ends = labels[starts], labels[ends]
+        starts, ends = starts[starts != ends], ends[starts != ends]
+    return labels

@@ -1,0 +1,172 @@
+"""A stance from a rest pose: arms lowered, tail clear, and every foot on the ground under the weight."""
+
+import numpy as np
+
+from ...solver.creature import Affine
+from ...solver.posing import Array, unit
+from . import recipe
+from .colliders import sole_points
+from .geometry import LEFT, REFLECT, UP, angle_between, length, nearest, thinned, transformed, turn_about
+from .hinges import is_sprawled, limb_of, limb_points
+from .layout import Layout
+from .mass import body_bulks
+from .placement import stance_from_pose
+
+MIRROR = np.diag([*REFLECT, 1.0])
+
+
+def guess_stance(layout: Layout, bends: dict[int, Array]) -> dict[str, Affine]:
+    """`layout` is at rest, and `bends` has the bending axis of every knee and elbow in it."""
+    if not layout.legs:
+        return {}
+    moves = {body: np.eye(4) for body in layout.bodies}
+    for body in layout.bodies:
+        if body != layout.root and layout.role(body) != layout.role(layout.parents[body]):
+            if layout.role(body) == "arm":
+                _lower_arm(layout, body, moves)
+            if layout.role(body) != "leg":
+                _lift_clear(layout, body, moves)
+    _mirror(layout, moves)
+    _plant_feet(layout, bends, moves)
+    _mirror(layout, moves)
+    if all(np.allclose(move, np.eye(4), atol=1e-9) for move in moves.values()):
+        return {}
+    back = np.linalg.inv(layout.space)
+    poses = {layout.name(b): back @ move @ layout.moves[b] @ layout.rig.rest[b] for b, move in moves.items()}
+    return stance_from_pose(layout.rig, poses)
+
+
+def _mirror(layout: Layout, moves: dict[int, Array]) -> None:
+    for body, twin in layout.twins.items():
+        if layout.pivots[body][1] > 0 and np.allclose(layout.pivots[body], layout.pivots[twin] * REFLECT, atol=1e-9):
+            moves[twin] = MIRROR @ moves[body] @ MIRROR
+
+
+def _skin(layout: Layout, bodies: list[int], moves: dict[int, Array], most: int) -> Array:
+    return thinned(np.concatenate([transformed(moves[body], layout.flesh[body].skin) for body in bodies]), most)
+
+
+def _lower_arm(layout: Layout, shoulder: int, moves: dict[int, Array]) -> None:
+    """Down to the side, as far as it goes before it meets the body, the ground or another arm."""
+    points, arm = limb_points(layout, limb_of(layout, shoulder)), layout.subtree(shoulder)
+    reach = points[-1] - points[0]
+    drop = angle_between(reach * [0, 1, 1], -UP) - recipe.ARM_SPREAD
+    if abs(unit(reach)[1]) < 0.5 or drop <= 0:
+        return
+    skin = _skin(layout, arm, moves, 400)
+    skin = skin[np.linalg.norm(skin - points[0], axis=1) > 0.45 * length(reach)]
+    others = _skin(layout, [body for body in layout.bodies if body not in arm], moves, 3000)
+    if not len(skin) or not len(others):
+        return
+    room = min(0.035 * length(reach), 0.9 * nearest(skin, others)[1].min())
+    move = np.eye(4)
+    for angle in np.linspace(0, drop, 16)[1:]:
+        trial = turn_about(points[0], np.array([-np.sign(reach[1]), 0, 0]), angle)
+        moved = transformed(trial, skin)
+        if nearest(moved, others)[1].min() < room or moved[:, 2].min() < 0.15 * layout.height:
+            break
+        move = trial
+    moves |= dict.fromkeys(arm, move)
+
+
+def _lift_clear(layout: Layout, top: int, moves: dict[int, Array]) -> None:
+    """Raise a tail, or anything else that is no leg, off the level of the feet."""
+    branch, pivot = layout.subtree(top), layout.pivots[top]
+    skin = _skin(layout, branch, moves, 5000)
+    if not len(skin) or any(layout.settings[body].foot for body in branch):
+        return
+    floor = min(1.5 * recipe.CLEARANCE * _leg_length(layout), 0.5 * pivot[2])
+    outwards = (skin.mean(0) - pivot) * [1, layout.mirror_image(top) != top, 0]
+    axis = np.cross(unit(outwards), UP) if length(outwards) > 1e-3 * layout.height else LEFT
+    turns = [turn_about(pivot, axis, angle) for angle in np.radians(np.arange(0, 61, 3))]
+    lowest = np.array([transformed(turn, skin)[:, 2].min() for turn in turns])
+    if (lowest >= floor).any():
+        moves |= {body: turns[int((lowest >= floor).argmax())] @ moves[body] for body in branch}
+
+
+def _leg_length(layout: Layout) -> float:
+    ends = [limb_points(layout, limb_of(layout, layout.rig.bone_index[leg.name]))[[0, -1]] for leg in layout.legs]
+    return float(np.mean([max(hip[2], 0.6 * length(hip - tip)) for hip, tip in ends]))
+
+
+def _plant_feet(layout: Layout, bends: dict[int, Array], moves: dict[int, Array]) -> None:
+    limbs = [limb_of(layout, layout.rig.bone_index[leg.name]) for leg in layout.legs]
+    limbs = [limb for limb in limbs if limb[0] != layout.root and len(layout.flesh[limb[-1]].skin)]
+    if not limbs:
+        return
+    size, bulks = _leg_length(layout), body_bulks(layout)
+    chains = [limb_points(layout, limb) for limb in limbs]
+    soles = [sole_points(layout.flesh[limb[-1]].skin, size) for limb in limbs]
+    shifts = np.array([[0, 0, -sole[:, 2].min()] for sole in soles])
+    for shift, chain in zip(shifts, chains, strict=True):
+        # Two legs set wide apart cannot shift the weight from one to the other.
+        if len(limbs) == 2 and not is_sprawled(chain) and (splay := abs(chain[-1, 1]) - abs(chain[0, 1])) > 0.06 * size:
+            shift[1] = -np.sign(chain[0, 1]) * (splay - 0.03 * size)
+    legs = {body for limb in limbs for body in layout.subtree(limb[0])}
+    upper = {body: move for body, move in moves.items() if body not in legs}
+    rear, front = (pick(pick(sole[:, 0]) for sole in soles) for pick in (min, max))
+    slack = (0.06 if len(limbs) <= 2 else 0.25) * (front - rear)
+    lift = max(0.0, recipe.CLEARANCE * size - _skin(layout, list(upper), moves, 20_000)[:, 2].min(initial=np.inf))
+    for _ in range(4):
+        # The trunk goes as high as it was, or as it must to clear the ground, if every leg can reach from there.
+        rise = min(lift, *(_headroom(chain, shift) for chain, shift in zip(chains, shifts, strict=True)))
+        raised = np.eye(4)
+        raised[2, 3] = rise
+        moves |= {body: raised @ move for body, move in upper.items()}
+        for limb, chain, shift in zip(limbs, chains, shifts, strict=True):
+            for body, move in zip(limb, _reach(limb, chain, shift - rise * UP, bends), strict=True):
+                moves |= dict.fromkeys(layout.subtree(body), raised @ move)
+        centre = np.average(
+            [transformed(moves[body], bulk.centre) for body, bulk in bulks.items()],
+            axis=0,
+            weights=[bulk.mass for bulk in bulks.values()],
+        )
+        off = centre[0] - (rear + front) / 2 - shifts[0, 0]
+        shifts[:, 0] = np.clip(shifts[0, 0] + off - np.clip(off, -slack, slack), -0.5 * size, 0.5 * size)
+        for limb, shift in zip(limbs, shifts, strict=True):
+            shift[2] -= transformed(moves[limb[-1]], layout.flesh[limb[-1]].skin)[:, 2].min()
+
+
+def _ankle(chain: Array) -> int:
+    """The point of a leg that is moved: a flat foot's ankle, beyond which it keeps its level, or else its tip."""
+    whole = np.linalg.norm(np.diff(chain, axis=0), axis=1).sum()
+    return len(chain) - 1 - int(len(chain) > 3 and chain[-2, 2] - chain[-1, 2] < 0.3 * whole and not is_sprawled(chain))
+
+
+def _headroom(chain: Array, shift: Array) -> float:
+    """How much higher the hip could be before the leg fell short of its foot's new place."""
+    ankle = _ankle(chain)
+    now = chain[ankle] - chain[0]
+    spans = np.linalg.norm(np.diff(chain[: ankle + 1], axis=0), axis=1)
+    longest = max(length(now), recipe.STRAIGHTEST_LEG * spans.sum() * (1 if ankle <= 2 else 0.95))
+    wanted = now + shift
+    return float(np.sqrt(max(longest**2 - wanted[0] ** 2 - wanted[1] ** 2, 0)) + wanted[2])
+
+
+def _reach(limb: list[int], chain: Array, shift: Array, bends: dict[int, Array]) -> list[Array]:
+    """The move of each body of a leg that shifts its foot: bend the knees to get the length, then aim the hip."""
+    ankle = _ankle(chain)
+    if length(shift) < 1e-4 * length(chain[-1] - chain[0]):
+        return [np.eye(4) for _ in limb]
+    wanted = chain[ankle] + shift - chain[0]
+
+    def bent(angle: float) -> list[Array]:
+        moves = [np.eye(4)]
+        for index in range(1, ankle):
+            moves.append(moves[-1] @ turn_about(chain[index], bends[limb[index]], angle))
+        return moves
+
+    def excess(angle: float) -> float:
+        return length(transformed(bent(angle)[-1], chain[ankle]) - chain[0]) - length(wanted)
+
+    angles = np.linspace(-0.6, 1.0, 17)
+    low, high = float(max(angles, key=excess)), 1.2
+    for _ in range(18):
+        low, high = ((low + high) / 2, high) if excess((low + high) / 2) > 0 else (low, (low + high) / 2)
+    moves = bent(low)
+    now = transformed(moves[-1], chain[ankle]) - chain[0]
+    aim = turn_about(chain[0], np.cross(unit(now), unit(wanted)), angle_between(now, wanted))
+    moves = [aim @ move for move in moves]
+    level = np.eye(4)
+    level[:3, 3] = transformed(moves[-1], chain[ankle]) - chain[ankle]
+    return moves + [level] * (len(limb) - ankle)

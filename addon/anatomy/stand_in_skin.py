@@ -1,0 +1,65 @@
+"""A skin for a bare skeleton: a capsule round each bone, as thick as what it has to carry."""
+
+import numpy as np
+
+from ...solver.posing import Array, unit
+from .geometry import length, square_to, transformed
+from .rig_data import RigData, Skin
+
+THICKNESS = 0.054  # with this a bare human skeleton gets a human's mass
+HEAD_RADIUS = 0.055  # of the skeleton's size
+SIDES = 10
+
+
+def stand_in_skin(rig: RigData) -> Skin:
+    heads, tails = (transformed(rig.world_from_armature, ends) for ends in (rig.heads, rig.tails))
+    bones = [bone for bone in range(len(heads)) if bone not in rig.controls] or list(range(len(heads)))
+    size = float(np.ptp(np.r_[heads[bones], tails[bones]], axis=0).max())
+    floor = min(heads[bones, 2].min(), tails[bones, 2].min())
+    children: dict[int, list[int]] = {bone: [] for bone in bones}
+    for bone in bones:
+        children.get(rig.parents[bone], []).append(bone)
+    # A root on the floor is a handle, not a limb.
+    handles = [b for b in bones if rig.parents[b] < 0 and children[b] and heads[b, 2] < floor + 0.02 * size]
+    bones = [b for b in bones if b not in handles or heads[children[b], 2].max() < floor + 0.1 * size]
+    ends = tails.copy()
+    beyond = np.zeros(len(heads))
+    for bone in reversed(bones):
+        if len(children[bone]) == 1:
+            ends[bone] = heads[children[bone][0]]
+        branches = beyond[children[bone]]
+        # A spray of fingers loads a wrist no more than one of them does.
+        carried = max(branches[branches > 0.15 * size].sum(), branches.max(initial=0))
+        beyond[bone] = length(ends[bone] - heads[bone]) + carried
+    spans = np.linalg.norm(ends - heads, axis=1)
+    load = np.minimum(beyond - spans / 2, np.maximum(spans[bones].sum() - beyond + spans / 2, 0.5 * size))
+    radii = THICKNESS * np.sqrt(np.maximum(load, 0.02 * size) * size)
+    top = max(bones, key=lambda bone: ends[bone, 2])
+    if not children[top] and len(bones) > 8:
+        radii[top] = max(radii[top], HEAD_RADIUS * size)
+        ends[top] -= unit(ends[top] - heads[top]) * min(radii[top], spans[top]) / 2
+    bones = [bone for bone in bones if spans[bone] > 1e-3 * size] or bones[:1]
+    capsules = [_capsule(heads[bone], ends[bone], radii[bone]) for bone in bones]
+    count = len(capsules[0])
+    vertices = transformed(np.linalg.inv(rig.world_from_armature), np.concatenate(capsules))
+    triangles = np.concatenate([_tube(count // SIDES) + index * count for index in range(len(bones))])
+    if np.linalg.det(rig.world_from_armature) < 0:
+        triangles = triangles[:, ::-1]
+    return Skin("", vertices, triangles, np.repeat(bones, count)[:, None], np.ones((len(vertices), 1)))
+
+
+def _capsule(start: Array, end: Array, radius: float) -> Array:
+    along = unit(end - start) if length(end - start) > 0 else np.eye(3)[2]
+    side = square_to(along, np.eye(3)[2])
+    turns = np.arange(SIDES)[:, None] * 2 * np.pi / SIDES
+    ring = np.cos(turns) * side + np.sin(turns) * np.cross(along, side)
+    rings = [(start, -90), (start, -45), (start, 0), (end, 0), (end, 45), (end, 90)]
+    return np.concatenate(
+        [at + radius * (np.sin(np.radians(tilt)) * along + np.cos(np.radians(tilt)) * ring) for at, tilt in rings]
+    )
+
+
+def _tube(rings: int) -> Array:
+    here = np.arange((rings - 1) * SIDES)
+    beside = here - here % SIDES + (here + 1) % SIDES
+    return np.r_[np.c_[here, beside, beside + SIDES], np.c_[here, beside + SIDES, here + SIDES]]

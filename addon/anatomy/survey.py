@@ -1,0 +1,115 @@
+"""The rig at rest in creature space, seen as *parts*: the bones that own some skin."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ...solver.creature import Vector
+from ...solver.posing import Array, unit
+from .geometry import length, nearest, segment_distance, transformed
+from .measure import Measure
+from .placement import real_space
+from .rig_data import RigData
+from .symmetry import twins_of
+
+
+class Survey:
+    """Arrays have a row for every bone, part or not. Lengths are in heights."""
+
+    def __init__(self, rig: RigData, measure: Measure, facing: Vector, forced: list[int]) -> None:
+        self.rig, self.measure = rig, measure
+        self.space = real_space(rig, measure, facing, 1.0)[0]
+        owners = np.r_[measure.surface.bones, measure.corners.bones]
+        self._centre_on_plane(np.unique(owners))
+        self.heads, self.tails = transformed(self.space, rig.heads), transformed(self.space, rig.tails)
+        skin = transformed(self.space, np.r_[measure.surface.points, measure.corners.points])
+        inside, inside_owners = transformed(self.space, measure.inside.points), measure.inside.bones.copy()
+        self.extent = float(np.ptp(skin, axis=0).max())
+        self.size = float(np.sqrt(self.extent))  # between its height and its length
+
+        handles = [b for b in np.unique(owners) if b not in forced and self._is_handle(b, skin[owners == b], owners)]
+        stray = np.isin(owners, handles)
+        self.handles: dict[int, int] = {}  # each with the part that takes over most of its skin
+        if handles and not stray.all():
+            heirs = owners[~stray][nearest(skin[stray], skin[~stray])[0]]
+            self.handles = {int(b): int(np.bincount(heirs[owners[stray] == b]).argmax()) for b in handles}
+            owners[stray] = heirs
+            inside_owners[np.isin(inside_owners, handles)] = -1
+        self.parts: list[int] = sorted({*np.unique(owners).tolist(), *forced})
+        self.skin = {part: skin[owners == part] for part in self.parts}
+        self.inside = {part: inside[inside_owners == part] for part in self.parts}
+        self.volumes, self.centres = np.zeros(len(self.heads)), self.heads.copy()
+        for part in self.parts:
+            if not len(self.skin[part]):
+                self.skin[part] = np.array([self.heads[part], self.tails[part]])
+            self.volumes[part] = (len(self.inside[part]) + 0.1) / (len(inside) + 0.1 * len(self.parts))
+            self.centres[part] = (self.inside[part] if len(self.inside[part]) > 20 else self.skin[part]).mean(0)
+        twins = twins_of(self.heads[self.parts], self.centres[self.parts], self.size)
+        self.twins = {part: self.parts[twin] for part, twin in zip(self.parts, twins, strict=True) if twin >= 0}
+
+    def is_central(self, part: int) -> bool:
+        return self.twins.get(part) == part
+
+    def lowest(self, part: int) -> float:
+        return float(self.skin[part][:, 2].min())
+
+    def furthest(self, parts: list[int], start: Array) -> Array:
+        """The middle of the far end of these parts' skin."""
+        skin = np.concatenate([self.skin[part] for part in parts])
+        distances = np.linalg.norm(skin - start, axis=1)
+        return skin[distances >= 0.93 * distances.max()].mean(0)
+
+    @cached_property
+    def forebears(self) -> dict[int, int]:
+        """Each part's nearest ancestor among the parts, seen through a control rig's layers; -1 if it has none."""
+        stands_for = {part: part for part in self.parts}
+        for bone, leader in self.rig.follows:
+            if bone in self.skin and length(self.heads[bone] - self.heads[leader]) < 1e-3:
+                stands_for.setdefault(leader, bone)
+        along = unit(self.tails - self.heads)
+        for bone in set(range(len(self.heads))) - stands_for.keys() - self.handles.keys():
+            alike = np.linalg.norm(self.heads[self.parts] - self.heads[bone], axis=1) < 1e-4
+            alike &= along[self.parts] @ along[bone] > 0.9999
+            if alike.any():
+                stands_for[bone] = self.parts[alike.argmax()]
+        found = {}
+        for part in self.parts:
+            above = self.rig.parents[part]
+            while above >= 0 and stands_for.get(above, part) == part:
+                above = self.rig.parents[above]
+            found[part] = stands_for.get(above, -1)
+        return found
+
+    def swings(self, parent: int, child: int) -> Array:
+        """(poses, 3): how the clips turn one bone against another, as rotation vectors of the rest pose."""
+        if not self.rig.clips:
+            return np.zeros((0, 3))
+        turns = self._clip_turns[:, parent].swapaxes(1, 2) @ self._clip_turns[:, child]
+        sines = (turns - turns.swapaxes(1, 2))[:, [2, 0, 1], [1, 2, 0]] / 2
+        angles = np.arctan2(np.linalg.norm(sines, axis=1), (np.trace(turns, axis1=1, axis2=2) - 1) / 2)
+        # Clips are played in the armature's own space, which a mirroring object turns over.
+        left, _, right = np.linalg.svd(self.space[:3, :3])
+        return unit(sines) * angles[:, None] @ (left @ right).T * np.linalg.det(left @ right)
+
+    @cached_property
+    def _clip_turns(self) -> Array:
+        poses = np.concatenate([clip.poses[:, :, :3, :3] for clip in self.rig.clips])
+        return unit(poses.swapaxes(2, 3)).swapaxes(2, 3) @ self.rig.rest[:, :3, :3].swapaxes(1, 2)
+
+    def _centre_on_plane(self, bones: Array) -> None:
+        heads = transformed(self.space, self.rig.heads[bones])
+        offset = transformed(self.space, self.measure.surface.points)[:, 1].mean()
+        for _ in range(3):
+            twins, misses = nearest(heads * [1, -1, 1] + [0, 2 * offset, 0], heads)
+            offset = np.median((heads + heads[twins])[misses <= max(np.median(misses), 0.01), 1]) / 2
+        self.space[1, 3] -= offset
+
+    def _is_handle(self, bone: int, skin: Array, owners: Array) -> bool:
+        """A root on the floor that has picked up some stray weight."""
+        above = self.rig.parents[bone]
+        while above >= 0 and above not in owners:
+            above = self.rig.parents[above]
+        if above >= 0 or bone not in self.rig.parents or self.heads[bone, 2] > 0.04 or len(skin) > 0.1 * len(owners):
+            return False
+        children = self.heads[self.rig.parents == bone]
+        return bool(children[:, 2].max() > 0.2 or segment_distance(skin, *[self.heads[bone]] * 2).min() > 0.1)

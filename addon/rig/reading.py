@@ -1,0 +1,92 @@
+"""An armature and its meshes as plain arrays."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import bpy
+import numpy as np
+
+from ...solver.errors import ThewError
+from ..anatomy.rig_data import Reach, RigData
+from .clips import read_clips
+from .meshes import bound_meshes, read_skin
+from .opening import missing_libraries
+
+FOLLOWING = {"COPY_TRANSFORMS", "COPY_LOCATION", "CHILD_OF"}
+
+
+def read_rig(armature: bpy.types.Object, clips: bool = True) -> RigData:
+    """The rig at rest, whatever pose and mode it is in; it is left as it was. Only guessing needs the clips."""
+    with _at_rest(armature):
+        rig = read_skeleton(armature)
+        graph = bpy.context.evaluated_depsgraph_get()
+        skins = [read_skin(obj, armature, rig, graph) for obj in bound_meshes(armature)]
+    notes = tuple(f"The linked library {path} is missing." for path in missing_libraries())
+    rig = replace(rig, skins=tuple(skin for skin in skins if len(skin.vertices)), notes=notes)
+    return replace(rig, clips=read_clips(armature, rig)) if clips else rig
+
+
+def read_skeleton(armature: bpy.types.Object) -> RigData:
+    """The bones alone, which takes no time and evaluates nothing."""
+    if armature is None or armature.type != "ARMATURE":
+        raise ThewError("select an armature first")
+    if not armature.data.bones:
+        raise ThewError(f'the armature "{armature.name}" has no bones')
+    world = np.array(armature.matrix_world)
+    if not np.isfinite(world).all() or np.linalg.cond(world[:3, :3]) > 1e6:
+        raise ThewError(f'the armature "{armature.name}" is scaled to nothing along an axis')
+    bones = list(armature.data.bones)  # Blender lists parents first
+    index = {bone.name: i for i, bone in enumerate(bones)}
+    reaches, follows = _constraint_hints(armature, index)
+    units = bpy.context.scene.unit_settings
+    return RigData(
+        name=armature.name,
+        bone_names=tuple(index),
+        parents=np.array([index[bone.parent.name] if bone.parent else -1 for bone in bones]),
+        rest=np.array([bone.matrix_local for bone in bones], float),
+        lengths=np.array([max(bone.length, 1e-9) for bone in bones]),
+        world_from_armature=world,
+        metres_per_unit=1.0 if units.system == "NONE" else units.scale_length,
+        reaches=reaches,
+        follows=follows,
+        controls=tuple(i for i, bone in enumerate(bones) if not bone.use_deform),
+    )
+
+
+def _constraint_hints(
+    armature: bpy.types.Object, index: dict[str, int]
+) -> tuple[tuple[Reach, ...], tuple[tuple[int, int], ...]]:
+    reaches, follows = [], []
+
+    def bone_of(target: bpy.types.Object, name: str) -> int:
+        return index.get(name, -1) if target == armature else -1
+
+    for bone in armature.pose.bones:
+        for each in (c for c in bone.constraints if c.enabled and bone.name in index):
+            if each.type == "IK":
+                pole = bone_of(each.pole_target, each.pole_subtarget)
+                reaches.append(Reach(index[bone.name], bone_of(each.target, each.subtarget), pole))
+            elif each.type in FOLLOWING and each.influence > 0.5:
+                follows.append((index[bone.name], bone_of(each.target, each.subtarget)))
+            elif each.type == "ARMATURE" and each.targets:
+                strongest = max(each.targets, key=lambda target: target.weight)
+                follows.append((index[bone.name], bone_of(strongest.target, strongest.subtarget)))
+    return tuple(reaches), tuple(pair for pair in follows if pair[1] >= 0)
+
+
+@contextmanager
+def _at_rest(armature: bpy.types.Object) -> Iterator[None]:
+    if armature is None or armature.type != "ARMATURE":
+        raise ThewError("select an armature first")
+    for obj in (armature, *bound_meshes(armature)):
+        if obj.mode == "EDIT":
+            obj.update_from_editmode()
+    position = armature.data.pose_position
+    try:
+        armature.data.pose_position = "REST"
+        bpy.context.view_layer.update()
+        yield
+    finally:
+        armature.data.pose_position = position
+        bpy.context.view_layer.update()

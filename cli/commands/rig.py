@@ -1,0 +1,56 @@
+"""Make a creature from a rig: from its authored settings if it has them, or else automatically."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...solver.errors import ThewError
+from ...solver.files import PathLike
+from ..streams import quiet
+
+if TYPE_CHECKING:
+    from ...addon.anatomy.measure import Progress
+    from ...solver.creature import Creature
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("rig", metavar="RIG", help="a .blend, .glb, .gltf, .fbx or .bvh")
+    parser.add_argument("-o", "--output", required=True, metavar="creature.json", help="the file to write")
+    parser.add_argument("--height", type=float, metavar="METRES", help="its real height (default: as in the file)")
+    parser.add_argument("--armature", metavar="NAME", help="which one (default: the one that moves the most skin)")
+
+
+def run(args: argparse.Namespace) -> None:
+    from ...solver.check import check_creature, summary
+    from ...solver.creature_file import save_creature
+
+    if Path(args.output).suffix.lower() != ".json":
+        raise ThewError(f"cannot write {args.output}: a creature's file name ends in .json")
+    creature = creature_from_rig(args.rig, args.height, args.armature)
+    save_creature(creature, args.output)
+    print(summary(creature, check_creature(creature)))
+    print(f"Wrote {args.output}")
+
+
+def creature_from_rig(
+    path: PathLike, height: float | None = None, armature: str | None = None, progress: "Progress | None" = None
+) -> "Creature":
+    """Open the file in this process and set it up. A `height` overrules an authored one."""
+    if height is not None and not 0 < height < float("inf"):
+        raise ThewError(f"--height is a size in metres above zero, not {height:g}")
+    with quiet():
+        from ...addon.anatomy.build import build_creature
+        from ...addon.anatomy.guess import guess_plan
+        from ...addon.rig.opening import open_rig
+        from ...addon.rig.reading import read_rig
+        from ...addon.ui import storage
+
+        storage.declare()
+        found = open_rig(path, armature)
+        plan = storage.stored_plan(found)
+        authored = plan is not None and any(bone.use == "body" for bone in plan.bones.values())
+        rig = read_rig(found, clips=not authored)
+    if plan is None or not authored:
+        plan = guess_plan(rig, height, keep=plan, progress=progress)
+    return build_creature(rig, plan if height is None else replace(plan, height=height))
