@@ -9,8 +9,43 @@ from types import ModuleType
 
 import bpy
 
+from .ui import bake, storage, workbench
+from .ui.operators import bodies as body_operators
+from .ui.operators import creature as creature_operators
+from .ui.operators import muscles as muscle_operators
+from .ui.operators import setup
+from .ui.overlay import drawing
+from .ui.panels import bodies as body_panels
+from .ui.panels import creature as creature_panels
+from .ui.panels import menus
+from .ui.panels import muscles as muscle_panels
+from .ui.settings import body as body_settings
+from .ui.settings import creature as creature_settings
+from .ui.settings import muscle as muscle_settings
+from .ui.settings import scene as scene_settings
+from .ui.tools import clicking, dragging
+
 # Property groups come before whatever points at them, and panels in the order that the tab shows them.
-MODULES: tuple[ModuleType, ...] = ()
+MODULES: tuple[ModuleType, ...] = (
+    storage,
+    workbench,
+    creature_settings,
+    muscle_settings,
+    body_settings,
+    scene_settings,
+    setup,
+    creature_operators,
+    muscle_operators,
+    body_operators,
+    clicking,
+    dragging,
+    drawing,
+    menus,
+    creature_panels,
+    muscle_panels,
+    body_panels,
+    bake,
+)
 
 _undo = ExitStack()
 

@@ -21,3 +21,16 @@ def active_armature(context: bpy.types.Context) -> bpy.types.Object | None:
     while active and active.type != "ARMATURE":
         active = active.parent
     return active
+
+
+def redraw_viewports() -> None:
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()
+
+
+def tab_is_open(context: bpy.types.Context) -> bool:
+    """Whether this viewport's sidebar shows the Thew tab."""
+    tabs = (region.active_panel_category for region in context.area.regions if region.type == "UI")
+    return context.space_data.show_region_ui and SidebarPanel.bl_category in tabs

@@ -3,14 +3,17 @@
 A script is a generator: each `yield` hands control back to Blender, which handles its events and redraws.
 """
 
+import importlib
 import os
 import sys
+import time
 import traceback
 
 import bpy
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Euler, Vector
 
+EXTENSION = "bl_ext.user_default.thew"
 ROW_STEP = 14  # pixels; less than a button's height, so that a scan misses none
 
 
@@ -44,6 +47,38 @@ def play(script):
 
 def settle(turns=3):
     yield from [None] * turns
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        yield
+
+
+def install(zip_path, open_panels=()):
+    """Install and enable the extension in an empty scene, with these panels open from the start."""
+    for each in list(bpy.data.objects):
+        bpy.data.objects.remove(each)
+    bpy.ops.extensions.package_install_files(filepath=zip_path, repo="user_default", enable_on_install=True)
+    panels = [getattr(bpy.types, name) for name in open_panels]
+    thew("").unregister()
+    for panel in panels:
+        panel.bl_options = set()
+    thew("").register()
+
+
+def thew(module):
+    """A module of the installed extension."""
+    return importlib.import_module(f"{EXTENSION}.{module}".rstrip("."))
+
+
+def checked():
+    """Wait until the active creature has been scanned and checked."""
+    workbench = thew("addon.ui.workbench")
+    yield from settle()
+    yield from wait_for(lambda: not bpy.app.timers.is_registered(workbench.refresh))
+    yield from settle()
 
 
 class Window:
@@ -148,11 +183,14 @@ class Window:
         """Run the mouse down the sidebar, `across` of the way from its left, to the button that says `wanted`."""
         sidebar, seen = self.region("UI"), []
         x = round(sidebar.x + across * sidebar.width)
-        for y in range(sidebar.y + sidebar.height - ROW_STEP, sidebar.y, -ROW_STEP):
-            yield from self.move((x, y))
-            seen.append(self.under_mouse())
-            if wanted in seen[-1]:
-                return x, y
+        for _ in range(4):
+            for y in range(sidebar.y + sidebar.height - ROW_STEP, sidebar.y, -ROW_STEP):
+                yield from self.move((x, y))
+                seen.append(self.under_mouse())
+                if wanted in seen[-1]:
+                    return x, y
+            yield from self.move((sidebar.x + 4, sidebar.y + sidebar.height // 2))
+            yield from self.press("PAGE_DOWN")
         raise AssertionError(f"no button for {wanted} among {list(dict.fromkeys(seen))}")
 
     def picture(self):

@@ -1,0 +1,1 @@
+"""The creature drawn over its rig."""

@@ -1,0 +1,142 @@
+"""Line drawings that ride on the bodies: colliders, the limits of joints, and the balance over the feet."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from mathutils.geometry import convex_hull_2d
+
+from ....solver.creature import Collider, Creature
+from ....solver.posing import Array, unit
+from . import colours
+from .bellies import square_to
+from .colours import Colour
+from .frames import carried
+
+_HALF_TURN = np.linspace(0, math.pi, 8)[:, None]
+_FULL_TURN = np.linspace(0, 2 * math.pi, 15)[:, None]
+TOUCHING = 0.04  # in leg lengths above the lowest point
+
+
+class Sketch(NamedTuple):
+    """Separate line segments: two rows for each."""
+
+    points: Array  # (ends, 3)
+    bodies: Array  # (ends,)
+    colours: Array  # (ends, 4)
+
+
+def stroke(points: Array, body: int, colour: Colour) -> Sketch:
+    ends = np.repeat(points, 2, 0)[1:-1]
+    return Sketch(ends, np.full(len(ends), body), np.tile(np.array(colour, np.float32), (len(ends), 1)))
+
+
+def joined(sketches: Iterable[Sketch]) -> Sketch:
+    nothing = stroke(np.empty((0, 3)), 0, colours.COLLIDER)
+    return Sketch(*(np.concatenate(column) for column in zip(nothing, *sketches, strict=True)))
+
+
+def collider_sketch(creature: Creature, body: int, active: bool) -> Sketch:
+    own = creature.bodies[body]
+    holds = own.grip > 0 or any(own.name in leg.foot for leg in creature.legs)
+    colour = colours.ACTIVE if active else colours.FOOT if holds else colours.COLLIDER
+    return joined(stroke(line, body, colour) for collider in own.colliders for line in _capsule_lines(collider))
+
+
+def _capsule_lines(collider: Collider) -> list[Array]:
+    start, end = np.array(collider.start), np.array(collider.end)
+    along = unit(end - start) if collider.start != collider.end else np.array([0.0, 0.0, 1.0])
+    first = square_to(along) * collider.radius
+    second = np.cross(along, first)
+    ring = np.cos(_FULL_TURN) * first + np.sin(_FULL_TURN) * second
+    caps = [np.cos(_HALF_TURN) * side + np.sin(_HALF_TURN) * collider.radius * along for side in (first, second)]
+    return [start + ring, end + ring, *(np.vstack([end + cap, start - cap, end + cap[:1]]) for cap in caps)]
+
+
+class Dial(NamedTuple):
+    """The circle that one axis of a joint is drawn on, in the stance."""
+
+    centre: Array
+    axis: Array
+    zero: Array  # from the centre to the rim, where the limb lies in the stance
+
+    @property
+    def tip(self) -> Array:
+        return self.centre + 0.8 * np.linalg.norm(self.zero) * self.axis
+
+    def rim(self, angles: Array | float) -> Array:
+        turn = np.asarray(angles)[..., None]
+        return self.centre + np.cos(turn) * self.zero + np.sin(turn) * np.cross(self.axis, self.zero)
+
+
+def dials(creature: Creature, body: int, active: bool) -> list[Dial]:
+    own = creature.bodies[body]
+    limb = np.subtract(own.centre, own.pivot)
+    radius = creature.length_scale * (0.3 if active else 0.1)
+    found = []
+    for number, axis in enumerate(own.joint.axes if own.joint else ()):
+        direction = unit(axis.direction)
+        flat = unit(limb) - (unit(limb) @ direction) * direction
+        zero = unit(flat) if flat @ flat > 0.05 else square_to(direction)  # a twist has the limb for its axis
+        found.append(Dial(np.array(own.pivot), direction, zero * radius * (1 - 0.2 * number)))
+    return found
+
+
+def limit_sketch(creature: Creature, body: int, active: bool) -> Sketch:
+    """A fan for each axis on the parent, and a needle that turns with the body."""
+    joint, parent, strokes = creature.bodies[body].joint, creature.parents[body], []
+    for dial, axis, tint in zip(dials(creature, body, active), joint.axes if joint else (), colours.AXES, strict=False):
+        colour = (*tint[:3], 1.0 if active else 0.6)
+        arc = dial.rim(np.linspace(*axis.range, 25 if active else 9))
+        strokes.append(stroke(np.vstack([dial.centre, arc, dial.centre]), parent, colour))
+        if active:
+            strokes.append(stroke(np.array([dial.centre, dial.centre + 1.12 * dial.zero]), body, colours.NEEDLE))
+            if tint is colours.AXES[0]:
+                strokes.append(stroke(np.array([2 * dial.centre - dial.tip, dial.tip]), parent, colour))
+    return joined(strokes)
+
+
+class Balance:
+    """The centre of mass, and the outline of what touches the ground."""
+
+    def __init__(self, creature: Creature) -> None:
+        self._shares = np.array([body.mass for body in creature.bodies]) / creature.mass
+        self._centres = np.array([body.centre for body in creature.bodies])
+        self._size = creature.length_scale
+        balls = [
+            (index, *end, collider.radius)
+            for index, body in enumerate(creature.bodies)
+            for collider in body.colliders
+            for end in (collider.start, collider.end)
+        ]
+        self._balls = np.array(balls).reshape(-1, 5)
+
+    def body_centres(self, frames: Array) -> Array:
+        return carried(frames, np.arange(len(frames)), self._centres)
+
+    def assess(self, frames: Array) -> tuple[Array, Array, bool]:
+        """The centre of mass, the corners of the support anticlockwise, and whether the one is over the other."""
+        centre = self._shares @ self.body_centres(frames)
+        if not len(self._balls):
+            return centre, np.empty((0, 3)), False
+        radii = self._balls[:, 4]
+        lowest = carried(frames, self._balls[:, 0].astype(int), self._balls[:, 1:4]) - np.outer(radii, (0, 0, 1))
+        touching = lowest[:, 2] < lowest[:, 2].min() + TOUCHING * self._size
+        pads = 0.5 * radii[touching, None, None] * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])
+        patches = (lowest[touching, None, :2] + pads).reshape(-1, 2)
+        corners = patches[convex_hull_2d(patches.tolist())]
+        edges, inwards = np.roll(corners, -1, 0) - corners, centre[:2] - corners
+        sides = edges[:, 0] * inwards[:, 1] - edges[:, 1] * inwards[:, 0]
+        over = bool((sides >= 0).all() or (sides <= 0).all())
+        return centre, np.c_[corners, np.full(len(corners), lowest[:, 2].min())], over
+
+    def sketch(self, frames: Array) -> Sketch:
+        """Already posed, unlike the others."""
+        centre, corners, over = self.assess(frames)
+        colour = colours.STEADY if over else colours.TIPPING
+        x, y, z = np.eye(3) * 0.035 * self._size
+        circles = [np.cos(_FULL_TURN) * a + np.sin(_FULL_TURN) * b for a, b in ((x, y), (y, z), (z, x))]
+        below = np.r_[centre[:2], corners[0, 2] if len(corners) else 0.0]
+        lines = [*(centre + circle for circle in circles), np.array([centre, below]), below + circles[0]]
+        return joined(stroke(line, 0, colour) for line in [*lines, np.vstack([corners, corners[:1]])])

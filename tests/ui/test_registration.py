@@ -1,0 +1,53 @@
+import bpy
+
+import thew
+from support.ui_rigs import authored_arms
+from thew.addon import registration
+from thew.addon.ui import workbench
+from thew.addon.ui.overlay import drawing
+
+
+def traces():
+    """All that an add-on can leave behind in Blender and Python can list."""
+    lists = {name: getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers)}
+    found = [f"{name}: {each}" for name, handlers in lists.items() if isinstance(handlers, list) for each in handlers]
+    found += [name for name in dir(bpy.types) if "thew" in name.casefold()]
+    for name in dir(bpy.types):
+        kind = getattr(bpy.types, name)
+        found += [f"{name}: {each}" for each in getattr(getattr(kind, "draw", None), "_draw_funcs", [])[1:]]
+    for kind in (bpy.types.Object, bpy.types.Scene, bpy.types.WindowManager):
+        found += [f"{kind}: {name}" for name in kind.bl_rna.properties.keys()]  # noqa: SIM118
+    return set(found)
+
+
+def test_disabling_leaves_nothing_behind_and_enabling_again_finds_the_settings():
+    thew.register()
+    thew.unregister()
+    before = traces()
+    thew.register()
+    armature = authored_arms()
+    bpy.app.timers.register(workbench.refresh)
+    assert traces() > before
+    assert drawing._handlers
+    thew.unregister()
+    assert traces() == before
+    assert not drawing._handlers
+    assert not bpy.app.timers.is_registered(workbench.refresh)
+    assert not [
+        each for module in registration.MODULES for each in getattr(module, "CLASSES", ()) if each.is_registered
+    ]
+    thew.register()
+    try:
+        assert workbench.current_draft(armature).muscle("biceps.L")
+    finally:
+        thew.unregister()
+
+
+def test_every_operator_and_setting_has_a_tooltip(addon):
+    for name in dir(bpy.ops.thew):
+        kind = getattr(bpy.types, f"THEW_OT_{name}", None)
+        assert getattr(bpy.ops.thew, name).get_rna_type().description or "description" in vars(kind), name
+    settings = bpy.context.scene.thew
+    for group in (settings.creature, settings.muscle, settings.body):
+        for each in group.bl_rna.properties:
+            assert each.description or each.identifier in ("name", "rna_type"), each.identifier
