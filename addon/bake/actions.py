@@ -1,7 +1,6 @@
 """Reading and writing actions, with and without the slots that Blender 4.4 brought."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import Any
 
 import bpy
@@ -131,16 +130,17 @@ def present_value(obj: bpy.types.Object, channel: Channel) -> float:
     return float(value[channel[1]] if hasattr(value, "__len__") else value)
 
 
-def set_value(obj: bpy.types.Object, path: str, value: float) -> None:
-    """Set a single number, switch or custom property, unless it is gone."""
-    with suppress(ValueError):
-        value = type(obj.path_resolve(path))(value)
-        if path.endswith('"]'):
-            owner, _, name = path[:-2].rpartition('["')
-            (obj.path_resolve(owner) if owner else obj)[bpy.utils.unescape_identifier(name)] = value
-        else:
-            owner, _, name = path.rpartition(".")
-            setattr(obj.path_resolve(owner), name, value)
+def set_value(obj: bpy.types.Object, channel: Channel, value: float) -> None:
+    path, index = channel
+    present = obj.path_resolve(path)
+    if hasattr(present, "__len__"):
+        present[index] = value
+    elif path.endswith('"]'):
+        owner, _, name = path[:-2].rpartition('["')
+        (obj.path_resolve(owner) if owner else obj)[bpy.utils.unescape_identifier(name)] = type(present)(value)
+    else:
+        owner, _, name = path.rpartition(".")
+        setattr(obj.path_resolve(owner) if owner else obj, name, type(present)(value))
 
 
 def _channelbags(action: bpy.types.Action) -> Iterable[Any]:

@@ -37,6 +37,7 @@ class _Keys:
     errors: Array  # (frames, simulated bones), as measured on the stand-in
     claimed: set[str]  # the bones whose animation the bake replaces
     onto: str
+    plain: bool  # the rig has no constraints or drivers that move the simulated bones
     fallbacks: list[str]
     notes: list[str]
 
@@ -170,7 +171,7 @@ def _find_keys(
         if not any(curve.moves for curve in curves):
             raise ThewError(f"the take moves none of the chosen bones when it is baked onto {onto}")
         notes.append("Only the chosen bones are keyed; the error is that of a bake of all bones")
-    return _Keys(curves, errors, bones, onto, fallbacks, notes)
+    return _Keys(curves, errors, bones, onto, plain, fallbacks, notes)
 
 
 def _wanted(bodies: BodyMap, moves: Array, path: Array) -> Array:
@@ -270,7 +271,7 @@ def _install(
 def _values_to_keep(armature: bpy.types.Object, keys: _Keys, history: History) -> list[Curve]:
     """The present values of what the bake is the first to change: any setting, and on a control rig that has older
     actions the pose too, since their author never thought of keying every tweak."""
-    poses = keys.onto == "controls" and bool(history.keyed)
+    poses = not keys.plain and bool(history.keyed)
     values = []
     for curve in keys.curves:
         if curve.channel not in history.keyed and curve.channel not in history.kept:

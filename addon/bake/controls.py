@@ -8,7 +8,7 @@ import numpy as np
 
 from ...solver.posing import Array, ancestry
 from .motion import affine
-from .probing import Probe, probe
+from .probing import Response, probe
 from .scheme import GROUND, Follower, Rig, Scheme, Swivel
 from .skeleton import ALL, NONE, Axes, Freedom
 from .steps import Steps, within
@@ -30,23 +30,25 @@ def find_controls(rig: Rig, armature: bpy.types.Object) -> Steps[Controls]:
     the rig is switched now are probed again with the switches thrown; then both sides of an IK/FK switch match."""
     chains_off = dict(link.off for link in rig.wiring.links if link.is_chain and link.off)
     probed = yield from within(0, 0.75, probe(rig, rig.skeleton.names, chains_off))
+    neutral = probed[rig.bodies.names[0]].neutral
     simulated = set(rig.bodies.names)
     idle = [
         name
-        for name, response in probed.responses.items()
+        for name, response in probed.items()
         if response.turns and not simulated & (response.twisted | response.carried | response.aimed.keys())
     ]
     thrown = {switch.path: float(switch.value < 0.5) for switch in rig.wiring.switches if switch.two_way}
     if idle and thrown:
-        again = yield from within(0.75, 1, probe(rig, idle, chains_off | thrown))
-        probed = Probe(probed.neutral, probed.responses | again.responses)
-    return _Matcher(rig, armature, probed).controls()
+        probed |= yield from within(0.75, 1, probe(rig, idle, chains_off | thrown))
+    return _Matcher(rig, armature, neutral, probed).controls()
 
 
 class _Matcher:
-    def __init__(self, rig: Rig, armature: bpy.types.Object, probed: Probe) -> None:
+    def __init__(
+        self, rig: Rig, armature: bpy.types.Object, neutral: dict[str, Array], responses: dict[str, Response]
+    ) -> None:
         self.rig, self.bones = rig, armature.pose.bones
-        self.neutral, self.responses = probed.neutral, probed.responses
+        self.neutral, self.responses = neutral, responses
         self.index = {name: index for index, name in enumerate(rig.bodies.names)}
         self.chains = [
             link for link in rig.wiring.links if link.kind == "IK" and link.bones and link.owner in self.neutral
@@ -55,8 +57,7 @@ class _Matcher:
         self.offered = shaped or set(self.responses)  # a rig with shapes shows the animator only those bones
 
     def controls(self) -> Controls:
-        anchors = {name: self._turned_by(name) for name in self.responses}
-        spares = {name: self._follower(name, anchor) for name, anchor in anchors.items() if anchor is not None}
+        spares = {name: self._follower(name, anchor) for name, anchor in self._anchors().items()}
         spares |= self._ik_targets(spares)
         swivels = [swivel for link in self.chains if (swivel := self._swivel(link, spares))]
         poles, pole_followers = self._poles(swivels, spares)
@@ -73,20 +74,42 @@ class _Matcher:
         response = self.responses[name]
         scales = self.rig.bodies.unevenly_scaled or name in self.index
         freedom = Freedom(ALL if response.shifts else NONE, ALL if response.turns else NONE, scales)
-        return Follower(anchor, self._beside(anchor, self.neutral[name]), freedom)
+        beside = np.linalg.inv(response.neutral[self.rig.bodies.names[anchor]]) @ response.neutral[name]
+        return Follower(anchor, beside, freedom)
 
     def _beside(self, anchor: int, matrix: Array) -> Array:
         return np.linalg.inv(self.neutral[self.rig.bodies.names[anchor]]) @ matrix
 
-    def _turned_by(self, name: str) -> int | None:
-        """The simulated bone that this one is there to turn: not one that a control further down takes over."""
-        response = self.responses[name]
-        if name in self.index:
-            return self.index[name] if response.turns or response.shifts else None
-        turned = self._simulated(response.swung) or self._simulated(response.twisted)
-        below = (self._simulated(self.responses[other].swung) for other in response.swung)
-        own = turned.difference(*(taken for taken in below if taken < turned))
-        return self._nearest(name, own or turned) if turned else None
+    def _anchors(self) -> dict[str, int]:
+        """The simulated bone that each bone is there to turn: not one that a control further down takes over.
+
+        Of several controls in a row that turn the same bones, the first does the work and the rest stay at rest.
+        """
+        swung = {name: self._simulated(response.swung) for name, response in self.responses.items()}
+        twisted = {name: self._twisted_here(name) - swung[name] for name in swung}
+        anchors: dict[str, int] = {}
+        for name in sorted(swung, key=lambda name: -len(self.responses[name].swung)):
+            response = self.responses[name]
+            twins = [other for other in anchors if swung[other] == swung[name] and name in self.responses[other].swung]
+            below = response.swung - {name}
+            own = swung[name].difference(*(swung[other] for other in below if swung[other] < swung[name]))
+            own |= twisted[name].difference(*(twisted[other] for other in below))
+            if name in self.index:
+                if response.turns or response.shifts:
+                    anchors[name] = self.index[name]
+            elif len(swung[name]) == len(self.index):
+                anchors[name] = int(self.rig.bodies.bodies.argmin())
+            elif swung[name] and twins and not own & twisted[name]:
+                anchors[name] = anchors[twins[-1]]
+            elif candidates := own or swung[name] or self._simulated(response.twisted):
+                anchors[name] = self._nearest(name, candidates)
+        return anchors
+
+    def _twisted_here(self, name: str) -> frozenset[str]:
+        """A bone that is stretched towards the next control takes only a twist from the one at its head."""
+        twisted = self._simulated(self.responses[name].twisted)
+        gaps = {other: np.linalg.norm((self.neutral[other] - self.neutral[name])[:3, 3]) for other in twisted}
+        return frozenset(other for other, gap in gaps.items() if gap < AT_A_JOINT * self.rig.bodies.height)
 
     def _simulated(self, names: frozenset[str]) -> frozenset[str]:
         return names.intersection(self.index)
@@ -192,13 +215,8 @@ class _Matcher:
         """A control whose turn is passed on to bones that pivot elsewhere. Its own place means nothing."""
         if name in self.index or name in self.rig.skeleton.parent.values():
             return False
-        readers = [
-            constraint
-            for other in self.neutral
-            for constraint in self.bones[other].constraints
-            if getattr(constraint, "subtarget", "") == name
-        ]
-        return len(readers) > 1 and all(reader.target_space.startswith("LOCAL") for reader in readers)
+        readers = [link for link in self.rig.wiring.links if link.target == name]
+        return len(readers) > 1 and all(link.local for link in readers)
 
 
 def _both(free: Axes, locks: Axes) -> Axes:

@@ -70,7 +70,7 @@ class Ladder:
         for remedy in self._kept:
             used = [name for name in remedy.names if remedy.above == ACCEPTABLE or name in moving]
             names.setdefault(remedy.message, {}).update(dict.fromkeys(used))
-        return [message.format(listed(list(each))) for message, each in names.items() if each]
+        return [message.format(listed(list(each))) for message, each in names.items() if message and each]
 
     def _climb(self, wanted: Array) -> Steps[None]:
         """From the trunk outwards, since a body that is off puts all those beyond it off."""
@@ -118,6 +118,11 @@ class Ladder:
         yield Remedy(CLOSE, Scheme(more), _SPARES, tuple(more))
         yield Remedy(ACCEPTABLE / 2, Scheme(locked), _UNLOCKED, tuple(locked))
 
+        direct = direct_scheme(self.rig, indices)
+        copying = (link for link in self.rig.wiring.links if link.kind in ("COPY_ROTATION", "COPY_TRANSFORMS"))
+        copies = {link.owner: link for link in copying if link.owner in direct.followers and link.local and link.target}
+        yield Remedy(CLOSE, Scheme({name: direct.followers[name] for name in copies}, copies=copies), "", tuple(copies))
+
         placed = [swivel.link for swivel in self.scheme.poles.values()]
         swivels = [each for each in self.controls.swivels if each.link in chains and each.link not in placed]
         angles = {swivel.link.path: swivel for swivel in swivels if swivel.link.live}
@@ -133,4 +138,4 @@ class Ladder:
         live = [link for link in chains if link.live and link.off]
         released = Scheme(more | locked, settings=dict(link.off for link in live if link.off))
         yield Remedy(ACCEPTABLE, released, _CHAINS_OFF, tuple(link.owner for link in live))
-        yield Remedy(ACCEPTABLE, direct_scheme(self.rig, indices), _DIRECT, tuple(bodies.names[i] for i in indices))
+        yield Remedy(ACCEPTABLE, direct, _DIRECT, tuple(bodies.names[i] for i in indices))

@@ -124,10 +124,7 @@ def _closed(motion: Motion) -> Motion:
     )
     turns = closed.turns
     for index, leg in enumerate(creature.legs):
-        # A foot takes up its own gap while it is in the air.
-        swinging = np.cumsum(np.r_[0, ~(motion.planted[1:, index] | motion.planted[:-1, index])])
-        own_ramp = _eased(swinging / swinging[-1]) if swinging[-1] else ramp
-        goals = _closed_values(_soles(creature, leg, motion.root, motion.turns), own_ramp, stride)
+        goals = _closed_soles(_soles(creature, leg, motion.root, motion.turns), motion.planted[:, index], stride)
         turns = _reaching(creature, leg, closed.root, turns, goals)
     return replace(closed, turns=turns)
 
@@ -146,12 +143,36 @@ def _closed_rotations(turns: Array, ramp: Array) -> Array:
     return rotations.product(rotations.from_vector(_correction(gap, steps, ramp)), turns)
 
 
+def _closed_soles(soles: Array, planted: Array, stride: Array) -> Array:
+    """A foot takes up its own gap while it is in the air, and stands no higher or lower for it."""
+    count = len(planted)
+    swinging = np.cumsum(np.r_[0, ~(planted[1:] | planted[:-1])])
+    ramp = _eased(swinging / swinging[-1] if swinging[-1] else np.linspace(0, 1, count))
+    before, after = int(planted.argmax()), int(planted[::-1].argmax())  # samples in the air on each side of the seam
+    if before + after < 0.05 * count:
+        return _closed_values(soles, ramp, stride)
+    gap, steps = soles[-1] - soles[0] - stride, np.diff(soles, axis=0)
+    share = before / (before + after)
+    lifts = share * _eased(_fading(count, before)) - (1 - share) * _eased(_fading(count, after))[::-1]
+    level, upright = (np.multiply.outer(*pair) for pair in ((0.5 - ramp, gap * [1, 1, 0]), (lifts, gap * UP)))
+    return soles + level + upright + _unkinking(steps, before, after)
+
+
 def _correction(gap: Array, steps: Array, ramp: Array) -> Array:
     """What to add so that the two ends meet halfway, in value and in slope."""
-    count = len(ramp)
+    return np.multiply.outer(0.5 - ramp, gap) + _unkinking(steps, 0.2 * len(ramp), 0.2 * len(ramp))
+
+
+def _unkinking(steps: Array, first: float, last: float) -> Array:
+    """What to add, over so many first and last samples, to give both ends the same slope and move neither."""
+    count = len(steps) + 1
     kink = (3 * steps[-1] - steps[-2]) / 2 - (3 * steps[0] - steps[1]) / 2
-    bump = np.arange(count) * np.maximum(1 - np.arange(count) / (0.2 * count), 0) ** 2  # leaves zero at a slope of one
-    return np.multiply.outer(0.5 - ramp, gap) + np.multiply.outer((bump + bump[::-1]) / 2, kink)
+    start, end = (width / (first + last) * np.arange(count) * _fading(count, width) ** 2 for width in (first, last))
+    return np.multiply.outer(start + end[::-1], kink)
+
+
+def _fading(count: int, width: float) -> Array:
+    return np.maximum(1 - np.arange(count) / max(width, 1), 0)
 
 
 def _joint_rotations(creature: Creature, turns: Array) -> Array:

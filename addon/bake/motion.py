@@ -93,7 +93,7 @@ def sample(take: Take, times: Array) -> Motion:
     step = float(times[1] - times[0])
     planted = planted_feet(take)
     moments, legs = np.nonzero(planted[1:] & ~planted[:-1])
-    frames = (take.time[moments + 1] - times[0]) / step
+    frames = ((take.time[moments] + take.time[moments + 1]) / 2 - times[0]) / step
     return Motion(
         creature=take.creature,
         rate=1 / step,

@@ -8,12 +8,13 @@ from ...solver.posing import Array, unit
 from . import rotations
 from .scheme import Rig, Scheme
 from .skeleton import Basis
-from .steps import Steps
+from .steps import Steps, within
 
 TURN = 0.1  # radians
 SHIFT = 0.02  # heights
 ALIKE = 0.2  # a bone follows a nudge if it repeats it to within this share
 _NUDGES = 4  # a turn about each axis, then a shift
+_BATCH = 8  # bones nudged in one action; every curve costs time on every frame
 _SLANT = unit(np.array([0.5, 0.6, 0.7]))  # along no axis, so that no mechanism is blind to it
 
 
@@ -21,6 +22,7 @@ _SLANT = unit(np.array([0.5, 0.6, 0.7]))  # along no axis, so that no mechanism 
 class Response:
     """To the nudges of one bone. The sets hold bones' names."""
 
+    neutral: dict[str, Array]  # each bone's matrix with every control at rest, as the rig was switched then
     turns: bool  # it obeys its own rotation
     shifts: bool  # and its own location
     swung: frozenset[str]  # turn with it about two axes or more
@@ -29,40 +31,39 @@ class Response:
     aimed: dict[str, float]  # turn when it is shifted, by so many radians
 
 
-@dataclass(frozen=True)
-class Probe:
-    neutral: dict[str, Array]  # each bone's matrix with every control at rest
-    responses: dict[str, Response]
-
-
-def probe(rig: Rig, names: list[str], settings: dict[str, float]) -> Steps[Probe]:
-    frames = 1 + _NUDGES * len(names)
-    bases = {name: _nudges(1 + _NUDGES * i, frames, SHIFT * rig.bodies.height) for i, name in enumerate(names)}
-    curves = rig.posed_curves(bases) + Scheme(settings=settings).setting_curves()
-    played = yield from rig.stand_in.play(curves, frames, rig.skeleton.names)
-    everyone = np.array(rig.skeleton.names, object)
-    neutral = played[0].astype(float)
+def probe(rig: Rig, names: list[str], settings: dict[str, float]) -> Steps[dict[str, Response]]:
     responses = {}
-    for index, name in enumerate(names):
-        nudged = played[1 + _NUDGES * index :][:_NUDGES]
-        own = rig.skeleton.names.index(name)
-        turns = rotations.to_vector(rotations.from_matrix(_axes(nudged) @ _axes(neutral).transpose(0, 2, 1)))
-        shifts = nudged[3, :, :3, 3] - neutral[:, :3, 3]
-        obeyed = np.linalg.norm(turns[:3, own], axis=1) > TURN / 2
-        alike = obeyed[:, None] & (np.linalg.norm(turns[:3] - turns[:3, [own]], axis=2) < ALIKE * TURN)
-        distance = float(np.linalg.norm(shifts[own]))
-        moves = distance > SHIFT * rig.bodies.height / 4
-        angles = np.linalg.norm(turns[3], axis=1)
-        responses[name] = Response(
-            turns=bool(obeyed.any()),
-            shifts=moves,
-            swung=frozenset(everyone[alike.sum(0) >= 2]),
-            twisted=frozenset(everyone[alike.any(0)]),
-            carried=frozenset(everyone[moves & (np.linalg.norm(shifts - shifts[own], axis=1) < ALIKE * distance)]),
-            aimed={other: float(angle) for other, angle in zip(everyone, angles, strict=True) if angle > 1e-3},
-        )
-        yield 1.0
-    return Probe(dict(zip(rig.skeleton.names, neutral, strict=True)), responses)
+    for start in range(0, len(names), _BATCH):
+        batch = names[start : start + _BATCH]
+        frames = 1 + _NUDGES * len(batch)
+        bases = {name: _nudges(1 + _NUDGES * i, frames, SHIFT * rig.bodies.height) for i, name in enumerate(batch)}
+        curves = rig.posed_curves(bases) + Scheme(settings=settings).setting_curves()
+        share = start / len(names)
+        played = yield from within(share, share, rig.stand_in.play(curves, frames, rig.skeleton.names))
+        neutral = played[0].astype(float)
+        for name, nudged in zip(batch, np.split(played[1:], len(batch)), strict=True):
+            responses[name] = _response(rig, name, neutral, nudged)
+    return responses
+
+
+def _response(rig: Rig, name: str, neutral: Array, nudged: Array) -> Response:
+    everyone, own = np.array(rig.skeleton.names, object), rig.skeleton.names.index(name)
+    turns = rotations.to_vector(rotations.from_matrix(_axes(nudged) @ _axes(neutral).transpose(0, 2, 1)))
+    obeyed = np.linalg.norm(turns[:3, own], axis=1) > TURN / 2
+    alike = obeyed[:, None] & (np.linalg.norm(turns[:3] - turns[:3, [own]], axis=2) < ALIKE * TURN)
+    shifts = nudged[3, :, :3, 3] - neutral[:, :3, 3]
+    distance = float(np.linalg.norm(shifts[own]))
+    moves = distance > SHIFT * rig.bodies.height / 4
+    angles = np.linalg.norm(turns[3], axis=1)
+    return Response(
+        neutral=dict(zip(rig.skeleton.names, neutral, strict=True)),
+        turns=bool(obeyed.any()),
+        shifts=moves,
+        swung=frozenset(everyone[alike.sum(0) >= 2]),
+        twisted=frozenset(everyone[alike.any(0)]),
+        carried=frozenset(everyone[moves & (np.linalg.norm(shifts - shifts[own], axis=1) < ALIKE * distance)]),
+        aimed={other: float(angle) for other, angle in zip(everyone, angles, strict=True) if angle > 1e-3},
+    )
 
 
 def _nudges(first: int, frames: int, distance: float) -> Basis:

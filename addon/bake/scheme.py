@@ -112,6 +112,7 @@ class Scheme:
     poles: dict[str, Swivel] = field(default_factory=dict)  # by the follower that places the pole
     pole_angles: dict[str, Swivel] = field(default_factory=dict)  # by the constraint's path
     settings: dict[str, float] = field(default_factory=dict)  # switches and influences, by path
+    copies: dict[str, Link] = field(default_factory=dict)  # followers whose channels are keyed on the bone they copy
 
     def __or__(self, other: "Scheme") -> "Scheme":
         return Scheme(
@@ -119,6 +120,7 @@ class Scheme:
             self.poles | other.poles,
             self.pole_angles | other.pole_angles,
             self.settings | other.settings,
+            self.copies | other.copies,
         )
 
     def setting_curves(self) -> list[Curve]:
@@ -172,7 +174,7 @@ def solve(rig: Rig, scheme: Scheme, wanted: Array) -> Steps[tuple[list[Curve], A
     effects: dict[str, Array] = {}
     curves: list[Curve] = []
     for count in range(MOST_PASSES):
-        bases = rig.skeleton.reach(goals, effects)
+        bases = _handed_on(rig.skeleton.reach(goals, effects), scheme)
         yield _share(count)
         before, curves = curves, rig.posed_curves(bases) + settings + _angle_curves(scheme, wanted, seen)
         if _agree(before, curves):
@@ -196,12 +198,23 @@ def _goals(scheme: Scheme, wanted: Array) -> dict[str, tuple[Array, Freedom]]:
     return goals
 
 
+def _handed_on(bases: dict[str, Basis], scheme: Scheme) -> dict[str, Basis]:
+    for name, link in scheme.copies.items():
+        basis = bases.pop(name)
+        if link.kind == "COPY_ROTATION":
+            bases[name] = replace(basis, rotation=AT_REST.rotation)
+            basis = replace(AT_REST, rotation=basis.rotation)
+        bases[str(link.target)] = basis
+    return bases
+
+
 def _constrained(rig: Rig, scheme: Scheme) -> set[str]:
     """The bones whose constraints or drivers bear on what the followers must do."""
     relevant = {each for name in scheme.followers for each in (name, *rig.skeleton.ancestors(name))}
     # An IK chain that starts out in the wanted pose has nothing left to do, so its own followers ignore it.
     chains = {name for link in rig.wiring.links if link.is_chain for name in link.bones}
-    return {name for name in relevant - (chains & scheme.followers.keys()) if not rig.wiring.is_plain({name})}
+    exact = chains & scheme.followers.keys() | scheme.copies.keys()
+    return {name for name in relevant - exact if not rig.wiring.is_plain({name})}
 
 
 def _angle_curves(scheme: Scheme, wanted: Array, seen: dict[str | None, Array]) -> list[Curve]:

@@ -35,7 +35,8 @@ class Basis:
     scale: Array  # (frames, 3)
 
     def matrices(self) -> Array:
-        return affine(quaternion_matrix(self.rotation) * self.scale[:, None], self.location)
+        linear = quaternion_matrix(self.rotation) * self.scale[:, None]
+        return affine(linear, self.location + np.zeros((len(linear), 3)))
 
 
 AT_REST = Basis(np.zeros((1, 3)), rotations.IDENTITY[None], np.ones((1, 3)))

@@ -3,15 +3,16 @@
 The artist's rig is not touched until the bake is known to be good, and no skin is deformed on the way.
 """
 
+import math
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import bpy
 import numpy as np
 
 from ...solver.posing import Array
 from .actions import ActionWriter, assign, present_value, set_value
-from .curves import Channel, Curve, constant
+from .curves import Channel, Curve
 from .steps import Steps
 from .wiring import bone_in_path
 
@@ -26,6 +27,7 @@ class StandIn:
         self._rows = {bone.name: row for row, bone in enumerate(obj.pose.bones)}
         self._from_world = np.array((obj.matrix_parent_inverse @ obj.matrix_basis).inverted_safe())
         self._untouched: dict[Channel, float] = {}
+        self._present: dict[Channel, float] = {}
 
     def play(self, curves: Sequence[Curve], frames: int, bones: Sequence[str], loop: bool = False) -> Steps[Array]:
         """(frames, bones, 4, 4): the bones' matrices as Blender evaluates them, constraints and drivers included.
@@ -35,7 +37,8 @@ class StandIn:
         travels = any(curve.moves and curve.lever and not curve.bone for curve in curves)
         writer = ActionWriter(_NAME, self.object.name)
         try:
-            for count, curve in enumerate([*curves, *self._resets(curves)]):
+            self._set_constants(curves)
+            for count, curve in enumerate(curve for curve in curves if curve.moves):
                 if curve.keys is None:
                     writer.sketch(curve)
                 else:
@@ -48,13 +51,16 @@ class StandIn:
             self.object.animation_data.action = None
             bpy.data.actions.remove(writer.action)
 
-    def _resets(self, curves: Sequence[Curve]) -> list[Curve]:
-        """A channel keeps the last value that played on it, so whatever earlier curves changed is put back."""
-        channels = {curve.channel for curve in curves}
-        for channel in channels - self._untouched.keys():
-            self._untouched[channel] = present_value(self.object, channel)
-        stale = {channel: value for channel, value in self._untouched.items() if channel not in channels}
-        return [constant(path, value, index=index) for (path, index), value in stale.items()]
+    def _set_constants(self, curves: Sequence[Curve]) -> None:
+        """These cost less as values than as curves. Whatever only earlier curves changed is put back."""
+        for channel in {curve.channel for curve in curves} - self._untouched.keys():
+            self._untouched[channel] = self._present[channel] = present_value(self.object, channel)
+        values = self._untouched | {curve.channel: math.nan if curve.moves else curve.values[0] for curve in curves}
+        for channel, value in values.items():
+            if value != self._present[channel] and not math.isnan(value):
+                set_value(self.object, channel, value)
+        self._present = values
+        self.object.update_tag()
 
     def _matrices(self, frames: int, rows: list[int], travels: bool) -> Steps[Array]:
         result = np.empty((frames, len(rows), 4, 4), np.float32)
@@ -95,12 +101,14 @@ def standing_in(armature: bpy.types.Object, bones: Collection[str], settings: di
         copy.hide_viewport = False
         _keep_only_drivers(copy, armature, bones)
         for path, value in settings.items():
-            set_value(copy, path, value)
+            with suppress(ValueError):  # the constraint has since been deleted
+                set_value(copy, (path, 0), value)
         for bone in copy.pose.bones:
             bone.custom_shape = None
             if bone.name not in bones:
                 for constraint in list(bone.constraints):
                     bone.constraints.remove(constraint)
+        _straighten_bendy_bones(copy)
         scene.collection.objects.link(anchor)
         scene.collection.objects.link(copy)
         yield StandIn(copy, scene)
@@ -118,3 +126,15 @@ def _keep_only_drivers(copy: bpy.types.Object, original: bpy.types.Object, bones
                         target.id = copy
                     elif target.id == original.data:
                         target.id = copy.data
+
+
+def _straighten_bendy_bones(copy: bpy.types.Object) -> None:
+    """Their curves shape only the skin, unless a constraint reads them."""
+    read = set()
+    for constraint in (constraint for bone in copy.pose.bones for constraint in bone.constraints):
+        read |= {target.subtarget for target in getattr(constraint, "targets", ())}
+        if getattr(constraint, "use_bbone_shape", False):
+            read.add(constraint.subtarget)
+    for bone in copy.data.bones:
+        if bone.bbone_segments > 1 and bone.name not in read:
+            bone.bbone_segments = 1

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 import bpy
@@ -31,16 +31,15 @@ class Link:
     """One constraint."""
 
     owner: str
-    name: str
     kind: str
     path: str
     bones: tuple[str, ...]  # those that it moves directly: its owner, or a chain from the tip up
     live: bool  # it has an effect as the rig is now set
     off: tuple[str, float] | None  # the path and value of a key that turns it off, unless drivers rule them all
-    target: str | None = None  # the rest is for IK, and names only bones of this armature
+    target: str | None  # only a bone of this armature counts
+    local: bool  # it reads the target's own channels, and not where the target is
     pole: str | None = None
     pole_angle: float = 0.0
-    use_tail: bool = True
 
     @property
     def is_chain(self) -> bool:
@@ -131,12 +130,13 @@ class Wiring:
         elif not {f"{path}.mute", f"{path}.enabled"} & self.driven:
             off = f"{path}.mute", 1.0
         live = not constraint.mute and constraint.influence > 0
+        target = self._own_bone(getattr(constraint, "target", None), getattr(constraint, "subtarget", ""))
+        local = constraint.target_space.startswith("LOCAL")
+        link = Link(bone.name, constraint.type, path, tuple(chain), live, off, target, local)
         if constraint.type != "IK":
-            return Link(bone.name, constraint.name, constraint.type, path, tuple(chain), live, off)
-        target = self._own_bone(constraint.target, constraint.subtarget)
+            return link
         pole = self._own_bone(constraint.pole_target, constraint.pole_subtarget)
-        angle = constraint.pole_angle
-        return Link(bone.name, constraint.name, "IK", path, tuple(chain), live, off, target, pole, angle, use_tail)
+        return replace(link, pole=pole, pole_angle=constraint.pole_angle)
 
     def _follow_drivers(self, drivers: list[bpy.types.FCurve]) -> list[Switch]:
         switched: dict[str, set[str]] = {}

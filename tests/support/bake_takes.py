@@ -3,7 +3,7 @@
 import numpy as np
 
 from thew.addon.bake.rotations import from_matrix
-from thew.solver.posing import pose_creature, quaternion_matrix, rotation_about
+from thew.solver.posing import pose_creature, quaternion_matrix, rotation_about, unit
 from thew.solver.take import Take
 
 RATE = 120
@@ -99,3 +99,48 @@ def play_error(armature, take, frames, first_frame=1, begin=0.0, world=None, gir
             gaps = (np.array(armature.matrix_world @ bone.matrix) - world @ wanted) @ points
             worst = max(worst, np.linalg.norm(gaps, axis=0).max() / height)
     return worst
+
+
+def walking_take(creature, seconds=7.0, stride=1.03):
+    """The walker of `bake_rigs`, with feet that never slide. It veers, and no two strides are quite alike."""
+    time = np.arange(round(seconds * RATE) + 1) / RATE
+    stance = np.array([body.pivot for body in creature.bodies])
+    up = np.array([0, 0, 1.0])
+
+    def course(t):
+        heading = rotation_about(up, 0.3 + 0.06 * t)
+        return heading, heading @ [0, -10, 0] + [0.03 * np.sin(1.3 * t), 10 + 0.02 * np.sin(2.1 * t), 0]
+
+    positions = np.zeros((len(time), *stance.shape))
+    turns = np.zeros((len(time), len(stance), 3, 3))
+    contacts = np.zeros((len(time), len(stance)))
+    for row, t in enumerate(time):
+        heading, place = course(t)
+        turns[row] = heading @ rotation_about((1, 0, 0), 0.06 * np.sin(2 * np.pi * t / stride) + 0.03 * np.sin(t))
+        drop = 0.09 + 0.012 * np.cos(4 * np.pi * t / stride) + 0.004 * t / seconds
+        positions[row] = place + stance[0] - drop * up + (stance - stance[0]) @ turns[row, 0].T
+        for side, leg in enumerate(creature.legs):
+            hip, knee, ankle = (creature.body_index[name] for name in leg.bodies)
+            count, phase = divmod(t / stride + side / 2, 1)
+            swing = np.clip((phase - 0.6) / 0.4, 0, 1)
+            heading, place = course((count + 0.3 - side / 2 + swing**2 * (3 - 2 * swing)) * stride)
+            turns[row, ankle] = heading
+            positions[row, ankle] = place + heading @ stance[ankle] + 0.09 * np.sin(np.pi * swing) ** 2 * up
+            positions[row, knee] = _knee(stance[[hip, knee, ankle]], *positions[row, [hip, ankle]], heading[:, 0])
+            now, then = (_limb_frames(*points[[hip, knee, ankle]]) for points in (positions[row], stance))
+            turns[row, [hip, knee]] = now @ then.transpose(0, 2, 1)
+            contacts[row, ankle] = 200.0 * (phase < 0.6)
+    activations = 0.5 + 0.4 * np.sin(np.outer(time, np.full(len(creature.muscles), 5.0)))
+    return Take(creature, time, positions, from_matrix(turns), activations, contacts, "walk")
+
+
+def _knee(stance, hip, ankle, ahead):
+    thigh, shin = np.linalg.norm(np.diff(stance, axis=0), axis=1)
+    distance, along = np.linalg.norm(ankle - hip), unit(ankle - hip)
+    down = (distance**2 + thigh**2 - shin**2) / (2 * distance)
+    return hip + down * along + np.sqrt(thigh**2 - down**2) * unit(ahead - along * (ahead @ along))
+
+
+def _limb_frames(hip, knee, ankle):
+    hinge = unit(np.cross(knee - hip, ankle - knee))
+    return np.array([np.c_[along, hinge, np.cross(along, hinge)] for along in (unit(knee - hip), unit(ankle - knee))])

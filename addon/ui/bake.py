@@ -1,0 +1,106 @@
+"""The Bake panel."""
+
+import textwrap
+
+import bpy
+from bpy.props import PointerProperty, StringProperty
+
+from ..bake.options import BakeReport
+from .bake_operator import THEW_OT_bake_take, status
+from .bake_settings import option_properties
+from .sidebar import SidebarPanel, active_armature
+
+_LETTER_WIDTH, _MARGINS = 6.2, 55  # pixels, at a scale of one
+
+
+class BakeSettings(bpy.types.PropertyGroup):
+    """Kept on the window manager, so that baking leaves no setting in the artist's file."""
+
+    __annotations__ = {
+        "filepath": StringProperty(name="Take", description="A performance of this rig, take.npz", subtype="FILE_PATH"),
+        **option_properties(),
+    }
+
+
+class THEW_PT_bake(SidebarPanel, bpy.types.Panel):
+    bl_label = "Bake"
+    bl_order = 50
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return active_armature(context) is not None
+
+    def draw(self, context: bpy.types.Context) -> None:
+        settings = context.window_manager.thew_bake
+        layout = _columns(self.layout)
+        layout.prop(settings, "filepath")
+        if any(bone.constraints for bone in active_armature(context).pose.bones):
+            layout.prop(settings, "onto")
+        layout.prop(settings, "root_motion")
+        _with_switch(layout, settings, "loop", "strides")
+        _with_switch(layout, settings, "reduce_keys", "tolerance")
+        row = self.layout.row()
+        row.scale_y = 1.4
+        if status.steps is not None:
+            row.progress(factor=status.share, text=f"{status.share:.0%}  (Esc cancels)")
+        else:
+            button = row.operator(THEW_OT_bake_take.bl_idname, icon="ACTION")
+            for name in BakeSettings.__annotations__:
+                setattr(button, name, getattr(settings, name))
+        if status.report and status.report.action in bpy.data.actions:
+            _draw_report(self.layout.box().column(align=True), status.report, context)
+
+
+class THEW_PT_bake_more(SidebarPanel, bpy.types.Panel):
+    bl_label = "More Options"
+    bl_parent_id = "THEW_PT_bake"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw(self, context: bpy.types.Context) -> None:
+        settings = context.window_manager.thew_bake
+        layout = _columns(self.layout)
+        for name in ("action_name", "start_frame", "muscles"):
+            layout.prop(settings, name)
+        _with_switch(layout, settings, "use_range", "begin", "end")
+        _with_switch(layout, settings, "nla_strip", "blend_frames")
+        _with_switch(layout, settings, "only_selected")
+        _with_switch(layout, settings, "markers")
+
+
+def _columns(layout: bpy.types.UILayout) -> bpy.types.UILayout:
+    column = layout.column()
+    column.use_property_split, column.use_property_decorate = True, False
+    column.enabled = status.steps is None
+    return column
+
+
+def _with_switch(layout: bpy.types.UILayout, settings: BakeSettings, switch: str, *details: str) -> None:
+    row = layout.row()
+    row.use_property_split = False  # the labels need the sidebar's whole width
+    row.prop(settings, switch)
+    for name in details if getattr(settings, switch) else ():
+        layout.prop(settings, name)
+
+
+def _draw_report(layout: bpy.types.UILayout, report: BakeReport, context: bpy.types.Context) -> None:
+    letters = max(int((context.region.width / context.preferences.system.ui_scale - _MARGINS) / _LETTER_WIDTH), 12)
+    for index, line in enumerate(report.lines()):
+        if index:
+            layout.separator(factor=0.7)
+        paragraph = layout.column(align=True)
+        paragraph.scale_y, paragraph.alert = 0.75, line in report.fallbacks
+        for part in textwrap.wrap(line, letters):
+            paragraph.label(text=part)
+
+
+CLASSES = (BakeSettings, THEW_OT_bake_take, THEW_PT_bake, THEW_PT_bake_more)
+
+
+def attach() -> None:
+    bpy.types.WindowManager.thew_bake = PointerProperty(type=BakeSettings)
+
+
+def detach() -> None:
+    status.stop()
+    status.report = None
+    del bpy.types.WindowManager.thew_bake
