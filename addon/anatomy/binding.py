@@ -31,15 +31,18 @@ def _keyed_bones(layout: Layout) -> np.ndarray:
     count = len(rig.parents)
     skin = np.bincount(layout.measure.surface.bones, minlength=count)
     major = skin > MAJOR_SHARE * np.bincount(body_of, skin, count)[body_of]
-    constrained = {bone for bone, _ in rig.follows} | {reach.bone for reach in rig.reaches}
+    # On a control rig the keys go to the controls, and fingers and faces ride on those.
+    driven = np.isin(np.arange(count), [*(bone for bone, _ in rig.follows), *(reach.bone for reach in rig.reaches)])
     keyed = np.isin(np.arange(count), layout.bodies)
     carried = np.zeros(count, bool)  # it moves with its own body once the keyed bones do
     below_keyed = np.zeros(count, bool)
-    for bone, parent in enumerate(rig.parents):
-        rides = parent >= 0 and carried[parent] and body_of[parent] == body_of[bone] and bone not in constrained
-        rides = rides and np.allclose(layout.moves[bone], layout.moves[parent], atol=1e-4 * abs(layout.space).max())
-        bears_weight = layout.role(body_of[bone]) in ("leg", "tail")
-        keyed[bone] |= weighted[bone] and (major[bone] or bears_weight or not rides)
+    alike = 1e-4 * np.abs(layout.moves[0]).max(axis=0)
+    for bone, (parent, body) in enumerate(zip(rig.parents, body_of, strict=True)):
+        driven[bone] |= parent >= 0 and driven[parent] and not keyed[parent]
+        rides = parent >= 0 and carried[parent] and body_of[parent] == body
+        posed = (abs(layout.moves[bone] - layout.moves[parent if rides else body]) > alike).any()
+        bears_weight = layout.role(body) in ("leg", "tail")
+        keyed[bone] |= weighted[bone] and (major[bone] or bears_weight or posed or not (rides or driven[bone]))
         carried[bone] = keyed[bone] or rides
         below_keyed[bone] = parent >= 0 and (keyed[parent] or below_keyed[parent])
     # A bone between two keyed ones is keyed too: a connected child can only go where it points.

@@ -96,6 +96,8 @@ def _capsules(layout: Layout, body: int, skin: Array) -> list[Collider]:
     solid = inside if len(inside) > 30 else skin
     middle = solid.mean(0)
     axes = np.linalg.eigh(np.cov(solid.T))[1].T[::-1]
+    if shape != "sphere" and layout.role(body) in ("leg", "arm") and len(layout.children(body)) == 1:
+        return [_along_bone(layout, body, solid)]
     # The filling is even where vertices are not, and trimming it ignores ears and spikes.
     along = np.sort((thinned(solid, 3000) - middle) @ axes.T, axis=0)
     trim = len(along) // 100
@@ -112,6 +114,21 @@ def _capsules(layout: Layout, body: int, skin: Array) -> list[Collider]:
     sides = [-1, 1] if wide else [0]
     centres = [middle + side * axes[1] * (half[1] - radius) for side in sides]
     return [_collider(centre - reach, centre + reach, radius) for centre in centres]
+
+
+def _along_bone(layout: Layout, body: int, solid: Array) -> Collider:
+    """From joint to joint: a limb's weights often stray on to the trunk, and would tilt a free fit."""
+    start, span = layout.pivots[body], layout.far_end(body) - layout.pivots[body]
+    along = (solid - start) @ unit(span) / length(span)
+    beside = solid - start - along[:, None] * span
+    beside = beside[(along > 0.3) & (along < 1)] if ((along > 0.3) & (along < 1)).sum() > 10 else beside
+    offset = beside.mean(0)
+    # Half of an even disc lies within 1 / sqrt(2) of its radius.
+    radius = max(np.sqrt(2) * np.median(np.linalg.norm(beside - offset, axis=1)), 0.006 * layout.height)
+    radius = min(radius, 0.6 * length(span) + 0.02 * layout.height)
+    offset *= min(1, 0.7 * radius / max(length(offset), 1e-30))
+    inset = unit(span) * min(0.5 * radius, 0.45 * length(span))
+    return _collider(start + offset + inset, start + offset + span - inset, radius)
 
 
 def _raised(shape: Collider, floor: float) -> Collider:

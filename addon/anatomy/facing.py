@@ -50,15 +50,23 @@ def facing_votes(rig: RigData, measure: Measure, space: Array) -> dict[str, floa
         if pattern.search(rig.bone_names[bone])
     ]
 
+    # A fish or a snake has no toes, and tapers to its tail.
+    belly = middle[abs(middle[:, 0] - middle[:, 0].mean()) < 0.2 * long, 2]
+    slender = (
+        lying and long > 2.5 * max(np.ptp(skin[:, 1]), height) and belly.min(initial=np.inf) < floor + 0.25 * height
+    )
+
     def vote(weight: float, value: float, full: float) -> float:
         return weight * float(np.clip(value / full, -1, 1))
 
     return {
-        "toes point ahead": vote(1.5 if lying else 3, _toe_offset(skin, floor, height) / height, 0.02),
+        "toes point ahead": vote(
+            0 if slender else 1.5 if lying else 3, _toe_offset(skin, floor, height) / height, 0.02
+        ),
         "the face is detailed": vote(1.5 if lying else 0.7, detail.mean() / long, 0.04),
         "the head is held high": vote(lying, (front[:, 2].mean() - back[:, 2].mean()) / height, 0.25),
         "the tail trails": vote(
-            0.7 * lying, (bulk[:, 0].mean() - (skin[:, 0].max() + skin[:, 0].min()) / 2) / long, 0.1
+            2.5 if slender else 0.7 * lying, (bulk[:, 0].mean() - (skin[:, 0].max() + skin[:, 0].min()) / 2) / long, 0.1
         ),
         "names": vote(lying, float(np.mean(named)) if named else 0.0, 0.15),
         "Blender's custom is -Y": vote(0.3, -unit(space[:3, 1])[0], 1),

@@ -142,7 +142,7 @@ def _is_toe(survey: Survey, tree: Tree, path: list[int], tip: Array, whole: floa
         return bool(before[2] - tip[2] < 0.12 * whole and flat_foot)
     width = np.ptp(np.concatenate([survey.skin[part] for part in tree.below(path[-1])]), axis=0).max()
     under_ankle = flat_foot and np.linalg.norm((sole - before)[:, :2], axis=1).min() < 0.5 * length((last - before)[:2])
-    tiny = last[2] - tip[2] < 0.06 * whole and width < 0.2 * whole
+    tiny = last[2] - tip[2] < 0.06 * whole and (width < 0.2 * whole or length(last - tip) < 0.05 * whole)
     return bool(under_ankle or tiny or before[2] - tip[2] < 0.12 * whole)
 
 
@@ -178,7 +178,8 @@ def _without_girdle(survey: Survey, tree: Tree, path: list[int], tip: Array) -> 
         start, end = tree.pivots[path[0]], tree.pivots[path[1]]
         share = length(end - start) / _path_length(tree, path, tip)
         outwards = abs(start[1]) < 0.6 * abs(end[1]) and (len(path) > 3 or abs(unit(end - start)[1]) > 0.85)
-        if not (share < 0.1 or (outwards and share < (0.22 if tip[2] < 0.1 and end[2] > start[2] + 0.05 else 0.3))):
+        climbs = tip[2] < 0.1 and unit(end - start)[2] > 0.3  # as a spider's thigh does
+        if not (share < 0.1 or (outwards and share < 0.3 and not climbs)):
             break
         path = path[1:]
     return path
@@ -215,5 +216,5 @@ def _strongest_joints(survey: Survey, tree: Tree, path: list[int], tip: Array, m
             worth.append(shorter * (1 + min(bend + swing, 1)) if shorter > 0.06 else 0.0)
         if len(path) <= most and min(worth) > 0:
             break
-        del path[1 + int(np.argmin(worth))]
+        del path[len(worth) - int(np.argmin(worth[::-1]))]
     return path

@@ -19,7 +19,9 @@ def guess_meshes(rig: RigData) -> tuple[str, ...]:
     clothed = {bone for skin in skins if carriers[skin.name] < 0 for bone in np.unique(skin.bones[skin.weights > 0.3])}
     moving = clothed | {bone for bone in carriers.values() if bone >= 0}
     points = np.concatenate([thinned(skin.vertices, 1000) for skin in skins])
-    normal, offset = rig_plane(rig, np.array(sorted(moving)), points)
+    # Props are lopsided, so the plane is taken from the skinned meshes if they are most of the creature.
+    body = [skin for skin in skins if carriers[skin.name] < 0 or 2 * len(clothed) < len(moving) + 6]
+    normal, offset = rig_plane(rig, np.array(sorted(moving)), np.concatenate([skin.vertices for skin in body]))
     heads, heights = transformed(world, rig.heads), transformed(world, points)[:, 2]
     size = np.ptp(heights)
     centres = {skin.name: transformed(world, skin.vertices).mean(0) for skin in skins}

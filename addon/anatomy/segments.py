@@ -84,9 +84,9 @@ def _trunk_joints(survey: Survey, tree: Tree, anchors: list[int], leg_length: fl
         way = [part for part in tree.path(tree.root, anchor)[1:-1] if survey.is_central(part)]
         end = tree.pivots[anchor] * [1, 0, 1]
         span = length(end - start)
-        if joints & set(way) or span < 0.45 * leg_length:
+        if joints & set(way) or span < 0.35 * leg_length:
             continue
-        count = recipe.MOST_TRUNK_BODIES if span > 0.55 * leg_length else 2
+        count = recipe.MOST_TRUNK_BODIES if span > 0.7 * leg_length else 2
         places = {p: float((tree.pivots[p] - start) @ (end - start)) / span**2 for p in way if p not in tree.jointless}
         joints |= _evenly(places, max(count, min(round(span / leg_length), 8)))
     return joints

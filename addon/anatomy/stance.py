@@ -75,7 +75,9 @@ def _lift_clear(layout: Layout, top: int, moves: dict[int, Array]) -> None:
     skin = _skin(layout, branch, moves, 5000)
     if not len(skin) or any(layout.settings[body].foot for body in branch):
         return
-    floor = min(1.5 * recipe.CLEARANCE * _leg_length(layout), 0.5 * pivot[2])
+    floor = min(2 * recipe.CLEARANCE * _leg_length(layout), 0.5 * pivot[2])
+    if pivot[2] < 0.3 * _leg_length(layout):
+        return  # the whole body lies low, and the legs will raise it
     outwards = (skin.mean(0) - pivot) * [1, layout.mirror_image(top) != top, 0]
     axis = np.cross(unit(outwards), UP) if length(outwards) > 1e-3 * layout.height else LEFT
     turns = [turn_about(pivot, axis, angle) for angle in np.radians(np.arange(0, 61, 3))]
@@ -106,7 +108,11 @@ def _plant_feet(layout: Layout, bends: dict[int, Array], moves: dict[int, Array]
     upper = {body: move for body, move in moves.items() if body not in legs}
     rear, front = (pick(pick(sole[:, 0]) for sole in soles) for pick in (min, max))
     slack = (0.06 if len(limbs) <= 2 else 0.25) * (front - rear)
-    lift = max(0.0, recipe.CLEARANCE * size - _skin(layout, list(upper), moves, 20_000)[:, 2].min(initial=np.inf))
+    lift = max(0.0, 2 * recipe.CLEARANCE * size - _skin(layout, list(upper), moves, 20_000)[:, 2].min(initial=np.inf))
+    if len(limbs) == 2:
+        # Legs that come together are as long as they were, so the hips rise.
+        spans = [(chain[_ankle(chain)] - chain[0], shift[1]) for chain, shift in zip(chains, shifts, strict=True)]
+        lift = max(lift, *(span[2] + np.sqrt(span[2] ** 2 + span[1] ** 2 - (span[1] + y) ** 2) for span, y in spans))
     for _ in range(4):
         # The trunk goes as high as it was, or as it must to clear the ground, if every leg can reach from there.
         rise = min(lift, *(_headroom(chain, shift) for chain, shift in zip(chains, shifts, strict=True)))

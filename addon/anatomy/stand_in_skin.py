@@ -6,7 +6,7 @@ from ...solver.posing import Array, unit
 from .geometry import length, square_to, transformed
 from .rig_data import RigData, Skin
 
-THICKNESS = 0.054  # with this a bare human skeleton gets a human's mass
+THICKNESS = 0.06  # with this a bare human skeleton gets a human's mass
 HEAD_RADIUS = 0.055  # of the skeleton's size
 SIDES = 10
 
@@ -38,8 +38,15 @@ def stand_in_skin(rig: RigData) -> Skin:
     if not children[top] and len(bones) > 8:
         radii[top] = max(radii[top], HEAD_RADIUS * size)
         ends[top] -= unit(ends[top] - heads[top]) * min(radii[top], spans[top]) / 2
-    bones = [bone for bone in bones if spans[bone] > 1e-3 * size] or bones[:1]
+    bones = [bone for bone in bones if spans[bone] > 1e-3 * size or len(children[bone]) > 1] or bones[:1]
     capsules = [_capsule(heads[bone], ends[bone], radii[bone]) for bone in bones]
+    for bone in list(bones):
+        # Something that runs along the floor is a foot, and gets a level sole with a heel.
+        run = (ends[bone] - heads[bone]) * [1, 1, 0]
+        if heads[bone, 2] < floor + 0.08 * size and length(run) > max(0.7 * spans[bone], 0.04 * size):
+            heel, toe = (np.r_[end[:2], floor - 0.01 * size] for end in (heads[bone] - 0.3 * run, ends[bone]))
+            capsules.append(_capsule(heel, toe, 0.02 * size))
+            bones.append(bone)
     count = len(capsules[0])
     vertices = transformed(np.linalg.inv(rig.world_from_armature), np.concatenate(capsules))
     triangles = np.concatenate([_tube(count // SIDES) + index * count for index in range(len(bones))])

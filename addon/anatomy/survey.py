@@ -6,7 +6,7 @@ import numpy as np
 
 from ...solver.creature import Vector
 from ...solver.posing import Array, unit
-from .geometry import length, nearest, segment_distance, transformed
+from .geometry import length, nearest, transformed
 from .measure import Measure
 from .placement import real_space
 from .rig_data import RigData
@@ -27,14 +27,15 @@ class Survey:
         self.extent = float(np.ptp(skin, axis=0).max())
         self.size = float(np.sqrt(self.extent))  # between its height and its length
 
-        handles = [b for b in np.unique(owners) if b not in forced and self._is_handle(b, skin[owners == b], owners)]
+        handles = self._handles(skin, owners, forced)
         stray = np.isin(owners, handles)
         self.handles: dict[int, int] = {}  # each with the part that takes over most of its skin
         if handles and not stray.all():
             heirs = owners[~stray][nearest(skin[stray], skin[~stray])[0]]
             self.handles = {int(b): int(np.bincount(heirs[owners[stray] == b]).argmax()) for b in handles}
             owners[stray] = heirs
-            inside_owners[np.isin(inside_owners, handles)] = -1
+            adrift = np.isin(inside_owners, handles)
+            inside_owners[adrift] = owners[nearest(inside[adrift], skin)[0]]
         self.parts: list[int] = sorted({*np.unique(owners).tolist(), *forced})
         self.skin = {part: skin[owners == part] for part in self.parts}
         self.inside = {part: inside[inside_owners == part] for part in self.parts}
@@ -104,12 +105,21 @@ class Survey:
             offset = np.median((heads + heads[twins])[misses <= max(np.median(misses), 0.01), 1]) / 2
         self.space[1, 3] -= offset
 
-    def _is_handle(self, bone: int, skin: Array, owners: Array) -> bool:
-        """A root on the floor that has picked up some stray weight."""
-        above = self.rig.parents[bone]
-        while above >= 0 and above not in owners:
-            above = self.rig.parents[above]
-        if above >= 0 or bone not in self.rig.parents or self.heads[bone, 2] > 0.04 or len(skin) > 0.1 * len(owners):
-            return False
-        children = self.heads[self.rig.parents == bone]
-        return bool(children[:, 2].max() > 0.2 or segment_distance(skin, *[self.heads[bone]] * 2).min() > 0.1)
+    def _handles(self, skin: Array, owners: Array, forced: list[int]) -> list[int]:
+        """Bones at the top of the hierarchy that are there to be grabbed, and have only picked up stray weight.
+
+        One lies on the floor, or far from most of the bones that hang from it.
+        """
+        handles: list[int] = []
+        for bone in np.unique(owners).tolist():
+            above, children = self.rig.parents[bone], np.flatnonzero(self.rig.parents == bone)
+            while above >= 0 and (above not in owners or above in handles):
+                above = self.rig.parents[above]
+            own = skin[owners == bone]
+            if above >= 0 or bone in forced or not len(children) or len(own) > 0.1 * len(owners):
+                continue
+            gaps = nearest(self.heads[children], np.r_[own, self.tails[[bone]]])[1]
+            on_floor = self.heads[bone, 2] < 0.04 and self.heads[children, 2].max() > 0.2
+            if on_floor or (len(children) > 2 and (gaps > 0.08 * self.size).mean() > 0.6):
+                handles.append(bone)
+        return handles

@@ -31,7 +31,7 @@ def mirror_plane(heads: Array, skin: Array, hints: Array) -> tuple[Array, float]
             close = misses <= max(np.median(misses), 0.01 * size)
             offset = float(np.median((heads + heads[twins])[close] @ normal) / 2)
         paired = twins != np.arange(len(heads))
-        joints = (np.exp(-misses / (0.03 * size)) * (1 + 0.5 * paired)).mean()
+        joints = (np.exp(-misses / (0.03 * size)) * (1 + paired)).mean()
         surface = np.exp(-nearest(reflected(probes, normal, offset), skin)[1] / (0.05 * size)).mean()
         if joints + surface > max(best[0] + 0.04, 0.8):
             best = (joints + surface, normal, offset)

@@ -123,11 +123,20 @@ def _link_scores(survey: Survey) -> Array:
         touches = shared[child, parent] > 0 or gaps[child, parent] < 2 * near
         if meets[parent, child] and (touches or list(survey.forebears.values()).count(above) == 1):
             scores[child, parent] += 3
-        elif _gap(survey.heads[part], survey, above) < near:
+        elif _starts_in(survey, part, above):
             scores[child, parent] += 2
         else:
             scores[child, parent] += 0.4 if touches else 0.1
     return np.maximum(scores, scores.T)
+
+
+def _starts_in(survey: Survey, part: int, parent: int) -> bool:
+    """Whether a bone starts in its parent's flesh, and not in that of another part of the trunk."""
+    gap = _gap(survey.heads[part], survey, parent)
+    if gap > TOUCHING * survey.size or not survey.is_central(parent):
+        return gap <= TOUCHING * survey.size
+    rivals = (other for other in survey.parts if survey.is_central(other) and other not in (part, parent))
+    return all(gap <= _gap(survey.heads[part], survey, other) + 0.005 * survey.size for other in rivals)
 
 
 def _gap(point: Array, survey: Survey, part: int) -> float:

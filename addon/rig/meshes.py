@@ -13,11 +13,9 @@ INFLUENCES = 4  # the strongest weights of each vertex that are kept
 def bound_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
     """The scene's meshes that are skinned to this armature or hang from one of its bones."""
     widgets = {bone.custom_shape for bone in armature.pose.bones} if armature.pose else set()
-    return [
-        obj
-        for obj in bpy.context.scene.objects
-        if obj.type == "MESH" and obj not in widgets and (is_skinned(obj, armature) or carrying_bone(obj, armature))
-    ]
+    # The muscles that a bake can add are skinned to the armature too, but are no skin.
+    meshes = [obj for obj in bpy.context.scene.objects if obj.type == "MESH" and "thew_muscle" not in obj]
+    return [obj for obj in meshes if obj not in widgets and (is_skinned(obj, armature) or carrying_bone(obj, armature))]
 
 
 def is_skinned(obj: bpy.types.Object, armature: bpy.types.Object) -> bool:

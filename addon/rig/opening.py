@@ -1,16 +1,12 @@
 """Opening a rig's file in this process, which replaces whatever Blender had open."""
 
-import ctypes
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 
 import bpy
 
 from ...solver.errors import ThewError, unknown
 from ...solver.files import PathLike
+from ..silence import quiet
 from .meshes import bound_meshes
 
 SUFFIXES = (".blend", ".glb", ".gltf", ".fbx", ".bvh")
@@ -28,7 +24,7 @@ def open_rig(path: PathLike, armature: str | None = None) -> bpy.types.Object:
     if source.stat().st_size == 0:
         raise ThewError(f"{source} is empty")
     try:
-        with silenced():
+        with quiet():
             _load(source.resolve())
             _find_moved_libraries(source.resolve())
     except RuntimeError as error:
@@ -63,31 +59,6 @@ def find_armature(name: str | None = None) -> bpy.types.Object:
 
 def missing_libraries() -> list[str]:
     return [library.filepath for library in bpy.data.libraries if not Path(bpy.path.abspath(library.filepath)).exists()]
-
-
-@contextmanager
-def silenced() -> Iterator[None]:
-    """Drop what Blender prints, from C as well as from Python."""
-    _flush()
-    saved = [os.dup(1), os.dup(2)]
-    with open(os.devnull, "w", encoding="utf-8") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
-        try:
-            os.dup2(nowhere.fileno(), 1)
-            os.dup2(nowhere.fileno(), 2)
-            yield
-        finally:
-            _flush()
-            for stream, copy in enumerate(saved, 1):
-                os.dup2(copy, stream)
-                os.close(copy)
-
-
-def _flush() -> None:
-    for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
-        if stream is not None:
-            stream.flush()
-    with suppress(OSError, AttributeError):
-        ctypes.CDLL("ucrtbase" if os.name == "nt" else None).fflush(None)
 
 
 def _load(source: Path) -> None:

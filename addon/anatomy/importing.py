@@ -1,0 +1,171 @@
+"""A creature back onto its rig, as a plan that builds the same creature again."""
+
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+
+from ...solver.creature import Body, Creature
+from ...solver.errors import ThewError
+from ...solver.posing import unit
+from .build import build_creature
+from .geometry import as_vector, length, transformed
+from .layout import Layout
+from .mass import body_bulks
+from .measure import Measure, counted_skins, measure_skin
+from .placement import as_matrix, real_space, stance_from_pose
+from .plan import AxisPlan, BonePlan, ColliderPlan, MusclePlan, Plan, PointPlan
+from .props import guess_meshes
+from .rig_data import RigData
+
+_MUSCLE_NUMBERS = (
+    "max_force", "optimal_length", "stance_stretch", "max_speed", "activation_time", "deactivation_time", "elasticity",
+)  # fmt: skip
+
+
+def plan_from_creature(rig: RigData, creature: Creature, measure: Measure | None = None) -> Plan:
+    """Numbers that the rig would give anyway are left automatic, so that they follow later edits."""
+    if creature.binding is None:
+        raise ThewError(f'"{creature.name}" is not bound to any bones, so it cannot be put on a rig')
+    binding, bones = creature.binding, {}
+    for bound in binding.bones:
+        if bound.name not in rig.bone_index:
+            raise ThewError(f'this creature was made for another rig: "{rig.name}" has no bone "{bound.name}"')
+        if length(rig.heads[rig.bone_index[bound.name]] - bound.rest_head) > 0.1 * np.ptp(np.r_[rig.heads, rig.tails]):
+            raise ThewError(f'this creature was made for another rig: the bone "{bound.name}" is somewhere else')
+        bones.setdefault(bound.body, bound.name)
+    for body in creature.bodies:
+        if body.name not in bones:
+            raise ThewError(f'the body "{body.name}" has no bone in the binding, so it cannot be put on a rig')
+    facing = as_vector(unit(as_matrix(binding.armature_from_creature)[:3, 0]))
+    measure = _matching_measure(rig, creature, facing, measure)
+    twins = {a: b for pair in creature.mirror_bodies for a, b in (pair, pair[::-1])}
+    feet = {name for leg in creature.legs for name in leg.foot}
+    settings = {bound.name: BonePlan("merge", bones[bound.body], edited=("use", "parent")) for bound in binding.bones}
+    for body in creature.bodies:
+        parent, twin = bones.get(body.parent or "", ""), bones.get(twins.get(body.name, ""), "")
+        settings[bones[body.name]] = BonePlan(parent=parent, role=body.role, foot=body.name in feet, mirror=twin)
+    plan = Plan(
+        bones=settings,
+        height=creature.height,
+        facing=facing,
+        meshes=measure.meshes,
+        stance=stance_from_pose(rig, {bound.name: as_matrix(bound.stance) for bound in binding.bones}),
+        skin_signature=measure.signature,
+        notes=creature.notes,
+        edited=("height", "facing", "meshes", "stance"),
+    )
+    exact = _exact(Layout(rig, plan, measure), creature, bones)
+    return _marked(_relaxed(rig, exact, measure))
+
+
+def _matching_measure(rig: RigData, creature: Creature, facing: Any, measure: Measure | None) -> Measure:
+    """A creature does not say which meshes counted; those that give it the same scale are taken."""
+    assert creature.binding is not None
+    if measure is not None and not rig.skins:
+        return measure
+    scale = abs(np.linalg.det(as_matrix(creature.binding.armature_from_creature)))
+    everything = tuple(skin.name for skin in counted_skins(rig, None))
+    choices = dict.fromkeys([*([measure.meshes] if measure else []), guess_meshes(rig), everything])
+    tried = []
+    for meshes in choices:
+        tried.append(measure if measure and measure.meshes == meshes else measure_skin(rig, meshes))
+        if abs(abs(np.linalg.det(real_space(rig, tried[-1], facing, creature.height)[0])) * scale - 1) < 1e-4:
+            return tried[-1]
+    return tried[0]
+
+
+def _exact(layout: Layout, creature: Creature, bones: dict[str, str]) -> Plan:
+    """The layout's plan with every number of the creature written into it."""
+    assert creature.binding is not None
+    index = {body: layout.rig.bone_index[bone] for body, bone in bones.items()}
+    # The rig may have been moved or scaled since; if not, rounding in the file must not shift anything.
+    shift = layout.space @ as_matrix(creature.binding.armature_from_creature)
+    shift = np.eye(4) if np.allclose(shift, np.eye(4), atol=1e-4 * max(layout.height, 1)) else shift
+
+    def local(body: str, point: Any) -> Any:
+        return layout.local_point(index[body], transformed(shift, point))
+
+    def settings(body: Body) -> BonePlan:
+        bone, joint = index[body.name], body.joint
+        pivot = local(body.name, body.pivot)
+        at_head = length(transformed(shift, body.pivot) - layout.pivots[bone]) < 2e-4 * layout.height
+        axes = [
+            AxisPlan(layout.local_direction(bone, shift[:3, :3] @ a.direction), a.range, a.stiffness, a.damping)
+            for a in (joint.axes if joint else ())
+        ]
+        return replace(
+            layout.settings[bone],
+            joint=joint.kind if joint else "driven",
+            axes=tuple(axes) or (AxisPlan(),),
+            pivot=(0.0, 0.0, 0.0) if at_head else pivot,
+            mass=body.mass,
+            inertia=body.inertia,
+            collider="custom",
+            colliders=tuple(
+                ColliderPlan(local(body.name, c.start), local(body.name, c.end), c.radius / layout.height)
+                for c in body.colliders
+            ),
+            gripper=body.grip > 0,
+            grip=body.grip or None,
+        )
+
+    plan = replace(layout.plan, bones=layout.plan.bones | {bones[b.name]: settings(b) for b in creature.bodies})
+    bulks = body_bulks(Layout(layout.rig, plan, layout.measure))
+    for body in creature.bodies:
+        offset = np.subtract(
+            local(body.name, body.centre), layout.local_point(index[body.name], bulks[index[body.name]].centre)
+        )
+        plan.bones[bones[body.name]] = replace(plan.bones[bones[body.name]], centre_offset=as_vector(offset))
+    twins = {a: b for pair in creature.mirror_muscles for a, b in (pair, pair[::-1])}
+    muscles = [
+        MusclePlan(
+            muscle.name,
+            tuple(PointPlan(bones[point.body], local(point.body, point.position)) for point in muscle.path),
+            tone=muscle.tone,
+            group=muscle.group,
+            wraps=muscle.wraps,
+            mirror=twins.get(muscle.name, ""),
+            **{name: getattr(muscle, name) for name in _MUSCLE_NUMBERS},
+        )
+        for muscle in creature.muscles
+    ]
+    return replace(plan, muscles=tuple(muscles))
+
+
+def _relaxed(rig: RigData, plan: Plan, measure: Measure) -> Plan:
+    """With each group of numbers set back to automatic wherever that changes nothing."""
+    wanted = build_creature(rig, plan, measure)
+    bodies = {body.name: body for body in wanted.bodies}
+
+    def unsprung(bone: BonePlan) -> BonePlan:
+        return replace(bone, axes=tuple(AxisPlan(axis.direction, axis.range) for axis in bone.axes))
+
+    loosenings = (
+        lambda bone: replace(bone, mass=None, inertia=None, centre_offset=(0.0, 0.0, 0.0)),
+        lambda bone: replace(bone, collider="auto", colliders=()),
+        lambda bone: replace(bone, grip=None),
+        unsprung,
+    )
+    for loosen in loosenings:
+        loose = {name: loosen(bone) for name, bone in plan.bones.items()}
+        same = [b.name for b in build_creature(rig, replace(plan, bones=loose), measure).bodies if b == bodies[b.name]]
+        trial = replace(plan, bones=plan.bones | {name: loose[name] for name in same})
+        plan = trial if build_creature(rig, trial, measure) == wanted else plan
+    automatic: dict[str, Any] = dict.fromkeys(_MUSCLE_NUMBERS)
+    free = tuple(replace(muscle, **automatic) for muscle in plan.muscles)
+    built = build_creature(rig, replace(plan, muscles=free), measure).muscles
+    choices = zip(free, plan.muscles, built, wanted.muscles, strict=True)
+    return replace(plan, muscles=tuple(loose if got == want else exact for loose, exact, got, want in choices))
+
+
+def _marked(plan: Plan) -> Plan:
+    """What a file brings is the artist's word, so guessing again must leave it alone."""
+    shape = {"use", "parent", "joint", "axes", "role", "foot", "gripper", "mirror"}
+
+    def edits(bone: BonePlan) -> tuple[str, ...]:
+        names = (field.name for field in fields(bone) if field.name != "edited")
+        return tuple(name for name in names if name in shape or getattr(bone, name) != getattr(BonePlan(), name))
+
+    marked = {name: replace(bone, edited=edits(bone)) for name, bone in plan.bones.items() if bone.use == "body"}
+    return replace(plan, bones=plan.bones | marked)
