@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...solver.creature import Binding, BoundBone
+from ...solver.posing import Array
 from .geometry import as_vector
 from .layout import Layout
 from .placement import as_affine, snapped
@@ -12,12 +13,10 @@ MAJOR_SHARE = 0.12  # of a body's skin: a merged bone with this much is part of 
 
 def bind(layout: Layout) -> Binding:
     rig, back = layout.rig, np.linalg.inv(layout.space)
-    size = float(np.linalg.norm(back[:3, :3], 2)) * layout.height
-    poses = back @ layout.moves @ rig.rest
-    poses[:, :3, :3], poses[:, :3, 3] = snapped(poses[:, :3, :3], 0.1), snapped(poses[:, :3, 3], size)
-    back[:3, :3], back[:3, 3] = snapped(back[:3, :3], 0.01 * abs(back[:3, :3]).max()), snapped(back[:3, 3], size)
-    heads = snapped(rig.heads, size)
-    keyed = _keyed_bones(layout)
+    poses = layout.as_stored(back @ layout.moves @ rig.rest)
+    back[:3, :3] = snapped(back[:3, :3], 0.01 * abs(back[:3, :3]).max())
+    back[:3, 3], heads = snapped(back[:3, 3], layout.rig_size), snapped(rig.heads, layout.rig_size)
+    keyed = keyed_bones(layout)
     bones = [
         BoundBone(layout.name(bone), layout.name(body), as_affine(poses[bone]), as_vector(heads[bone]))
         for body in layout.bodies
@@ -26,7 +25,7 @@ def bind(layout: Layout) -> Binding:
     return Binding(rig.name, as_affine(back), tuple(bones))
 
 
-def _keyed_bones(layout: Layout) -> np.ndarray:
+def keyed_bones(layout: Layout) -> Array:
     rig, body_of, weighted = layout.rig, layout.body_of, layout.measure.weighted
     count = len(rig.parents)
     skin = np.bincount(layout.measure.surface.bones, minlength=count)
@@ -36,11 +35,10 @@ def _keyed_bones(layout: Layout) -> np.ndarray:
     keyed = np.isin(np.arange(count), layout.bodies)
     carried = np.zeros(count, bool)  # it moves with its own body once the keyed bones do
     below_keyed = np.zeros(count, bool)
-    alike = 1e-4 * np.abs(layout.moves[0]).max(axis=0)
     for bone, (parent, body) in enumerate(zip(rig.parents, body_of, strict=True)):
         driven[bone] |= parent >= 0 and driven[parent] and not keyed[parent]
         rides = parent >= 0 and carried[parent] and body_of[parent] == body
-        posed = (abs(layout.moves[bone] - layout.moves[parent if rides else body]) > alike).any()
+        posed = bone in layout.posed
         bears_weight = layout.role(body) in ("leg", "tail")
         keyed[bone] |= weighted[bone] and (major[bone] or bears_weight or posed or not (rides or driven[bone]))
         carried[bone] = keyed[bone] or rides
@@ -50,4 +48,11 @@ def _keyed_bones(layout: Layout) -> np.ndarray:
     for bone in reversed(range(count)):
         if rig.parents[bone] >= 0 and (keyed[bone] or above_keyed[bone]):
             above_keyed[rig.parents[bone]] = True
-    return keyed | (above_keyed & below_keyed)
+    between = above_keyed & below_keyed
+    if (keyed & driven).any():
+        between[list(rig.controls)] = False
+    keyed |= between
+    for bone, settings in layout.settings.items():
+        if settings.keyed is not None and settings.use == "merge":
+            keyed[bone] = settings.keyed
+    return keyed

@@ -22,8 +22,13 @@ from .strength import Loads, joint_loads, sized_muscles
 
 def build_creature(rig: RigData, plan: Plan, measure: Measure | None = None) -> Creature:
     """With a `measure`, the rig needs no skins. Raises ThewError if the plan describes nothing possible."""
+    return rounded(draft_creature(rig, plan, measure))
+
+
+def draft_creature(rig: RigData, plan: Plan, measure: Measure | None = None) -> Creature:
+    """The same creature, neither rounded nor validated, in a third of the time: for drawing during a drag."""
     layout = Layout(rig, plan, measure)
-    bulks = body_bulks(layout)
+    bulks = body_bulks(layout, as_sized=True)
     order = _depth_first(layout, layout.root)
     pairs = [(a, b) for a, b in layout.twins.items() if (layout.pivots[a][1], b) > (layout.pivots[b][1], a)]
     creature = Creature(
@@ -42,13 +47,11 @@ def build_creature(rig: RigData, plan: Plan, measure: Measure | None = None) -> 
     loads = joint_loads(creature, np.array([bulks[body].volume for body in order]))
     plans = [muscle for muscle in plan.muscles if _is_usable(muscle, rig)]
     creature = replace(creature, muscles=tuple(_muscle(layout, muscle) for muscle in plans))
-    return rounded(
-        replace(
-            creature,
-            bodies=_finished_bodies(creature, layout, loads),
-            muscles=sized_muscles(creature, plans, loads, plan),
-            mirror_muscles=_muscle_pairs(creature.muscles, plans),
-        )
+    return replace(
+        creature,
+        bodies=_finished_bodies(creature, layout, loads),
+        muscles=sized_muscles(creature, plans, loads, plan),
+        mirror_muscles=_muscle_pairs(creature.muscles, plans),
     )
 
 
@@ -104,10 +107,12 @@ def _body(layout: Layout, body: int, bulk: Bulk) -> Body:
 
 
 def _finished_bodies(creature: Creature, layout: Layout, loads: Loads) -> tuple[Body, ...]:
-    """With their springs and grips, and as much heavier as the plan asks."""
+    """With their springs and grips, and with the masses that the plan now asks for."""
     plan, index, bodies = layout.plan, 0, []
-    for body in creature.bodies:
-        bone = layout.rig.bone_index[body.name]
+    bulks = body_bulks(layout) if any(bone.sized_for for bone in layout.settings.values()) else None
+    for sized in creature.bodies:
+        bone = layout.rig.bone_index[sized.name]
+        body = replace(_body(layout, bone, bulks[bone]), colliders=sized.colliders) if bulks else sized
         settings, axes = layout.settings[bone], []
         stiffer = settings.stiffness * plan.stiffer
         for axis, wish in zip(body.joint.axes if body.joint else (), _axis_plans(layout, bone), strict=True):

@@ -96,6 +96,7 @@ def _capsules(layout: Layout, body: int, skin: Array) -> list[Collider]:
     solid = inside if len(inside) > 30 else skin
     middle = solid.mean(0)
     axes = np.linalg.eigh(np.cov(solid.T))[1].T[::-1]
+    axes *= np.sign(axes[range(3), abs(axes).argmax(1)])[:, None]
     if shape != "sphere" and layout.role(body) in ("leg", "arm") and len(layout.children(body)) == 1:
         return [_along_bone(layout, body, solid)]
     # The filling is even where vertices are not, and trimming it ignores ears and spikes.
@@ -153,6 +154,7 @@ def _soles(layout: Layout, body: int, skin: Array, leg_length: float) -> list[Co
     sole = sole_points(skin, leg_length)
     floor = sole[:, 2].min() if sole[:, 2].min() > 0.01 * leg_length else 0.0
     spreads, directions = np.linalg.eigh(np.cov(np.r_[sole, sole][:, :2].T))
+    directions *= np.where(directions[0, 1] < 0, -1, 1)
     along = directions[:, 1] if spreads[1] > 2 * spreads[0] and abs(directions[0, 1]) < 0.97 else np.array([1.0, 0.0])
     axes = np.array([unit(along), [-along[1], along[0]]])
     flat = sole[:, :2] @ axes.T

@@ -11,7 +11,9 @@ def plan_findings(rig: RigData, plan: Plan) -> list[Finding]:
     found = []
     for name, bone in plan.bones.items():
         if name not in rig.bone_index and bone.use == "body":
-            message = f'The bone "{name}" was deleted, so its body is left out. Run Auto Setup again.'
+            message = (
+                f'The bone "{name}" was deleted, so its body is left out. Restore it, or press Forget Deleted Bones.'
+            )
             found.append(Finding("warning", message, name))
     for muscle in plan.muscles:
         if gone := [point.bone for point in muscle.path if point.bone not in rig.bone_index]:
@@ -21,9 +23,9 @@ def plan_findings(rig: RigData, plan: Plan) -> list[Finding]:
         return found
     root = next((name for name, bone in plan.bones.items() if bone.use == "body" and name in rig.bone_index), "")
     for name in sorted(set(plan.meshes or ()) - {skin.name for skin in rig.skins}):
-        message = f'The mesh "{name}" is no longer bound to this armature. Run Auto Setup again.'
+        message = f'The mesh "{name}" is no longer bound to this armature. Bind it again, or press Measure Again.'
         found.append(Finding("warning", message, root))
     if plan.skin_signature and not same_skin(plan.skin_signature, skin_signature(rig, plan.meshes)):
         message = f'The skin has changed since it was measured, so the mass of "{root}" and the other bodies is stale. '
-        found.append(Finding("warning", message + "Run Auto Setup again; your edits are kept.", root))
+        found.append(Finding("warning", message + "Press Measure Again.", root))
     return found

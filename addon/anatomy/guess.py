@@ -19,7 +19,7 @@ from .props import guess_meshes
 from .rig_data import RigData
 from .routing import guess_muscles
 from .segments import find_segments
-from .stance import guess_stance
+from .stance import closed_reaches, guess_stance
 from .survey import Survey
 
 Edited = TypeVar("Edited", Plan, BonePlan)
@@ -53,7 +53,7 @@ def guess_plan(
     plan = replace(plan, facing=facing, bones=_guess_bodies(survey, kept), skin_signature=measure.signature)
 
     report(0.8, "Finding the stance and the joints")
-    at_rest = Layout(rig, replace(plan, stance={}), measure)
+    at_rest = Layout(rig, replace(plan, stance=closed_reaches(rig, measure)), measure)
     bends = _bends(at_rest, survey)
     if "stance" not in plan.edited:
         plan = replace(plan, stance=guess_stance(at_rest, bends))
@@ -92,6 +92,8 @@ def _guess_bodies(survey: Survey, kept: dict[int, BonePlan]) -> dict[str, BonePl
     }
     local = np.linalg.inv(survey.space @ bone_frames(rig))
     bones = {part: BonePlan("merge", names[body_of[heir]]) for part, heir in survey.handles.items()}
+    for bone in set(np.flatnonzero(survey.measure.weighted).tolist()) - body_of.keys() - bones.keys():
+        bones[bone] = BonePlan("merge", names[body_of[survey.companion(bone)]])
     for part in order:
         if body_of[part] != part:
             bones[part] = BonePlan("merge", names[body_of[part]])

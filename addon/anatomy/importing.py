@@ -8,6 +8,7 @@ import numpy as np
 from ...solver.creature import Body, Creature
 from ...solver.errors import ThewError
 from ...solver.posing import unit
+from .binding import keyed_bones
 from .build import build_creature
 from .geometry import as_vector, length, transformed
 from .layout import Layout
@@ -55,7 +56,11 @@ def plan_from_creature(rig: RigData, creature: Creature, measure: Measure | None
         notes=creature.notes,
         edited=("height", "facing", "meshes", "stance"),
     )
-    exact = _exact(Layout(rig, plan, measure), creature, bones)
+    layout, listed = Layout(rig, plan, measure), set(settings)
+    for name, keyed, body in zip(rig.bone_names, keyed_bones(layout), layout.body_of, strict=True):
+        if keyed != (name in listed):
+            settings[name] = BonePlan("merge", layout.name(body), keyed=not keyed, edited=("use", "parent", "keyed"))
+    exact = _exact(Layout(rig, replace(plan, bones=settings), measure), creature, bones)
     return _marked(_relaxed(rig, exact, measure))
 
 
@@ -81,7 +86,8 @@ def _exact(layout: Layout, creature: Creature, bones: dict[str, str]) -> Plan:
     index = {body: layout.rig.bone_index[bone] for body, bone in bones.items()}
     # The rig may have been moved or scaled since; if not, rounding in the file must not shift anything.
     shift = layout.space @ as_matrix(creature.binding.armature_from_creature)
-    shift = np.eye(4) if np.allclose(shift, np.eye(4), atol=1e-4 * max(layout.height, 1)) else shift
+    if abs(shift[:3, :3] - np.eye(3)).max() < 1e-3 and length(shift[:3, 3]) < 1e-3 * layout.height:
+        shift = np.eye(4)
 
     def local(body: str, point: Any) -> Any:
         return layout.local_point(index[body], transformed(shift, point))
@@ -89,7 +95,7 @@ def _exact(layout: Layout, creature: Creature, bones: dict[str, str]) -> Plan:
     def settings(body: Body) -> BonePlan:
         bone, joint = index[body.name], body.joint
         pivot = local(body.name, body.pivot)
-        at_head = length(transformed(shift, body.pivot) - layout.pivots[bone]) < 2e-4 * layout.height
+        at_head = length(transformed(shift, body.pivot) - layout.pivots[bone]) < 2e-5 * layout.height
         axes = [
             AxisPlan(layout.local_direction(bone, shift[:3, :3] @ a.direction), a.range, a.stiffness, a.damping)
             for a in (joint.axes if joint else ())

@@ -10,7 +10,7 @@ from ...solver.errors import ThewError
 from ...solver.posing import Array, unit
 from .geometry import REFLECT, as_vector, length, transformed
 from .measure import Cloud, Measure, counted_skins, measure_skin
-from .placement import as_matrix, bone_frames, real_space
+from .placement import as_matrix, bone_frames, real_space, snapped
 from .plan import BonePlan, Plan
 from .rig_data import RigData
 
@@ -47,6 +47,7 @@ class Layout:
         self.moves = self._stance_moves()  # (bones, 4, 4): the armature's space at rest, to the stance
         self.frames = self.moves @ bone_frames(rig)  # (bones, 4, 4): local to creature space
         self.pivots = self._pivots()
+        self._images: dict[int, int | None] = {}
 
     def name(self, bone: int) -> str:
         return self.rig.bone_names[bone]
@@ -63,6 +64,19 @@ class Layout:
     def local_direction(self, bone: int, direction: Array) -> Vector:
         return as_vector(unit(np.linalg.solve(self.frames[bone, :3, :3], direction)))
 
+    @cached_property
+    def rig_size(self) -> float:
+        """The height in the armature's units, along the axis on which that is least."""
+        return self.height / float(np.linalg.norm(self.space[:3, :3], 2))
+
+    def as_stored(self, poses: Array) -> Array:
+        """Pose matrices (bones, 4, 4) with no more digits than a creature's file keeps."""
+        stored = poses.copy()
+        stored[:, :3, :3] = snapped(poses[:, :3, :3], 0.1)
+        stored[:, :3, 3] = snapped(poses[:, :3, 3], self.rig_size / 10)
+        scale = 10.0 ** (5 - np.floor(np.log10(np.maximum(abs(stored), 1e-30))))
+        return np.rint(stored * scale) / scale
+
     def children(self, body: int) -> list[int]:
         return [each for each in self.bodies if self.parents[each] == body]
 
@@ -74,8 +88,12 @@ class Layout:
 
     def mirror_image(self, body: int) -> int | None:
         """The body that this one reflects onto in the stance: its twin, itself on the midline, or none."""
-        other = self.twins.get(body, body)
-        return other if self._mirrors(body, other) else None
+        if body not in self._images:
+            other = self.twins.get(body, body)
+            self._images[body] = self._images[other] = None
+            if self._mirrors(body, other):
+                self._images |= {body: other, other: body}
+        return self._images[body]
 
     @cached_property
     def point_volume(self) -> float:
@@ -182,7 +200,15 @@ class Layout:
 
     def _membership(self) -> Array:
         body_of = np.array([b if b in self.parents else self._body_above(b) for b in range(len(self.rig.parents))])
-        return np.where(body_of < 0, self.root, body_of)
+        # A control rig scatters its deform bones, so those with no body above them go where their skin joins.
+        joins = self.measure.joins
+        while (shared := joins * np.outer(body_of < 0, body_of >= 0)).any():
+            reached = shared.max(1) >= 0.2 * shared.max()
+            body_of[reached] = body_of[shared[reached].argmax(1)]
+        for bone in np.flatnonzero(body_of < 0):
+            parent = self.rig.parents[bone]
+            body_of[bone] = self.root if parent < 0 else body_of[parent]
+        return body_of
 
     def _twins(self) -> dict[int, int]:
         twins: dict[int, int] = {}
@@ -198,25 +224,46 @@ class Layout:
         self.space[:2, 3] -= heads[self.root, 0], np.median(middles)
 
     def _stance_moves(self) -> Array:
-        frames = bone_frames(self.rig)
-        posed = {self.rig.bone_index[name]: m for name, m in self.plan.stance.items() if name in self.rig.bone_index}
+        rig, frames = self.rig, bone_frames(self.rig)
+        posed = {rig.bone_index[name]: m for name, m in self.plan.stance.items() if name in rig.bone_index}
         own = {bone: frames[bone] @ as_matrix(m) @ np.linalg.inv(frames[bone]) for bone, m in posed.items()}
+        for bone, move in own.items():
+            if not abs(np.linalg.det(move)) > 1e-9:
+                raise ThewError(f'the stance scales "{self.name(bone)}" to nothing; clear its scale and take it again')
         for body in self.subtree(self.root):
             own.setdefault(body, own.get(self.parents[body], np.eye(4)))
-        for bone, (parent, body) in enumerate(zip(self.rig.parents, self.body_of, strict=True)):
-            riding = parent >= 0 and self.body_of[parent] == body and self.measure.weighted[parent]
-            own.setdefault(bone, own[parent if riding else body])
-        moves = self.space @ np.array([own[bone] for bone in range(len(frames))])
-        if abs(np.linalg.det(moves)).min() <= 1e-9 * abs(np.linalg.det(self.space)):
-            flat = self.name(abs(np.linalg.det(moves)).argmin())
-            raise ThewError(f'the stance scales the bone "{flat}" to nothing; clear its scale and take it again')
-        corners = self.measure.corners
+        moves, corners = self._spread(own), self.measure.corners
         heights = (moves[corners.bones, 2, :3] * corners.points).sum(1) + moves[corners.bones, 2, 3]
         on_feet = np.isin(self.body_of[corners.bones], [body for body in self.bodies if self.settings[body].foot])
         lowest = (heights[on_feet] if on_feet.any() else heights).min()
-        if abs(lowest) > 1e-4 * self.height:
-            moves[:, 2, 3] -= lowest
-        return moves
+        if abs(lowest) < 5e-4 * self.height:
+            return moves
+        drop = np.eye(4)
+        drop[:3, 3] = np.linalg.solve(self.space[:3, :3], [0, 0, -lowest])
+        return self._spread({bone: drop @ move for bone, move in own.items()})
+
+    def _spread(self, own: dict[int, Array]) -> Array:
+        """Every bone's move, from those of the bodies and of any other bone that is posed against its body."""
+        rig, bones = self.rig, list(own)
+        # Working from the poses as a file keeps them makes importing that file change nothing.
+        kept = self.as_stored(np.array(list(own.values())) @ rig.rest[bones]) @ np.linalg.inv(rig.rest[bones])
+        asked = dict(zip(bones, self.space @ kept, strict=True))
+        moves = {body: asked[body] for body in self.bodies}
+        self.posed: set[int] = set()  # merged bones with a stance of their own
+        for bone, (parent, body) in enumerate(zip(rig.parents, self.body_of, strict=True)):
+            riding = parent >= 0 and self.body_of[parent] == body and self.measure.weighted[parent]
+            if bone not in moves:
+                moves[bone] = moves[parent if riding else body]
+                if bone in asked and self._differs(bone, asked[bone], moves[bone]):
+                    moves[bone] = asked[bone]
+                    self.posed.add(bone)
+        return np.array([moves[bone] for bone in range(len(rig.parents))])
+
+    def _differs(self, bone: int, move: Array, other: Array) -> bool:
+        gap = (move - other) @ self.rig.rest[bone]
+        return bool(
+            abs(gap[:3, :3]).max() > 2e-3 * abs(self.space[:3, :3]).max() or length(gap[:3, 3]) > EXACT * self.height
+        )
 
     def _pivots(self) -> dict[int, Array]:
         pivots = {body: self.point(body, self.settings[body].pivot) for body in self.bodies}

@@ -48,13 +48,23 @@ def find_arms(survey: Survey, tree: Tree, legs: list[Limb]) -> list[Limb]:
             continue
         path = main_path(survey, tree, top)
         tip = survey.furthest(tree.below(path[-1]), tree.pivots[path[-1]])
-        whole = _path_length(tree, path, tip)
-        volume = survey.volumes[tree.below(top)].sum()
-        if whole > (0.18 if len(path) > 1 else 0.25) * survey.size and (volume > 0.002 or whole > 0.4 * survey.size):
+        reach, volume = length(tip - tree.pivots[top]) / survey.size, survey.volumes[tree.below(top)].sum()
+        # Ears and fangs are short or light.
+        large = reach > (0.15 if len(path) > 1 else 0.25) and volume > (0.003 if len(path) > 1 else 0.012)
+        if (large or reach > 0.35) and _stands_free(survey, tree, path):
             path = _without_twists(survey, tree, _without_girdle(survey, tree, path, tip))
             most = recipe.MOST_ARM_BODIES + (len(path) > 6)
             arms.append(Limb(_strongest_joints(survey, tree, path, tip, most, keep_last=False), tip))
     return arms
+
+
+def _stands_free(survey: Survey, tree: Tree, path: list[int]) -> bool:
+    """A limb's outer half shares skin only with the limb, whereas the bones of a face all blend into the head."""
+    if len(path) < 2:
+        return True
+    joins = survey.measure.joins[tree.below(path[len(path) // 2])]
+    others = sorted(set(survey.parts) - set(tree.below(path[0])))
+    return bool(joins[:, others].sum() <= 0.2 * joins.sum())
 
 
 def side_branches(survey: Survey, tree: Tree) -> list[int]:

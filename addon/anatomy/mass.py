@@ -9,6 +9,7 @@ from ...solver.posing import Array, unit
 from . import recipe
 from .geometry import length
 from .layout import Layout
+from .plan import BonePlan, MassPlan
 
 SHEET_THICKNESS = 0.01  # of a flat part's width
 
@@ -21,9 +22,13 @@ class Bulk:
     volume: float
 
 
-def body_bulks(layout: Layout) -> dict[int, Bulk]:
-    """With every setting of the plan applied but `heavier`, which the muscles are not meant to know about."""
-    bulks = {body: _bulk(layout, body) for body in layout.bodies}
+def body_bulks(layout: Layout, as_sized: bool = False) -> dict[int, Bulk]:
+    """With every setting of the plan applied but `heavier`, which the muscles are not meant to know about.
+
+    `as_sized` gives the masses that the muscles are sized for.
+    """
+    wishes = {body: layout.settings[body] for body in layout.bodies}
+    bulks = {body: _bulk(layout, body, (as_sized and wish.sized_for) or wish) for body, wish in wishes.items()}
     if layout.plan.total_mass is None:
         return bulks
     if not layout.plan.total_mass > 0:
@@ -53,8 +58,8 @@ def _is_hollow(layout: Layout, body: int) -> bool:
     return layout.flesh[body].volume < 4 * layout.point_volume or not layout.point_volume
 
 
-def _bulk(layout: Layout, body: int) -> Bulk:
-    settings, flesh = layout.settings[body], layout.flesh[body]
+def _bulk(layout: Layout, body: int, settings: BonePlan | MassPlan) -> Bulk:
+    flesh = layout.flesh[body]
     points, volume, grain = flesh.inside, flesh.volume, 0.0
     if _is_hollow(layout, body):
         points = flesh.skin if len(flesh.skin) > 2 else np.linspace(layout.pivots[body], layout.far_end(body), 9)
@@ -65,7 +70,7 @@ def _bulk(layout: Layout, body: int) -> Bulk:
         grain = max(grain, np.sqrt(volume / max(sides[2], grain)) / 2)
     elif len(points) < 200:
         grain = layout.point_volume ** (1 / 3)  # so few points may lie in one plane
-    shares = _taper(layout, body, points)
+    shares = _taper(layout, body, points, settings.taper)
     mass = settings.density * volume * shares.mean() if settings.mass is None else settings.mass
     if not mass > 0:
         raise ThewError(f'the mass and density of "{layout.name(body)}" must be above zero')
@@ -81,8 +86,8 @@ def _bulk(layout: Layout, body: int) -> Bulk:
     return Bulk(float(mass), centre + layout.frames[body, :3, :3] @ settings.centre_offset, inertia, volume)
 
 
-def _taper(layout: Layout, body: int, points: Array) -> Array:
-    profile = np.maximum(layout.settings[body].taper, 1e-3)
+def _taper(layout: Layout, body: int, points: Array, taper: tuple[float, ...]) -> Array:
+    profile = np.maximum(taper, 1e-3)
     if not len(profile):
         return np.ones(len(points))
     span = layout.far_end(body) - layout.pivots[body]

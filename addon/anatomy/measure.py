@@ -161,7 +161,8 @@ def _sample_surface(
 ) -> tuple[Array, Array, Array]:
     """Points spread by area, the bone that moves each most, and the weight that each pair of bones shares."""
     order = np.arange(SURFACE_POINTS) + 0.5
-    chosen = triangles[np.searchsorted(np.cumsum(areas), order / SURFACE_POINTS * areas.sum()).clip(0, len(areas) - 1)]
+    picks = np.searchsorted(np.cumsum(areas), order / SURFACE_POINTS * areas.sum()).clip(0, len(areas) - 1)
+    chosen = np.sort(triangles[picks], axis=1)  # the same points whichever way the faces turn
     u, v = np.sqrt(order * 0.7548776662 % 1), order * 0.5698402910 % 1  # a low-discrepancy sequence
     blend = np.stack([1 - u, u * (1 - v), u * v], axis=1)
     moved = np.zeros((SURFACE_POINTS, bone_count), np.float32)

@@ -36,6 +36,17 @@ class ColliderPlan:
 
 
 @dataclass(frozen=True)
+class MassPlan:
+    """The fields of a `BonePlan` that decide its mass."""
+
+    density: float = DENSITIES["flesh"]
+    mass: float | None = None
+    taper: tuple[float, ...] = ()
+    centre_offset: Vector = (0.0, 0.0, 0.0)
+    inertia: tuple[float, ...] | None = None
+
+
+@dataclass(frozen=True)
 class BonePlan:
     """What becomes of one bone. All but the first two fields apply only to a body."""
 
@@ -53,6 +64,7 @@ class BonePlan:
     taper: tuple[float, ...] = ()  # relative density at even steps from the pivot to the far end
     centre_offset: Vector = (0.0, 0.0, 0.0)  # local; moves the centre of mass
     inertia: tuple[float, ...] | None = None  # as `Body.inertia`, for `mass`
+    sized_for: MassPlan | None = None  # the mass that muscles and springs are sized for; None is the one above
 
     collider: ColliderShape = "auto"
     colliders: tuple[ColliderPlan, ...] = ()  # used when `collider` is "custom"
@@ -62,6 +74,7 @@ class BonePlan:
     gripper: bool = False
     grip: float | None = None  # N
     mirror: str = ""  # the body on the other side
+    keyed: bool | None = None  # for a merged bone: whether a bake keys it, or leaves it to ride on its parent
     edited: tuple[str, ...] = ()
 
 

@@ -32,7 +32,7 @@ def find_segments(survey: Survey) -> Segments:
         shared = [part for part in ways[0] if all(part in way for way in ways)]
         tree = rooted(survey, links, next((p for p in reversed(shared) if survey.is_central(p)), shared[-1]))
         legs = find_legs(survey, tree)
-    arms = _off_the_head(survey, tree, find_arms(survey, tree, legs), legs)
+    arms = find_arms(survey, tree, legs)
     legs, arms = _matched(survey, legs), _matched(survey, arms)
     roles: dict[int, Role] = dict.fromkeys(tree.parents, "trunk")
     bodies = {tree.root}
@@ -50,16 +50,6 @@ def find_segments(survey: Survey) -> Segments:
         bodies |= _end_joints(survey, tree, top, role, leg_length if legs else 0.0)
     hands = {arm.joints[-1] for arm in arms if len(arm.joints) > 1}
     return Segments(tree, bodies, roles, {leg.joints[-1] for leg in legs}, hands)
-
-
-def _off_the_head(survey: Survey, tree: Tree, arms: list[Limb], legs: list[Limb]) -> list[Limb]:
-    """Long ears, fangs and the bones of a face are no arms, unless they are heavy."""
-    return [
-        arm
-        for arm in arms
-        if survey.volumes[tree.below(arm.joints[0])].sum() > (0.003 if len(arm.joints) > 1 else 0.012)
-        or length(arm.tip - tree.pivots[arm.joints[0]]) > 0.35 * survey.size
-    ]
 
 
 def _matched(survey: Survey, limbs: list[Limb]) -> list[Limb]:

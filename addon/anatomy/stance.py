@@ -10,15 +10,27 @@ from .geometry import LEFT, REFLECT, UP, angle_between, length, nearest, thinned
 from .hinges import is_sprawled, limb_of, limb_points
 from .layout import Layout
 from .mass import body_bulks
+from .measure import Measure
 from .placement import stance_from_pose
+from .rig_data import RigData
 
 MIRROR = np.diag([*REFLECT, 1.0])
+
+
+def closed_reaches(rig: RigData, measure: Measure) -> dict[str, Affine]:
+    """The pose nearest to rest that live IK can show: a skinned foot that is its own leg's target meets the leg."""
+    size, poses = np.ptp(np.r_[rig.heads, rig.tails], axis=0).max(), {}
+    for reach in rig.reaches:
+        gap = rig.tails[reach.bone] - rig.heads[reach.target]
+        if reach.target >= 0 and measure.weighted[reach.target] and 1e-4 * size < length(gap) < 0.04 * size:
+            poses[rig.bone_names[reach.target]] = rig.rest[reach.target] + np.outer([*gap, 0], [0, 0, 0, 1])
+    return stance_from_pose(rig, poses)
 
 
 def guess_stance(layout: Layout, bends: dict[int, Array]) -> dict[str, Affine]:
     """`layout` is at rest, and `bends` has the bending axis of every knee and elbow in it."""
     if not layout.legs:
-        return {}
+        return layout.plan.stance
     moves = {body: np.eye(4) for body in layout.bodies}
     for body in layout.bodies:
         if body != layout.root and layout.role(body) != layout.role(layout.parents[body]):
@@ -30,9 +42,10 @@ def guess_stance(layout: Layout, bends: dict[int, Array]) -> dict[str, Affine]:
     _plant_feet(layout, bends, moves)
     _mirror(layout, moves)
     if all(np.allclose(move, np.eye(4), atol=1e-9) for move in moves.values()):
-        return {}
-    back = np.linalg.inv(layout.space)
-    poses = {layout.name(b): back @ move @ layout.moves[b] @ layout.rig.rest[b] for b, move in moves.items()}
+        return layout.plan.stance
+    back, rest = np.linalg.inv(layout.space), layout.rig.rest
+    posed = [*layout.bodies, *sorted(layout.posed)]
+    poses = {layout.name(b): back @ moves[layout.body_of[b]] @ layout.moves[b] @ rest[b] for b in posed}
     return stance_from_pose(layout.rig, poses)
 
 

@@ -14,7 +14,8 @@ SIDES = 10
 def stand_in_skin(rig: RigData) -> Skin:
     heads, tails = (transformed(rig.world_from_armature, ends) for ends in (rig.heads, rig.tails))
     bones = [bone for bone in range(len(heads)) if bone not in rig.controls] or list(range(len(heads)))
-    size = float(np.ptp(np.r_[heads[bones], tails[bones]], axis=0).max())
+    joints = np.r_[heads[bones], tails[bones]]
+    size = float(max(np.ptp(joints[:, 2]), np.linalg.norm(joints[:, None, :2] - joints[:, :2], axis=2).max()))
     floor = min(heads[bones, 2].min(), tails[bones, 2].min())
     children: dict[int, list[int]] = {bone: [] for bone in bones}
     for bone in bones:

@@ -45,7 +45,10 @@ class Survey:
                 self.skin[part] = np.array([self.heads[part], self.tails[part]])
             self.volumes[part] = (len(self.inside[part]) + 0.1) / (len(inside) + 0.1 * len(self.parts))
             self.centres[part] = (self.inside[part] if len(self.inside[part]) > 20 else self.skin[part]).mean(0)
-        twins = twins_of(self.heads[self.parts], self.centres[self.parts], self.size)
+        depths = np.zeros(len(self.heads) + 1, int)
+        for bone, parent in enumerate(rig.parents):
+            depths[bone] = depths[parent] + 1
+        twins = twins_of(self.heads[self.parts], self.centres[self.parts], depths[self.parts], self.size)
         self.twins = {part: self.parts[twin] for part, twin in zip(self.parts, twins, strict=True) if twin >= 0}
 
     def is_central(self, part: int) -> bool:
@@ -59,6 +62,13 @@ class Survey:
         skin = np.concatenate([self.skin[part] for part in parts])
         distances = np.linalg.norm(skin - start, axis=1)
         return skin[distances >= 0.93 * distances.max()].mean(0)
+
+    def companion(self, bone: int) -> int:
+        """The part that goes with a bone that has weights but is nowhere the strongest."""
+        shared = self.measure.joins[bone, self.parts]
+        if shared.any():
+            return self.parts[shared.argmax()]
+        return self.parts[np.linalg.norm(self.centres[self.parts] - self.heads[bone], axis=1).argmin()]
 
     @cached_property
     def forebears(self) -> dict[int, int]:

@@ -38,7 +38,7 @@ def mirror_plane(heads: Array, skin: Array, hints: Array) -> tuple[Array, float]
     return best[1], best[2]
 
 
-def twins_of(heads: Array, centres: Array, size: float) -> Array:
+def twins_of(heads: Array, centres: Array, depths: Array, size: float) -> Array:
     """For each part, the index of its mirror image in y = 0: itself on the midline, and -1 if it has none."""
     places = np.c_[heads, centres]
     apart = np.linalg.norm((places * [1, -1, 1, 1, -1, 1])[:, None] - places, axis=2)
@@ -48,6 +48,7 @@ def twins_of(heads: Array, centres: Array, size: float) -> Array:
     allowed = np.minimum(0.12 * size, np.minimum.outer(aside, aside)) * (np.outer(centres[:, 1], centres[:, 1]) < 0)
     allowed *= np.minimum.outer(aside, aside) > 0.004 * size
     rows, columns = np.nonzero(np.triu(apart < allowed, 1))
+    apart += 0.05 * size * (depths[:, None] != depths)  # in the hierarchy: it tells apart bones in one place
     for one, other in sorted(zip(rows, columns, strict=True), key=lambda pair: apart[pair]):
         if twins[one] < 0 and twins[other] < 0:
             twins[one], twins[other] = other, one

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...solver.posing import Array
-from .geometry import length, nearest, thinned
+from .geometry import length, nearest, segment_distance, thinned
 from .survey import Survey
 
 TOUCHING = 0.02  # of the rig's size
@@ -112,7 +112,15 @@ def _link_scores(survey: Survey) -> Array:
     gaps = np.array([np.minimum.reduceat(nearest(cloud, own)[1], firsts) for own in samples])
     scores -= 0.3 * gaps / survey.size
     meets = np.linalg.norm(survey.tails[parts, None] - survey.heads[parts], axis=2) < near
-    scores += 1.0 * (meets | meets.T) * ((shared > 0) | (gaps < 2 * near))
+    central = np.array([survey.is_central(part) for part in parts])
+    # Limbs side by side share skin with each other as well as with the trunk, but hang from the trunk.
+    tops = [above < 0 and part in survey.forebears.values() for part, above in survey.forebears.items()]
+    on_trunk = ~central & (((shared > 0) | (gaps < 2 * near))[:, central].any(1) | np.array(tops))
+    scores[np.outer(on_trunk, on_trunk)] -= 1
+    for spine in np.flatnonzero(central):
+        away = segment_distance(survey.heads[parts], survey.heads[parts[spine]], survey.tails[parts[spine]])
+        scores[on_trunk, spine] += 0.8 * np.exp(-away[on_trunk] / (0.1 * survey.size))
+    scores += (1.0 + np.outer(on_trunk, on_trunk)) * (meets | meets.T) * ((shared > 0) | (gaps < 2 * near))
     for reach in survey.rig.reaches:
         if reach.bone in place and reach.target in place and meets[place[reach.bone], place[reach.target]]:
             scores[place[reach.bone], place[reach.target]] += 2
@@ -122,9 +130,9 @@ def _link_scores(survey: Survey) -> Array:
         child, parent = place[part], place[above]
         touches = shared[child, parent] > 0 or gaps[child, parent] < 2 * near
         if meets[parent, child] and (touches or list(survey.forebears.values()).count(above) == 1):
+            scores[child, parent] += 4
+        elif _starts_in(survey, part, above) or (touches and not central[parent]):
             scores[child, parent] += 3
-        elif _starts_in(survey, part, above):
-            scores[child, parent] += 2
         else:
             scores[child, parent] += 0.4 if touches else 0.1
     return np.maximum(scores, scores.T)

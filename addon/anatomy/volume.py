@@ -32,9 +32,15 @@ def fill(corners: Array, wanted: int) -> tuple[Array, float]:
 
 def _principal_axes(corners: Array) -> Array:
     """The directions of a tight box, so that a long creature wastes few cells."""
-    points = corners.reshape(-1, 3)[:: max(1, len(corners) // 3000)]
+    points = corners[:: max(1, len(corners) // 20_000)].reshape(-1, 3)
     axes = np.linalg.eigh(np.cov(points.T))[1].T
-    return axes * np.sign(np.linalg.det(axes))
+    # Holes are judged along the lattice, so it must turn with the rig: point each axis the way the points trail.
+    trails = (((points - points.mean(0)) @ axes.T) ** 3).mean(0)
+    axes *= np.where(trails < 0, -1, 1)[:, None]
+    even = abs(trails) < 1e-4 * points.std(0).max() ** 3  # symmetric this way, so that noise would decide
+    axes[even] *= np.sign(axes[even] @ [0.83, 0.47, 0.31] + 1e-30)[:, None]
+    axes[abs(trails).argmin()] *= np.sign(np.linalg.det(axes))
+    return axes
 
 
 def _inside_cells(corners: Array) -> Array:

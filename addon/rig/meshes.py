@@ -42,6 +42,7 @@ def read_skin(obj: bpy.types.Object, armature: bpy.types.Object, rig: RigData, g
     try:
         vertices = np.empty((len(mesh.vertices), 3), np.float32)
         mesh.vertices.foreach_get("co", vertices.ravel())
+        vertices = _without_noise(vertices, obj.data)
         triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
         mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
         groups = [rig.bone_index.get(group.name, -1) for group in obj.vertex_groups]
@@ -58,6 +59,15 @@ def read_skin(obj: bpy.types.Object, armature: bpy.types.Object, rig: RigData, g
     if not np.isfinite(points).all():
         raise ThewError(f'the mesh "{obj.name}" has vertices that are not finite numbers; delete them')
     return Skin(obj.name, points, triangles, bones, weights, rigid, _is_hidden(obj))
+
+
+def _without_noise(evaluated: Array, original: bpy.types.Mesh) -> Array:
+    """An Armature modifier at rest still rounds every vertex a little, and differently in each Blender."""
+    if not 0 < len(original.vertices) == len(evaluated):
+        return evaluated
+    stored = np.empty_like(evaluated)
+    original.vertices.foreach_get("co", stored.ravel())
+    return stored if abs(stored - evaluated).max() < 1e-5 * np.ptp(stored, axis=0).max() else evaluated
 
 
 def _is_hidden(obj: bpy.types.Object) -> bool:
