@@ -9,14 +9,16 @@ from .errors import ThewError
 from .ground import Box, Ground, HeightField, Plane
 from .kernels import layout
 from .kernels.storage import Storage, constants
+from .kernels.target import WIDTH
 from .posing import Array, quaternion_matrix, unit
 
 
 class Scenery:
     def __init__(self, storage: Storage, unit_length: float) -> None:
         self._storage, self._unit_length = storage, unit_length
-        self.grounds = np.full(storage.count, None, object)
+        self._grounds = np.full(storage.count, None, object)
         self._fields: list[HeightField] = []
+        self._stocked: list[HeightField] = []
         self._heights: WeakKeyDictionary[HeightField, Array] = WeakKeyDictionary()
         storage.allocate("boxes", 0)
         self._share_fields()
@@ -24,7 +26,7 @@ class Scenery:
     def set_ground(self, ground: Ground, creatures: Array) -> None:
         if not isinstance(ground, Plane | HeightField | None):
             raise ThewError(f"the ground is a Plane, a HeightField or None, not {type(ground).__name__}")
-        self.grounds[creatures] = ground
+        self._grounds[creatures] = ground
         slope = ground.slope if isinstance(ground, Plane) else (0.0, 0.0)
         normal = unit([-slope[0], -slope[1], 1.0]) * (ground is not None)
         self._storage.write("whole", "ground_normal", normal, creatures)
@@ -32,6 +34,16 @@ class Scenery:
             self._share_fields()
         number = self._fields.index(ground) + 1 if isinstance(ground, HeightField) else 0
         self._storage.write("whole", "height_field", number, creatures)
+
+    def stock(self, fields: Sequence[HeightField]) -> None:
+        """Keep these as the first fields, in use or not, so that a kernel can move a creature between them."""
+        self._stocked = list(fields)
+        self._share_fields()
+
+    def ground_of(self, creature: int) -> Ground:
+        group, lane = divmod(creature, WIDTH)
+        number = int(self._storage.view("whole", "height_field")[group, 0, 0, lane])
+        return self._fields[number - 1] if number else self._grounds[creature]
 
     def set_boxes(self, boxes: Sequence[Box], creatures: Array) -> None:
         before = self._storage.arrays["boxes"]
@@ -47,7 +59,8 @@ class Scenery:
 
     def _share_fields(self) -> None:
         """Rebuild the tables from the fields in use, and renumber the creatures' references to them."""
-        fields = self._fields = [each for each in dict.fromkeys(self.grounds) if isinstance(each, HeightField)]
+        known = dict.fromkeys([*self._stocked, *self._grounds])
+        fields = self._fields = [each for each in known if isinstance(each, HeightField)]
         tables = [self._height_table(field) for field in fields]
         shapes = constants(
             layout.FieldShape,
@@ -63,7 +76,7 @@ class Scenery:
         self._storage.share("field_shapes", shapes)
         self._storage.share("heights", np.concatenate([constants(layout.Height, 0), *tables]))
         numbers = {field: index + 1 for index, field in enumerate(fields)}
-        self._storage.write("whole", "height_field", [[numbers.get(ground, 0)] for ground in self.grounds])
+        self._storage.write("whole", "height_field", [[numbers.get(ground, 0)] for ground in self._grounds])
 
     def _height_table(self, field: HeightField) -> Array:
         if field not in self._heights:

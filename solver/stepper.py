@@ -37,6 +37,7 @@ class Stepper:
 
     def __init__(self, creature: Creature, count: int, threads: int, self_collision: bool) -> None:
         self.creature, self.units, self.links = creature, Units.of(creature), merge_fixed(creature)
+        self.self_collision = self_collision
         self.everyone = np.arange(count)
         self.failed = np.zeros(count, bool)
         self.failures = np.zeros(count, int)
@@ -100,7 +101,7 @@ class Stepper:
                 self.storage.write(table, field, 0, creatures)
         positions = np.tile(self.links.pivots[0], (len(creatures), 1))
         positions[:, 2] += [
-            0 if ground is None else ground.height_at(0, 0) for ground in self.scenery.grounds[creatures]
+            0 if ground is None else ground.height_at(0, 0) for ground in map(self.scenery.ground_of, creatures)
         ]
         self.place(creatures, positions / self.units.length, (1, 0, 0, 0), np.zeros(6), 0, 0)
 

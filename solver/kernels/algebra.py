@@ -58,6 +58,16 @@ def floor(value: Lanes) -> Lanes:
     return value.call("floor")
 
 
+@wide
+def fraction(value: Lanes) -> Lanes:
+    return value - floor(value)
+
+
+@wide
+def hashed(seed: Lanes, counter: Lanes) -> Lanes:
+    return seed.hashed(counter)
+
+
 def _polynomial(x: Lanes, coefficients: Sequence[float]) -> Lanes:
     total = lanes(coefficients[-1])
     for coefficient in reversed(coefficients[:-1]):
@@ -71,6 +81,13 @@ def sine_cosine(angle: Lanes) -> tuple[Lanes, Lanes]:
     series = [(-1) ** (power // 2) / math.factorial(power) for power in range(12)]
     squared = square(angle)
     return angle * _polynomial(squared, series[1::2]), _polynomial(squared, series[::2])
+
+
+@wide
+def circle(turns: Lanes) -> tuple[Lanes, Lanes]:
+    """The sine and cosine of any number of whole turns."""
+    sine, cosine = sine_cosine((turns - floor(turns + 0.5)) * math.pi)
+    return 2.0 * sine * cosine, square(cosine) - square(sine)
 
 
 @wide

@@ -4,7 +4,7 @@ import functools
 import hashlib
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -43,6 +43,26 @@ def kernel(function: F) -> F:
     finally:
         config.CACHE_DIR = default  # type: ignore[attr-defined]
     return cast(F, compiled)
+
+
+def switch(stages: Sequence[Callable[..., Any]]) -> Callable[..., Any]:
+    """For kernels: a function `(index, a, b)` that calls `stages[index](a, b)`. They return one type."""
+    kinds = [types.Dispatcher(each) for each in stages]
+
+    @intrinsic
+    def call_one(typing_context: Any, index: Any, first: Any, second: Any) -> Any:
+        calls = [typing_context.resolve_function_type(kind, (first, types.unliteral(second)), {}) for kind in kinds]
+
+        def lower(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> ir.Value:
+            result = cgutils.alloca_once(builder, context.get_value_type(call.return_type))
+            for number, (kind, each) in enumerate(zip(kinds, calls, strict=True)):
+                with builder.if_then(builder.icmp_signed("==", values[0], values[0].type(number))):
+                    builder.store(context.get_function(kind, each)(builder, values[1:]), result)
+            return builder.load(result)
+
+        return calls[0].return_type(types.int64, *calls[0].args), lower
+
+    return cast(Callable[..., Any], call_one)
 
 
 def announcing_compilation(message: str) -> Any:

@@ -109,6 +109,20 @@ class Lanes(Wide):
         exponent = _code().fptosi((self + 127.0).vector, _INTEGERS)
         return Lanes(_code().bitcast(_code().shl(exponent, _INTEGERS([23] * WIDTH)), VECTOR))
 
+    def hashed(self, other: Lanes) -> Lanes:
+        """A number from 0 to 1 that looks random, from two whole numbers below 2 ** 24."""
+        code = _code()
+
+        def constant(number: int) -> ir.Value:
+            return _INTEGERS([number] * WIDTH)
+
+        bits = constant(0x2545F491)
+        for each in (self, other):
+            bits = code.add(bits, code.fptosi(each.vector, _INTEGERS))
+            for shift, factor in ((16, 0x7FEB352D), (15, 0x45D9F3B), (16, 0x2C1B3C6D)):
+                bits = code.mul(code.xor(bits, code.lshr(bits, constant(shift))), constant(factor))
+        return Lanes(code.sitofp(code.lshr(bits, constant(8)), VECTOR)) * 2.0**-24
+
     def _arithmetic(self, instruction: str, other: Real) -> Lanes:
         return Lanes(getattr(_code(), instruction)(self.vector, lanes(other).vector, flags=_FUSE))
 

@@ -1,0 +1,71 @@
+"""The arguments that say how to train, shared by the commands that do."""
+
+import argparse
+import math
+from collections.abc import Callable
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..training.runs import RunSettings
+
+
+def number(least: float, whole: bool = False, most: float = math.inf) -> Callable[[str], float]:
+    """An argument type. Whole numbers may be written as 6e6 or 6_000_000."""
+
+    def parse(text: str) -> float:
+        try:
+            value = float(text)
+        except ValueError:
+            value = math.nan
+        if not (math.isfinite(value) and least <= value <= most) or (whole and value != int(value)):
+            bounds = f"from {least:g} to {most:g}" if most < math.inf else f"of at least {least:g}"
+            raise argparse.ArgumentTypeError(f'expected a {"whole " * whole}number {bounds}, not "{text}"')
+        return int(value) if whole else value
+
+    return parse
+
+
+seed_number = number(0, whole=True, most=2**31)
+
+
+def add_training_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--task",
+        required=True,
+        metavar="NAME",
+        help="stand, shift, step, walk, run, steer, terrain, or a .toml task file",
+    )
+    parser.add_argument(
+        "--samples", type=number(1, whole=True), metavar="N", help="stop at this many in all (default: when learned)"
+    )
+    parser.add_argument("--minutes", type=number(0.001), metavar="M", help="stop after this long")
+    parser.add_argument("--seed", type=seed_number, metavar="S", help="another seed gives another result (default 0)")
+    parser.add_argument("--resume", action="store_true", help="go on with the run that is already there")
+    parser.add_argument("--start-from", type=Path, metavar="RUN", help="begin with another run's policy")
+    parser.add_argument("--learner", choices=["ppo"], default="ppo")
+    parser.add_argument("--network", choices=["mlp"], default="mlp")
+    parser.add_argument("--control", choices=["reflex"], default="reflex")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="where the networks learn")
+    parser.add_argument("--threads", type=number(1, whole=True, most=256), metavar="N", help="default: every core")
+    style = parser.add_argument_group("style")
+    style.add_argument("--energy", type=number(0), help="0.25 tired to 4 lively (default 1)")
+    style.add_argument("--smoothness", type=number(0), help="0.25 snappy to 4 soft (default 1)")
+    style.add_argument("--stride", type=number(0), help="0.5 short and quick to 1.5 long and slow (default 1)")
+    style.add_argument("--crouch", type=number(0), help="0 upright to 1 sneaking (default 0)")
+
+
+def run_settings(args: argparse.Namespace, folder: Path) -> "RunSettings":
+    """What is not given again on resuming stays as the run has it."""
+    from ..training.runs import Run, RunSettings
+    from ..training.tasks.task import Style
+    from ..training.tasks.task_file import checked, find_task
+
+    run, task = Run(folder), find_task(args.task)
+    settings = run.settings() if args.resume and run.exists else RunSettings(task)
+    if args.task.casefold() == settings.task.name:
+        task = settings.task
+    style = {each.name: getattr(args, each.name) for each in fields(Style) if getattr(args, each.name) is not None}
+    task = checked(replace(task, style=replace(task.style, **style)))
+    return replace(settings, task=task, seed=settings.seed if args.seed is None else args.seed)

@@ -1,0 +1,107 @@
+"""Training in a terminal: a progress bar, Ctrl-C that saves, and the outcome in words."""
+
+import argparse
+import signal
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..solver.creature import Creature
+
+if TYPE_CHECKING:
+    from ..training.runs import RunSettings
+    from ..training.trainer import Progress, Summary
+
+SECONDS_BETWEEN_LINES = 10.0  # where there is no terminal to draw a bar on
+
+_OUTCOMES = {
+    "learned": "Stopped because the skill is learned",
+    "stuck": "Stopped because it is stuck",
+    "samples": "Reached its samples",
+    "minutes": "Used up its minutes",
+}
+
+
+def train_with_progress(
+    creature: Creature, settings: "RunSettings", folder: Path, args: argparse.Namespace
+) -> "Summary":
+    from ..training.policy import load_policy
+    from ..training.trainer import train
+
+    start_from, display, interrupt = (
+        args.start_from and load_policy(args.start_from),
+        _Display(settings.task.name),
+        threading.Event(),
+    )
+    usual_handler = signal.getsignal(signal.SIGINT)
+
+    def watch(progress: "Progress") -> None:
+        # Until there is something to save, and again once learning is over, Ctrl-C just stops.
+        signal.signal(
+            signal.SIGINT,
+            usual_handler if interrupt.is_set() or progress.share_done >= 1 else lambda *_: interrupt.set(),
+        )
+        display.show(progress)
+
+    try:
+        summary = train(
+            creature,
+            settings,
+            folder,
+            samples=args.samples,
+            minutes=args.minutes,
+            resume=args.resume,
+            start_from=start_from,
+            threads=args.threads,
+            device=args.device,
+            watch=watch,
+            interrupted=interrupt.is_set,
+        )
+    finally:
+        signal.signal(signal.SIGINT, usual_handler)
+        display.close()
+    if summary.evaluation is None or interrupt.is_set():
+        print(f"Saved at {summary.samples:,} samples. Add --resume to go on.", file=sys.stderr)
+        raise KeyboardInterrupt
+    print(f"{_OUTCOMES[summary.stopped]}: {summary.samples:,} samples in {_clock(summary.seconds)}.")
+    print(f"Score {summary.evaluation.score:.2f}; {summary.evaluation.fall_rate:.0%} of test episodes end in a fall.")
+    print(f"See {folder / 'report.png'}")
+    return summary
+
+
+def _clock(seconds: float) -> str:
+    return f"{round(seconds) // 60}:{round(seconds) % 60:02}"
+
+
+class _Display:
+    def __init__(self, task: str) -> None:
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+        columns = (
+            TextColumn(f"Learning to {task}", markup=False),
+            BarColumn(),
+            TaskProgressColumn(),
+            TextColumn("{task.description}"),
+        )
+        self._bar = Progress(*columns, console=Console(stderr=True), refresh_per_second=2)
+        self._row, self._last_line = self._bar.add_task("", total=1), -SECONDS_BETWEEN_LINES
+
+    def show(self, progress: "Progress") -> None:
+        left = "nearly there" if progress.seconds_left is None else f"{_clock(progress.seconds_left)} left"
+        text = (
+            f"{left}, {progress.samples / 1e6:.1f}M samples, score {progress.score:.2f}, falls {progress.fall_rate:.0%}"
+        )
+        if self._bar.console.is_terminal:
+            self._bar.start()
+            self._bar.update(self._row, completed=progress.share_done, description=text)
+        elif time.monotonic() - self._last_line >= SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            filled = round(20 * progress.share_done)
+            print(f"[{'#' * filled:<20}] {progress.share_done:4.0%} {text}", file=sys.stderr, flush=True)
+
+    def close(self) -> None:
+        if self._bar.live.is_started:
+            self._bar.stop()

@@ -1,0 +1,100 @@
+"""Takes from a running simulation: note what it was fed, then feed that to a fresh one and watch closely."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .creature import Creature
+from .errors import ThewError
+from .ground import Ground, HeightField, Plane
+from .posing import Array
+from .simulation import Simulation
+from .stepper import Stepper
+from .take import Take
+
+SUBSTEPS_PER_FRAME = 2  # 100 frames a second or more for anything up to a person's size
+
+# All that can reach the physics from outside between two steps.
+_INPUTS = {
+    "whole": ("gravity", "friction", "pushed", "motorised"),
+    "bodies": ("push", "grip"),
+    "axes": ("target", "reflex_stiffness", "reflex_damping"),
+    "motors": ("torque", "speed", "speed_strength"),
+    "muscles": ("excitation", "strength"),
+}
+_INPUT_KEYS = [f"{table}.{field}" for table, fields in _INPUTS.items() for field in fields]
+
+
+class Recorder:
+    """Follows the first creature of a batch from its present state."""
+
+    def __init__(self, stepper: Stepper) -> None:
+        self._stepper, self._first = stepper, stepper.everyone[:1]
+        self._start, self._ground = stepper.save(self._first), stepper.scenery.ground_of(0)
+        self._inputs: list[dict[str, Array]] = []
+        self._substeps: list[int] = []
+
+    def note_step(self, substeps: int) -> None:
+        """Call it with the inputs in place, just before they are stepped."""
+        now = self._stepper.save(self._first)
+        self._inputs.append({key: now[key] for key in _INPUT_KEYS})
+        self._substeps.append(substeps)
+
+    def take(self, task: str = "") -> Take:
+        script = {f"start.{key}": values for key, values in self._start.items()}
+        script |= {f"input.{key}": np.stack([step[key] for step in self._inputs]) for key in _INPUT_KEYS}
+        script |= _ground_arrays(self._ground)
+        script |= {"substeps": np.array(self._substeps), "self_collision": np.array(self._stepper.self_collision)}
+        return _perform(self._stepper.creature, script, task)
+
+
+def replay(take: Take) -> Take:
+    """Simulate a take again from its starting state, muscle drive and world, with no policy."""
+    try:
+        return replace(_perform(take.creature, take.replay, take.task), replay=take.replay)
+    except (KeyError, IndexError, ValueError, TypeError):
+        raise ThewError("this take does not hold what is needed to simulate it again") from None
+
+
+def _perform(creature: Creature, script: dict[str, Array], task: str) -> Take:
+    simulation = Simulation(creature, self_collision=bool(script["self_collision"]), ground=ground_of(script))
+    state = {key.removeprefix("start."): values for key, values in script.items() if key.startswith("start.")}
+    simulation.restore_state(state)
+    frames, elapsed = [_frame(simulation, 0)], 0
+    for step, substeps in enumerate(script["substeps"]):
+        simulation.restore_state(simulation.save_state() | {key: script[f"input.{key}"][step] for key in _INPUT_KEYS})
+        excitation = script["input.muscles.excitation"][step, :, :, 0]
+        for done in range(0, substeps, SUBSTEPS_PER_FRAME):
+            stride = min(SUBSTEPS_PER_FRAME, substeps - done)
+            simulation.step(excitation, stride)
+            elapsed += stride
+            frames.append(_frame(simulation, elapsed))
+    time, positions, rotations, activations, contacts = (np.array(column) for column in zip(*frames, strict=True))
+    single = (each.astype(np.float32) for each in (rotations, activations, contacts))
+    return Take(creature, time, positions, *single, task=task, replay=script)  # type: ignore[misc]
+
+
+def _frame(simulation: Simulation, substeps: int) -> tuple[float, Array, Array, Array, Array]:
+    return (
+        substeps * simulation.timestep,
+        simulation.body_positions[0],
+        simulation.body_rotations[0],
+        simulation.activation[0],
+        np.linalg.norm(simulation.contact_force[0], axis=1),
+    )
+
+
+def _ground_arrays(ground: Ground) -> dict[str, Array]:
+    if isinstance(ground, HeightField):
+        return {
+            "ground.heights": ground.heights,
+            "ground.grid": np.array([ground.spacing, *ground.origin, ground.repeats]),
+        }
+    return {} if ground is None else {"ground.slope": np.array(ground.slope)}
+
+
+def ground_of(script: dict[str, Array]) -> Ground:
+    if "ground.heights" in script:
+        spacing, x, y, repeats = script["ground.grid"]
+        return HeightField(script["ground.heights"], spacing, (x, y), bool(repeats))
+    return Plane(tuple(script["ground.slope"])) if "ground.slope" in script else None

@@ -1,0 +1,1 @@
+"""Scoring a policy on episodes that training never saw."""

@@ -1,0 +1,71 @@
+"""What a test's episodes were like, in figures that mean something without knowing the reward."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from ...solver.posing import Array
+from ..tasks.environment import Environment
+from ..tasks.kernels.layout import STEP
+from ..tasks.symmetry import find_symmetry
+
+SETTLING = 8.0  # time units left out at the start, while it rises or gathers speed
+LOADED = 0.05  # of a leg's share of the weight
+
+
+class GaitMeter:
+    """docs/training.md says what each figure means."""
+
+    def __init__(self, environment: Environment) -> None:
+        self._environment, self._steps = environment, 0
+        self._means: dict[str, list[Array]] = defaultdict(list)
+        self._velocities: list[Array] = []
+        self._orders = np.zeros((environment.count, 2))
+        self._alive = np.ones(environment.count, bool)
+
+    def note(self, alive: Array) -> None:
+        environment, read = self._environment, self._environment.storage.read
+        self._steps += 1
+        # A failure counts as a missed target in the step that it happens; later episodes do not count.
+        self._orders[self._alive] = np.hstack([read("episode", "hits"), read("episode", "targets")])[self._alive]
+        self._alive = alive
+        self._velocities = [*self._velocities[-2:], read("axes", "speed")]
+        if self._steps * STEP < SETTLING or not alive.any():
+            return
+        facing, legs = read("bearing", "facing")[:, 0], len(environment.creature.legs)
+        for name, values in {
+            "speed": read("bearing", "velocity")[:, 0, 0],
+            "ordered": np.hypot(read("guide", "speed"), read("guide", "sideways"))[:, 0],
+            "speed_error": np.linalg.norm(read("bearing", "mean_velocity")[:, 0], axis=1),
+            "heading": abs(np.degrees(np.arctan2(facing[:, 1], facing[:, 0]))),
+            "height": read("bearing", "height")[:, 0],
+            "slip": read("bodies", "rubbing").sum(1),
+            "ground_time": read("feet", "force")[..., 2] * legs > LOADED,
+            "effort": read("muscles", "activation").mean(1),
+            "jitter": abs(np.diff(self._velocities, 2, axis=0)[0]).mean(1) * STEP,
+        }.items():
+            self._means[name].append(values[alive].mean(0))
+
+    def figures(self) -> dict[str, float | list[float]]:
+        environment, figures = self._environment, {}
+        if environment.task.orders in ("shift", "place"):
+            figures["targets_reached"] = float(self._orders[:, 0].sum() / max(self._orders[:, 1].sum(), 1))
+        if not self._means:
+            return dict(figures)
+        mean, speed = (
+            {name: np.mean(values, 0) for name, values in self._means.items()},
+            environment.stepper.units.speed,
+        )
+        figures |= {
+            "speed_m_s": mean["speed"] * speed,
+            "heading_error_degrees": mean["heading"],
+            "height_share": mean["height"] / environment.rules["stance_centre"][0, 2],
+            "slip_m_s": mean["slip"] * speed,
+            "effort": mean["effort"],
+            "jitter_degrees": np.degrees(mean["jitter"]),
+        }
+        if mean["ordered"] > 0:
+            figures["speed_error"] = mean["speed_error"] / mean["ordered"]
+        if symmetry := find_symmetry(environment.creature):
+            figures["left_right_difference"] = abs(mean["ground_time"] - mean["ground_time"][symmetry.legs]).max()
+        return {name: float(value) for name, value in figures.items()} | {"ground_time": mean["ground_time"].tolist()}

@@ -1,0 +1,57 @@
+"""Scores a policy, without exploration noise, on episodes that training never saw."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..playback import environment_for
+from ..policy import Policy
+from .gait_figures import GaitMeter
+
+EPISODES = 100
+SECONDS = 20.0
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    score: float  # the mean reward for each step, 0 to 1; steps after a fall count as zero
+    fall_rate: float  # the share of episodes that ended before their time
+    endings: dict[str, int]
+    costs: dict[str, float]  # the mean of each, at its weight
+    figures: dict[str, float | list[float]]  # see `GaitMeter`
+
+
+def evaluate(
+    policy: Policy,
+    episodes: int = EPISODES,
+    seconds: float = SECONDS,
+    seed: int = 0,
+    threads: int = 1,
+    measured: bool = True,
+) -> Evaluation:
+    """Unless it is `measured`, only the score and the endings are worked out, which is quicker."""
+    environment = environment_for(policy, episodes, "test", seed, threads)
+    steps, senses, meter = (
+        max(round(seconds / environment.seconds_per_step), 1),
+        environment.reset(),
+        GaitMeter(environment),
+    )
+    endings, rewards, costs = np.zeros(episodes, int), 0.0, []
+    for _ in range(steps):
+        outcome = environment.step(policy.act(senses))
+        senses, endings = outcome.senses, np.where(endings == 0, outcome.endings, endings)
+        if measured:
+            meter.note(endings == 0)
+        if endings.all():
+            break
+        rewards += float(outcome.rewards[endings == 0].sum())
+        if measured:
+            costs.append(environment.storage.read("costs", "value")[endings == 0].mean(0))
+    return Evaluation(
+        score=rewards / (steps * episodes),
+        fall_rate=float((endings > 0).mean()),
+        endings=dict(Counter(environment.endings[ending - 1] for ending in endings).most_common()),  # 0 picks "time"
+        costs=dict(zip(policy.task.costs, np.mean(costs, 0).tolist(), strict=True)) if costs else {},
+        figures=meter.figures(),
+    )

@@ -1,0 +1,230 @@
+"""Proximal policy optimisation (Schulman et al., 2017), with a learning rate steered by the KL divergence.
+
+The actor and the critic share nothing, so they learn at the same time on two threads. For networks
+this small that uses two cores better than splitting each matrix product does.
+"""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ...solver.posing import Array
+from ..networks.mlp import Mlp
+from ..networks.normaliser import Normaliser, normalised
+from ..tasks.environment import Environment
+from ..tasks.symmetry import Mirror
+from .rollout import Rollout, advantages
+from .settings import PpoSettings
+
+RATE_RANGE = 2e-5, 3e-3
+LEAST_NOISE = 0.05
+
+
+class Ppo:
+    def __init__(self, environment: Environment, settings: PpoSettings, seed: int, device: torch.device) -> None:
+        self.environment, self.settings, self.seed, self.device = environment, settings, seed, device
+        self.updates = 0
+        senses, actions = len(environment.sense_names), len(environment.action_names)
+        given, made = environment.sense_mirror, environment.action_mirror
+        mirrors = (given, made) if settings.symmetric and given and made else None
+        generator = torch.Generator().manual_seed(seed)
+        self.normaliser = Normaliser(senses, given if mirrors else None)
+        self.actor = Mlp([senses, *settings.hidden, actions], mirrors, 0.01, generator).move_to(device)
+        unchanged = Mirror(np.zeros(1, int), np.ones(1))
+        self.critic = Mlp([senses, *settings.hidden, 1], mirrors and (mirrors[0], unchanged), 0.1, generator).move_to(
+            device
+        )
+        self.log_noise = nn.Parameter(torch.full((actions,), math.log(settings.first_noise), device=device))
+        self._actor_optimiser = torch.optim.Adam(
+            [*self.actor.parameters(), self.log_noise], settings.learning_rate, fused=True
+        )
+        self._critic_optimiser = torch.optim.Adam(self.critic.parameters(), settings.learning_rate, fused=True)
+        self._helper = ThreadPoolExecutor(1)
+        self._state = np.zeros((environment.count, self.actor.state_size), np.float32)
+        self._fresh = np.ones(environment.count, bool)
+        self._halves = device.type == "cpu" and _has_fast_bfloat16()
+        self.mean_costs = np.zeros(len(environment.task.costs))
+
+    @property
+    def samples(self) -> int:
+        return self.updates * self.settings.creatures * self.settings.steps
+
+    def improve(self) -> tuple[Rollout, dict[str, float]]:
+        """Gather one rollout and learn from it."""
+        rng = np.random.default_rng([self.seed, self.updates])
+        rollout, raw_senses = self._gather(rng)
+        senses, fresh = self._tensor(rollout.senses), self._tensor(rollout.fresh)
+        values = self._values(senses, fresh)
+        gains = advantages(rollout, values, self.settings.discount, self.settings.trace_decay)
+        # Whole sequences go into a minibatch, so that a network with memory can run through them in order.
+        shuffles = (rng.permutation(self.settings.creatures) for _ in range(self.settings.epochs))
+        batches = [
+            self._tensor(part) for order in shuffles for part in np.array_split(order, self.settings.minibatches)
+        ]
+        critic = self._helper.submit(
+            self._teach_critic, senses[:-1], fresh[:-1], gains + values[:-1], batches, raw_senses
+        )
+        divergence = self._teach_actor(senses[:-1], fresh[:-1], rollout, gains, batches)
+        self.updates += 1
+        self._steer(divergence)
+        return rollout, {
+            "value_error": critic.result(),
+            "divergence": divergence,
+            "learning_rate": self._actor_optimiser.param_groups[0]["lr"],
+            "noise": float(self.log_noise.detach().exp().mean()),
+        }
+
+    def _gather(self, rng: np.random.Generator) -> tuple[Rollout, Array]:
+        environment, shape = self.environment, (self.settings.steps, self.settings.creatures)
+        raw = environment.senses()
+        if not self.normaliser.counts.all():
+            self.normaliser.update(raw)
+        mean, scale, noise = self.normaliser.mean, self.normaliser.scale, self.log_noise.detach().exp().cpu().numpy()
+        senses, fresh = np.empty((shape[0] + 1, *raw.shape), np.float32), np.empty((shape[0] + 1, shape[1]), bool)
+        means = np.empty((*shape, len(noise)), np.float32)
+        actions = rng.standard_normal(means.shape, np.float32) * noise
+        state, outcomes, costs = self._tensor(self._state), [], []
+        senses[0], fresh[0] = normalised(raw, mean, scale), self._fresh
+        for step in range(shape[0]):
+            with torch.inference_mode():
+                output, state = self._run(
+                    self.actor, self._tensor(senses[step : step + 1]), state, self._tensor(fresh[step : step + 1])
+                )
+            means[step] = output[0].cpu().numpy()
+            actions[step] += means[step]
+            outcome = environment.step(actions[step])
+            senses[step + 1], fresh[step + 1] = normalised(outcome.senses, mean, scale), outcome.endings > 0
+            outcomes.append(outcome)
+        costs.append(environment.mean_costs())
+        columns = (np.stack([getattr(each, name) for each in outcomes]) for name in ("rewards", "endings", "timed_out"))
+        rollout = Rollout(senses, fresh, self._state, means, actions, *columns)
+        self._state, self._fresh, self.mean_costs = state.cpu().numpy(), fresh[-1], np.mean(costs, 0)
+        return rollout, np.concatenate([each.senses for each in outcomes[::3]])
+
+    def _values(self, senses: Tensor, fresh: Tensor) -> Array:
+        def of(steps: slice) -> Array:
+            with torch.inference_mode():
+                return self._run(self.critic, senses[steps], torch.empty(0), fresh[steps])[0][..., 0].cpu().numpy()
+
+        later = self._helper.submit(of, slice(len(senses) // 2, None))
+        return np.concatenate([of(slice(len(senses) // 2)), later.result()])
+
+    def _teach_actor(
+        self, senses: Tensor, fresh: Tensor, rollout: Rollout, gains: Array, batches: list[Tensor]
+    ) -> float:
+        actions, old_means, states = map(self._tensor, (rollout.actions, rollout.means, rollout.first_state))
+        advantage, clip = self._tensor((gains - gains.mean()) / (gains.std() + 1e-8)), self.settings.clip
+        old_likelihood = _log_likelihood(actions, old_means, self.log_noise.detach())
+        for batch in batches:
+            means, _ = self._run(self.actor, senses.index_select(1, batch), states[batch], fresh[:, batch])
+            ratio = (
+                _log_likelihood(actions.index_select(1, batch), means, self.log_noise) - old_likelihood[:, batch]
+            ).exp()
+            gain = advantage[:, batch]
+            loss = -torch.min(ratio * gain, ratio.clamp(1 - clip, 1 + clip) * gain).mean()
+            _descend(loss, self.actor, self._actor_optimiser)
+        moved = (means.detach() - old_means[:, batch]) / self.log_noise.detach().exp()
+        return float(moved.square().mean() / 2)
+
+    def _teach_critic(
+        self, senses: Tensor, fresh: Tensor, returns: Array, batches: list[Tensor], raw_senses: Array
+    ) -> float:
+        targets = self._tensor(returns)
+        for batch in batches:
+            values, _ = self._run(self.critic, senses.index_select(1, batch), torch.empty(0), fresh[:, batch])
+            loss = (values[..., 0] - targets[:, batch]).square().mean()
+            _descend(loss, self.critic, self._critic_optimiser)
+        self.normaliser.update(raw_senses)
+        return float(loss.detach().sqrt())
+
+    def _steer(self, divergence: float) -> None:
+        settings, progress = self.settings, min(self.samples / self.environment.task.samples, 1)
+        wanted = settings.divergence * (1 - 0.6 * progress)
+        group = self._actor_optimiser.param_groups[0]
+        group["lr"] = float(
+            np.clip(group["lr"] * np.clip((wanted / max(divergence, 1e-9)) ** 0.3, 0.7, 1.2), *RATE_RANGE)
+        )
+        self._critic_optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 - 0.6 * progress)
+        ceiling = settings.first_noise * (settings.last_noise / settings.first_noise) ** progress
+        self.log_noise.data.clamp_(math.log(min(LEAST_NOISE, ceiling)), math.log(ceiling))
+
+    def _run(self, network: Mlp, senses: Tensor, state: Tensor, fresh: Tensor) -> tuple[Tensor, Tensor]:
+        with torch.autocast("cpu", torch.bfloat16, enabled=self._halves):
+            outputs, state = network(senses, state, fresh)
+        return outputs.float(), state
+
+    def _tensor(self, values: Array) -> Tensor:
+        return torch.from_numpy(values).to(self.device)
+
+    def actor_layers(self) -> tuple[tuple[Array, Array], ...]:
+        weights = [each.detach().cpu().numpy().copy() for each in self.actor.parameters()]
+        return tuple(zip(weights[::2], weights[1::2], strict=True))
+
+    def adopt(self, layers: tuple[tuple[Array, Array], ...], mean: Array, scale: Array, known: Array) -> None:
+        """Start the actor from these weights, and the normaliser from these figures for the senses `known`."""
+        with torch.no_grad():
+            for parameter, values in zip(
+                self.actor.parameters(), (each for layer in layers for each in layer), strict=True
+            ):
+                parameter.copy_(torch.from_numpy(values))
+            self.actor.symmetrise_weights()
+        self.normaliser.adopt(mean, scale, known)
+
+    def save(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        """Everything that the next update depends on, apart from the environment."""
+        arrays = {name: tensor.detach().cpu().numpy() for name, tensor in self._tensors().items()}
+        arrays |= {
+            "moments": self.normaliser.moments,
+            "counts": self.normaliser.counts,
+            "state": self._state,
+            "fresh": self._fresh,
+        }
+        rates = [each.param_groups[0]["lr"] for each in (self._actor_optimiser, self._critic_optimiser)]
+        return {"updates": self.updates, "rates": rates}, arrays
+
+    def restore(self, header: dict[str, Any], arrays: dict[str, Array]) -> None:
+        with torch.no_grad():
+            for name, tensor in self._tensors().items():
+                tensor.copy_(torch.from_numpy(arrays[name]).reshape(tensor.shape))
+        self.normaliser.moments[...], self.normaliser.counts[...] = arrays["moments"], arrays["counts"]
+        self._state[...], self._fresh, self.updates = arrays["state"], arrays["fresh"], int(header["updates"])
+        for optimiser, rate in zip((self._actor_optimiser, self._critic_optimiser), header["rates"], strict=True):
+            optimiser.param_groups[0]["lr"] = float(rate)
+
+    def _tensors(self) -> dict[str, Tensor]:
+        tensors: dict[str, Tensor] = {}
+        for role, optimiser in (("actor", self._actor_optimiser), ("critic", self._critic_optimiser)):
+            for index, parameter in enumerate(optimiser.param_groups[0]["params"]):
+                state = optimiser.state[parameter]  # empty until Adam's first step
+                state.setdefault("step", torch.zeros((), device=self.device))
+                for moment in ("exp_avg", "exp_avg_sq"):
+                    state.setdefault(moment, torch.zeros_like(parameter))
+                tensors |= {f"{role}.{index}": parameter} | {
+                    f"{role}.{index}.{key}": each for key, each in state.items()
+                }
+        return tensors
+
+
+def _log_likelihood(actions: Tensor, means: Tensor, log_noise: Tensor) -> Tensor:
+    """Less a constant."""
+    return -0.5 * ((actions - means).square() @ (-2 * log_noise).exp()) - log_noise.sum()
+
+
+def _descend(loss: Tensor, network: Mlp, optimiser: torch.optim.Optimizer) -> None:
+    optimiser.zero_grad()
+    loss.backward()  # type: ignore[no-untyped-call]
+    network.symmetrise_gradients()
+    if nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], 1.0, foreach=True).isfinite():
+        optimiser.step()
+
+
+def _has_fast_bfloat16() -> bool:
+    import os
+
+    if os.environ.get("NOBF"):
+        return False
+    return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)())

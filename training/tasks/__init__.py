@@ -1,0 +1,1 @@
+"""What a creature is asked to do: its orders, senses, controls, costs and endings."""

@@ -1,0 +1,149 @@
+"""A creature and a task as the constant tables of `kernels.layout`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...solver.kernels.storage import constants
+from ...solver.posing import Array
+from ...solver.stepper import Stepper
+from .gaits import Gait
+from .kernels import layout
+from .kernels.costs import COSTS, POLISHING
+from .kernels.endings import ENDINGS
+from .kernels.senses import SENSES
+from .physique import Physique
+from .stepping_pattern import LIFT, foot_homes, sole_points
+from .task import Task
+
+_ORDERS = {"still": layout.STILL, "shift": layout.SHIFT, "place": layout.PLACE, "travel": layout.TRAVEL}
+DEEPEST_CROUCH = 1.2  # lifts
+
+
+def body_tables(stepper: Stepper, physique: Physique) -> dict[str, Array]:
+    creature, links, length = stepper.creature, stepper.links, stepper.units.length
+    soles = [sole_points(creature, leg) for leg in creature.legs]
+    points = [(links.of_body[body], centre, radius) for sole in soles for body, centre, radius in sole]
+    ends = np.cumsum([len(sole) for sole in soles], dtype=int)
+    foot_of = {name: index for index, leg in enumerate(creature.legs) for name in leg.foot}
+    trunk = np.array([body.mass * (body.role == "trunk" or body.parent is None) for body in creature.bodies])
+    in_legs = {name for leg in creature.legs for name in leg.bodies}
+    legged = bool(creature.legs)
+    actions = np.where(physique.reach > 0, np.cumsum(physique.reach > 0) - 1, -1)
+    # Joints that the pattern swings must be free to stray from it; the others have no reason to.
+    swung = np.clip(abs(physique.pattern_angles[:, 0]) + abs(physique.pattern_angles[:, 3]), 0, 1)
+    return {
+        "legs": constants(
+            layout.LegModel,
+            len(soles),
+            first_sole=np.r_[0, ends[:-1]],
+            sole_end=ends,
+            home=(foot_homes(creature) - stance_centre(stepper)) / length,
+        ),
+        "soles": constants(
+            layout.Sole,
+            len(points),
+            link=[link for link, _, _ in points],
+            centre=[(centre - links.pivots[link]) / length for link, centre, _ in points],
+            radius=[radius / length for _, _, radius in points],
+        ),
+        "roles": constants(
+            layout.BodyRole,
+            len(creature.bodies),
+            leg=[foot_of.get(body.name, -1) for body in creature.bodies],
+            drags=[legged and body.name not in foot_of and body.role != "tail" for body in creature.bodies],
+            vital=[legged and body.name not in in_legs and body.role != "tail" for body in creature.bodies],
+            trunk=trunk / trunk.sum(),
+        ),
+        "patterns": constants(
+            layout.AxisPattern,
+            len(actions),
+            leg=physique.pattern_legs,
+            action=actions,
+            **dict(zip(("ahead", "arc", "aside", "lift"), physique.pattern_angles.T, strict=True)),
+            reach=physique.reach,
+            poise=(actions >= 0) * (3 - 2.4 * swung) / max((actions >= 0).sum(), 1),
+        ),
+    }
+
+
+def stance_centre(stepper: Stepper) -> Array:
+    return np.asarray(np.average(stepper.links.centres, 0, stepper.links.masses))
+
+
+def rule_tables(
+    stepper: Stepper, physique: Physique, task: Task, gaits: Sequence[Gait], **rules: Any
+) -> dict[str, Array]:
+    creature, style, reach = stepper.creature, task.style, float(physique.stride_reach[0])
+    heads = [index for index, body in enumerate(creature.bodies) if body.role == "head"]
+    head = max(heads, key=lambda index: (index not in creature.parents, creature.bodies[index].mass), default=0)
+    slowest, usual, fastest = np.array([gait.speeds for gait in gaits]).T
+    return {
+        "rules": constants(
+            layout.Rules,
+            1,
+            **{
+                "orders": _ORDERS[task.orders],
+                "head": stepper.links.of_body[head],
+                "pace": task.pace * reach * style.energy**0.25,
+                "crouch": style.crouch * DEEPEST_CROUCH,
+                "stance_centre": stance_centre(stepper) / stepper.units.length,
+                "stance_root": stepper.links.pivots[0] / stepper.units.length,
+                "lift": LIFT,
+                "polish": 1,
+                **{name: getattr(task, name) for name in layout.Rules.fields() if name in _PLAIN_RULES},
+                **rules,
+            },
+        ),
+        "gaits": constants(
+            layout.Gait,
+            len(gaits),
+            duty=[gait.duty for gait in gaits],
+            stride=[gait.stride * style.stride * reach**0.5 for gait in gaits],
+            lift=[gait.lift * style.energy**0.3 * (1.4 if task.terrain else 1) for gait in gaits],
+            slowest=slowest,
+            usual=usual,
+            fastest=fastest,
+        ),
+        "footfalls": constants(
+            layout.Footfall, len(gaits) * len(creature.legs), phase=[p for gait in gaits for p in gait.footfalls]
+        ),
+    }
+
+
+_PLAIN_RULES = (
+    "episode_steps",
+    "order_steps",
+    "speed_spread",
+    "sideways",
+    "turning",
+    "halting",
+    "shove",
+    "variation",
+    "crouched_start",
+)
+
+
+def choice_tables(task: Task, sense_sizes: Sequence[int], endings: Sequence[str]) -> dict[str, Array]:
+    def indices(names: Sequence[str], functions: Sequence[Any]) -> list[int]:
+        return [[function.__name__ for function in functions].index(name) for name in names]
+
+    costs, style = indices(list(task.costs), COSTS), task.style
+    styled = {"effort": style.energy**-2} | dict.fromkeys(("twitch", "impact", "head"), style.smoothness)
+    return {
+        "chosen_senses": constants(
+            layout.Chosen,
+            len(task.senses),
+            index=indices(task.senses, SENSES),
+            first_row=np.cumsum([0, *sense_sizes[:-1]]),
+        ),
+        "chosen_costs": constants(
+            layout.Chosen,
+            len(costs),
+            index=costs,
+            weight=[weight * styled.get(name, 1) for name, weight in task.costs.items()],
+            polishes=[COSTS[index] in POLISHING for index in costs],
+        ),
+        "chosen_endings": constants(layout.Chosen, len(endings), index=indices(endings, ENDINGS)),
+    }

@@ -1,0 +1,160 @@
+"""A batch of creatures at one task, behind two methods: `reset` and `step`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ...solver.creature import Creature
+from ...solver.errors import ThewError
+from ...solver.kernels.compiling import announcing_compilation
+from ...solver.kernels.step import advance
+from ...solver.kernels.storage import Storage
+from ...solver.kernels.target import WIDTH
+from ...solver.posing import Array
+from ...solver.recording import Recorder
+from ...solver.stepper import Stepper
+from .arena import body_tables, choice_tables, rule_tables
+from .courses import make_course
+from .gaits import gaits_for
+from .kernels.layout import STEP, SUBSTEPS, Arena
+from .kernels.turn import act, conclude
+from .physique import Physique
+from .sense_names import axis_rows, mirror_of, sense_rows
+from .stepping_pattern import foot_homes
+from .symmetry import find_symmetry
+from .task import Task
+from .task_file import checked
+
+Purpose = Literal["train", "test", "perform"]
+
+TRAINING_LEVELS = (0.0, 0.25, 0.5, 0.7, 0.85, 1.0, 1.0, 1.1)
+TEST_COURSES = 8
+_PURPOSES = ("train", "test", "perform")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Of one step, for each creature. Where an episode ended, `senses` are the first of the next."""
+
+    senses: Array  # (count, senses)
+    rewards: Array  # 0 to 1
+    endings: Array  # 0, or 1 + an index into `Environment.endings`
+    timed_out: Array  # the episode ended, but not by failing
+
+
+class Environment:
+    """To *train*, worlds vary and shoves come. A *test* has seeds and courses of its own, and starts from standing.
+    A *performance* is in the plain world, goes on whatever happens, and may be recorded.
+    """
+
+    def __init__(
+        self,
+        creature: Creature,
+        task: Task,
+        physique: Physique,
+        count: int,
+        purpose: Purpose,
+        seed: int = 0,
+        threads: int = 1,
+    ) -> None:
+        self.creature, self.task, self.count = creature, checked(task), count
+        self.stepper = stepper = Stepper(creature, count, threads, task.self_collision)
+        self.seconds_per_step = STEP * stepper.units.time
+        self.gaits = gaits_for(foot_homes(creature), task.gaits)
+        self.endings = ("unstable", *(name for name in task.endings if name not in ("unstable", "time")), "time")
+        self.recorder: Recorder | None = None
+
+        symmetry = find_symmetry(creature)
+        senses = [sense_rows(name, creature, physique.acted_axes, symmetry) for name in task.senses]
+        rows, actions = (
+            [row for each in senses for row in each],
+            axis_rows("action", creature, physique.acted_axes, symmetry),
+        )
+        if not actions:
+            raise ThewError("nothing can be learned: no muscle moves a joint of the legs or the trunk")
+        self.sense_names, self.action_names = tuple(row.name for row in rows), tuple(row.name for row in actions)
+        self.sense_mirror, self.action_mirror = (mirror_of(rows), mirror_of(actions)) if symmetry else (None, None)
+
+        levels = self._lay_courses(purpose, seed)
+        self.storage = storage = Storage(Arena, count, threads)
+        storage.borrow(stepper.storage)
+        tables = body_tables(stepper, physique) | choice_tables(task, [len(each) for each in senses], self.endings)
+        tables |= rule_tables(stepper, physique, task, self.gaits, levels=levels, **_conditions(task, purpose, seed))
+        for name, table in tables.items():
+            storage.share(name, table)
+        sizes = {"feet": len(creature.legs), "actions": len(actions), "senses": len(rows), "costs": len(task.costs)}
+        sizes |= {"pattern_angles": len(creature.axes)} | dict.fromkeys(("episode", "order", "guide", "bearing"), 1)
+        for name, size in sizes.items():
+            storage.allocate(name, size)
+        self.rules = tables["rules"]
+
+        storage.write("muscles", "excitation", physique.excitation)
+        storage.write("axes", "reflex_stiffness", physique.reflex[:, 0])
+        storage.write("axes", "reflex_damping", physique.reflex[:, 1])
+        streams = np.random.default_rng([seed, _PURPOSES.index(purpose)]).integers(2**22, size=(count, 2))
+        storage.write("episode", "seed", streams[:, :1])
+        storage.write("episode", "draws", streams[:, 1:])
+        if purpose == "test":
+            storage.write("episode", "level", np.arange(count)[:, None] % TEST_COURSES)
+        storage.fill_spare_lanes()
+        self._actions = np.zeros((storage.groups, WIDTH, len(actions)), np.float32)
+        self._given, self._sensed = storage.view("actions", "given")[:, :, 0], storage.view("senses", "value")[:, :, 0]
+        with announcing_compilation("Compiling the tasks for this computer. It takes up to half a minute, once."):
+            act(storage.addresses, 0, 0)
+            conclude(storage.addresses, 0, 0, True)
+
+    def reset(self) -> Array:
+        """Start everyone afresh, and return what they sense."""
+        self.stepper.run(conclude, self.storage.addresses, True)
+        return self.senses()
+
+    def step(self, actions: Array) -> Outcome:
+        """`actions` is (count, actions), each about -1 to 1."""
+        flat = self._actions.reshape(-1, self._actions.shape[2])
+        flat[: self.count] = actions
+        senses = np.empty((self.storage.groups, WIDTH, len(self.sense_names)), np.float32)
+        self.stepper.run(self._step_share, self.storage.addresses, senses)
+        endings = self.per_creature("episode", "ending").astype(int)
+        rewards = self.per_creature("episode", "reward").copy()
+        return Outcome(senses.reshape(len(flat), -1)[: self.count], rewards, endings, endings == len(self.endings))
+
+    def senses(self) -> Array:
+        return self.storage.read("senses", "value")
+
+    def mean_costs(self) -> Array:
+        """Each of the task's costs in the last step, at its full weight."""
+        return np.asarray(self.storage.view("costs", "value").mean((0, 2, 3)))
+
+    def per_creature(self, table: str, field: str) -> Array:
+        return self.storage.view(table, field).reshape(-1)[: self.count]
+
+    def _step_share(self, addresses: Array, first: int, end: int, senses: Array) -> None:
+        self._given[first:end] = self._actions[first:end].transpose(0, 2, 1)
+        act(addresses, first, end)
+        if self.recorder and first == 0:
+            self.recorder.note_step(SUBSTEPS)
+        advance(addresses, first, end, SUBSTEPS, False)
+        conclude(addresses, first, end, False)
+        senses[first:end] = self._sensed[first:end].transpose(0, 2, 1)
+
+    def _lay_courses(self, purpose: Purpose, seed: int) -> int:
+        if not self.task.terrain:
+            return 0
+        difficulties = {"train": TRAINING_LEVELS, "test": (1.0,) * TEST_COURSES, "perform": (1.0,)}[purpose]
+        first = (3 * seed + _PURPOSES.index(purpose)) * 100
+        length = self.stepper.units.length
+        self.stepper.scenery.stock([make_course(first + i, each, length) for i, each in enumerate(difficulties)])
+        return len(difficulties)
+
+
+def _conditions(task: Task, purpose: Purpose, seed: int) -> dict[str, float]:
+    if purpose == "train":
+        return {"flying_start": 0.6}
+    if purpose == "test":
+        return {
+            "shove": task.shove * task.tested_with_shoves,
+            "crouched_start": task.crouched_start > 0,
+            "episode_steps": 1e9,
+        }
+    return {"shove": 0, "crouched_start": 0, "variation": 0.3 * (seed != 0), "episode_steps": 1e9, "directed": 1}

@@ -1,0 +1,163 @@
+"""What a policy can be told. Each sense fills its rows of `arena.senses` and returns the next free one.
+
+To add one, write its function, name it in SENSES, and give its rows their names in `sense_names`.
+"""
+
+from ....solver.kernels.algebra import Vec3, circle, clamp, conjugate, smaller, splat, vector, where
+from ....solver.kernels.compiling import inlined, stage, switch
+from ....solver.kernels.lanes import Lanes
+from ....solver.kernels.surfaces import height_above_ground
+from .bearing import in_frame, in_world, level
+from .layout import PLACE, Arena
+
+GROUND_AHEAD = (-0.15, 0.15, 0.35, 0.6, 0.9)  # from each foot's home
+
+
+@inlined
+def _put(arena: Arena, row: int, value: Lanes) -> int:
+    arena.senses[row].value = value
+    return row + 1
+
+
+@inlined
+def _put_vector(arena: Arena, row: int, value: Vec3) -> int:
+    arena.senses[row].value, arena.senses[row + 1].value, arena.senses[row + 2].value = value.x, value.y, value.z
+    return row + 3
+
+
+@stage
+def tilt(arena: Arena, row: int) -> int:
+    row = _put_vector(arena, row, conjugate(arena.whole.orientation) @ vector(0.0, 0.0, 1.0))
+    return _put(arena, _put(arena, row, arena.bearing.facing.y), arena.bearing.height)
+
+
+@stage
+def velocities(arena: Arena, row: int) -> int:
+    row = _put_vector(arena, row, arena.bearing.velocity)
+    row = _put_vector(arena, row, in_frame(arena.link_states[0].motion.angular, arena.guide.forward))
+    row = _put_vector(arena, row, in_frame(arena.whole.angular_momentum, arena.guide.forward))
+    return _put(arena, _put(arena, row, arena.bearing.mean_velocity.x), arena.bearing.mean_velocity.y)
+
+
+@stage
+def joint_angles(arena: Arena, row: int) -> int:
+    for index in range(len(arena.axes)):
+        if arena.patterns[index].action >= 0:
+            row = _put(arena, row, arena.axes[index].angle)
+    return row
+
+
+@stage
+def joint_rates(arena: Arena, row: int) -> int:
+    for index in range(len(arena.axes)):
+        if arena.patterns[index].action >= 0:
+            row = _put(arena, row, arena.axes[index].speed)
+    return row
+
+
+@stage
+def last_action(arena: Arena, row: int) -> int:
+    for index in range(len(arena.actions)):
+        row = _put(arena, row, arena.actions[index].smoothed)
+    return row
+
+
+@stage
+def feet(arena: Arena, row: int) -> int:
+    for index in range(len(arena.feet)):
+        foot = arena.feet[index]
+        row = _put_vector(arena, row, vector(foot.position.x, foot.position.y, smaller(foot.height, 0.3)))
+    return row
+
+
+@stage
+def contacts(arena: Arena, row: int) -> int:
+    for index in range(len(arena.feet)):
+        load = arena.feet[index].force.z * len(arena.feet)
+        row = _put(arena, row, load / (load + 1.0))
+    return row
+
+
+@stage
+def ground_forces(arena: Arena, row: int) -> int:
+    for index in range(len(arena.feet)):
+        row = _put_vector(arena, row, arena.feet[index].force)
+    return row
+
+
+@stage
+def joint_forces(arena: Arena, row: int) -> int:
+    for index in range(1, len(arena.links)):
+        row = _put_vector(arena, row, in_frame(arena.link_states[index].joint_force, arena.guide.forward))
+    return row
+
+
+@stage
+def muscle_state(arena: Arena, row: int) -> int:
+    for index in range(len(arena.muscles)):
+        row = _put(arena, row, arena.muscles[index].activation)
+    return row
+
+
+@stage
+def clock(arena: Arena, row: int) -> int:
+    running = splat(1.0) if arena.rules.orders == PLACE else arena.guide.stepping
+    for index in range(len(arena.feet)):
+        sine, cosine = circle(arena.feet[index].phase)
+        row = _put_vector(arena, row, vector(sine * running, cosine * running, arena.feet[index].swing))
+    return row
+
+
+@stage
+def order(arena: Arena, row: int) -> int:
+    guide = arena.guide
+    row = _put_vector(arena, row, vector(guide.speed, guide.sideways, guide.turning))
+    return _put_vector(arena, row, vector(guide.stepping, guide.duty, arena.episode.crouch))
+
+
+@stage
+def weight_target(arena: Arena, row: int) -> int:
+    now, soon = arena.guide.weight - arena.bearing.place, arena.order.weight - arena.bearing.place
+    return _put(arena, _put(arena, _put(arena, _put(arena, row, now.x), now.y), soon.x), soon.y)
+
+
+@stage
+def foot_targets(arena: Arena, row: int) -> int:
+    for index in range(len(arena.feet)):
+        foot = arena.feet[index]
+        place = level(arena.bearing.place + foot.position - arena.legs[index].home)
+        now, soon = foot.guide - place, foot.goal - place
+        row = _put(arena, _put(arena, _put(arena, _put(arena, row, now.x), now.y), soon.x), soon.y)
+    return row
+
+
+@stage
+def ground(arena: Arena, row: int) -> int:
+    """The ground's height along each leg's path, against its mean under the feet."""
+    for index in range(len(arena.feet)):
+        home = arena.legs[index].home
+        for ahead in GROUND_AHEAD:
+            point = arena.whole.root_to_centre + in_world(vector(home.x + ahead, home.y, 0.0), arena.guide.forward)
+            rise = arena.bearing.height - height_above_ground(arena, point)
+            row = _put(arena, row, where(abs(rise) < 1e-4, 0.0, clamp(rise, -1.0, 1.0)))
+    return row
+
+
+SENSES = (
+    tilt,
+    velocities,
+    joint_angles,
+    joint_rates,
+    last_action,
+    feet,
+    contacts,
+    ground_forces,
+    joint_forces,
+    muscle_state,
+    clock,
+    order,
+    weight_target,
+    foot_targets,
+    ground,
+)
+sense = switch(SENSES)

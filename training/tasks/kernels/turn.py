@@ -1,0 +1,100 @@
+"""One step of a task, in the two halves that stand either side of the physics."""
+
+from ....solver.kernels.algebra import clamp, exp, larger, splat, vector, where
+from ....solver.kernels.bridge import any_lane
+from ....solver.kernels.compiling import kernel, stage
+from ....solver.kernels.lanes import Mask
+from ....solver.posing import Array
+from .bearing import level, take_bearing
+from .costs import cost
+from .endings import ends
+from .layout import PLACE, SHIFT, STEP, Arena, open_arena
+from .orders import ON_TARGET, advance_guide, give_orders, guide_feet, pose_pattern, target_miss
+from .restart import restart, shove
+from .senses import sense
+
+SMOOTHING = 0.6  # the share of a new action that takes effect at once
+LARGEST_ACTION = 4.0
+STRIDE_TIME = 1.5  # over which velocity errors are averaged
+PROMOTION = 0.5  # terrain levels gained by lasting an episode, or lost by failing
+
+
+@kernel
+def act(addresses: Array, first_group: int, group_end: int) -> None:
+    """Turn actions into the reflex's joint targets. Only muscles act on them."""
+    for group in range(first_group, group_end):
+        arena = open_arena(addresses, group)
+        for index in range(len(arena.axes)):
+            pattern, target = arena.patterns[index], arena.pattern_angles[index].value
+            if pattern.action >= 0:
+                action = arena.actions[pattern.action]
+                action.given = clamp(action.given, -LARGEST_ACTION, LARGEST_ACTION)
+                action.smoothed += (action.given - action.smoothed) * SMOOTHING
+                target += action.smoothed * pattern.reach
+            arena.axes[index].target = target
+        if any_lane(arena.rules.shove > 0.0):
+            shove(arena)
+
+
+@kernel
+def conclude(addresses: Array, first_group: int, group_end: int, start_over: bool) -> None:
+    """Score the step, restart those whose episodes ended (or everyone), and sense."""
+    for group in range(first_group, group_end):
+        arena = open_arena(addresses, group)
+        fresh = splat(1.0) > 0.0
+        if not start_over:
+            _move_on(arena)
+            fresh = score(arena)
+            _renew_orders(arena, ~fresh)
+        if start_over or (any_lane(fresh) and not arena.rules.directed):
+            restart(arena, fresh)
+        for index in range(len(arena.actions)):
+            arena.actions[index].last = arena.actions[index].given
+        for index in range(len(arena.feet)):
+            arena.feet[index].last_load = arena.feet[index].force.z
+        for index in range(len(arena.chosen_senses)):
+            sense(arena.chosen_senses[index].index, arena, arena.chosen_senses[index].first_row)
+
+
+@stage
+def _move_on(arena: Arena) -> None:
+    arena.episode.age += 1.0
+    arena.episode.steps_to_order -= 1.0
+    advance_guide(arena)
+    guide_feet(arena)
+    pose_pattern(arena)
+    take_bearing(arena)
+    bearing = arena.bearing
+    error = level(bearing.velocity) - vector(arena.guide.speed, arena.guide.sideways, 0.0)
+    bearing.mean_velocity += (error - bearing.mean_velocity) * (STEP / STRIDE_TIME)
+
+
+@stage
+def score(arena: Arena) -> Mask:
+    """Set the reward and the reason for ending, and return the lanes that end."""
+    episode, legs = arena.episode, len(arena.feet)
+    ending = splat(0.0)
+    for index in range(len(arena.chosen_endings) - 1, -1, -1):
+        ending = where(ends(arena.chosen_endings[index].index, arena, legs), index + 1.0, ending)
+    lasted = ending > len(arena.chosen_endings) - 0.5
+    total = splat(0.0)
+    for index in range(len(arena.chosen_costs)):
+        chosen = arena.chosen_costs[index]
+        charge = clamp(cost(chosen.index, arena, legs) * chosen.weight, 0.0, 100.0)  # NaN becomes zero
+        arena.costs[index].value = charge
+        total += charge * (1.0 + (arena.rules.polish - 1.0) * chosen.polishes)
+    episode.ending, episode.reward = ending, where((ending > 0.0) & ~lasted, 0.0, exp(-total))
+    if arena.rules.levels:
+        moved = episode.level + where(lasted, PROMOTION, where(ending > 0.0, -PROMOTION, 0.0))
+        episode.level = clamp(moved, 0.0, larger(splat(arena.rules.levels + 1), 0.0))
+    return ending > 0.0
+
+
+@stage
+def _renew_orders(arena: Arena, going_on: Mask) -> None:
+    episode = arena.episode
+    due = going_on & (episode.steps_to_order < 0.5)
+    if arena.rules.orders in (SHIFT, PLACE):
+        episode.targets += where(due | (~going_on & (episode.ending < len(arena.chosen_endings))), 1.0, 0.0)
+        episode.hits += where(due & (target_miss(arena) < ON_TARGET), 1.0, 0.0)
+    give_orders(arena, due)

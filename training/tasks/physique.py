@@ -1,0 +1,89 @@
+"""How a policy's actions reach one creature's muscles: the reflex, the stepping pattern, and which joints it moves."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from ...solver.creature import Creature
+from ...solver.errors import ThewError
+from ...solver.muscle_paths import muscle_geometry
+from ...solver.posing import Array, ancestry, inertia_matrix, pose_creature
+from ...solver.statics import holding_activations
+from ...solver.units import DT, Units
+from .stepping_pattern import find_pattern
+
+REFLEX_STIFFNESS = 3.0  # excitation for each radian from the target
+REFLEX_DAMPING = 0.35  # at most; a light limb cannot take this much through its muscles' delay
+LEG_REACH = 0.3  # radians for each unit of action
+TRUNK_REACH = 0.12
+
+
+@dataclass(frozen=True)
+class Physique:
+    """Worked out once and stored with a policy, so that it plays back the same wherever it goes."""
+
+    excitation: Array  # (muscles,): what holds the stance, with each muscle's tone
+    reflex: Array  # (joint angles, 2): stiffness and damping
+    reach: Array  # (joint angles,): radians for each unit of action; zero where the policy has no say
+    pattern_legs: Array  # (joint angles,)
+    pattern_angles: Array  # (joint angles, 4)
+    stride_reach: Array  # (1,)
+
+    @classmethod
+    def of(cls, creature: Creature) -> "Physique":
+        units, pattern = Units.of(creature), find_pattern(creature)
+        arms = muscle_geometry(creature)[1]
+        torques = arms * np.reshape([muscle.max_force for muscle in creature.muscles], (-1, 1)) / units.torque
+        strength = np.maximum(np.maximum(torques, 0).sum(0), np.maximum(-torques, 0).sum(0))
+        tone = np.array([muscle.tone for muscle in creature.muscles])
+        return cls(
+            excitation=np.minimum(holding_activations(creature) + tone, 1),
+            reflex=_reflex(creature, units, np.maximum(strength, 1e-9)),
+            reach=_reach(creature) * (strength > 0),
+            pattern_legs=pattern.legs,
+            pattern_angles=pattern.angles,
+            stride_reach=np.array([pattern.reach]),
+        )
+
+    @property
+    def acted_axes(self) -> Array:
+        return np.flatnonzero(self.reach > 0)
+
+    def check(self, creature: Creature) -> None:
+        """For one read from a file: kernels index by these numbers and do not check them."""
+        axes = len(creature.axes)
+        shapes = (len(creature.muscles),), (axes, 2), (axes,), (axes,), (axes, 4), (1,)
+        if tuple(getattr(self, field.name).shape for field in fields(self)) != shapes or not (
+            np.isin(self.pattern_legs, np.arange(max(len(creature.legs), 1))).all() and self.stride_reach[0] > 0
+        ):
+            raise ThewError("its reflex and stepping pattern do not fit its creature")
+
+
+def _reach(creature: Creature) -> Array:
+    """The policy moves the legs and the trunk. Heads, tails and arms keep their stance by reflex, which looks calmer."""
+    in_legs = [creature.body_index[name] for leg in creature.legs for name in leg.bodies]
+    carries_leg = ancestry(creature)[in_legs].any(0)
+    reach = []
+    for index, axis in creature.axes:
+        body = creature.bodies[index]
+        wanted = (
+            LEG_REACH if index in in_legs else TRUNK_REACH * (carries_leg[index] or body.role == "trunk" or not in_legs)
+        )
+        reach.append(
+            min(wanted, 0.3 * (axis.range[1] - axis.range[0])) if body.joint and body.joint.kind == "driven" else 0.0
+        )
+    return np.array(reach)
+
+
+def _reflex(creature: Creature, units: Units, strength: Array) -> Array:
+    """As stiff and as well damped as each joint can be without trembling."""
+    pose, inertia = pose_creature(creature), []
+    for (index, _), direction in zip(creature.axes, pose.axes, strict=True):
+        body = creature.bodies[index]  # its own inertia alone, since what it carries can lag behind
+        lever = np.cross(direction, np.subtract(body.centre, body.pivot))
+        inertia.append(direction @ inertia_matrix(body) @ direction + body.mass * lever @ lever)
+    damping = np.array([axis.damping for _, axis in creature.axes]) / (units.torque * units.time)
+    sluggishness = (np.array(inertia) / (units.inertia * DT) * 0.5 + damping) / strength + 0.02
+    return np.stack(
+        [np.minimum(REFLEX_STIFFNESS, 35 * sluggishness), np.minimum(REFLEX_DAMPING, 0.8 * sluggishness)], 1
+    )

@@ -1,0 +1,97 @@
+"""A name and a mirror image for every row that the senses in `kernels.senses` fill."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...solver.creature import Creature
+from ...solver.links import merge_fixed
+from ...solver.posing import Array
+from .symmetry import Mirror, Symmetry
+
+_POINT = {"x": 1, "y": -1, "z": 1}
+_TARGET = {"now x": 1, "now y": -1, "goal x": 1, "goal y": -1}
+_SPIN = {"x": -1, "y": 1, "z": -1}
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    mirror_name: str
+    mirror_sign: float
+
+
+def axis_names(creature: Creature) -> list[str]:
+    return [f"{body.name}:{i}" for body in creature.bodies if body.joint for i in range(len(body.joint.axes))]
+
+
+def sense_rows(sense: str, creature: Creature, acted_axes: Array, symmetry: Symmetry | None) -> list[Row]:
+    def of_each(
+        names: Sequence[str], partners: Array | None, parts: dict[str, int], among: Array | None = None
+    ) -> list[Row]:
+        return [
+            Row(f"{sense}/{names[i]} {part}", f"{sense}/{names[i if partners is None else partners[i]]} {part}", sign)
+            for i in (range(len(names)) if among is None else among)
+            for part, sign in parts.items()
+        ]
+
+    def of_whole(parts: dict[str, int]) -> list[Row]:
+        return [Row(f"{sense}/{part}", f"{sense}/{part}", sign) for part, sign in parts.items()]
+
+    def of_legs(parts: dict[str, int]) -> list[Row]:
+        return of_each([leg.name for leg in creature.legs], symmetry.legs if symmetry else None, parts)
+
+    def named(what: str, parts: dict[str, int]) -> dict[str, int]:
+        return {f"{what} {part}": sign for part, sign in parts.items()}
+
+    match sense:
+        case "tilt":
+            return of_whole(named("up", _POINT) | {"facing": -1, "height": 1})
+        case "velocities":
+            spins = named("spin", _SPIN) | named("momentum", _SPIN)
+            return of_whole(named("velocity", _POINT) | spins | {"error x": 1, "error y": -1})
+        case "joint_angles" | "joint_rates" | "last_action":
+            return axis_rows(sense, creature, acted_axes, symmetry)
+        case "feet":
+            return of_legs({"x": 1, "y": -1, "height": 1})
+        case "contacts":
+            return of_legs({"load": 1})
+        case "ground_forces":
+            return of_legs(_POINT)
+        case "joint_forces":
+            jointed = merge_fixed(creature).first_body[1:]
+            return of_each(
+                [body.name for body in creature.bodies], symmetry.bodies if symmetry else None, _POINT, jointed
+            )
+        case "muscle_state":
+            return of_each(
+                [m.name for m in creature.muscles], symmetry.muscles if symmetry else None, {"activation": 1}
+            )
+        case "clock":
+            return of_legs({"sine": 1, "cosine": 1, "swing": 1})
+        case "order":
+            return of_whole({"speed": 1, "sideways": -1, "turning": -1, "stepping": 1, "duty": 1, "crouch": 1})
+        case "weight_target":
+            return of_whole(_TARGET)
+        case "foot_targets":
+            return of_legs(_TARGET)
+        case "ground":
+            from .kernels.senses import GROUND_AHEAD
+
+            return of_legs({f"{ahead:+g}": 1 for ahead in GROUND_AHEAD})
+    raise AssertionError(f"the sense {sense} has no names")
+
+
+def axis_rows(prefix: str, creature: Creature, axes: Array, symmetry: Symmetry | None) -> list[Row]:
+    names = [f"{prefix}/{name}" for name in axis_names(creature)]
+    mirror = symmetry.axes if symmetry else Mirror(np.arange(len(names)), np.ones(len(names)))
+    return [Row(names[axis], names[mirror.order[axis]], mirror.signs[axis]) for axis in axes]
+
+
+def mirror_of(rows: Sequence[Row]) -> Mirror | None:
+    """None if some row's mirror image is not among them."""
+    index = {row.name: i for i, row in enumerate(rows)}
+    if any(row.mirror_name not in index for row in rows):
+        return None
+    return Mirror(np.array([index[row.mirror_name] for row in rows], int), np.array([row.mirror_sign for row in rows]))

@@ -1,0 +1,119 @@
+"""For each leg, the joint angles that carry its foot ahead, aside and up, found once by inverse kinematics.
+
+The pattern is only a first guess at the reflex's targets. It knows nothing of weight or balance; the policy adds that.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...solver.creature import Creature, Leg
+from ...solver.posing import Array, ancestry, pose_creature, unit
+
+LIFT = 0.15  # leg lengths
+AHEAD = 0.38
+ASIDE = 0.12
+ARM_SWING = 0.55  # hand travel for each unit of foot travel
+
+
+@dataclass(frozen=True)
+class Pattern:
+    legs: Array  # (joint angles,): whose foot each one follows
+    angles: Array  # (joint angles, 4): for each leg length ahead, its square, each leg length aside, and a lift
+    reach: float  # the share of AHEAD that the legs can stride
+
+
+def sole_points(creature: Creature, leg: Leg) -> list[tuple[int, Array, float]]:
+    """(body, centre, radius) of the spheres that the leg stands on."""
+    bodies = [creature.body_index[name] for name in leg.foot]
+    ends = dict.fromkeys(
+        (b, end, c.radius) for b in bodies for c in creature.bodies[b].colliders for end in (c.start, c.end)
+    )
+    if not ends:
+        return [(bodies[-1], np.array(creature.bodies[bodies[-1]].centre), 0.0)]
+    level = min(end[2] - radius for _, end, radius in ends) + 0.02 * creature.length_scale
+    return [(body, np.array(end), radius) for body, end, radius in ends if end[2] - radius <= level]
+
+
+def foot_homes(creature: Creature) -> Array:
+    """(legs, 3): the middle of each sole in the stance."""
+    soles = (sole_points(creature, leg) for leg in creature.legs)
+    return np.reshape([np.mean([centre - (0, 0, radius) for _, centre, radius in sole], 0) for sole in soles], (-1, 3))
+
+
+def find_pattern(creature: Creature) -> Pattern:
+    legs, angles = np.zeros(len(creature.axes), int), np.zeros((len(creature.axes), 4))
+    if not creature.legs:
+        return Pattern(legs, angles, 1.0)
+    solver = _FootSolver(creature)
+    # Stride as far as the legs can while the hips sink a little.
+    reach = next(
+        (r for r in (1.0, 0.85, 0.7) if max(solver.solve((s * AHEAD * r, 0, 0.06))[1] for s in (1, -1)) < 0.05), 0.6
+    )
+    far = AHEAD * reach
+    front, back = solver.solve((far, 0, 0.02))[0], solver.solve((-far, 0, 0.02))[0]
+    angles[:, 0], angles[:, 1] = (front - back) / (2 * far), (front + back) / (2 * far**2)
+    angles[:, 2] = (solver.solve((0, ASIDE, 0))[0] - solver.solve((0, -ASIDE, 0))[0]) / (2 * ASIDE)
+    angles[:, 3] = solver.solve((0, 0, LIFT))[0]
+    for index, axes in enumerate(solver.axes):
+        legs[axes] = index
+    if len(creature.legs) == 2:
+        _swing_arms(creature, legs, angles)
+    return Pattern(legs, angles, reach)
+
+
+def _swing_arms(creature: Creature, legs: Array, angles: Array) -> None:
+    """Each shoulder follows the foot of the other side."""
+    homes, carried = foot_homes(creature), ancestry(creature)
+    for index, (body, axis) in enumerate(creature.axes):
+        arm, parent = creature.bodies[body], creature.bodies[creature.parents[body]]
+        if arm.role == "arm" and parent.role != "arm" and arm.joint and arm.joint.kind == "driven":
+            parts = [creature.bodies[each] for each in np.flatnonzero(carried[:, body])]
+            hang = unit(np.average([p.centre for p in parts], 0, [p.mass for p in parts]) - arm.pivot)
+            legs[index] = np.argmin(homes[:, 1] * np.sign(arm.pivot[1]))
+            angles[index, 0] = ARM_SWING / 0.7 * np.cross(unit(axis.direction), hang)[0] * max(-hang[2], 0)
+
+
+class _FootSolver:
+    """Damped least squares within the joint limits, for all legs at once with the trunk held still."""
+
+    def __init__(self, creature: Creature) -> None:
+        self.creature, self.homes = creature, foot_homes(creature)
+        soles = [sole_points(creature, leg) for leg in creature.legs]
+        self.feet = [sole[0][0] for sole in soles]
+        # A flat foot stays level. A paw or a tip may turn.
+        self.levelness = [0.5 if len(sole) > 2 else 0.12 for sole in soles]
+        self.bodies = np.array([body for body, _ in creature.axes], int)
+        driven = [(joint := creature.bodies[body].joint) is not None and joint.kind == "driven" for body in self.bodies]
+        members = ([creature.body_index[name] for name in leg.bodies] for leg in creature.legs)
+        carried = ancestry(creature)
+        self.axes = [
+            np.flatnonzero(np.isin(self.bodies, own) & carried[foot, self.bodies] & np.array(driven, bool))
+            for own, foot in zip(members, self.feet, strict=True)
+        ]
+        self.lower, self.upper = 0.9 * np.reshape([axis.range for _, axis in creature.axes], (-1, 2)).T
+
+    def solve(self, move: tuple[float, float, float]) -> tuple[Array, float]:
+        """The angles that move every foot by this many leg lengths, and the mean miss."""
+        scale, angles, misses = self.creature.length_scale, np.zeros(len(self.bodies)), np.zeros(len(self.feet))
+        for axes in self.axes:  # a straight knee does not know which way to bend until it has begun
+            angles[axes] = 0.15 * (self.lower + self.upper)[axes] * (np.bincount(self.bodies)[self.bodies[axes]] == 1)
+        for _ in range(25):
+            pose = pose_creature(self.creature, angles)
+            for leg, (axes, foot) in enumerate(zip(self.axes, self.feet, strict=True)):
+                place, turn = pose.place(self.creature, foot, self.homes[leg]), pose.rotations[foot]
+                miss = (self.homes[leg] - place) / scale + move
+                tilt = (turn - turn.T)[[1, 2, 0], [2, 0, 1]] / 2
+                levers = np.cross(pose.axes[axes], place - pose.positions[self.bodies[axes]]) / scale
+                jacobian = np.vstack([levers.T, self.levelness[leg] * pose.axes[axes].T, 0.05 * np.eye(len(axes))])
+                error = np.r_[miss, self.levelness[leg] * tilt, -0.05 * angles[axes]]
+                push = jacobian.T @ error
+                free = ~(
+                    ((angles[axes] <= self.lower[axes]) & (push < 0))
+                    | ((angles[axes] >= self.upper[axes]) & (push > 0))
+                )
+                normal = jacobian[:, free].T @ jacobian[:, free] + 0.01 * np.eye(free.sum())
+                angles[axes[free]] += np.clip(np.linalg.solve(normal, push[free]), -0.25, 0.25)
+                misses[leg] = np.linalg.norm(miss)
+            angles = np.clip(angles, self.lower, self.upper)
+        return angles, float(misses.mean())

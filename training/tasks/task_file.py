@@ -1,0 +1,87 @@
+"""Tasks by name, and task files: TOML that names a task and changes what it likes. See docs/tasks.md."""
+
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ...solver.errors import ThewError, unknown
+from ...solver.files import read_text
+from ...solver.schema import from_data, to_data
+from .catalogue import TASKS
+from .task import Task
+
+_RANGES = {
+    "samples": (1, 1e12),
+    "pace": (0.1, 4),
+    "speed_spread": (0, 1),
+    "sideways": (0, 1),
+    "turning": (0, 0.5),
+    "halting": (0, 1),
+    "order_steps": (10, 1e6),
+    "episode_steps": (10, 1e6),
+    "shove": (0, 2),
+    "crouched_start": (0, 1),
+    "variation": (0, 3),
+}
+_STYLE_RANGES = {"energy": (0.25, 4), "smoothness": (0.25, 4), "stride": (0.5, 1.5), "crouch": (0, 1)}
+
+
+def find_task(name_or_file: str) -> Task:
+    if name_or_file.casefold() in TASKS:
+        return TASKS[name_or_file.casefold()]
+    if Path(name_or_file).suffix.casefold() != ".toml":
+        raise unknown("task", name_or_file, TASKS)
+    text = read_text(name_or_file, most_megabytes=1)
+    try:
+        return _amended(tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n")))
+    except (ThewError, tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ThewError(f"{name_or_file}: {error}") from None
+
+
+def checked(task: Task) -> Task:
+    """The task, if its names and numbers make sense."""
+    from .kernels.costs import COSTS
+    from .kernels.endings import ENDINGS
+    from .kernels.senses import SENSES
+
+    _require_known("cost", task.costs, COSTS)
+    _require_known("sense", task.senses, SENSES)
+    _require_known("ending", task.endings, ENDINGS)
+    if not task.senses or not task.gaits:
+        raise ThewError("a task needs at least one sense and one gait")
+    numbers = [(name, getattr(task, name), bounds) for name, bounds in _RANGES.items()]
+    numbers += [(name, getattr(task.style, name), bounds) for name, bounds in _STYLE_RANGES.items()]
+    numbers += [(f"the weight of {name}", weight, (0, 1000)) for name, weight in task.costs.items()]
+    for name, value, (least, most) in numbers:
+        if not least <= value <= most:
+            raise ThewError(f"{name} must be from {least:g} to {most:g}, not {value:g}")
+    return task
+
+
+def _require_known(what: str, names: Iterable[str], functions: Iterable[Any]) -> None:
+    known = [function.__name__ for function in functions]
+    for name in names:
+        if name not in known:
+            raise unknown(what, name, known)
+
+
+def _amended(changes: dict[str, Any]) -> Task:
+    changes = _lower_case(changes)
+    base = changes.pop("task", None)
+    if not isinstance(base, str):
+        raise ThewError('a task file must name the task that it changes, as in: task = "walk"')
+    if base not in TASKS:
+        raise unknown("task", base, TASKS)
+    data = to_data(TASKS[base])
+    for key, value in changes.items():
+        data[key] = data[key] | value if isinstance(value, dict) and isinstance(data.get(key), dict) else value
+    return checked(from_data(Task, data))
+
+
+def _lower_case(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key.casefold(): _lower_case(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_lower_case(each) for each in value]
+    return value.casefold() if isinstance(value, str) else value
