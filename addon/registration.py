@@ -23,7 +23,7 @@ from .ui.settings import body as body_settings
 from .ui.settings import creature as creature_settings
 from .ui.settings import muscle as muscle_settings
 from .ui.settings import scene as scene_settings
-from .ui.tools import clicking, dragging
+from .ui.tools import clicking, dragging, gizmos
 
 # Property groups come before whatever points at them, and panels in the order that the tab shows them.
 MODULES: tuple[ModuleType, ...] = (
@@ -39,6 +39,7 @@ MODULES: tuple[ModuleType, ...] = (
     body_operators,
     clicking,
     dragging,
+    gizmos,
     drawing,
     menus,
     creature_panels,

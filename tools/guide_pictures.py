@@ -22,7 +22,7 @@ def main() -> None:
     arguments.output.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         run_in_window(arguments.blender.absolute(), Path(__file__).with_name("guide_session.py"), Path(folder))
-        for picture in sorted(Path(folder).glob("guide-*.jpg")):
+        for picture in sorted(Path(folder).glob("guide-*.png")):
             if picture.stat().st_size > MOST_BYTES:
                 sys.exit(f"{picture.name} is larger than {MOST_BYTES} bytes")
             print(shutil.copy(picture, arguments.output))

@@ -37,7 +37,8 @@ def take(name: str, panels: str) -> Iterator[None]:
     picture = yield from window.picture()
     sidebar = window.region("UI")
     top = picture.height - sidebar.y - sidebar.height
-    picture.crop((0, top, picture.width, top + sidebar.height)).save(f"guide-{name}.jpg", quality=88, subsampling=0)
+    picture = picture.convert("RGB").crop((16, top, picture.width - 2, top + sidebar.height - 4))
+    picture.save(f"guide-{name}.png", optimize=True)
 
 
 def sample(name: str) -> Iterator[None]:
@@ -52,11 +53,11 @@ def draft() -> Any:
     return thew("addon.ui.workbench").current_draft(bpy.context.object)
 
 
-def frame(bone: str = "", distance: float = 2.2, turn: float = 0.9) -> Iterator[None]:
+def frame(bone: str = "", distance: float = 1.4, turn: float = 0.9) -> Iterator[None]:
     """On the whole creature, or on one joint, in the part of the viewport that the sidebar leaves."""
     height = draft().creature.height
     x, y, z = bpy.context.object.pose.bones[bone].head if bone else (0, 0, 0.48 * height)
-    aside = 0.1 * distance * height
+    aside = 0.2 * distance * height
     at = (x + aside * math.cos(turn), y + aside * math.sin(turn), z)
     yield from window.look(at, distance * height, (1.35, 0, turn), "PERSP")
 
@@ -80,11 +81,12 @@ def session() -> Iterator[None]:
     space, settings = window.area.spaces.active, bpy.context.scene.thew
     space.overlay.show_text = space.overlay.show_cursor = space.overlay.show_outline_selected = False
     space.overlay.show_axis_x = space.overlay.show_axis_y = space.show_gizmo_navigate = False
+    space.overlay.show_floor = space.overlay.show_bones = False
     space.shading.color_type, space.shading.single_color = "SINGLE", (0.3, 0.3, 0.32)
 
     yield from sample("quadruped")
     settings.handles = "NONE"
-    yield from frame(distance=3.4)
+    yield from frame(distance=2.1)
     yield from take("creature", "creature stance meshes check")
 
     yield from sample("biped")
@@ -93,7 +95,7 @@ def session() -> Iterator[None]:
     settings.muscle_index = max(
         bender, key=lambda i: abs(draft().body(knee()).joint.axes[0].range[muscles[i].drives > 0])
     )
-    yield from frame(knee(), 1.5, 1.2)
+    yield from frame(knee(), 0.85, 1.2)
     yield from take("muscles", "muscles muscle_path")
     settings.flex = 0.6
     yield from take("flex", "muscles muscle_torque muscle_physical")
@@ -116,7 +118,7 @@ def session() -> Iterator[None]:
     settings.handles, settings.show_colliders, settings.show_limits = "NONE", True, True
     efforts = {muscle.name: max(math.sin(2.1 * i), 0) for i, muscle in enumerate(draft().plan.muscles)}
     thew("addon.ui.overlay.drawing").show_activations(bpy.context.object, efforts)
-    yield from frame(distance=3.4)
+    yield from frame(distance=1.8)
     yield from take("overlay", "overlay")
 
 

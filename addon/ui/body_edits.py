@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from ...solver.posing import Array, unit
 from ..anatomy.build import joint_directions
 from ..anatomy.geometry import angle_between, as_vector, length, square_to, turn_about
 from ..anatomy.mirroring import mirrored_bone
-from ..anatomy.plan import AxisPlan, BonePlan, ColliderPlan, Plan
+from ..anatomy.plan import AxisPlan, BonePlan, ColliderPlan, MassPlan, Plan
 from .drafts import Draft, automatic, by_hand
 
 ADDED_AXIS_RANGE = math.radians(30)
@@ -26,7 +26,27 @@ def change_body(draft: Draft, name: str, mirror: bool, **changes: Any) -> Plan:
     if mirror and (twin := twin_of(plan, name)):
         image = mirrored_bone(draft.rig, plan, name)[1] if changes.keys() & SIDED_FIELDS else plan.bones[name]
         plan = replace(plan, bones=plan.bones | {twin: by_hand(bones[twin], **{f: getattr(image, f) for f in changes})})
-    return plan
+    return _keeping_sizes(draft.plan, plan)
+
+
+def _keeping_sizes(before: Plan, after: Plan) -> Plan:
+    """A change of mass is that and no more: muscles and springs stay sized for the mass that there was."""
+    if not before.muscles:
+        return after
+    bones = dict(after.bones)
+    for name, bone in after.bones.items():
+        if bone is not before.bones[name]:
+            sized_for = before.bones[name].sized_for or _mass_settings(before.bones[name])
+            bones[name] = replace(bone, sized_for=None if sized_for == _mass_settings(bone) else sized_for)
+    return replace(after, bones=bones)
+
+
+def _mass_settings(bone: BonePlan) -> MassPlan:
+    return MassPlan(**{field.name: getattr(bone, field.name) for field in fields(MassPlan)})
+
+
+def sized_for_mass(plan: Plan) -> Plan:
+    return replace(plan, bones={name: replace(bone, sized_for=None) for name, bone in plan.bones.items()})
 
 
 def change_bodies(draft: Draft, names: Iterable[str], mirror: bool, **changes: Any) -> Plan:
@@ -35,9 +55,10 @@ def change_bodies(draft: Draft, names: Iterable[str], mirror: bool, **changes: A
     return draft.plan
 
 
-def reset_body(plan: Plan, name: str, mirror: bool, *fields: str) -> Plan:
+def reset_body(plan: Plan, name: str, mirror: bool, *settings: str) -> Plan:
     names = {name, twin_of(plan, name) if mirror else name} - {""}
-    return replace(plan, bones=plan.bones | {each: automatic(plan.bones[each], *fields) for each in names})
+    reset = {each: automatic(plan.bones[each], *settings) for each in names}
+    return _keeping_sizes(plan, replace(plan, bones=plan.bones | reset))
 
 
 def twin_of(plan: Plan, name: str) -> str:

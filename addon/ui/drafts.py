@@ -9,8 +9,9 @@ import numpy as np
 from ...solver.check import Finding, check_creature
 from ...solver.creature import Body, Creature, Muscle
 from ...solver.errors import ThewError
-from ...solver.posing import Array
-from ..anatomy.build import build_creature
+from ...solver.posing import Array, unit
+from ...solver.validation import rounded
+from ..anatomy.build import draft_creature
 from ..anatomy.findings import plan_findings
 from ..anatomy.geometry import as_vector, transformed
 from ..anatomy.layout import Layout
@@ -32,7 +33,7 @@ def by_hand(item: Item, **changes: Any) -> Item:
 
 def automatic(item: Item, *fields: str) -> Item:
     """With those fields back at their defaults, and Auto Setup's to guess."""
-    blank = type(item)("", ()) if isinstance(item, MusclePlan) else type(item)()
+    blank = {Plan: Plan(), BonePlan: BonePlan(), MusclePlan: MusclePlan("", ())}[type(item)]
     defaults = {field: getattr(blank, field) for field in fields}
     return replace(item, **defaults, edited=tuple(field for field in item.edited if field not in fields))
 
@@ -66,7 +67,7 @@ class Draft:
     @cached_property
     def _outcome(self) -> Creature | str:
         try:
-            return build_creature(self.rig, self._measured_plan, self.measure)
+            return draft_creature(self.rig, self._measured_plan, self.measure)
         except ThewError as error:
             return str(error)
 
@@ -81,11 +82,16 @@ class Draft:
         return self._outcome
 
     @cached_property
+    def finished_creature(self) -> Creature:
+        """Rounded and validated, as a file holds it. That is too slow to do at every step of a drag."""
+        return rounded(self.needed_creature())
+
+    @cached_property
     def findings(self) -> list[Finding]:
-        if isinstance(self._outcome, str):
-            found = [Finding("error", sentence(self._outcome) + ".")]
-        else:
-            found = check_creature(self._outcome)
+        try:
+            found = check_creature(self.finished_creature)
+        except ThewError as error:
+            found = [Finding("error", sentence(str(error)) + ".")]
         return plan_findings(self.rig, self.plan) + found
 
     def body(self, name: str) -> Body | None:
@@ -99,6 +105,17 @@ class Draft:
     def body_of(self, bone: str) -> str:
         """The body that a bone is part of; "" if there is no such bone, or no body at all."""
         return self._bodies_by_bone.get(bone, "")
+
+    def body_meant_by(self, bone: str) -> str:
+        """As `body_of`, but a control that lies along a body stands for that body, wherever it is parented."""
+        rig, index = self.rig, self.rig.bone_index.get(bone)
+        if index is None or not self.body_of(bone) or self.measure.weighted[index] or self.body_of(bone) == bone:
+            return self.body_of(bone)
+        bodies = self.layout.bodies
+        along = unit(rig.tails - rig.heads)
+        misses = np.linalg.norm(rig.heads[bodies] - rig.heads[index], axis=1) / rig.lengths[bodies]
+        misses += 0.1 * np.linalg.norm(along[bodies] - along[index], axis=1)
+        return rig.bone_names[bodies[misses.argmin()]] if misses.min() < 0.25 else self.body_of(bone)
 
     @cached_property
     def _bodies_by_bone(self) -> dict[str, str]:

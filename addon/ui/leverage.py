@@ -57,11 +57,11 @@ def torque_curve(creature: Creature, muscle: str, pull: Pull, steps: int = 5) ->
 
 
 def flexed_angles(creature: Creature, muscle: str, amount: float) -> Array:
-    """Each joint turned in proportion to the pull on it. At 1 the one pulled hardest is at its limit; -1 stretches."""
+    """Each joint turned in proportion to the pull on it. At 1 the one pulled hardest is at its limit."""
     angles, found = np.zeros(len(creature.axes)), pulls(creature, muscle)
     if found:
         lower, upper = creature.axes[found[0].axis][1].range
-        turn = amount * (upper if amount * found[0].arm > 0 else -lower) / abs(found[0].arm)
+        turn = amount * (upper if found[0].arm > 0 else -lower) / abs(found[0].arm)
         for pull in found:
             angles[pull.axis] = np.clip(turn * pull.arm, *creature.axes[pull.axis][1].range)
     return angles

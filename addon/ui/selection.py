@@ -24,7 +24,7 @@ def active_bone(armature: bpy.types.Object) -> str:
 
 def active_body(armature: bpy.types.Object, draft: Draft) -> str:
     """The active bone if it is a body, or else the body that it is part of. "" if there is none."""
-    return draft.body_of(active_bone(armature))
+    return draft.body_meant_by(active_bone(armature))
 
 
 def selected_bones(armature: bpy.types.Object) -> list[str]:
@@ -60,5 +60,5 @@ def listed_muscles(context: bpy.types.Context, draft: Draft, search: str = "") -
     listed = [any(fnmatchcase(text.casefold(), pattern) for text in (m.name, m.group)) for m in draft.plan.muscles]
     if not context.scene.thew.filter_by_bone:
         return listed
-    bodies = {draft.body_of(bone) for bone in selected_bones(active_armature(context))}
+    bodies = {draft.body_meant_by(bone) for bone in selected_bones(active_armature(context))}
     return [found and not bodies.isdisjoint(near) for found, near in zip(listed, draft.muscle_bodies, strict=True)]

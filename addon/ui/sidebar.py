@@ -2,6 +2,8 @@
 
 import bpy
 
+from ...solver.errors import ThewError
+
 
 class SidebarPanel:
     """Mix-in that puts a panel in the 3D viewport's Thew tab."""
@@ -21,6 +23,12 @@ def active_armature(context: bpy.types.Context) -> bpy.types.Object | None:
     while active and active.type != "ARMATURE":
         active = active.parent
     return active
+
+
+def needed_armature(context: bpy.types.Context) -> bpy.types.Object:
+    if (armature := active_armature(context)) is None:
+        raise ThewError("select an armature, or a mesh that one moves")
+    return armature
 
 
 def redraw_viewports() -> None:

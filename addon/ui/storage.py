@@ -5,7 +5,7 @@ remove the items of a collection property nor keep a custom property that its li
 """
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, is_dataclass, replace
 
 import bpy
 
@@ -84,10 +84,16 @@ def store_plan(armature: bpy.types.Object, plan: Plan | None) -> None:
         raise ThewError(reason)
     if plan is None:
         armature.thew_settings = ""
+        _readings.pop(armature.session_uid, None)
         return
     stored = _Stored(plan, _bone_places(armature), _vertex_counts(armature, plan))
     try:
-        text = json.dumps({"format": FORMAT, "version": VERSION} | to_data(stored), allow_nan=False)
+        text = json.dumps(
+            {"format": FORMAT, "version": VERSION} | vars(stored),
+            separators=(",", ":"),
+            default=_plain,
+            allow_nan=False,
+        )
     except ValueError:
         raise ThewError("a setting is not a finite number") from None
     armature.thew_settings = text
@@ -101,6 +107,11 @@ def why_read_only(armature: bpy.types.Object) -> str:
     if armature.override_library and armature.override_library.is_system_override:
         return f'the override of "{armature.name}" is not editable: use Object > Library Override > Make'
     return ""
+
+
+def _plain(value: object) -> object:
+    """Leaves the walk to the JSON encoder, which is many times faster at it than `to_data`."""
+    return vars(value) if is_dataclass(value) else to_data(value)
 
 
 def _bone_places(armature: bpy.types.Object) -> dict[str, BonePlace]:

@@ -77,7 +77,7 @@ def fresh_draft(armature: bpy.types.Object) -> Draft:
 
 def shown_draft(armature: bpy.types.Object | None) -> Draft | None:
     """The draft to draw, or None if there is no plan or no scan yet."""
-    if armature is None or not armature.thew_settings:
+    if armature is None or not armature.is_property_set("thew_settings"):  # without copying the long text
         return None
     bench = bench_of(armature)
     if bench.suspect:
@@ -85,9 +85,9 @@ def shown_draft(armature: bpy.types.Object | None) -> Draft | None:
     if bench.failure:
         return None
     try:
-        if bpy.app.background:  # no timer would ever fire
-            return current_draft(armature)
         plan = stored_plan(armature)
+        if plan and bpy.app.background:  # no timer would ever fire
+            return current_draft(armature)
     except ThewError as error:
         bench.failure = str(error)
         return None

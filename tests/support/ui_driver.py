@@ -187,7 +187,7 @@ class Window:
             for y in range(sidebar.y + sidebar.height - ROW_STEP, sidebar.y, -ROW_STEP):
                 yield from self.move((x, y))
                 seen.append(self.under_mouse())
-                if wanted in seen[-1]:
+                if seen[-1] == wanted or seen[-1].startswith(f"bpy.ops.{wanted}("):
                     return x, y
             yield from self.move((sidebar.x + 4, sidebar.y + sidebar.height // 2))
             yield from self.press("PAGE_DOWN")

@@ -102,7 +102,7 @@ def drag(armature, label, to):
 
 
 def creature_of(armature):
-    return current_draft(armature).needed_creature()
+    return current_draft(armature).finished_creature
 
 
 def body_of(armature, name):

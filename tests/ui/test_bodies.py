@@ -11,7 +11,7 @@ from thew.addon.ui.selection import select_bones
 from thew.addon.ui.storage import stored_plan
 from thew.addon.ui.workbench import current_draft
 
-UPPER_ARM_VOLUME = 0.3 * 0.1 * 0.1
+FOREARM_AND_HAND_VOLUME = 0.4 * 0.1 * 0.1
 
 
 @pytest.fixture
@@ -22,9 +22,10 @@ def body(arms, settings):
 
 @pytest.mark.parametrize("material", DENSITIES)
 def test_a_material_weighs_what_fills_the_skin_on_both_sides(arms, body, material):
+    choose_body(arms, "fore.L")
     body.material = material
-    for name in ("upper.L", "upper.R"):
-        assert body_of(arms, name).mass == pytest.approx(DENSITIES[material] * UPPER_ARM_VOLUME, rel=0.06)
+    for name in ("fore.L", "fore.R"):
+        assert body_of(arms, name).mass == pytest.approx(DENSITIES[material] * FOREARM_AND_HAND_VOLUME, rel=0.06)
 
 
 def test_a_set_mass_holds_until_it_is_handed_back_to_the_skin(arms, body, settings):
@@ -34,6 +35,15 @@ def test_a_set_mass_holds_until_it_is_handed_back_to_the_skin(arms, body, settin
     assert (body_of(arms, "upper.L").mass, body.from_skin) == (pytest.approx(7), False)
     body.from_skin = True
     assert body.mass == pytest.approx(2 * measured, rel=1e-4)
+
+
+def test_a_changed_mass_leaves_the_muscles_alone_until_they_are_sized_for_it(arms, body):
+    choose_body(arms, "fore.L")
+    before = creature_of(arms).muscles
+    body.material, body.taper_far = "armour", 2
+    assert creature_of(arms).muscles == before
+    bpy.ops.thew.size_for_mass()
+    assert creature_of(arms).muscles[0].max_force > 2 * before[0].max_force
 
 
 def test_a_total_mass_is_met_even_as_one_body_is_set(arms, body, settings):
@@ -51,11 +61,12 @@ def test_numbers_are_shown_in_the_scenes_units(arms, body, settings):
 
 
 def test_a_taper_moves_mass_towards_the_joint(arms, body):
-    before = body_of(arms, "upper.L")
+    choose_body(arms, "fore.L")
+    before = body_of(arms, "fore.L")
     body.taper_middle, body.taper_far = 0.55, 0.1
-    after = body_of(arms, "upper.L")
+    after = body_of(arms, "fore.L")
     assert after.mass == pytest.approx(0.55 * before.mass, rel=0.05)
-    assert math.dist(after.centre, after.pivot) == pytest.approx(0.109, abs=0.006)  # the centroid of that trapezium
+    assert math.dist(after.centre, after.pivot) == pytest.approx(0.145, abs=0.006)  # the centroid of that trapezium
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,6 @@ def test_a_limb_authored_by_hand_exports_and_flexes_towards_its_muscle(addon, tm
     creature = exported(tmp_path / "limb.json")
     assert [muscle.name for muscle in creature.muscles] == ["puller"]
     assert way * lift_of_forearm(creature, flexed_angles(creature, "puller", 1.0)) > 0.1
-    assert way * lift_of_forearm(creature, flexed_angles(creature, "puller", -0.5)) < -0.05
 
 
 @pytest.mark.engine

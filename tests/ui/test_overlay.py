@@ -25,7 +25,7 @@ def frames_of(armature):
 
 def line_in_world(armature, muscle):
     creature = creature_of(armature)
-    line = Bellies(creature).centre_lines(frames_of(armature))[muscle]
+    line = Bellies(creature).centre_lines(frames_of(armature))[:, muscle].T
     return moved(PoseFollower(creature, armature).world_from_creature(armature), line)
 
 
@@ -62,8 +62,8 @@ def test_cross_section_shows_strength_and_a_shortened_belly_bulges(arms, setting
     assert Bellies(strong).radii == pytest.approx(2 * Bellies(creature).radii)
 
     def girth():
-        rings = Bellies(creature).surface(frames_of(arms))[0][0]
-        return np.linalg.norm(rings - rings.mean(1, keepdims=True), axis=2).max()
+        rings = Bellies(creature).surface(frames_of(arms))[0][:, 0]
+        return np.linalg.norm(rings - rings.mean(0), axis=2).max()
 
     relaxed = girth()
     bend(arms, "fore.L", 1.2)

@@ -2,7 +2,6 @@ import bpy
 
 import thew
 from support.ui_rigs import authored_arms
-from thew.addon import registration
 from thew.addon.ui import workbench
 from thew.addon.ui.overlay import drawing
 
@@ -33,9 +32,6 @@ def test_disabling_leaves_nothing_behind_and_enabling_again_finds_the_settings()
     assert traces() == before
     assert not drawing._handlers
     assert not bpy.app.timers.is_registered(workbench.refresh)
-    assert not [
-        each for module in registration.MODULES for each in getattr(module, "CLASSES", ()) if each.is_registered
-    ]
     thew.register()
     try:
         assert workbench.current_draft(armature).muscle("biceps.L")

@@ -1,8 +1,10 @@
 import bpy
 import pytest
 
+from support.rigify import rigify_file
 from support.ui_rigs import body_of, choose_body, creature_of, drag, exported, handle
 from thew.addon.samples.catalogue import DESIGNS
+from thew.addon.ui.selection import active_body
 from thew.addon.ui.storage import store_plan, stored_plan
 from thew.addon.ui.workbench import current_draft
 
@@ -56,14 +58,18 @@ def test_a_hand_made_creature_survives_export_import_export(arms, tmp_path):
 
 def test_auto_setup_again_keeps_hand_edits(biped, settings):
     edit_all_over(biped, settings)
-    before = creature_of(biped)
+    knee = a_knee(biped)
+
+    def edits():
+        creature, body = creature_of(biped), body_of(biped, knee)
+        mine = [(m.name, m.path, m.strength) for m in stored_plan(biped).muscles if m.group == "mine"]
+        colliders = stored_plan(biped).bones[knee].colliders, body.colliders[0].radius
+        return creature.height, len(creature.muscles), mine, body.mass, body.joint.axes[0].range, colliders
+
+    before = edits()
+    assert len(before[2]) == 3  # the edited muscle, its twin and its copy
     assert bpy.ops.thew.auto_setup() == {"FINISHED"}
-    after = creature_of(biped)
-    assert after.bodies == before.bodies
-    assert [muscle.name for muscle in after.muscles] == [muscle.name for muscle in before.muscles]
-    edited = [muscle for muscle in stored_plan(biped).muscles if muscle.group == "mine"]
-    assert [muscle.strength for muscle in edited] == [2.5] * 3
-    assert [each for each in after.muscles if each.group == "mine"] == [m for m in before.muscles if m.group == "mine"]
+    assert edits() == before
 
 
 def test_guessed_muscles_follow_a_joint_that_changes_type(biped, settings):
@@ -116,3 +122,13 @@ def test_a_creature_of_another_rig_is_refused(arms, tmp_path):
 def test_operators_say_what_they_need(addon):
     with pytest.raises(RuntimeError, match="Select an armature"):
         bpy.ops.thew.auto_setup()
+
+
+def test_a_control_of_a_rigify_rig_stands_for_the_body_that_it_moves(addon):
+    bpy.ops.wm.open_mainfile(filepath=str(rigify_file("basic_human")))
+    armature = bpy.context.view_layer.objects.active = bpy.data.objects["rig"]
+    bpy.ops.thew.auto_setup()
+    draft = current_draft(armature)
+    for control, part in (("thigh_fk.L", "thigh.L"), ("forearm_fk.R", "forearm.R"), ("foot_fk.L", "foot.L")):
+        choose_body(armature, control)
+        assert active_body(armature, draft) == draft.body_of(f"DEF-{part}")

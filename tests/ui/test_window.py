@@ -14,10 +14,8 @@ TWO_PIXELS = 0.012  # m, generously, at the zoom that the session uses
 def test_clicks_drags_undo_and_redo_export_exactly_those_changes(blender_executable, tmp_path):
     run_in_window(blender_executable, Path(__file__).with_name("window_session.py"), tmp_path)
     done = json.loads((tmp_path / "done.json").read_text())
-    texts = {
-        name: (tmp_path / f"{name}.json").read_text() for name in ("automatic", "before", "undone", "edited", "redone")
-    }
-    assert texts["automatic"] == texts["before"] == texts["undone"]
+    texts = {name: (tmp_path / f"{name}.json").read_text() for name in ("before", "undone", "edited", "redone")}
+    assert texts["before"] == texts["undone"]
     assert texts["edited"] == texts["redone"]
     assert done["counts"] == [2, 2, 1, 1, 0]
 
@@ -35,7 +33,7 @@ def test_clicks_drags_undo_and_redo_export_exactly_those_changes(blender_executa
     bodies = []
     for old, new in zip(before.bodies, after.bodies, strict=True):
         if old.name in shins:
-            assert new.inertia == pytest.approx(np.multiply(old.inertia, 7.5 / old.mass), rel=1e-4)
+            assert new.inertia == pytest.approx(np.multiply(old.inertia, 7.5 / old.mass), abs=1e-5)
             old = replace(old, mass=7.5, inertia=new.inertia)
         bodies.append(old)
     assert after == replace(

@@ -43,11 +43,6 @@ def session():
     yield from window.look((0.5, 0, 0.7), 2.4, (math.pi / 2, 0, 0))
     yield from window.click((yield from window.find_button("thew.auto_setup")))
     yield from wait_for(plan)
-    # Importing fixes every number, where Auto Setup would go on sizing the muscles for a changed mass.
-    export(window, "automatic.json")
-    with window.inside():
-        bpy.ops.thew.import_creature(filepath=str(Path("automatic.json").resolve()))
-        bpy.ops.ed.undo_push(message="Import")
     export(window, "before.json")
     yield from checked()
 
@@ -77,7 +72,7 @@ def session():
     yield from window.click((yield from window.find_button("thew.mirror_muscle", BUTTON_COLUMN)))
     yield from window.click((yield from window.find_button("thew.pick_body", BUTTON_COLUMN)))
     yield from window.click(window.pixel(knee.lerp(ankle, 0.6)))
-    yield from window.type_into((yield from window.find_button("body.mass")), "7.5")
+    yield from window.type_into((yield from window.find_button("mass")), "7.5")
     export(window, "edited.json")
 
     yield from window.move(window.middle)

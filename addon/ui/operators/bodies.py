@@ -10,14 +10,14 @@ from ..guessing import with_guesses_following, with_muscles_following
 from ..mass_profiles import MassProfile, delete_profile, load_profile, save_profile
 from ..reporting import reports_errors
 from ..selection import active_axis
-from ..sidebar import active_armature
+from ..sidebar import needed_armature
 from ..workbench import current_draft
 from .editing import PlanEdit, can_edit, needed_body, needed_bones, selected_bodies
 
 
 def _with_use(context: bpy.types.Context, draft: Draft, is_body: bool) -> Plan:
     plan = body_edits.set_use(draft, needed_bones(context), context.scene.thew.live_mirror, is_body)
-    return with_guesses_following(active_armature(context), plan)
+    return with_guesses_following(needed_armature(context), plan)
 
 
 class THEW_OT_include_bones(PlanEdit, bpy.types.Operator):
@@ -80,7 +80,17 @@ class THEW_OT_reset_body(PlanEdit, bpy.types.Operator):
                 field for field in plan.bones[name].edited if field not in ("use", "parent", "mirror", "axis_count")
             ]
             plan = body_edits.reset_body(plan, name, context.scene.thew.live_mirror, *fields)
-        return with_guesses_following(active_armature(context), plan)
+        return with_guesses_following(needed_armature(context), plan)
+
+
+class THEW_OT_size_for_mass(PlanEdit, bpy.types.Operator):
+    """Size the muscles to carry the masses that you have changed. Until then the change in weight shows"""
+
+    bl_idname = "thew.size_for_mass"
+    bl_label = "Size Muscles for Mass"
+
+    def edit(self, context: bpy.types.Context, draft: Draft) -> Plan:
+        return body_edits.sized_for_mass(draft.plan)
 
 
 class THEW_OT_apply_mass_profile(PlanEdit, bpy.types.Operator):
@@ -121,7 +131,7 @@ class THEW_OT_save_mass_profile(bpy.types.Operator):
 
     @reports_errors
     def execute(self, context: bpy.types.Context) -> set[str]:
-        draft = current_draft(active_armature(context))
+        draft = current_draft(needed_armature(context))
         body = draft.plan.bones[needed_body(context, draft)]
         save_profile(self.profile, MassProfile(body.density, body.mass, body.taper))
         return {"FINISHED"}
@@ -151,6 +161,7 @@ CLASSES = (
     THEW_OT_flip_joint,
     THEW_OT_align_joint,
     THEW_OT_reset_body,
+    THEW_OT_size_for_mass,
     THEW_OT_apply_mass_profile,
     THEW_OT_save_mass_profile,
     THEW_OT_delete_mass_profile,

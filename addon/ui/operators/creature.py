@@ -14,7 +14,7 @@ from ..drafts import Draft, automatic, by_hand
 from ..guessing import with_guesses_following
 from ..reporting import reports_errors
 from ..selection import choose_muscle
-from ..sidebar import active_armature, redraw_viewports
+from ..sidebar import active_armature, needed_armature, redraw_viewports
 from ..storage import stored_plan
 from ..workbench import fresh_scan
 from .editing import PlanEdit
@@ -34,7 +34,7 @@ class THEW_OT_measure_again(PlanEdit, bpy.types.Operator):
     bl_label = "Measure Again"
 
     def edit(self, context: bpy.types.Context, draft: Draft) -> Plan:
-        return _measured_again(active_armature(context), draft.plan)
+        return _measured_again(needed_armature(context), draft.plan)
 
 
 class THEW_OT_toggle_mesh(PlanEdit, bpy.types.Operator):
@@ -52,7 +52,7 @@ class THEW_OT_toggle_mesh(PlanEdit, bpy.types.Operator):
             raise unknown("mesh", self.mesh, names)
         counted = {skin.name for skin in counted_skins(draft.rig, draft.plan.meshes)} ^ {self.mesh}
         plan = by_hand(draft.plan, meshes=tuple(name for name in names if name in counted))
-        return _measured_again(active_armature(context), plan)
+        return _measured_again(needed_armature(context), plan)
 
 
 class THEW_OT_set_facing(PlanEdit, bpy.types.Operator):
@@ -65,7 +65,7 @@ class THEW_OT_set_facing(PlanEdit, bpy.types.Operator):
     facing: bpy.props.EnumProperty(items=[(name, name, "") for name in FACINGS])  # type: ignore[valid-type]
 
     def edit(self, context: bpy.types.Context, draft: Draft) -> Plan:
-        armature = active_armature(context)
+        armature = needed_armature(context)
         ahead = armature.matrix_world.to_3x3().inverted_safe() @ Vector(FACINGS[self.facing])
         return with_guesses_following(armature, by_hand(draft.plan, facing=ahead.normalized()[:]))
 
@@ -77,7 +77,7 @@ class THEW_OT_take_stance(PlanEdit, bpy.types.Operator):
     bl_label = "Use Current Pose"
 
     def edit(self, context: bpy.types.Context, draft: Draft) -> Plan:
-        armature = active_armature(context)
+        armature = needed_armature(context)
         posed = armature.evaluated_get(context.evaluated_depsgraph_get()).pose.bones
         names = [
             name
@@ -96,7 +96,7 @@ class THEW_OT_reset_stance(PlanEdit, bpy.types.Operator):
     bl_label = "Reset Stance"
 
     def edit(self, context: bpy.types.Context, draft: Draft) -> Plan:
-        return with_guesses_following(active_armature(context), automatic(draft.plan, "stance"))
+        return with_guesses_following(needed_armature(context), automatic(draft.plan, "stance"))
 
 
 class THEW_OT_forget_missing(PlanEdit, bpy.types.Operator):
@@ -106,7 +106,7 @@ class THEW_OT_forget_missing(PlanEdit, bpy.types.Operator):
     bl_label = "Forget Deleted Bones"
 
     def edit(self, context: bpy.types.Context, draft: Draft) -> Plan:
-        return with_guesses_following(active_armature(context), without_missing_bones(draft))
+        return with_guesses_following(needed_armature(context), without_missing_bones(draft))
 
 
 class THEW_OT_select_culprit(bpy.types.Operator):
@@ -125,7 +125,7 @@ class THEW_OT_select_culprit(bpy.types.Operator):
 
     @reports_errors
     def execute(self, context: bpy.types.Context) -> set[str]:
-        armature = active_armature(context)
+        armature = needed_armature(context)
         plan = stored_plan(armature) or Plan()
         has_muscle = any(muscle.name == self.muscle for muscle in plan.muscles)
         if self.body in armature.pose.bones:

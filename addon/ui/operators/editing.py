@@ -9,7 +9,7 @@ from ...anatomy.plan import MusclePlan, Plan
 from ..drafts import Draft
 from ..reporting import reports_errors, sentence
 from ..selection import active_body, active_muscle, selected_bones
-from ..sidebar import active_armature, redraw_viewports
+from ..sidebar import active_armature, needed_armature, redraw_viewports
 from ..storage import store_plan, why_read_only
 from ..workbench import current_draft
 
@@ -26,7 +26,7 @@ def why_not_editable(context: bpy.types.Context) -> str:
 def can_edit(operator: Any, context: bpy.types.Context, needs_plan: bool = True) -> bool:
     """A poll, which tells `operator`, if there is one, why it fails."""
     reason = why_not_editable(context)
-    if not reason and needs_plan and not active_armature(context).thew_settings:
+    if not reason and needs_plan and not needed_armature(context).thew_settings:
         reason = "run Auto Setup first, or start by hand"
     if reason and operator:
         operator.poll_message_set(sentence(reason))
@@ -47,7 +47,7 @@ class PlanEdit:
 
     @reports_errors
     def execute(self, context: bpy.types.Context) -> set[str]:
-        armature = active_armature(context)
+        armature = needed_armature(context)
         store_plan(armature, self.edit(context, current_draft(armature)))
         redraw_viewports()
         return {"FINISHED"}
@@ -60,16 +60,16 @@ def needed_muscle(context: bpy.types.Context, draft: Draft) -> MusclePlan:
 
 
 def needed_body(context: bpy.types.Context, draft: Draft) -> str:
-    if not (body := active_body(active_armature(context), draft)):
+    if not (body := active_body(needed_armature(context), draft)):
         raise ThewError("choose a body first")
     return body
 
 
 def needed_bones(context: bpy.types.Context) -> list[str]:
-    if not (bones := selected_bones(active_armature(context))):
+    if not (bones := selected_bones(needed_armature(context))):
         raise ThewError("select a bone first")
     return bones
 
 
 def selected_bodies(context: bpy.types.Context, draft: Draft) -> list[str]:
-    return [body for body in dict.fromkeys(map(draft.body_of, needed_bones(context))) if body]
+    return [body for body in dict.fromkeys(map(draft.body_meant_by, needed_bones(context))) if body]

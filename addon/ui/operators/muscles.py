@@ -25,7 +25,7 @@ class THEW_OT_add_muscle(PlanEdit, bpy.types.Operator):
         bones = needed_bones(context)
         if len(bones) != 2:
             raise ThewError("select exactly two bones, in Pose mode")
-        first, second = map(draft.body_of, bones)
+        first, second = map(draft.body_meant_by, bones)
         if first == second:
             raise ThewError("those bones are parts of one body: include one of them under Bodies first")
         plan = muscle_edits.add_muscle_between(draft, first, second, self.opposite)

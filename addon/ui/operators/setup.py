@@ -18,7 +18,7 @@ from ..guessing import set_up, set_up_now
 from ..jobs import Job, progress_cursor
 from ..reporting import reports_errors, sentence
 from ..selection import selected_bones
-from ..sidebar import active_armature, redraw_viewports
+from ..sidebar import active_armature, needed_armature, redraw_viewports
 from ..storage import store_plan, stored_plan
 from ..tools.clicking import NAVIGATION
 from ..units import counted
@@ -58,11 +58,11 @@ class THEW_OT_auto_setup(Starting, bpy.types.Operator):
 
     @reports_errors
     def execute(self, context: bpy.types.Context) -> set[str]:
-        armature = active_armature(context)
+        armature = needed_armature(context)
         return self._finish(armature, set_up_now(armature, stored_plan(armature)))
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        self.armature = active_armature(context)
+        self.armature = needed_armature(context)
         try:
             keep, earlier = stored_plan(self.armature), bench_of(self.armature).scan
             with progress_cursor():
@@ -113,7 +113,7 @@ class THEW_OT_start_by_hand(Starting, bpy.types.Operator):
 
     @reports_errors
     def execute(self, context: bpy.types.Context) -> set[str]:
-        armature = active_armature(context)
+        armature = needed_armature(context)
         if armature.thew_settings:
             raise ThewError(f'"{armature.name}" is a creature already; remove its settings to start again')
         scan = fresh_scan(armature, None)
@@ -137,7 +137,7 @@ class THEW_OT_remove_settings(Starting, bpy.types.Operator):
 
     @reports_errors
     def execute(self, context: bpy.types.Context) -> set[str]:
-        store_plan(active_armature(context), None)
+        store_plan(needed_armature(context), None)
         redraw_viewports()
         return {"FINISHED"}
 
@@ -158,13 +158,13 @@ class THEW_OT_export_creature(bpy.types.Operator, ExportHelper):
 
     @reports_errors
     def execute(self, context: bpy.types.Context) -> set[str]:
-        armature = active_armature(context)
+        armature = needed_armature(context)
         path = _chosen_path(self.filepath)
         if armature.thew_settings:
             draft = fresh_draft(armature)
         else:
             draft = Draft(set_up_now(armature, None), current_draft(armature).scan)
-        save_creature(draft.needed_creature(), path)
+        save_creature(draft.finished_creature, path)
         _report(self, "Exported", armature, draft)
         return {"FINISHED"}
 
@@ -179,7 +179,7 @@ class THEW_OT_import_creature(Starting, bpy.types.Operator, ImportHelper):
 
     @reports_errors
     def execute(self, context: bpy.types.Context) -> set[str]:
-        armature = active_armature(context)
+        armature = needed_armature(context)
         creature = load_creature(_chosen_path(self.filepath))
         reading = scans.read(armature)
         with progress_cursor() as progress:

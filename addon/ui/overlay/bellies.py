@@ -5,21 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....solver.creature import EARTH_GRAVITY, Creature, Muscle
+from ....solver.creature import Creature, Muscle
 from ....solver.posing import Array, unit
-from .frames import carried
+from .frames import as_columns, carried
 
-RINGS = 16
-SIDES = 7
-THICKNESS = 0.016  # in leg lengths: the radius of a muscle that can just lift the creature's weight
+RINGS = 13
+SIDES = 6
+STRESS = 2.2e6  # N on a square metre of belly, for each metre of leg: so a mouse and a giant look alike
 TENDON = 0.22  # of the belly's radius
+BEND_SHARE = 0.3  # a stretch that goes round a joint gets rings as if it were this much of the muscle longer
 
-_ALONG = np.linspace(0, 1, RINGS)
-_PROFILE = TENDON + (1 - TENDON) * np.sin(np.pi * _ALONG) ** 1.5
-_PROFILE[[0, -1]] = 0.05  # closes the ends
 _TURNS = np.linspace(0, 2 * np.pi, SIDES, endpoint=False)
 _CIRCLE = np.stack([np.cos(_TURNS), np.sin(_TURNS)], 1).astype(np.float32)
-FLESH = np.minimum(np.sin(np.pi * _ALONG) * 1.7, 1) ** 2  # per ring: 0 for tendon, 1 for belly
 
 
 class Course(NamedTuple):
@@ -30,6 +27,7 @@ class Course(NamedTuple):
     shares: Array  # (rings,): how far from the first to the second
     pivots: Array  # (rings, 3): the joint to swing round on the way
     swings: Array  # (rings,), boolean; otherwise the way is straight
+    along: Array  # (rings,): 0 at the origin, 1 at the insertion
     sideways: Array  # (3,): square to the plane that it bends in
     length: float
 
@@ -45,41 +43,59 @@ class Bellies:
             for key in [(muscle.path, muscle.wraps)]
         }
         courses = [self._known[muscle.path, muscle.wraps] for muscle in creature.muscles]
-        self._all = Course(*(np.array(column) for column in zip(*courses, strict=True)))
-        weights = np.array([muscle.max_force for muscle in creature.muscles]) / (creature.mass * EARTH_GRAVITY)
-        self.radii = np.minimum(THICKNESS * creature.length_scale * np.sqrt(weights), 0.25 * self._all.length)
+        self._all = course = Course(*(np.array(column) for column in zip(*courses, strict=True)))
+        self._bodies = np.stack([course.bodies[..., 0], course.bodies[..., 1], course.bodies.max(2)])
+        self._points = as_columns([course.points[:, :, 0], course.points[:, :, 1], course.pivots])
+        self._shares = np.array([1 - course.shares, course.shares], np.float32)
+        areas = np.array([muscle.max_force for muscle in creature.muscles]) / (STRESS * creature.length_scale)
+        self.radii = np.minimum(np.sqrt(areas / np.pi), 0.25 * course.length)
+        fullness = np.maximum(np.sin(np.pi * course.along), 0)
+        self.flesh = np.minimum(1.7 * fullness, 1) ** 2  # (muscles, rings): 0 for tendon, 1 for belly
+        self._girths = self.radii[:, None] * (TENDON + (1 - TENDON) * fullness**1.5)
+        self._girths[:, [0, -1]] = 0  # closes the ends
 
     def centre_lines(self, frames: Array) -> Array:
-        """(muscles, rings, 3)"""
-        course = self._all
-        ends = carried(frames, course.bodies, course.points)
-        pivots = carried(frames, course.bodies, course.pivots[:, :, None].repeat(2, 2))
-        share = course.shares[..., None]
-        first, second = ends[:, :, 0] - pivots[:, :, 0], ends[:, :, 1] - pivots[:, :, 1]
+        """(3, muscles, rings)"""
+        posed = carried(frames, self._bodies, self._points)
+        pivots, first, second = posed[:, 2], posed[:, 0] - posed[:, 2], posed[:, 1] - posed[:, 2]
         # Blending on a sphere keeps a ring's distance from the joint, which is what the solver does to its moment arm.
-        cosine = np.einsum("...i,...i", unit(first), unit(second))
-        angle = np.where(course.swings, np.clip(np.arccos(np.clip(cosine, -1, 1)), 1e-4, 3.1), 1e-4)[..., None]
-        swung = (np.sin((1 - share) * angle) * first + np.sin(share * angle) * second) / np.sin(angle)
-        return (1 - share) * pivots[:, :, 0] + share * pivots[:, :, 1] + swung
+        cosine = (_unit(first) * _unit(second)).sum(0)
+        angle = np.arccos(cosine.clip(-0.999, 1)) * self._all.swings + np.float32(1e-4)
+        blend = np.sin(self._shares * angle) / np.sin(angle)
+        return pivots + blend[0] * first + blend[1] * second
 
     def surface(self, frames: Array) -> tuple[Array, Array]:
-        """Vertices and normals, each (muscles, rings, sides, 3)."""
+        """Vertices and normals, each (sides, muscles, rings, 3)."""
         centres = self.centre_lines(frames)
-        steps = np.gradient(centres, axis=1)
-        lengths = np.linalg.norm(np.diff(centres, axis=1), axis=2).sum(1)
-        bulge = np.sqrt(np.clip(self._all.length / np.maximum(lengths, 1e-12), 0.4, 2.5))  # keeps its volume
-        sideways = np.einsum("mij,mj->mi", frames[self._all.bodies[:, 0, 0], :3, :3], self._all.sideways)
-        across = unit(np.cross(steps, sideways[:, None]))
-        normals = _CIRCLE @ np.stack([across, np.cross(unit(steps), across)], 2).astype(np.float32)
-        radii = ((self.radii * bulge)[:, None] * _PROFILE).astype(np.float32)
-        return centres.astype(np.float32)[:, :, None] + radii[..., None, None] * normals, normals
+        steps = centres[..., 1:] - centres[..., :-1]
+        lengths = np.sqrt((steps * steps).sum(0)).sum(1)
+        bulge = np.sqrt((self._all.length / (lengths + 1e-12)).clip(0.4, 2.5))  # keeps its volume
+        tangents = np.zeros_like(centres)
+        tangents[..., 1:] = steps
+        tangents[..., :-1] += steps
+        sideways = (frames[self._bodies[0, :, 0], :3, :3] @ self._all.sideways[..., None]).swapaxes(0, 1)
+        across = _unit(_cross(tangents, sideways.astype(np.float32)))
+        spokes = np.array([across, _cross(_unit(tangents), across)])
+        scaled = spokes * (self._girths * bulge[:, None]).astype(np.float32)
+        vertices, normals = (_CIRCLE @ each.transpose(0, 2, 3, 1).reshape(2, -1) for each in (scaled, spokes))
+        vertices += centres.transpose(1, 2, 0).ravel()
+        return vertices.reshape(SIDES, -1, RINGS, 3), normals.reshape(SIDES, -1, RINGS, 3)
+
+
+def _unit(columns: Array) -> Array:
+    return columns / np.sqrt((columns * columns).sum(0) + np.float32(1e-30))
+
+
+def _cross(a: Array, b: Array) -> Array:
+    return np.array([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
 
 
 def tube_triangles(count: int) -> Array:
-    grid = np.arange(count * RINGS * SIDES, dtype=np.int32).reshape(count, RINGS, SIDES)
-    here, beside = grid, np.roll(grid, -1, 2)
-    corners = [here[:, :-1], beside[:, :-1], beside[:, 1:], here[:, :-1], beside[:, 1:], here[:, 1:]]
-    return np.stack(corners, -1).reshape(-1, 3)
+    """Anticlockwise from outside."""
+    here = np.arange(SIDES * count * RINGS, dtype=np.int32).reshape(SIDES, count, RINGS)
+    beside = np.roll(here, -1, 0)
+    corners = [here[..., :-1], beside[..., :-1], beside[..., 1:], here[..., :-1], beside[..., 1:], here[..., 1:]]
+    return np.stack(corners, -1).swapaxes(0, 1).reshape(-1, 3)
 
 
 def square_to(direction: Array) -> Array:
@@ -92,9 +108,13 @@ def _course(creature: Creature, muscle: Muscle) -> Course:
     if muscle.wraps:
         knots = [knots[0], *(knot for ends in pairwise(knots) for knot in _joint_by_joint(creature, *ends))]
     owners, points = np.array([body for body, _ in knots]), np.array([point for _, point in knots])
-    reach = np.r_[0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1) + 1e-12)]
-    span = np.clip(np.searchsorted(reach, _ALONG * reach[-1]) - 1, 0, len(points) - 2)
-    shares = (_ALONG * reach[-1] - reach[span]) / np.diff(reach)[span]
+    lengths = np.linalg.norm(np.diff(points, axis=0), axis=1) + 1e-12
+    reach = np.r_[0, lengths.cumsum()]
+    detail = np.r_[0, (lengths + BEND_SHARE * reach[-1] * muscle.wraps * (np.diff(owners) != 0)).cumsum()]
+    places = np.interp(np.linspace(0, detail[-1], RINGS), detail, np.arange(len(points)))
+    span = np.minimum(places.astype(int), len(points) - 2)
+    shares = places - span
+    along = (reach[span] + shares * lengths[span]) / reach[-1]
     bodies = np.stack([owners[span], owners[span + 1]], 1)
     ends = np.stack([points[span], points[span + 1]], 1)
     # Bodies are in depth-first order, so of two neighbours the later one owns the joint between them.
@@ -108,7 +128,7 @@ def _course(creature: Creature, muscle: Muscle) -> Course:
     chord = points[-1] - points[0]
     sideways = np.cross(chord, on_path[RINGS // 2] - pivots[RINGS // 2])
     sideways = unit(sideways) if sideways @ sideways > 1e-8 * reach[-1] ** 4 else square_to(chord)
-    return Course(bodies, ends, shares, pivots, swings, sideways, reach[-1])
+    return Course(bodies, ends, shares, pivots, swings, along, sideways, reach[-1])
 
 
 def _joint_by_joint(creature: Creature, start: tuple[int, Array], end: tuple[int, Array]) -> list[tuple[int, Array]]:

@@ -20,6 +20,7 @@ LABEL_SIZE = 11
 
 _handlers: list[Any] = []
 _pictures: dict[int, Picture] = {}  # only the active armature's is kept
+_unlabelled: list[tuple[Layers, Matrix]] = []  # handed from the 3D pass of a redraw to its 2D pass
 _activations: dict[int, Mapping[str, float]] = {}
 
 
@@ -37,7 +38,6 @@ def is_shown(context: bpy.types.Context) -> bool:
     armature = active_armature(context)
     return bool(
         armature
-        and armature.thew_settings
         and context.mode in ("OBJECT", "POSE")
         and context.space_data.overlay.show_overlays
         and context.scene.thew.show_overlay
@@ -48,7 +48,7 @@ def current_layers(context: bpy.types.Context) -> tuple[Layers, Matrix] | None:
     """What there is to draw, and the matrix that takes it to the world."""
     armature = active_armature(context)
     draft = shown_draft(armature)
-    if draft is None or draft.creature is None:
+    if armature is None or draft is None or draft.creature is None:
         return None
     picture = _pictures.get(armature.session_uid)
     if picture is None or picture.draft is not draft:
@@ -76,25 +76,30 @@ def current_layers(context: bpy.types.Context) -> tuple[Layers, Matrix] | None:
 
 def draw_creature() -> None:
     context = bpy.context
+    _unlabelled.clear()
     if not is_shown(context) or not (current := current_layers(context)):
         return
     layers, matrix = current
+    if layers.labels:
+        _unlabelled.append(current)
     with painting.placed(matrix, context.scene.thew.show_in_front):
         if layers.muscles:
             painting.draw_surface(layers.muscles)
         if layers.ghost:
             painting.draw_surface(layers.ghost, see_through=True)
-        if layers.lines:
-            painting.draw_lines(layers.lines, 1.3)
+        if layers.fans:
+            painting.draw_flat(layers.fans)
+        for lines in layers.lines:
+            painting.draw_lines(lines, 1.3)
+        if layers.chosen:
+            with painting.placed(Matrix(), in_front=True):
+                painting.draw_surface(layers.chosen)
 
 
 def draw_labels() -> None:
-    context = bpy.context
-    if not is_shown(context) or not (context.scene.thew.show_mass or context.scene.thew.handles == "MASS"):
+    if not _unlabelled:
         return
-    if not (current := current_layers(context)) or not current[0].labels:
-        return
-    layers, matrix = current
+    context, (layers, matrix) = bpy.context, _unlabelled.pop()
     labels = sorted(layers.labels, key=lambda label: (not label[2], -label[1]))
     clip = np.c_[[label[0] for label in labels], np.ones(len(labels))] @ np.array(
         (context.region_data.perspective_matrix @ matrix).transposed()
@@ -124,5 +129,6 @@ def detach() -> None:
     while _handlers:
         bpy.types.SpaceView3D.draw_handler_remove(_handlers.pop(), "WINDOW")
     _pictures.clear()
+    _unlabelled.clear()
     _activations.clear()
     painting.release()

@@ -1,6 +1,7 @@
 """Where a creature's bodies are, given its armature's pose.
 
 *Frames* are (bodies, 4, 4) matrices that carry each body's points from the stance to the pose, in creature space.
+Arrays that are worked on at every redraw have their coordinates first, (3, ...), where NumPy is quickest.
 """
 
 import bpy
@@ -43,7 +44,12 @@ def moved(matrix: Array, points: ArrayLike) -> Array:
     return np.asarray(points) @ matrix[:3, :3].T + matrix[:3, 3]
 
 
-def carried(frames: Array, bodies: Array, points: Array) -> Array:
-    """Each of `points` (..., 3) moved with its own one of `bodies` (...)."""
-    own = frames[bodies]
-    return np.einsum("...ij,...j->...i", own[..., :3, :3], points) + own[..., :3, 3]
+def as_columns(points: ArrayLike) -> Array:
+    """(..., 3) as (3, ...), in the GPU's precision."""
+    return np.ascontiguousarray(np.moveaxis(np.asarray(points), -1, 0), np.float32)
+
+
+def carried(frames: Array, bodies: Array, columns: Array) -> Array:
+    """Each of the points (3, ...) moved with its own one of `bodies` (...)."""
+    own = frames[:, :3].T.astype(np.float32, order="C").take(bodies, axis=2)
+    return own[0] * columns[0] + own[1] * columns[1] + own[2] * columns[2] + own[3]

@@ -74,6 +74,10 @@ def line_batch(ends: Array, colours: Array) -> gpu.types.GPUBatch:
     return gpu.types.GPUBatch(type="LINES", buf=_vertices(pos=ends, color=colours))
 
 
+def flat_batch(corners: Array, colours: Array) -> gpu.types.GPUBatch:
+    return gpu.types.GPUBatch(type="TRIS", buf=_vertices(pos=corners, color=colours))
+
+
 def _vertices(**attributes: Array) -> gpu.types.GPUVertBuf:
     layout = gpu.types.GPUVertFormat()
     rows = {
@@ -89,6 +93,7 @@ def _vertices(**attributes: Array) -> gpu.types.GPUVertBuf:
 
 @contextmanager
 def placed(matrix: Matrix, in_front: bool) -> Iterator[None]:
+    """Each nested use with `in_front` draws in front of the last."""
     with gpu.matrix.push_pop(), gpu.matrix.push_pop_projection():
         gpu.matrix.multiply_matrix(matrix)
         if in_front:
@@ -113,15 +118,23 @@ def draw_surface(batch: gpu.types.GPUBatch, see_through: bool = False) -> None:
         gpu.state.color_mask_set(False, False, False, False)
         batch.draw(shader)
         gpu.state.color_mask_set(True, True, True, True)
+    else:  # a mirrored matrix turns the triangles over
+        gpu.state.face_culling_set("FRONT" if gpu.matrix.get_model_view_matrix().is_negative else "BACK")
     batch.draw(shader)
+    gpu.state.face_culling_set("NONE")
 
 
-def draw_lines(batch: gpu.types.GPUBatch, width: float, hidden_behind: bool = False) -> None:
+def draw_flat(batch: gpu.types.GPUBatch) -> None:
+    gpu.state.depth_test_set("NONE")
+    batch.draw(gpu.shader.from_builtin("SMOOTH_COLOR"))
+
+
+def draw_lines(batch: gpu.types.GPUBatch, width: float) -> None:
     shader = gpu.shader.from_builtin("POLYLINE_SMOOTH_COLOR")
     shader.bind()
     shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
     shader.uniform_float("lineWidth", width * pixel_size())
-    gpu.state.depth_test_set("LESS_EQUAL" if hidden_behind else "NONE")
+    gpu.state.depth_test_set("NONE")
     gpu.state.depth_mask_set(False)
     batch.draw(shader)
 

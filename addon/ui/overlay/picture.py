@@ -10,10 +10,10 @@ import numpy as np
 from ....solver.posing import Array
 from ..drafts import Draft
 from . import colours, painting
-from .bellies import FLESH, SIDES, Bellies, tube_triangles
+from .bellies import SIDES, Bellies, tube_triangles
 from .flex import flexed_frames, ghost_skin
-from .frames import PoseFollower, carried
-from .sketches import Balance, Sketch, collider_sketch, joined, limit_sketch
+from .frames import PoseFollower, as_columns, carried
+from .sketches import Balance, Sketch, collider_sketch, joined, limit_fans, limit_sketch
 
 
 class Wanted(NamedTuple):
@@ -35,8 +35,10 @@ class Layers:
     """Ready to draw, in creature space."""
 
     muscles: gpu.types.GPUBatch | None = None
+    chosen: gpu.types.GPUBatch | None = None  # the muscle being edited, which no other may hide
     ghost: gpu.types.GPUBatch | None = None
-    lines: gpu.types.GPUBatch | None = None
+    fans: gpu.types.GPUBatch | None = None
+    lines: list[gpu.types.GPUBatch] = field(default_factory=list)
     labels: list[tuple[Array, float, bool]] = field(default_factory=list)  # where, kilograms, is it the active body
 
 
@@ -45,7 +47,8 @@ class Picture:
         self.draft, self.creature = draft, draft.needed_creature()
         self.follower = PoseFollower(self.creature, armature)
         self._pose_rows = [armature.pose.bones.find(name) for name in draft.rig.bone_names]
-        self._bellies = Bellies(self.creature, earlier and earlier._bellies) if self.creature.muscles else None
+        known: Bellies | None = earlier._bellies if earlier else None
+        self._bellies: Bellies | None = Bellies(self.creature, known) if self.creature.muscles else None
         self._balance = Balance(self.creature)
         self._triangles: gpu.types.GPUIndexBuf | None = None
         self._sketch: tuple[Any, Sketch] | None = None
@@ -59,38 +62,38 @@ class Picture:
 
     def _make_layers(self, pose: Array, wanted: Wanted, activations: Array | None) -> Layers:
         layers = Layers()
-        frames = self.follower.frames(pose)
+        frames = still = self.follower.frames(pose)
         if wanted.flex:
-            still, frames = frames, flexed_frames(self.creature, wanted.muscle, wanted.flex, frames)
+            frames = flexed_frames(self.creature, wanted.muscle, wanted.flex, still)
             layers.ghost = self._ghost(pose, still, frames)
         if wanted.muscles and self._bellies:
             if self._triangles is None:
                 self._triangles = painting.triangle_buffer(tube_triangles(len(self.creature.muscles)))
-            tints = self._tints(wanted, activations)
-            layers.muscles = painting.surface_batch(*self._bellies.surface(frames), tints, self._triangles)
+            chosen = np.array([muscle.name == wanted.muscle for muscle in self.creature.muscles])
+            chosen &= wanted.flex > 0 or (wanted.handles == "MUSCLE" and activations is None)
+            surface = (*self._bellies.surface(frames), _tints(self._bellies, chosen, wanted.flex, activations))
+            layers.muscles = painting.surface_batch(*surface, self._triangles)
+            if chosen.any():
+                vertices, normals, tints = (each[:, chosen] for each in surface)
+                layers.chosen = painting.surface_batch(
+                    vertices, normals, tints, painting.triangle_buffer(tube_triangles(1))
+                )
+        if wanted.handles == "JOINT" and wanted.body in self.creature.body_index:
+            fans = limit_fans(self.creature, self.creature.body_index[wanted.body])
+            if len(fans.points):
+                layers.fans = painting.flat_batch(carried(frames, fans.bodies, as_columns(fans.points)).T, fans.colours)
         rigid = self._rigid_sketch(wanted)
-        sketch = rigid._replace(points=carried(frames, rigid.bodies, rigid.points))
+        if len(rigid.points):
+            layers.lines.append(painting.line_batch(carried(frames, rigid.bodies, rigid.points.T).T, rigid.colours))
         if wanted.balance:
-            sketch = joined([sketch, self._balance.sketch(frames)])
-        if len(sketch.points):
-            layers.lines = painting.line_batch(sketch.points, sketch.colours)
-        layers.labels = [
-            (centre, body.mass, body.name == wanted.body)
-            for body, centre in zip(self.creature.bodies, self._balance.body_centres(frames), strict=True)
-            if wanted.mass or (wanted.handles == "MASS" and body.name == wanted.body)
-        ]
+            layers.lines.append(painting.line_batch(*self._balance.lines(still)))
+        if wanted.mass or wanted.handles == "MASS":
+            layers.labels = [
+                (centre, body.mass, body.name == wanted.body)
+                for body, centre in zip(self.creature.bodies, self._balance.body_centres(frames), strict=True)
+                if wanted.mass or body.name == wanted.body
+            ]
         return layers
-
-    def _tints(self, wanted: Wanted, activations: Array | None) -> Array:
-        chosen = np.array([muscle.name == wanted.muscle for muscle in self.creature.muscles])
-        effort = np.zeros(len(chosen)) if activations is None else np.clip(activations, 0, 1)
-        if wanted.flex > 0:
-            effort = np.where(chosen, wanted.flex, effort)
-        belly = np.array(colours.RELAXED) + effort[:, None] * np.subtract(colours.TENSE, colours.RELAXED)
-        if wanted.handles == "MUSCLE" and wanted.flex <= 0 and activations is None:
-            belly[chosen] = colours.CHOSEN
-        rings = np.array(colours.TENDON) + FLESH[:, None] * (belly[:, None] - colours.TENDON)
-        return np.repeat(rings.astype(np.float32), SIDES, 1)
 
     def _rigid_sketch(self, wanted: Wanted) -> Sketch:
         key = wanted.colliders, wanted.limits, wanted.body, wanted.handles, wanted.flex != 0
@@ -103,7 +106,8 @@ class Picture:
                     parts.append(collider_sketch(self.creature, index, editing == "COLLIDER"))
                 if wanted.limits or editing == "JOINT":
                     parts.append(limit_sketch(self.creature, index, editing == "JOINT"))
-            self._sketch = key, joined(parts)
+            whole = joined(parts)
+            self._sketch = key, whole._replace(points=as_columns(whole.points).T)
         return self._sketch[1]
 
     def _ghost(self, pose: Array, still: Array, flexed: Array) -> gpu.types.GPUBatch | None:
@@ -117,3 +121,12 @@ class Picture:
             return None
         tints = np.tile(colours.GHOST, (len(vertices), 1))
         return painting.surface_batch(vertices, np.zeros_like(vertices), tints, painting.triangle_buffer(triangles))
+
+
+def _tints(bellies: Bellies, chosen: Array, flex: float, activations: Array | None) -> Array:
+    effort = np.where(chosen, flex, 0.0 if activations is None else np.clip(activations, 0, 1))
+    belly = np.array(colours.RELAXED) + effort[:, None] * np.subtract(colours.TENSE, colours.RELAXED)
+    if not flex:
+        belly[chosen] = colours.CHOSEN
+    rings = np.array(colours.TENDON) + bellies.flesh[..., None] * (belly[:, None] - colours.TENDON)
+    return np.repeat(rings.astype(np.float32)[None], SIDES, 0)

@@ -12,10 +12,11 @@ from ....solver.posing import Array, unit
 from . import colours
 from .bellies import square_to
 from .colours import Colour
-from .frames import carried
+from .frames import as_columns, carried
 
-_HALF_TURN = np.linspace(0, math.pi, 8)[:, None]
-_FULL_TURN = np.linspace(0, 2 * math.pi, 15)[:, None]
+_HALF_TURN = np.linspace(0, math.pi, 6)[:, None]
+_FULL_TURN = np.linspace(0, 2 * math.pi, 13)[:, None]
+_PAD = 0.5 * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])  # in radii: the patch that a round end stands on
 TOUCHING = 0.04  # in leg lengths above the lowest point
 
 
@@ -27,8 +28,12 @@ class Sketch(NamedTuple):
     colours: Array  # (ends, 4)
 
 
+def _ends(points: Array) -> Array:
+    return points.repeat(2, 0)[1:-1]
+
+
 def stroke(points: Array, body: int, colour: Colour) -> Sketch:
-    ends = np.repeat(points, 2, 0)[1:-1]
+    ends = _ends(points)
     return Sketch(ends, np.full(len(ends), body), np.tile(np.array(colour, np.float32), (len(ends), 1)))
 
 
@@ -51,7 +56,8 @@ def _capsule_lines(collider: Collider) -> list[Array]:
     second = np.cross(along, first)
     ring = np.cos(_FULL_TURN) * first + np.sin(_FULL_TURN) * second
     caps = [np.cos(_HALF_TURN) * side + np.sin(_HALF_TURN) * collider.radius * along for side in (first, second)]
-    return [start + ring, end + ring, *(np.vstack([end + cap, start - cap, end + cap[:1]]) for cap in caps)]
+    rings = [start + ring] if collider.start == collider.end else [start + ring, end + ring]
+    return [*rings, *(np.vstack([end + cap, start - cap, end + cap[:1]]) for cap in caps)]
 
 
 class Dial(NamedTuple):
@@ -97,46 +103,53 @@ def limit_sketch(creature: Creature, body: int, active: bool) -> Sketch:
     return joined(strokes)
 
 
+def limit_fans(creature: Creature, body: int) -> Sketch:
+    """The active joint's fans, filled in: three rows for each triangle."""
+    joint, fans = creature.bodies[body].joint, []
+    for dial, axis, tint in zip(dials(creature, body, True), joint.axes if joint else (), colours.AXES, strict=False):
+        arc = dial.rim(np.linspace(*axis.range, 25))
+        corners = np.stack([np.broadcast_to(dial.centre, (24, 3)), arc[:-1], arc[1:]], 1).reshape(-1, 3)
+        fans.append(Sketch(corners, np.full(72, creature.parents[body]), np.tile((*tint[:3], 0.16), (72, 1))))
+    return joined(fans)
+
+
 class Balance:
     """The centre of mass, and the outline of what touches the ground."""
 
     def __init__(self, creature: Creature) -> None:
         self._shares = np.array([body.mass for body in creature.bodies]) / creature.mass
-        self._centres = np.array([body.centre for body in creature.bodies])
+        self._centres = as_columns([body.centre for body in creature.bodies])
         self._size = creature.length_scale
-        balls = [
-            (index, *end, collider.radius)
-            for index, body in enumerate(creature.bodies)
-            for collider in body.colliders
-            for end in (collider.start, collider.end)
-        ]
-        self._balls = np.array(balls).reshape(-1, 5)
+        colliders = [(index, each) for index, body in enumerate(creature.bodies) for each in body.colliders]
+        self._owners = np.repeat([index for index, _ in colliders], 2).astype(int)
+        self._ends = as_columns(np.reshape([(each.start, each.end) for _, each in colliders], (-1, 3)))
+        self._radii = np.repeat([each.radius for _, each in colliders], 2)
+        x, y, z = np.eye(3) * 0.035 * self._size
+        self._circles = [_ends(np.cos(_FULL_TURN) * a + np.sin(_FULL_TURN) * b) for a, b in ((x, y), (y, z), (z, x))]
 
     def body_centres(self, frames: Array) -> Array:
-        return carried(frames, np.arange(len(frames)), self._centres)
+        return carried(frames, np.arange(len(frames)), self._centres).T
 
     def assess(self, frames: Array) -> tuple[Array, Array, bool]:
-        """The centre of mass, the corners of the support anticlockwise, and whether the one is over the other."""
+        """The centre of mass, the outline of the support as a closed line, and whether the one is over the other."""
         centre = self._shares @ self.body_centres(frames)
-        if not len(self._balls):
-            return centre, np.empty((0, 3)), False
-        radii = self._balls[:, 4]
-        lowest = carried(frames, self._balls[:, 0].astype(int), self._balls[:, 1:4]) - np.outer(radii, (0, 0, 1))
-        touching = lowest[:, 2] < lowest[:, 2].min() + TOUCHING * self._size
-        pads = 0.5 * radii[touching, None, None] * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])
-        patches = (lowest[touching, None, :2] + pads).reshape(-1, 2)
-        corners = patches[convex_hull_2d(patches.tolist())]
-        edges, inwards = np.roll(corners, -1, 0) - corners, centre[:2] - corners
+        if not len(self._radii):
+            return centre, centre[None] * (1, 1, 0), False
+        ends = carried(frames, self._owners, self._ends)
+        heights = ends[2] - self._radii
+        touching = heights < heights.min() + TOUCHING * self._size
+        patches = (ends[:2, touching].T[:, None] + self._radii[touching, None, None] * _PAD).reshape(-1, 2)
+        hull = convex_hull_2d(patches.tolist())
+        outline = np.full((len(hull) + 1, 3), heights.min())
+        outline[:, :2] = patches[hull + hull[:1]]
+        edges, inwards = outline[1:] - outline[:-1], centre - outline[:-1]
         sides = edges[:, 0] * inwards[:, 1] - edges[:, 1] * inwards[:, 0]
-        over = bool((sides >= 0).all() or (sides <= 0).all())
-        return centre, np.c_[corners, np.full(len(corners), lowest[:, 2].min())], over
+        return centre, outline, bool(sides.min() >= 0 or sides.max() <= 0)
 
-    def sketch(self, frames: Array) -> Sketch:
-        """Already posed, unlike the others."""
-        centre, corners, over = self.assess(frames)
-        colour = colours.STEADY if over else colours.TIPPING
-        x, y, z = np.eye(3) * 0.035 * self._size
-        circles = [np.cos(_FULL_TURN) * a + np.sin(_FULL_TURN) * b for a, b in ((x, y), (y, z), (z, x))]
-        below = np.r_[centre[:2], corners[0, 2] if len(corners) else 0.0]
-        lines = [*(centre + circle for circle in circles), np.array([centre, below]), below + circles[0]]
-        return joined(stroke(line, 0, colour) for line in [*lines, np.vstack([corners, corners[:1]])])
+    def lines(self, frames: Array) -> tuple[Array, Array]:
+        """Ends and colours, already posed."""
+        centre, outline, over = self.assess(frames)
+        below = np.array([centre[0], centre[1], outline[0, 2]])
+        marks = [centre + circle for circle in self._circles]
+        ends = np.concatenate([*marks, [centre, below], below + self._circles[0], _ends(outline)])
+        return ends, np.full((len(ends), 4), colours.STEADY if over else colours.TIPPING)

@@ -8,7 +8,7 @@ import bpy
 from ....solver.creature import Body
 from ..drafts import Draft
 from ..selection import active_body, active_bone
-from ..sidebar import active_armature
+from ..sidebar import active_armature, needed_armature
 from ..units import mass_text
 from ..workbench import shown_draft
 from .parts import DraftPanel, handles_button, labelled, paragraph
@@ -35,7 +35,7 @@ class THEW_UL_bodies(bpy.types.UIList):
         right.label(text=mass_text(context.scene, body.mass) if body else "merged")
 
     def filter_items(self, context: bpy.types.Context, pose: Any, name: str) -> tuple[list[int], list[int]]:
-        armature = active_armature(context)
+        armature = needed_armature(context)
         draft, pattern = shown_draft(armature), f"*{self.filter_name.casefold()}*"
         every, active = context.scene.thew.list_merged or not draft or not draft.creature, active_bone(armature)
         flags = [
@@ -52,7 +52,7 @@ class THEW_PT_bodies(DraftPanel, bpy.types.Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw_draft(self, context: bpy.types.Context, draft: Draft) -> None:
-        layout, settings, armature = self.layout, context.scene.thew, active_armature(context)
+        layout, settings, armature = self.layout, context.scene.thew, needed_armature(context)
         row = layout.row()
         row.template_list("THEW_UL_bodies", "", armature.pose, "bones", settings, "bone_index", rows=6)
         buttons = row.column(align=True)
@@ -77,7 +77,7 @@ class THEW_PT_bodies(DraftPanel, bpy.types.Panel):
 
 
 def _shown_body(context: bpy.types.Context, draft: Draft) -> Body | None:
-    return draft.body(active_body(active_armature(context), draft))
+    return draft.body(active_body(needed_armature(context), draft))
 
 
 class BodyPanel(DraftPanel):
@@ -104,9 +104,11 @@ class THEW_PT_body_mass(BodyPanel, bpy.types.Panel):
         material.active = settings.from_skin
         material.prop(settings, "material")
         column = layout.column(align=True)
-        column.prop(settings, "taper_near", text="Profile Joint")
+        column.prop(settings, "taper_near", text="Profile Near")
         column.prop(settings, "taper_middle")
         column.prop(settings, "taper_far")
+        if any(bone.sized_for for bone in draft.plan.bones.values()):
+            layout.operator("thew.size_for_mass", icon="FILE_REFRESH")
 
 
 class THEW_PT_body_joint(BodyPanel, bpy.types.Panel):

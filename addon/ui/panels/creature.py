@@ -9,7 +9,7 @@ from ..jobs import running_jobs
 from ..operators.creature import FACINGS
 from ..operators.editing import why_not_editable
 from ..reporting import sentence
-from ..sidebar import SidebarPanel, active_armature
+from ..sidebar import SidebarPanel, active_armature, needed_armature
 from ..units import counted, mass_text
 from ..workbench import bench_of, shown_draft, shown_findings
 from .parts import DraftPanel, labelled, paragraph
@@ -68,7 +68,7 @@ class THEW_PT_stance(DraftPanel, bpy.types.Panel):
 
     def draw_draft(self, context: bpy.types.Context, draft: Draft) -> None:
         settings, facing = context.scene.thew.creature, draft.plan.facing
-        ahead = active_armature(context).matrix_world.to_3x3() @ Vector(facing) if facing else Vector(FACINGS["-Y"])
+        ahead = needed_armature(context).matrix_world.to_3x3() @ Vector(facing) if facing else Vector(FACINGS["-Y"])
         nearest = max(FACINGS, key=lambda name: ahead.dot(FACINGS[name]))
         row = labelled(self.layout, "Facing")
         for name in FACINGS:
@@ -107,7 +107,7 @@ class THEW_PT_check(DraftPanel, bpy.types.Panel):
     bl_order = 10
 
     def draw_header_preset(self, context: bpy.types.Context) -> None:
-        findings = shown_findings(active_armature(context))
+        findings = shown_findings(needed_armature(context))
         if findings:
             worst = "error" if any(finding.severity == "error" for finding in findings) else "warning"
             self.layout.label(text=f"{len(findings)}  ", icon=SEVERITY_ICONS[worst])
@@ -117,7 +117,7 @@ class THEW_PT_check(DraftPanel, bpy.types.Panel):
     def draw_draft(self, context: bpy.types.Context, draft: Draft) -> None:
         layout, settings = self.layout, context.scene.thew
         layout.enabled, layout.use_property_split = True, False
-        findings = shown_findings(active_armature(context))
+        findings = shown_findings(needed_armature(context))
         if not findings:
             layout.label(text="Checking..." if findings is None else "Nothing to fix")
             return

@@ -29,9 +29,9 @@ class THEW_UL_muscles(bpy.types.UIList):
         settings: Any,
         name: str,
     ) -> None:
-        name = layout.row()
-        name.active = row.enabled
-        name.prop(row, "title", text="", emboss=False)
+        title = layout.row()
+        title.active = row.enabled
+        title.prop(row, "title", text="", emboss=False)
         layout.prop(row, "enabled", text="", icon="CHECKBOX_HLT" if row.enabled else "CHECKBOX_DEHLT", emboss=False)
 
     def filter_items(self, context: bpy.types.Context, data: Any, name: str) -> tuple[list[int], list[int]]:

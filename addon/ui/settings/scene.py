@@ -57,8 +57,8 @@ class SceneSettings(bpy.types.PropertyGroup):
         "handles": EnumProperty(name="Handles", items=HANDLES, default="MUSCLE", options=set()),
         "flex": FloatProperty(
             name="Flex",
-            description="Show what this muscle does, on a ghost of the limb. Below zero stretches it",
-            min=-1.0,
+            description="Show what this muscle does, on a ghost of the limb. The rig is not posed",
+            min=0.0,
             max=1.0,
             options=set(),
         ),

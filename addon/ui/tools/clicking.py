@@ -12,7 +12,7 @@ from ..operators.editing import can_edit, needed_muscle
 from ..overlay import colours, painting
 from ..reporting import sentence
 from ..selection import choose_muscle
-from ..sidebar import active_armature, redraw_viewports
+from ..sidebar import needed_armature, redraw_viewports
 from ..storage import store_plan
 from ..workbench import current_draft
 from .picking import Spot, local_point, pick, viewport_under
@@ -42,7 +42,7 @@ class ClickTool:
         raise NotImplementedError
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        self.armature = active_armature(context)
+        self.armature = needed_armature(context)
         self.spots: list[Spot] = []
         self.hovered: Spot | None = None
         _previews.append(bpy.types.SpaceView3D.draw_handler_add(self._draw_preview, (), "WINDOW", "POST_VIEW"))

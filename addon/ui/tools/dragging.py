@@ -1,17 +1,16 @@
-"""Gizmos on the current handles, and the operator that drags one."""
+"""The operator that drags a handle."""
 
 import bpy
-from mathutils import Matrix, Vector
+from mathutils import Vector
 from mathutils.geometry import intersect_line_plane
 
 from ....solver.errors import ThewError
 from ..guessing import with_muscles_following
 from ..operators.editing import can_edit
-from ..overlay.drawing import is_shown
 from ..reporting import sentence
-from ..sidebar import active_armature, redraw_viewports, tab_is_open
+from ..sidebar import needed_armature, redraw_viewports
 from ..storage import store_plan
-from ..workbench import current_draft, shown_draft
+from ..workbench import current_draft
 from .handles import Handle, current_handles
 from .picking import Spot, Viewport, pick
 
@@ -35,7 +34,7 @@ class THEW_OT_drag_handle(bpy.types.Operator):
         return context.region_data is not None and can_edit(cls, context)
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        self.armature = active_armature(context)
+        self.armature = needed_armature(context)
         self.before = current_draft(self.armature)
         handles = current_handles(context, self.armature, self.before)
         self.viewport = Viewport(context.region, context.region_data)
@@ -43,11 +42,12 @@ class THEW_OT_drag_handle(bpy.types.Operator):
             return {"CANCELLED"}
         self.handle: Handle = handles[self.index]
         self.pixel, self.axis, self.plan = pixel, "", self.before.plan
-        self.mouse = Vector((event.mouse_prev_press_x - context.region.x, event.mouse_prev_press_y - context.region.y))
-        snapping = "Ctrl: Snap to Skin     " * self.handle.snaps + "X, Y, Z: Along an Axis     " * (
-            not self.handle.plane
-        )
-        context.workspace.status_text_set(f"{self.handle.label}     {snapping}Shift: Precise     Esc: Cancel")
+        self.mouse = self.viewport.mouse(event)
+        if event.value == "CLICK_DRAG":  # the keymap waited for the mouse to leave where it was pressed
+            self.mouse += Vector((event.mouse_prev_press_x - event.mouse_x, event.mouse_prev_press_y - event.mouse_y))
+        hints = [self.handle.label, "Shift: Precise", "Esc: Cancel"]
+        hints[1:1] = ["Ctrl: Snap to Skin"] * self.handle.snaps + ["X, Y, Z: Along an Axis"] * (not self.handle.plane)
+        context.workspace.status_text_set("     ".join(hints))
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
@@ -100,38 +100,4 @@ class THEW_OT_drag_handle(bpy.types.Operator):
         return Spot("", position)
 
 
-class THEW_GGT_handles(bpy.types.GizmoGroup):
-    bl_label = "Thew Handles"
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "WINDOW"
-    bl_options = {"3D", "PERSISTENT", "SHOW_MODAL_ALL"}
-
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        # Handles would get in the way of posing, so they come and go with the tab.
-        return tab_is_open(context) and is_shown(context) and can_edit(None, context)
-
-    def setup(self, context: bpy.types.Context) -> None:
-        """Gizmos are made as they are needed."""
-
-    def draw_prepare(self, context: bpy.types.Context) -> None:
-        armature = active_armature(context)
-        draft = shown_draft(armature)
-        handles = current_handles(context, armature, draft) if draft else []
-        while len(self.gizmos) < len(handles):
-            gizmo = self.gizmos.new("GIZMO_GT_button_2d")
-            gizmo.draw_options = {"BACKDROP", "OUTLINE"}
-            gizmo.scale_basis, gizmo.alpha, gizmo.alpha_highlight, gizmo.backdrop_fill_alpha = 0.08, 1.0, 1.0, 0.9
-            gizmo.color_highlight, gizmo.use_draw_modal = (1.0, 1.0, 0.6), True
-            gizmo.target_set_operator(THEW_OT_drag_handle.bl_idname)
-        for index, gizmo in enumerate(self.gizmos):
-            gizmo.hide = index >= len(handles)
-            if not gizmo.hide:
-                gizmo.matrix_basis = Matrix.Translation(handles[index].position)
-                gizmo.color = handles[index].colour[:3]
-                if not gizmo.is_modal:
-                    arguments = gizmo.target_set_operator(THEW_OT_drag_handle.bl_idname)
-                    arguments.index, arguments.label = index, handles[index].label
-
-
-CLASSES = (THEW_OT_drag_handle, THEW_GGT_handles)
+CLASSES = (THEW_OT_drag_handle,)
