@@ -5,6 +5,7 @@ It renders with Workbench, which needs no screen but does need OpenGL (on Linux,
 
 import argparse
 import math
+import sys
 import tempfile
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from thew.addon.rig.meshes import bound_meshes
 from thew.addon.rig.opening import open_rig
 from thew.addon.silence import quiet
 from thew.cli.exiting import leave_process
+from thew.solver.errors import ThewError
 from thew.solver.posing import Array
 from thew.training.pictures.gif import FRAME_RATE, save_gif, steadied
 
@@ -26,14 +28,16 @@ AZIMUTH, ELEVATION = math.radians(58), math.radians(16)  # from the direction of
 
 
 def film(blend: Path, gif: Path, start: float, seconds: float, width: int) -> None:
-    meshes = bound_meshes(open_rig(blend))
-    scene = bpy.context.scene
+    armature = open_rig(blend)
+    meshes, scene = bound_meshes(armature), bpy.context.scene
+    action = armature.animation_data and armature.animation_data.action
+    first, last = action.frame_range if action else (scene.frame_start, scene.frame_end)
     rate = scene.render.fps / scene.render.fps_base
-    length = (scene.frame_end - scene.frame_start) / rate
+    length = (last - first) / rate
     start = max(0.0, min(start, length - seconds))
-    frames = scene.frame_start + rate * np.arange(start, min(start + seconds, length), 1 / FRAME_RATE)
+    frames = first + rate * np.arange(start, min(start + seconds, length), 1 / FRAME_RATE)
 
-    floor = _skin_at(meshes, scene.frame_start)[:, 2].min()
+    floor = _skin_at(meshes, first)[:, 2].min()
     skins = np.array([_skin_at(meshes, frame) for frame in frames])
     height = skins[:, :, 2].max() - floor
     path = steadied(skins.mean(1) * (1, 1, 0), FRAME_RATE // 2) + np.array([0, 0, floor])
@@ -123,7 +127,11 @@ def main() -> None:
     parser.add_argument("--start", type=float, default=2.0, help="seconds to skip (default: %(default)s)")
     parser.add_argument("--seconds", type=float, default=4.0, help="(default: %(default)s)")
     parser.add_argument("--width", type=int, default=480, help="pixels (default: %(default)s)")
-    film(**vars(parser.parse_args()))
+    try:
+        film(**vars(parser.parse_args()))
+    except ThewError as error:
+        print(error, file=sys.stderr)
+        leave_process(1)
     leave_process(0)
 
 

@@ -10,22 +10,31 @@ from thew.addon.rig.reading import read_rig
 from thew.addon.samples.catalogue import DESIGNS, sample_creature, sample_rig
 from thew.addon.samples.scene import add_sample
 from thew.solver import load_creature
-from thew.solver.schema import to_data
 
 
-def leaves(data, path=""):
-    if not isinstance(data, dict | list | tuple):
-        return {path: data}
-    items = data.items() if isinstance(data, dict) else enumerate(data)
-    return {key: leaf for name, value in items for key, leaf in leaves(value, f"{path}/{name}").items()}
+def layout(creature):
+    bodies = [(b.name, b.parent, b.role, b.joint and b.joint.kind, len(b.colliders)) for b in creature.bodies]
+    return bodies, [muscle.name for muscle in creature.muscles], creature.legs, creature.mirror_bodies
+
+
+def sizes(creature):
+    return {
+        "pivots": [body.pivot for body in creature.bodies],
+        "masses": [body.mass for body in creature.bodies],
+        "axes": [axis.direction + axis.range for _, axis in creature.axes],
+        "radii": [collider.radius for body in creature.bodies for collider in body.colliders],
+        "forces": [muscle.max_force for muscle in creature.muscles],
+    }
 
 
 @pytest.mark.parametrize("name", DESIGNS)
 def test_the_skinned_rig_gives_the_same_creature(name, tmp_path):
     succeed("sample", name, "-o", tmp_path / "rig.blend")
     succeed("rig", tmp_path / "rig.blend", "-o", tmp_path / "creature.json")
-    from_rig = leaves(to_data(load_creature(tmp_path / "creature.json")))
-    assert from_rig == pytest.approx(leaves(to_data(sample_creature(name))), rel=1e-3, abs=1e-4)
+    from_rig, direct = load_creature(tmp_path / "creature.json"), sample_creature(name)
+    assert layout(from_rig) == layout(direct)
+    for what, values in sizes(direct).items():  # Blender holds bones in single precision
+        np.testing.assert_allclose(sizes(from_rig)[what], values, rtol=1e-3, atol=1e-4, err_msg=what)
 
 
 def test_the_creature_is_written_without_blender(tmp_path):

@@ -1,0 +1,68 @@
+"""Set a rig up, train it, play it and bake the result, in one go.
+
+The training is kept beside the output, in a run folder that also holds the take.
+"""
+
+import argparse
+import sys
+from itertools import count
+from pathlib import Path
+
+from ...solver.errors import ThewError
+from ..streams import quiet
+from ..training_options import add_training_arguments, number, run_settings
+from .rig import creature_from_rig
+
+TAKE_NAME = "take.npz"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("rig", type=Path, metavar="RIG", help="a .blend, .glb, .gltf, .fbx or .bvh")
+    add("-o", "--output", type=Path, required=True, metavar="out.blend", help="the .blend, .glb or .fbx to write")
+    add("--height", type=float, metavar="METRES", help="its real height (default: as in the file)")
+    add("--seconds", type=number(0.1, most=600), default=10.0, metavar="S", help="of animation (default 10)")
+    add("--fps", type=number(1, most=1000), help="set the written file's frame rate (default: the scene's own)")
+    add("--armature", metavar="NAME", help="which one (default: the one that moves the most skin)")
+    add_training_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from ...solver.check import check_creature, summary
+    from ...solver.take import save_take
+    from ...training.playback import play
+    from ...training.policy import load_policy
+    from ..training_progress import train_with_progress
+
+    with quiet():
+        from ...addon.bake.saving import bake_file, check_output
+
+    # Whatever can be refused is refused before the long work.
+    check_output(args.rig, args.output)
+    folder = run_folder(args.output, args.resume)
+    settings = run_settings(args, folder)
+    creature = creature_from_rig(args.rig, args.height, args.armature)
+    print(summary(creature, check_creature(creature)))
+    print(f"Training in {folder}", flush=True)
+
+    train_with_progress(creature, settings, folder, args)
+    performance = play(load_policy(folder), args.seconds)
+    save_take(performance.take, folder / TAKE_NAME)
+    try:
+        report = bake_file(args.rig, performance.take, args.output, armature=args.armature, fps=args.fps)
+    except ThewError as error:
+        raise ThewError(f"{error} (the training is safe: `thew bake` can use {folder / TAKE_NAME})") from None
+    print(*report.lines(), f"Wrote {args.output}", sep="\n", flush=True)
+    if performance.fall:
+        when, how = performance.fall
+        print(f"It falls at {when:.1f} s ({how}). Add --resume and more --samples to train on.", file=sys.stderr)
+
+
+def run_folder(output: Path, resume: bool) -> Path:
+    """For fox.blend: the first of fox.run, fox.run2 and so on that is free, or on resuming the last that is not."""
+
+    def numbered(index: int) -> Path:
+        return output.with_suffix(f".run{index if index > 1 else ''}")
+
+    free = next(index for index in count(1) if not numbered(index).exists())
+    return numbered(free - 1 if resume else free)
