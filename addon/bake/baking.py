@@ -142,7 +142,9 @@ def _find_keys(
 
     with standing_in(armature, bones, history.kept_settings()) as stand_in:
         rig = Rig(bodies, Skeleton(armature, bones), Wiring(stand_in.object), stand_in)
-        curves, fallbacks = yield from within(0, solved_by, _solve(rig, armature, posed, onto, dependants))
+        curves, fallbacks = yield from within(
+            0, solved_by, _solve(rig, armature, posed, replace(options, onto=onto), dependants)
+        )
         curves += object_curves(armature, bodies, path if options.root_motion == "object" else None)
         curves = _needed(armature, curves, history) + _pinned_settings(rig, curves, history, onto)
 
@@ -179,13 +181,18 @@ def _wanted(bodies: BodyMap, moves: Array, path: Array) -> Array:
 
 
 def _solve(
-    rig: Rig, armature: bpy.types.Object, wanted: Array, onto: str, dependants: bool
+    rig: Rig, armature: bpy.types.Object, wanted: Array, options: BakeOptions, dependants: bool
 ) -> Steps[tuple[list[Curve], list[str]]]:
     scheme = deform_scheme(rig)
-    if onto == "deform" and not dependants:
+    if options.onto == "deform" and not dependants:
         return (yield from solve(rig, scheme, wanted))[0], []
-    ladder = Ladder(rig, (yield from within(0, 0.15, find_controls(rig, armature))))
-    if onto == "deform":
+    controls = yield from within(0, 0.15, find_controls(rig, armature))
+    if (
+        options.loop and options.root_motion != "in-place"
+    ):  # a pole that stays behind needs other angles each time round
+        controls = replace(controls, swivels=[swivel for swivel in controls.swivels if swivel.link.pole])
+    ladder = Ladder(rig, controls)
+    if options.onto == "deform":
         yield from within(0.15, 0.25, ladder.try_out(wanted))
         return (yield from within(0.25, 1, solve(rig, ladder.scheme | scheme, wanted)))[0], []
     curves = yield from within(0.15, 1, ladder.solve(wanted))
@@ -269,12 +276,12 @@ def _install(
 
 
 def _values_to_keep(armature: bpy.types.Object, keys: _Keys, history: History) -> list[Curve]:
-    """The present values of what the bake is the first to change: any setting, and on a control rig that has older
-    actions the pose too, since their author never thought of keying every tweak."""
+    """The present values of what the bake changes and an older action may not put back: any setting, and on a
+    control rig that has older actions the pose too, since their author never thought of keying every tweak."""
     poses = not keys.plain and bool(history.keyed)
     values = []
     for curve in keys.curves:
-        if curve.channel not in history.keyed and curve.channel not in history.kept:
+        if history.needs_keeping(curve.channel):
             value = present_value(armature, curve.channel)
             changed = curve.moves or abs(curve.values[0] - value) > 1e-6
             if poses if is_transform(curve.path) else changed:

@@ -9,7 +9,7 @@ import numpy as np
 from ...solver.posing import Array, ancestry
 from .motion import affine
 from .probing import Response, probe
-from .scheme import GROUND, Follower, Rig, Scheme, Swivel
+from .scheme import GROUND, Follower, Gap, Rig, Scheme, Swivel
 from .skeleton import ALL, NONE, Axes, Freedom
 from .steps import Steps, within
 from .wiring import Link
@@ -23,6 +23,7 @@ class Controls:
     first: Scheme  # the animator's controls, with their locks respected
     spares: dict[str, Follower]  # every bone that can be posed, with no locks
     swivels: list[Swivel]
+    gaps: list[Gap]
 
 
 def find_controls(rig: Rig, armature: bpy.types.Object) -> Steps[Controls]:
@@ -32,6 +33,12 @@ def find_controls(rig: Rig, armature: bpy.types.Object) -> Steps[Controls]:
     probed = yield from within(0, 0.75, probe(rig, rig.skeleton.names, chains_off))
     neutral = probed[rig.bodies.names[0]].neutral
     simulated = set(rig.bodies.names)
+    targets = {link.target for link in rig.wiring.links if link.live and link.kind == "IK"}
+    chains = {name for link in rig.wiring.links if link.is_chain for name in link.bones}
+    levers = [name for name, each in probed.items() if each.carried & targets and not each.swung & simulated]
+    if levers := [name for name in levers if name not in chains]:  # such as a heel, which turns a foot only through IK
+        through_ik = yield from within(0.75, 0.75, probe(rig, levers, {}))
+        probed |= {name: each for name, each in through_ik.items() if each.swung & simulated}
     idle = [
         name
         for name, response in probed.items()
@@ -57,18 +64,21 @@ class _Matcher:
         self.offered = shaped or set(self.responses)  # a rig with shapes shows the animator only those bones
 
     def controls(self) -> Controls:
-        spares = {name: self._follower(name, anchor) for name, anchor in self._anchors().items()}
-        spares |= self._ik_targets(spares)
+        anchors = self._anchors()
+        idle = {name for name in anchors if self._is_between(name, anchors)}
+        spares = {name: self._follower(name, anchor) for name, anchor in anchors.items() if name not in idle}
+        spares |= self._ik_targets(spares) | self._ik_bases(spares)
         swivels = [swivel for link in self.chains if (swivel := self._swivel(link, spares))]
         poles, pole_followers = self._poles(swivels, spares)
-        spares = self._aims() | spares | pole_followers
+        spares = self._aims(anchors) | spares | pole_followers
         floors = self._floor_roots(spares)
         first = {name: self._locked(name, spares[name]) for name in spares if name in self.offered - set(floors)}
         first |= pole_followers
         if floors:
             root = next((name for name in floors if name in self.offered), floors[0])
             first[root] = spares[root] = Follower(GROUND, self.neutral[root], Freedom(scale=False))
-        return Controls(Scheme(first, poles), spares, swivels)
+        gaps = [gap for link in self.chains if (gap := self._gap(link, spares))]
+        return Controls(Scheme(first, poles), spares, swivels, gaps)
 
     def _follower(self, name: str, anchor: int) -> Follower:
         response = self.responses[name]
@@ -86,14 +96,18 @@ class _Matcher:
         Of several controls in a row that turn the same bones, the first does the work and the rest stay at rest.
         """
         swung = {name: self._simulated(response.swung) for name, response in self.responses.items()}
-        twisted = {name: self._twisted_here(name) - swung[name] for name in swung}
+        here = {name: self._twisted_here(name) for name in swung}
+        twisted = {name: here[name] - swung[name] for name in swung}
         anchors: dict[str, int] = {}
         for name in sorted(swung, key=lambda name: -len(self.responses[name].swung)):
             response = self.responses[name]
             twins = [other for other in anchors if swung[other] == swung[name] and name in self.responses[other].swung]
+            twins = [other for other in twins if other in self.offered or name not in self.offered]
             below = response.swung - {name}
             own = swung[name].difference(*(swung[other] for other in below if swung[other] < swung[name]))
             own |= twisted[name].difference(*(twisted[other] for other in below))
+            offered_below = (swung[other] for other in below & self.offered if swung[other] < swung[name])
+            own = (swung[name] & here[name]).difference(*offered_below) or own
             if name in self.index:
                 if response.turns or response.shifts:
                     anchors[name] = self.index[name]
@@ -104,6 +118,22 @@ class _Matcher:
             elif candidates := own or swung[name] or self._simulated(response.twisted):
                 anchors[name] = self._nearest(name, candidates)
         return anchors
+
+    def _is_between(self, name: str, anchors: dict[str, int]) -> bool:
+        """A control such as a shoulder that is not simulated. It turns the arm, but about the wrong joint."""
+        anchor, response = self.rig.bodies.names[anchors[name]], self.responses[name]
+        if self.rig.bodies.bodies[anchors[name]] == 0 or self._at_end(name, anchor) or self._is_dial(name):
+            return False
+        if any(link.target in response.carried and link.bones[-1] not in response.carried for link in self.chains):
+            return False
+        below = [other for other in response.carried if anchors.get(other) == anchors[name]]
+        return any(
+            self._at_end(other, anchor) and (other in self.offered or name not in self.offered) for other in below
+        )
+
+    def _at_end(self, name: str, bone: str) -> bool:
+        gaps = [np.linalg.norm((end - self.neutral[name])[:3, 3]) for end in (self.neutral[bone], self._tail(bone))]
+        return bool(min(gaps) < AT_A_JOINT * self.rig.bodies.height)
 
     def _twisted_here(self, name: str) -> frozenset[str]:
         """A bone that is stretched towards the next control takes only a twist from the one at its head."""
@@ -137,9 +167,8 @@ class _Matcher:
         found = [other for other, response in self.responses.items() if name in response.carried]
         return sorted(found, key=lambda other: (other not in self.offered, len(self.responses[other].carried)))
 
-    def _tip(self, link: Link) -> Array:
-        last = link.bones[0]
-        return self.neutral[last] @ affine(np.eye(3), np.array([0, self.rig.skeleton.length[last], 0]))
+    def _tail(self, name: str) -> Array:
+        return self.neutral[name] @ affine(np.eye(3), np.array([0, self.rig.skeleton.length[name], 0]))
 
     def _ik_targets(self, spares: dict[str, Follower]) -> dict[str, Follower]:
         """A target that turns no simulated bone, such as an unweighted foot, stays on its chain's tip."""
@@ -148,17 +177,36 @@ class _Matcher:
             carriers = self._carriers(link.target)
             if link.target and carriers and carriers[0] not in spares and link.bones[0] in spares:
                 anchor = spares[link.bones[0]].anchor
-                place = affine(np.eye(3), (self._tip(link) - self.neutral[link.target])[:3, 3])
+                place = affine(np.eye(3), (self._tail(link.bones[0]) - self.neutral[link.target])[:3, 3])
                 offset = self._beside(anchor, place @ self.neutral[carriers[0]])
                 found[carriers[0]] = replace(self._follower(carriers[0], anchor), offset=offset)
         return found
 
+    def _ik_bases(self, spares: dict[str, Follower]) -> dict[str, Follower]:
+        """A control at the root of a chain steers its knee, though the limb hardly follows it with IK off."""
+        found = {}
+        for root in (link.bones[-1] for link in self.chains if link.bones[-1] in spares):
+            for name in self.offered.intersection(self.rig.skeleton.ancestors(root)) - spares.keys():
+                if self._at_end(name, root) and self.responses[name].turns:
+                    found[name] = self._follower(name, spares[root].anchor)
+        return found
+
     def _swivel(self, link: Link, spares: dict[str, Follower]) -> Swivel | None:
-        if link.pole is None or link.bones[0] not in spares or link.bones[-1] not in spares:
+        if not (link.pole or link.pole_place) or link.bones[0] not in spares or link.bones[-1] not in spares:
             return None
         root, last = spares[link.bones[-1]], spares[link.bones[0]].anchor
-        tip = Follower(last, self._beside(last, self._tip(link)))
-        return Swivel(link, root, tip, Follower(root.anchor, self._beside(root.anchor, self.neutral[link.pole])))
+        tip = Follower(last, self._beside(last, self._tail(link.bones[0])))
+        pole = self.neutral[link.pole] if link.pole else affine(np.eye(3), np.array(link.pole_place))
+        return Swivel(link, root, tip, Follower(root.anchor, self._beside(root.anchor, pole)))
+
+    def _gap(self, link: Link, spares: dict[str, Follower]) -> Gap | None:
+        carriers = [name for name in self._carriers(link.target) if name in spares]
+        if not (link.live and link.target and carriers and all(name in spares for name in link.bones)):
+            return None
+        last, holder = spares[link.bones[0]].anchor, spares[carriers[0]].anchor
+        anchors = tuple({spares[name].anchor for name in link.bones} - {holder})
+        tip, target = self._beside(last, self._tail(link.bones[0])), self._beside(holder, self.neutral[link.target])
+        return Gap(link, anchors, Follower(last, tip), Follower(holder, target)) if last in anchors else None
 
     def _poles(
         self, swivels: list[Swivel], spares: dict[str, Follower]
@@ -181,14 +229,19 @@ class _Matcher:
                 poles[name] = users[0]
         return poles, followers
 
-    def _aims(self) -> dict[str, Follower]:
+    def _aims(self, anchors: dict[str, int]) -> dict[str, Follower]:
         """A bone that others point at, or that only moves them, goes along with the one it affects most."""
         found = {}
         for name, response in self.responses.items():
             aimed = {other: angle for other, angle in response.aimed.items() if other in self.index}
             most = {other for other in aimed if aimed[other] > 0.9 * max(aimed.values())}
             affected = self._simulated(response.carried) or most
-            if affected and name not in self.index:
+            if (
+                affected
+                and name not in self.index
+                and response.carried.isdisjoint(anchors.keys() & self.offered - self.index.keys())
+                and name not in anchors
+            ):
                 anchor = min((self.index[other] for other in affected), key=lambda i: (self.rig.bodies.bodies[i], i))
                 found[name] = replace(self._follower(name, anchor), freedom=Freedom(ALL, NONE, False))
         return found

@@ -1,7 +1,6 @@
 """Onto controls: where they cannot reach the take, try ever stronger remedies, and keep the mildest that helps."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,32 +12,17 @@ from .scheme import Rig, Scheme, direct_scheme, solve
 from .steps import Steps, within
 
 CLOSE = 0.002  # heights; farther off, more bones are keyed
-ACCEPTABLE = 0.007  # farther off, the way the rig works is changed for this action
+ACCEPTABLE = 0.009  # farther off, the way the rig works is changed for this action
 HELPS = 0.8  # a remedy is kept if it leaves less than this share of the error
 TRIAL_FRAMES = 12
 MOST_ROUNDS = 3
-
-_UNLOCKED = "Locked channels had to be keyed on {}"
-_SPARES = "Bones without a control shape had to be keyed: {}"
-_POLE_ANGLES = "The poles cannot suit these limbs, so their IK pole angles are keyed: {}"
-_SWITCHED = "The controls in use cannot reach the take, so this action throws these switches: {}"
-_CHAINS_OFF = "IK cannot reach the take, so this action turns it off, and keys the chain, on {}"
-_DIRECT = "No control reaches these bones, so this action keys them and turns their constraints off: {}"
-
-
-@dataclass(frozen=True)
-class Remedy:
-    above: float  # the error from which it is worth its price
-    scheme: Scheme
-    message: str = ""
-    names: tuple[str, ...] = ()
 
 
 class Ladder:
     def __init__(self, rig: Rig, controls: Controls) -> None:
         self.rig, self.controls = rig, controls
         self.scheme = controls.first
-        self._kept: list[Remedy] = []
+        self._errors = np.zeros(len(rig.bodies.names))  # of the simulated bones, with the scheme as it is
         self._ancestry = ancestry(rig.bodies.creature)
 
     def try_out(self, wanted: Array) -> Steps[Array]:
@@ -58,84 +42,114 @@ class Ladder:
             worst = np.setdiff1d(errors.argmax(0)[errors.max(0) > ACCEPTABLE], trial)
             if not len(worst) or count == MOST_ROUNDS - 1:
                 break
-            trial, kept = np.union1d(trial, worst), len(self._kept)
+            trial, before = np.union1d(trial, worst), self.scheme
             yield from within(done, done, self._climb(wanted[trial]))
-            if len(self._kept) == kept:
+            if self.scheme is before:
                 break
         return curves
 
     def messages(self, curves: list[Curve]) -> list[str]:
+        scheme, first, wiring = self.scheme, self.controls.first.followers, self.rig.wiring
         moving = {curve.bone for curve in curves if curve.moves}
-        names: dict[str, dict[str, None]] = {}
-        for remedy in self._kept:
-            used = [name for name in remedy.names if remedy.above == ACCEPTABLE or name in moving]
-            names.setdefault(remedy.message, {}).update(dict.fromkeys(used))
-        return [message.format(listed(list(each))) for message, each in names.items() if message and each]
+        off = [link for link in wiring.links if scheme.turns_off(link)]
+        direct = [link.owner for link in off if not link.is_chain]
+        added = [name for name in scheme.followers if name not in first and name not in direct]
+        found = {
+            "Bones without a control shape had to be keyed": [name for name in added if name in moving],
+            "Locked channels had to be keyed on": [
+                name for name in first if scheme.followers[name].freedom != first[name].freedom and name not in direct
+            ],
+            "The poles cannot suit these limbs, so their IK pole angles are keyed": [
+                swivel.link.owner for swivel in scheme.pole_angles.values() if swivel.link not in off
+            ],
+            "The take bends these IK chains past their axis locks or limits, so this action lifts those": [
+                link.owner
+                for link in wiring.links
+                if link.is_chain and link not in off and scheme.settings.keys() & wiring.ik_restraints(link.bones)
+            ],
+            "The controls in use cannot reach the take, so this action throws these switches": [
+                switch.name for switch in wiring.switches if switch.path in scheme.settings
+            ],
+            "IK cannot reach the take, so this action turns it off on": [link.owner for link in off if link.is_chain],
+            "No control reaches these bones, so this action keys them and turns their constraints off": direct,
+        }
+        return [f"{message}: {listed(list(dict.fromkeys(names)))}" for message, names in found.items() if names]
 
     def _climb(self, wanted: Array) -> Steps[None]:
         """From the trunk outwards, since a body that is off puts all those beyond it off."""
-        errors = yield from self._errors(self.scheme, wanted)
+        self._errors = yield from self._tried(self.scheme, wanted)
+        errors = self._by_body(self._errors)
         waiting = {body: self._remedies(body) for body in set(self.rig.bodies.bodies.tolist())}
         while failing := [body for body in sorted(waiting) if errors[body] > CLOSE]:
             tries = {}
             for body in (body for body in failing if self._ancestry[body, failing].sum() == 1):
-                remedy = next((each for each in waiting[body] if errors[body] > each.above and each.names), None)
-                if remedy:
+                worthwhile = (remedy for above, remedy in waiting[body] if errors[body] > above)
+                if remedy := next((each for each in worthwhile if not self.scheme.includes(each)), None):
                     tries[body] = remedy
                 else:
                     del waiting[body]
             while tries:
                 scheme = self.scheme
                 for remedy in tries.values():
-                    scheme |= remedy.scheme
-                after = yield from within(0, 0, self._errors(scheme, wanted))
+                    scheme |= remedy
+                tried = yield from self._tried(scheme, wanted)
+                after = self._by_body(tried)
                 helped = {body: tries[body] for body in tries if after[body] < max(HELPS * errors[body], CLOSE)}
                 if len(helped) == len(tries):
-                    self.scheme, errors = scheme, after
-                    self._kept += helped.values()
+                    self.scheme, self._errors, errors = scheme, tried, after
                     break
                 tries = helped
-            yield 1 - len(failing) / len(errors)
 
-    def _errors(self, scheme: Scheme, wanted: Array) -> Steps[Array]:
+    def _tried(self, scheme: Scheme, wanted: Array) -> Steps[Array]:
         _, errors = yield from within(0, 0, solve(self.rig, scheme, wanted))
         assert errors is not None
+        return np.nan_to_num(errors, nan=np.inf).max(0)
+
+    def _by_body(self, errors: Array) -> Array:
         worst = np.zeros(len(self._ancestry))
-        np.maximum.at(worst, self.rig.bodies.bodies, np.nan_to_num(errors, nan=np.inf).max(0))
+        np.maximum.at(worst, self.rig.bodies.bodies, errors)
         return worst
 
-    def _remedies(self, body: int) -> Iterator[Remedy]:
-        bodies, spares = self.rig.bodies, self.controls.spares
-        indices = np.flatnonzero(bodies.bodies == body).tolist()
-        own = {name for name, follower in spares.items() if follower.anchor in indices}
-        own.update(bodies.names[index] for index in indices)
-        chains = [link for link in self.rig.wiring.links if link.is_chain and own.intersection(link.bones)]
+    def _remedies(self, body: int) -> Iterator[tuple[float, Scheme]]:
+        """Mildest first, each with the error from which it is worth its price."""
+        bodies, wiring, spares = self.rig.bodies, self.rig.wiring, self.controls.spares
+        indices = np.flatnonzero((bodies.bodies == body) & (self._errors > CLOSE)).tolist()
+        names = [bodies.names[index] for index in indices]
+        own = {*names, *(name for name, follower in spares.items() if follower.anchor in indices)}
+        chains = [link for link in wiring.links if link.is_chain and link.live and own.intersection(link.bones)]
         limb = {name: spares[name] for name in spares if name in own or any(name in link.bones for link in chains)}
 
-        first = self.controls.first.followers
-        locked = {name: limb[name] for name in limb if name in first and first[name].freedom != limb[name].freedom}
-        more = {name: limb[name] for name in limb if name not in self.scheme.followers}
-        yield Remedy(CLOSE, Scheme(more), _SPARES, tuple(more))
-        yield Remedy(ACCEPTABLE / 2, Scheme(locked), _UNLOCKED, tuple(locked))
+        more = Scheme({name: limb[name] for name in limb if name not in self.scheme.followers})
+        yield CLOSE, more
+        yield ACCEPTABLE / 2, Scheme({name: limb[name] for name in limb if name not in more.followers})
 
-        direct = direct_scheme(self.rig, indices)
-        copying = (link for link in self.rig.wiring.links if link.kind in ("COPY_ROTATION", "COPY_TRANSFORMS"))
-        copies = {link.owner: link for link in copying if link.owner in direct.followers and link.local and link.target}
-        yield Remedy(CLOSE, Scheme({name: direct.followers[name] for name in copies}, copies=copies), "", tuple(copies))
+        copying = (link for link in wiring.links if link.kind in ("COPY_ROTATION", "COPY_TRANSFORMS"))
+        copies = {
+            link.owner: link for link in copying if link.owner in names and link.local and link.target and not link.adds
+        }
+        themselves = direct_scheme(self.rig, indices).followers
+        yield CLOSE, Scheme({name: themselves[name] for name in copies}, copies=copies)
 
         placed = [swivel.link for swivel in self.scheme.poles.values()]
-        swivels = [each for each in self.controls.swivels if each.link in chains and each.link not in placed]
-        angles = {swivel.link.path: swivel for swivel in swivels if swivel.link.live}
-        owners = tuple(swivel.link.owner for swivel in angles.values())
-        yield Remedy(CLOSE, Scheme(more, pole_angles=angles), _POLE_ANGLES, owners)
+        swivels = (each for each in self.controls.swivels if each.link in chains and each.link not in placed)
+        angles = Scheme(pole_angles={swivel.link.path: swivel for swivel in swivels})
+        gaps = Scheme(gaps={gap.link.path: gap for gap in self.controls.gaps if gap.link in chains})
+        restraints = wiring.ik_restraints(name for link in chains for name in link.bones)
+        lifted = Scheme(settings=dict.fromkeys(restraints, 0.0))
+        # These faults hide one another, so each cure is also tried with those before it.
+        for above, cure, earlier in ((CLOSE, angles, more), (CLOSE, gaps, angles), (ACCEPTABLE, lifted, angles | gaps)):
+            if not self.scheme.includes(cure):
+                yield above, more | cure
+                yield above, more | earlier | cure
 
-        upstream = self.rig.wiring.upstream(bodies.names[index] for index in indices)
-        for switch in self.rig.wiring.switches:
-            if switch.two_way and switch.bones & upstream and switch.path not in self.scheme.settings:
-                thrown = Scheme(settings={switch.path: float(switch.value < 0.5)})
-                yield Remedy(ACCEPTABLE, thrown, _SWITCHED, (switch.name,))
+        upstream = wiring.upstream(names)
+        for switch in wiring.switches:
+            blends = len(switch.bones) > 1 or not switch.bones.isdisjoint(limb)  # and is not a mere choice of parent
+            if switch.two_way and blends and switch.bones & upstream:
+                yield ACCEPTABLE, Scheme(settings={switch.path: float(switch.value < 0.5)})
 
-        live = [link for link in chains if link.live and link.off]
-        released = Scheme(more | locked, settings=dict(link.off for link in live if link.off))
-        yield Remedy(ACCEPTABLE, released, _CHAINS_OFF, tuple(link.owner for link in live))
-        yield Remedy(ACCEPTABLE, direct, _DIRECT, tuple(bodies.names[i] for i in indices))
+        if chains:
+            yield ACCEPTABLE, Scheme(limb, settings=dict(link.off for link in chains if link.off))
+        # The body's other bones may hang on the far ones, so if keying those alone does not help, all are keyed.
+        for off in (self._errors > ACCEPTABLE, True):
+            yield ACCEPTABLE, direct_scheme(self.rig, np.flatnonzero((bodies.bodies == body) & off).tolist())

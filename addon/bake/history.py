@@ -1,6 +1,6 @@
 """The animation that a rig had before the bake, which the new action must neither suffer from nor spoil."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import bpy
 
@@ -17,6 +17,7 @@ class History:
         used = [user.action for user in action_users(armature) if user.action]
         self.kept: dict[Channel, float] = {}  # by earlier bakes' keepers
         self.keyed: dict[Channel, list[bpy.types.FCurve]] = {}  # by actions that were made for this rig
+        self._by_all: set[Channel] | None = None
         names = set(armature.pose.bones.keys())
         bone_in: dict[str, str | None] = {}
         for action in bpy.data.actions:
@@ -29,6 +30,16 @@ class History:
             if action in used or len(bones & names) > len(bones) / 2:
                 for channel, fcurve in channels:
                     self.keyed.setdefault(channel, []).append(fcurve)
+                own = {channel for channel, _ in channels}
+                self._by_all = own if self._by_all is None else self._by_all & own
+        # A keeper's track cannot be put lower than second, and must not change what a live strip gives.
+        tracks = armature.animation_data.nla_tracks if armature.animation_data else ()
+        strips = _strips(track for index, track in enumerate(tracks) if index == 0 or not track.mute)
+        self._by_strips = {(each.data_path, each.array_index) for strip in strips for each in playing_fcurves(strip)}
+
+    def needs_keeping(self, channel: Channel) -> bool:
+        """Whether an older action could be left with the bake's value in this channel, and a keeper would help."""
+        return channel not in self.kept and channel not in self._by_strips and channel not in (self._by_all or ())
 
     def kept_settings(self) -> dict[str, float]:
         """The rig's own switches and influences, whatever an earlier bake that is playing now has made of them."""
@@ -44,10 +55,13 @@ class History:
 def action_users(armature: bpy.types.Object) -> Iterator[bpy.types.AnimData | bpy.types.NlaStrip]:
     if armature.animation_data:
         yield armature.animation_data
-        waiting = [strip for track in armature.animation_data.nla_tracks for strip in track.strips]
-        while waiting:
-            yield (strip := waiting.pop())
-            waiting += strip.strips
+        yield from _strips(armature.animation_data.nla_tracks)
+
+
+def _strips(holders: Iterable[bpy.types.NlaTrack | bpy.types.NlaStrip]) -> Iterator[bpy.types.NlaStrip]:
+    for holder in holders:
+        yield from holder.strips
+        yield from _strips(holder.strips)
 
 
 def active_fcurves(armature: bpy.types.Object) -> list[bpy.types.FCurve]:

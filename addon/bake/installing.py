@@ -40,9 +40,11 @@ class Changes(ExitStack):
         self.callback(assign, data, data.action, slot_of(data))
         assign(data, action)
 
-    def new_strip(self, data: bpy.types.AnimData, action: bpy.types.Action, slot: Any = None) -> bpy.types.NlaStrip:
-        """On a new top track, at the action's own frames."""
-        track = data.nla_tracks.new()
+    def new_strip(
+        self, data: bpy.types.AnimData, action: bpy.types.Action, slot: Any = None, low: bool = False
+    ) -> bpy.types.NlaStrip:
+        """At the action's own frames, on a new track: the top one, or as low as Blender lets a script put it."""
+        track = data.nla_tracks.new(prev=data.nla_tracks[0] if low and data.nla_tracks else None)
         self.callback(data.nla_tracks.remove, track)
         track.name = action.name
         strip = track.strips.new(action.name, int(action.frame_range[0]), action)
@@ -72,8 +74,8 @@ def keep_values(changes: Changes, armature: bpy.types.Object, values: Sequence[C
     writer.action[KEEPER] = KEEPER_VERSION
     for curve in values:
         writer.write(curve, 0)
-    changes.new_strip(changes.animation_data(armature), writer.action).extrapolation = "HOLD"
-    return [f'The NLA track "{writer.action.name}" puts back what only the bake keys, so older actions play as before']
+    changes.new_strip(changes.animation_data(armature), writer.action, low=True).extrapolation = "HOLD"
+    return [f'The NLA track "{writer.action.name}" lets older actions play as before']
 
 
 def as_active_action(changes: Changes, armature: bpy.types.Object, action: bpy.types.Action) -> list[str]:

@@ -1,11 +1,12 @@
 """A scheme says which bones are keyed and what each one follows. Solving it gives their curves."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 import numpy as np
 
 from ...solver.posing import Array, unit
+from . import rotations
 from .body_map import BodyMap
 from .curves import Curve, constant, transform_curves
 from .skeleton import AT_REST, Basis, Freedom, Skeleton, inverted
@@ -107,21 +108,35 @@ class Swivel:
 
 
 @dataclass(frozen=True)
+class Gap:
+    """An IK chain's tip and its target, where the take keeps them apart. Near full stretch, IK bends a limb a long
+    way to close a small gap; moving the whole limb across it is far less of a change."""
+
+    link: Link
+    anchors: tuple[int, ...]  # the simulated bones that the chain moves
+    tip: Follower
+    target: Follower
+
+
+@dataclass(frozen=True)
 class Scheme:
     followers: dict[str, Follower] = field(default_factory=dict)
     poles: dict[str, Swivel] = field(default_factory=dict)  # by the follower that places the pole
     pole_angles: dict[str, Swivel] = field(default_factory=dict)  # by the constraint's path
     settings: dict[str, float] = field(default_factory=dict)  # switches and influences, by path
     copies: dict[str, Link] = field(default_factory=dict)  # followers whose channels are keyed on the bone they copy
+    gaps: dict[str, Gap] = field(default_factory=dict)  # by the constraint's path
 
     def __or__(self, other: "Scheme") -> "Scheme":
-        return Scheme(
-            self.followers | other.followers,
-            self.poles | other.poles,
-            self.pole_angles | other.pole_angles,
-            self.settings | other.settings,
-            self.copies | other.copies,
-        )
+        return Scheme(*(getattr(self, each.name) | getattr(other, each.name) for each in fields(self)))
+
+    def includes(self, other: "Scheme") -> bool:
+        if not all(getattr(other, each.name).keys() <= getattr(self, each.name).keys() for each in fields(self)):
+            return False
+        return all(self.followers[name].freedom == each.freedom for name, each in other.followers.items())
+
+    def turns_off(self, link: Link) -> bool:
+        return link.off is not None and link.off[0] in self.settings
 
     def setting_curves(self) -> list[Curve]:
         return [constant(path, value, bone_in_path(path) or "") for path, value in self.settings.items()]
@@ -162,7 +177,8 @@ def solve(rig: Rig, scheme: Scheme, wanted: Array) -> Steps[tuple[list[Curve], A
     A control's parent is often a mechanism that other controls move. So the rig is played, what its constraints
     did is noted, and the controls are solved again with that in mind, until nothing changes.
     """
-    goals = _goals(scheme, wanted)
+    aimed_at = _across_gaps(scheme, wanted)
+    goals = _goals(scheme, aimed_at)
     settings = scheme.setting_curves()
     if rig.wiring.is_plain(set(rig.skeleton.names)):
         return rig.posed_curves(rig.skeleton.reach(goals)) + settings, None
@@ -174,9 +190,12 @@ def solve(rig: Rig, scheme: Scheme, wanted: Array) -> Steps[tuple[list[Curve], A
     effects: dict[str, Array] = {}
     curves: list[Curve] = []
     for count in range(MOST_PASSES):
-        bases = _handed_on(rig.skeleton.reach(goals, effects), scheme)
+        bases = rig.skeleton.reach(goals, effects)
         yield _share(count)
-        before, curves = curves, rig.posed_curves(bases) + settings + _angle_curves(scheme, wanted, seen)
+        before, curves = (
+            curves,
+            rig.posed_curves(_as_keyed(rig, scheme, bases)) + settings + _angle_curves(scheme, aimed_at, seen),
+        )
         if _agree(before, curves):
             break
         played = yield from within(_share(count), _share(count + 1), rig.stand_in.play(curves, len(wanted), watched))
@@ -191,6 +210,13 @@ def _share(passes: int) -> float:
     return 1 - 0.7**passes  # how many there will be is not known
 
 
+def _across_gaps(scheme: Scheme, wanted: Array) -> Array:
+    moved = wanted.copy() if scheme.gaps else wanted
+    for gap in (gap for gap in scheme.gaps.values() if not scheme.turns_off(gap.link)):
+        moved[..., 3][:, gap.anchors] += (gap.target.goal(wanted) - gap.tip.goal(wanted))[:, None, :, 3]
+    return moved
+
+
 def _goals(scheme: Scheme, wanted: Array) -> dict[str, tuple[Array, Freedom]]:
     goals = {name: (follower.goal(wanted), follower.freedom) for name, follower in scheme.followers.items()}
     for name, swivel in scheme.poles.items():
@@ -198,7 +224,16 @@ def _goals(scheme: Scheme, wanted: Array) -> dict[str, tuple[Array, Freedom]]:
     return goals
 
 
-def _handed_on(bases: dict[str, Basis], scheme: Scheme) -> dict[str, Basis]:
+def _as_keyed(rig: Rig, scheme: Scheme, totals: dict[str, Basis]) -> dict[str, Basis]:
+    """Allow for bones that copy another's own channels. Down a tail, finding this out would take a pass a bone."""
+    bases = dict(totals)
+    for link in rig.wiring.links:
+        if link.adds and link.owner in totals and link.target in totals and not scheme.turns_off(link):
+            undo = rotations.inverse(rig.skeleton.about(link.owner, totals[link.target].rotation, link.adds))
+            pair = undo, bases[link.owner].rotation
+            bases[link.owner] = replace(
+                bases[link.owner], rotation=rotations.product(*pair[:: 1 if link.adds_first else -1])
+            )
     for name, link in scheme.copies.items():
         basis = bases.pop(name)
         if link.kind == "COPY_ROTATION":
@@ -220,8 +255,10 @@ def _constrained(rig: Rig, scheme: Scheme) -> set[str]:
 def _angle_curves(scheme: Scheme, wanted: Array, seen: dict[str | None, Array]) -> list[Curve]:
     curves = []
     for path, swivel in scheme.pole_angles.items():
-        pole = seen[swivel.link.pole] if seen else swivel.pole.goal(wanted)
-        angles = swivel.pole_angles(wanted, pole[:, :3, 3])
+        if scheme.turns_off(swivel.link):
+            continue
+        pole = seen[swivel.link.pole] if seen and swivel.link.pole else swivel.pole.goal(wanted)
+        angles = swivel.pole_angles(wanted, np.array(swivel.link.pole_place or pole[:, :3, 3]))
         curve = Curve(f"{path}.pole_angle", 0, angles, swivel.link.owner, lever=0.3)
         curves.append(replace(curve, wraps=bool((abs(np.diff(angles)) > np.pi).any())))
     return curves

@@ -113,13 +113,17 @@ class Skeleton:
             float,
         )
 
+    def about(self, name: str, rotation: Array, axes: Axes) -> Array:
+        """The part of the rotation that is about these axes of the bone."""
+        if sum(axes) == 1:
+            return unit(rotation * [True, *axes] + 1e-12 * rotations.IDENTITY)
+        if all(axes):
+            return rotation
+        order = self.mode[name] if len(self.mode[name]) == 3 else "XYZ"
+        return rotations.from_euler(rotations.to_euler(rotation, order) * axes, order)
+
     def _limited(self, name: str, basis: Basis, freedom: Freedom) -> Basis:
-        rotation = basis.rotation
-        if sum(freedom.rotation) == 1:
-            rotation = unit(rotation * [True, *freedom.rotation] + 1e-12 * rotations.IDENTITY)
-        elif not all(freedom.rotation):
-            order = self.mode[name] if len(self.mode[name]) == 3 else "XYZ"
-            rotation = rotations.from_euler(rotations.to_euler(rotation, order) * freedom.rotation, order)
+        rotation = self.about(name, basis.rotation, freedom.rotation)
         location = basis.location * (NONE if name in self.connected else freedom.location)
         return Basis(location, rotation, basis.scale if freedom.scale else np.ones_like(basis.scale))
 

@@ -10,6 +10,7 @@ import bpy
 from ..rig.meshes import bound_meshes
 from .curves import TRANSFORM_PROPERTIES
 
+_IK_RESTRAINTS = [kind + axis for kind in ("lock_ik_", "use_ik_limit_") for axis in "xyz"]
 _BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
 
 
@@ -38,8 +39,11 @@ class Link:
     off: tuple[str, float] | None  # the path and value of a key that turns it off, unless drivers rule them all
     target: str | None  # only a bone of this armature counts
     local: bool  # it reads the target's own channels, and not where the target is
+    adds: tuple[bool, bool, bool] | None = None  # the axes on which it adds the target's own turn to the owner's
+    adds_first: bool = False
     pole: str | None = None
     pole_angle: float = 0.0
+    pole_place: tuple[float, ...] | None = None  # in the armature's space, of a pole that is an object and no bone
 
     @property
     def is_chain(self) -> bool:
@@ -72,6 +76,10 @@ class Wiring:
                     self._needs[name] |= {*self._bones_read_by(constraint), *link.bones}
         self._pushed = {bone_in_path(path) for path in self.driven if is_transform(path)}
         self._pushed.update(name for link in self.links for name in link.bones)
+        self._restraints = {
+            bone.name: [f"{bone_path(bone.name)}.{switch}" for switch in _IK_RESTRAINTS if getattr(bone, switch)]
+            for bone in armature.pose.bones
+        }
         self.switches = self._follow_drivers(drivers)
 
     def upstream(self, names: Iterable[str]) -> set[str]:
@@ -87,6 +95,10 @@ class Wiring:
     def is_plain(self, names: set[str]) -> bool:
         """Whether only their own keys and their parents move these bones."""
         return self._pushed.isdisjoint(names)
+
+    def ik_restraints(self, names: Iterable[str]) -> list[str]:
+        """The paths of the axis locks and limits that these bones have switched on for IK."""
+        return [path for name in names for path in self._restraints[name]]
 
     def has_dependants(self, simulated: Collection[str]) -> bool:
         """Whether some of the skin needs the controls even when the simulated bones are keyed themselves."""
@@ -133,17 +145,27 @@ class Wiring:
         target = self._own_bone(getattr(constraint, "target", None), getattr(constraint, "subtarget", ""))
         local = constraint.target_space.startswith("LOCAL")
         link = Link(bone.name, constraint.type, path, tuple(chain), live, off, target, local)
+        copies = constraint.type == "COPY_ROTATION" and local and constraint.owner_space == "LOCAL"
+        if copies and constraint.mix_mode != "REPLACE" and constraint.influence == 1 and live:
+            axes = constraint.use_x, constraint.use_y, constraint.use_z
+            if not (constraint.invert_x or constraint.invert_y or constraint.invert_z):
+                return replace(link, adds=axes, adds_first=constraint.mix_mode != "AFTER")
         if constraint.type != "IK":
             return link
         pole = self._own_bone(constraint.pole_target, constraint.pole_subtarget)
-        return replace(link, pole=pole, pole_angle=constraint.pole_angle)
+        place = None
+        if constraint.pole_target == self._armature and not pole:
+            place = (0.0, 0.0, 0.0)
+        elif constraint.pole_target and not pole:
+            place = tuple(self._armature.matrix_world.inverted_safe() @ constraint.pole_target.matrix_world.translation)
+        return replace(link, pole=pole, pole_angle=constraint.pole_angle, pole_place=place)
 
     def _follow_drivers(self, drivers: list[bpy.types.FCurve]) -> list[Switch]:
         switched: dict[str, set[str]] = {}
         for driver in drivers:
             bone = bone_in_path(driver.data_path)
             constraint = ".constraints[" in driver.data_path
-            if bone not in self._needs or not (constraint or is_transform(driver.data_path)):
+            if bone is None or bone not in self._needs or not (constraint or is_transform(driver.data_path)):
                 continue
             for variable in driver.driver.variables:
                 for target in (each for each in variable.targets if each.id == self._armature):

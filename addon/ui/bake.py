@@ -34,7 +34,8 @@ class THEW_PT_bake(SidebarPanel, bpy.types.Panel):
         settings = context.window_manager.thew_bake
         layout = _columns(self.layout)
         layout.prop(settings, "filepath")
-        if any(bone.constraints for bone in active_armature(context).pose.bones):
+        armature = active_armature(context)
+        if armature and any(bone.constraints for bone in armature.pose.bones):
             layout.prop(settings, "onto")
         layout.prop(settings, "root_motion")
         _with_switch(layout, settings, "loop", "strides")
@@ -54,7 +55,7 @@ class THEW_PT_bake(SidebarPanel, bpy.types.Panel):
 class THEW_PT_bake_more(SidebarPanel, bpy.types.Panel):
     bl_label = "More Options"
     bl_parent_id = "THEW_PT_bake"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: bpy.types.Context) -> None:
         settings = context.window_manager.thew_bake

@@ -41,7 +41,7 @@ class THEW_OT_bake_take(bpy.types.Operator):
 
     bl_idname = "thew.bake_take"
     bl_label = "Bake Take"
-    bl_options = {"UNDO"}  # noqa: RUF012
+    bl_options = {"UNDO"}
     __annotations__ = {
         "filepath": StringProperty(name="Take", subtype="FILE_PATH", options={"SKIP_SAVE"}),
         "filter_glob": StringProperty(default="*.npz", options={"HIDDEN"}),

@@ -86,6 +86,24 @@ def test_a_shared_pole_costs_only_keyed_pole_angles():
     assert pulls(armature, "foot.L", "shin.L") == pytest.approx(1, abs=0.05)
 
 
+def test_ik_axis_locks_are_lifted_and_ik_stays_live():
+    armature, tree = ik_walker(())
+    armature.pose.bones["shin.L"].lock_ik_x = armature.pose.bones["thigh.L"].lock_ik_z = True
+    _, report = roam(armature, tree)
+    assert settings_keyed(armature) == set()
+    assert len(report.fallbacks) == 1 and report.fallbacks[0].endswith('lifts those: "shin.L"')
+    assert pulls(armature, "foot.L", "shin.L") == pytest.approx(1, abs=0.05)
+
+
+def test_a_target_that_misses_its_chain_costs_no_more_than_the_gap():
+    armature, tree = ik_walker()
+    bpy.ops.object.mode_set(mode="EDIT")
+    armature.data.edit_bones["foot.L"].head.z += 0.008
+    bpy.ops.object.mode_set(mode="OBJECT")
+    report = bake_take(armature, roaming_take(creature_of(armature, tree)))
+    assert report.fallbacks == () and report.error == pytest.approx(0.008 / 1.6, rel=0.05)
+
+
 def test_both_sides_of_a_switch_match_and_the_switch_is_keyed():
     armature, tree = switched_walker()
     take, report = roam(armature, tree)

@@ -40,7 +40,7 @@ def poses(armature, frames, bones=None, action=None):
         bpy.context.scene.frame_set(int(frame // 1), subframe=frame % 1)
         result.append(
             [armature.matrix_world @ armature.pose.bones[n].matrix for n in bones or armature.pose.bones.keys()]
-        )  # noqa: SIM118
+        )
     return np.array(result)
 
 

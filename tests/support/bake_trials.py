@@ -121,7 +121,11 @@ def foot_response(armature, take, size):
     for control, owner in controls.items():
         bpy.context.scene.frame_set(20)
         before = {bone.name: bone.tail.copy() for bone in bones}
-        push_into_control(armature, control, lift * (owner.parent.head - owner.tail).normalized())
-        moved = [max((bones[name].tail - before[name]).length for name in leg if name != control) for leg in legs]
-        shares = np.maximum(shares, np.array(moved) / lift)
+        way = (owner.parent.head - owner.tail).normalized()
+        push_into_control(armature, control, lift * way)
+        for index, leg in enumerate(legs):
+            end = min(
+                (name for name in leg if name != control), key=lambda name: (before[name] - before[owner.name]).length
+            )
+            shares[index] = max(shares[index], (bones[end].tail - before[end]).dot(way) / lift)
     return float(shares.min()) if len(legs) else None
