@@ -19,7 +19,7 @@ def rig_plane(rig: RigData, bones: Array, skin: Array) -> tuple[Array, float]:
     world = rig.world_from_armature
     hints = np.r_[unit(world[:3, :3].T), np.eye(3)[:2]]
     hints = hints[abs(hints[:, 2]) < 0.7]
-    return mirror_plane(transformed(world, rig.heads[bones]), transformed(world, skin), hints)
+    return mirror_plane(transformed(world, rig.heads[bones]), rig.depths[bones], transformed(world, skin), hints)
 
 
 def guess_facing(rig: RigData, measure: Measure) -> Vector:

@@ -95,6 +95,7 @@ def _limb_axes(layout: Layout, body: int, bend: Array | None) -> tuple[list[Turn
     turns = _either_way([bend, np.cross(along, bend), along], recipe.WRIST)
     if not is_last or is_leg:
         bent = signed_angle(above, below, bend)
-        slack = recipe.OVERSTRETCH if index == 1 else 8 * recipe.OVERSTRETCH
+        # A wrist or a hock that is nearly straight at rest may well fold the other way.
+        slack = recipe.OVERSTRETCH if index == 1 else recipe.ANKLE[0] * (1.5 if bent < 0.5 else 0.4)
         turns[0] = (bend, (min(-bent, 0) - slack, max(recipe.DEEPEST_BEND - bent, 0.3)))
     return turns, 1

@@ -35,8 +35,10 @@ def find_legs(survey: Survey, tree: Tree) -> list[Limb]:
     for leg in middles:
         if len(leg.joints) > 1 and (not legs or any(_are_alike(survey, tree, leg, other) for other in legs)):
             legs.append(leg)
-    longest = max((_span(tree, leg) for leg in legs), default=0)
-    return legs if len(legs) > 2 or longest > 0.1 * survey.extent else []
+    # One pair that is short or sticks out sideways is a pair of fins.
+    spans = [abs(tree.pivots[leg.joints[0]] - leg.tip) for leg in legs]
+    upright = any(span[2] > 0.08 * survey.extent and span[1] < 0.75 * span[2] for span in spans)
+    return legs if len(legs) > 2 or upright else []
 
 
 def find_arms(survey: Survey, tree: Tree, legs: list[Limb]) -> list[Limb]:
@@ -51,7 +53,8 @@ def find_arms(survey: Survey, tree: Tree, legs: list[Limb]) -> list[Limb]:
         reach, volume = length(tip - tree.pivots[top]) / survey.size, survey.volumes[tree.below(top)].sum()
         # Ears and fangs are short or light.
         large = reach > (0.15 if len(path) > 1 else 0.25) and volume > (0.003 if len(path) > 1 else 0.012)
-        if (large or reach > 0.35) and _stands_free(survey, tree, path):
+        meets_its_twin = top in survey.twins and abs(tip[1]) < max(0.5 * abs(tree.pivots[top][1]), 0.04 * survey.size)
+        if (large or reach > 0.35) and not meets_its_twin and _stands_free(survey, tree, path):
             path = _without_twists(survey, tree, _without_girdle(survey, tree, path, tip))
             most = recipe.MOST_ARM_BODIES + (len(path) > 6)
             arms.append(Limb(_strongest_joints(survey, tree, path, tip, most, keep_last=False), tip))

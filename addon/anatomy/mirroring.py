@@ -86,7 +86,7 @@ class Mirror:
             return normal, float(np.median(self.heads[np.array(pairs)].mean(1) @ normal))
         hints = np.r_[unit(linear.T), np.eye(3)[:2]]
         joints = np.r_[self.heads, self.tails]
-        return mirror_plane(self.heads, joints, hints[abs(hints[:, 2]) < 0.7])
+        return mirror_plane(self.heads, self.rig.depths, joints, hints[abs(hints[:, 2]) < 0.7])
 
 
 def mirrored_muscle(rig: RigData, plan: Plan, muscle: MusclePlan) -> MusclePlan:

@@ -27,6 +27,7 @@ OVERSTRETCH = radians(3)  # past straight
 # Stance
 ARM_SPREAD = radians(14)  # from hanging straight down
 STRAIGHTEST_LEG = 0.997  # of its full reach, when the stance has to move a foot
+WEIGHT_ALONG_FOOT = 0.42  # from heel to toe, on two legs
 CLEARANCE = 0.06  # h: how far all but the feet keep from the ground
 
 # Strength

@@ -62,6 +62,14 @@ class RigData:
         return {name: index for index, name in enumerate(self.bone_names)}
 
     @cached_property
+    def depths(self) -> Array:
+        """How many ancestors each bone has."""
+        depths = np.full(len(self.parents) + 1, -1)
+        for bone, parent in enumerate(self.parents):
+            depths[bone] = depths[parent] + 1
+        return depths[:-1]
+
+    @cached_property
     def heads(self) -> Array:
         return self.rest[:, :3, 3]
 

@@ -140,7 +140,7 @@ def _plant_feet(layout: Layout, bends: dict[int, Array], moves: dict[int, Array]
             axis=0,
             weights=[bulk.mass for bulk in bulks.values()],
         )
-        off = centre[0] - (rear + front) / 2 - shifts[0, 0]
+        off = centre[0] - rear - (recipe.WEIGHT_ALONG_FOOT if len(limbs) <= 2 else 0.5) * (front - rear) - shifts[0, 0]
         shifts[:, 0] = np.clip(shifts[0, 0] + off - np.clip(off, -slack, slack), -0.5 * size, 0.5 * size)
         for limb, shift in zip(limbs, shifts, strict=True):
             shift[2] -= transformed(moves[limb[-1]], layout.flesh[limb[-1]].skin)[:, 2].min()

@@ -25,15 +25,19 @@ def stand_in_skin(rig: RigData) -> Skin:
     bones = [b for b in bones if b not in handles or heads[children[b], 2].max() < floor + 0.1 * size]
     ends = tails.copy()
     beyond = np.zeros(len(heads))
+    below = {bone: [bone] for bone in bones}
     for bone in reversed(bones):
         if len(children[bone]) == 1:
             ends[bone] = heads[children[bone][0]]
+        below[bone] += [each for child in children[bone] for each in below[child]]
         branches = beyond[children[bone]]
-        # A spray of fingers loads a wrist no more than one of them does.
+        # A spray of fingers loads a wrist no more than one of them does, and a face is light however many its bones.
         carried = max(branches[branches > 0.15 * size].sum(), branches.max(initial=0))
-        beyond[bone] = length(ends[bone] - heads[bone]) + carried
+        reach = np.linalg.norm(ends[below[bone]] - heads[bone], axis=1).max()
+        beyond[bone] = min(length(ends[bone] - heads[bone]) + carried, reach * np.clip(7 * reach / size, 1, 4))
     spans = np.linalg.norm(ends - heads, axis=1)
-    load = np.minimum(beyond - spans / 2, np.maximum(spans[bones].sum() - beyond + spans / 2, 0.5 * size))
+    whole = sum(beyond[bone] for bone in bones if rig.parents[bone] not in below)
+    load = np.minimum(beyond - spans / 2, np.maximum(whole - beyond + spans / 2, 1.2 * size))
     radii = THICKNESS * np.sqrt(np.maximum(load, 0.02 * size) * size)
     top = max(bones, key=lambda bone: ends[bone, 2])
     if not children[top] and len(bones) > 8:

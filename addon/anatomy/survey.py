@@ -45,10 +45,7 @@ class Survey:
                 self.skin[part] = np.array([self.heads[part], self.tails[part]])
             self.volumes[part] = (len(self.inside[part]) + 0.1) / (len(inside) + 0.1 * len(self.parts))
             self.centres[part] = (self.inside[part] if len(self.inside[part]) > 20 else self.skin[part]).mean(0)
-        depths = np.zeros(len(self.heads) + 1, int)
-        for bone, parent in enumerate(rig.parents):
-            depths[bone] = depths[parent] + 1
-        twins = twins_of(self.heads[self.parts], self.centres[self.parts], depths[self.parts], self.size)
+        twins = twins_of(self.heads[self.parts], self.centres[self.parts], rig.depths[self.parts], self.size)
         self.twins = {part: self.parts[twin] for part, twin in zip(self.parts, twins, strict=True) if twin >= 0}
 
     def is_central(self, part: int) -> bool:

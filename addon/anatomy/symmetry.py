@@ -10,15 +10,15 @@ def reflected(points: Array, normal: Array, offset: float) -> Array:
     return points - 2 * (points @ normal - offset)[..., None] * normal
 
 
-def mirror_plane(heads: Array, skin: Array, hints: Array) -> tuple[Array, float]:
+def mirror_plane(heads: Array, depths: Array, skin: Array, hints: Array) -> tuple[Array, float]:
     """The upright plane `points @ normal == offset` that best mirrors the joints and the skin.
 
     `hints` (hints, 3) are likely normals, the likeliest first; the first is taken if nothing is symmetric.
     """
     size = np.sqrt(np.ptp(skin[:, 2]) * np.ptp(skin, axis=0).max()) + 1e-3 * np.ptp(skin, axis=0).max()
-    heads, probes, skin = thinned(heads, 200), thinned(skin, 300), thinned(skin, 2000)
+    probes, skin = thinned(skin, 300), thinned(skin, 2000)
     spread = np.linalg.eigh(np.cov(skin[:, :2].T))[1].T
-    normals = [*(hints * [1, 1, 0]), *_pair_directions(heads, size), *np.c_[spread, [0, 0]]]
+    normals = [*(hints * [1, 1, 0]), *_pair_directions(thinned(heads, 300), size), *np.c_[spread, [0, 0]]]
     tried: list[Array] = []
     best = (0.0, unit(normals[0]), float(skin.mean(0) @ unit(normals[0])))
     for normal in (unit(each) for each in normals if np.linalg.norm(each) > 0.5):
@@ -30,8 +30,13 @@ def mirror_plane(heads: Array, skin: Array, hints: Array) -> tuple[Array, float]
             twins, misses = nearest(reflected(heads, normal, offset), heads)
             close = misses <= max(np.median(misses), 0.01 * size)
             offset = float(np.median((heads + heads[twins])[close] @ normal) / 2)
-        paired = twins != np.arange(len(heads))
-        joints = (np.exp(-misses / (0.03 * size)) * (1 + paired)).mean()
+        # Real twins are equally deep in the hierarchy, unlike the two ends of a spine.
+        aside = abs(heads @ normal - offset) > 0.01 * size
+        joints = (
+            np.exp(-misses / (0.03 * size)) * np.where(aside, np.where(depths == depths[twins], 2, 0.7), 1)
+        ).mean()
+        if not aside.any() and np.ptp(heads @ np.cross(normal, [0, 0, 1])) > 2.5 * np.ptp(skin[:, 2]):
+            joints += 1  # a snake
         surface = np.exp(-nearest(reflected(probes, normal, offset), skin)[1] / (0.05 * size)).mean()
         if joints + surface > max(best[0] + 0.04, 0.8):
             best = (joints + surface, normal, offset)

@@ -82,6 +82,8 @@ def rooted(survey: Survey, links: list[tuple[int, int]], root: int) -> Tree:
         pivots[part] = survey.heads[part]
         if survey.forebears[parent] == part:
             pivots[part] = survey.heads[parent]
+        elif _points_back(survey, part, parent):
+            pivots[part] = survey.tails[part]
         elif survey.forebears[part] != parent or _gap(survey.heads[part], survey, part) > 2 * TOUCHING * survey.size:
             seam, width = _seam(survey, part, parent)
             near, far = length(survey.heads[part] - seam), length(survey.heads[parent] - seam)
@@ -136,6 +138,15 @@ def _link_scores(survey: Survey) -> Array:
         else:
             scores[child, parent] += 0.4 if touches else 0.1
     return np.maximum(scores, scores.T)
+
+
+def _points_back(survey: Survey, part: int, parent: int) -> bool:
+    """Whether a bone's tail, and not its head, is where it meets its parent: some tails are drawn from the tip."""
+    ends = np.array([survey.heads[parent], survey.tails[parent]])
+    head, tail = (np.linalg.norm(ends - end[part], axis=1).min() for end in (survey.heads, survey.tails))
+    if tail > 0.2 * head or tail > TOUCHING * survey.size:
+        return False
+    return _gap(survey.tails[part], survey, parent) < _gap(survey.heads[part], survey, parent)
 
 
 def _starts_in(survey: Survey, part: int, parent: int) -> bool:
