@@ -37,8 +37,7 @@ class Policy:
         """Its best guess, with no exploration noise."""
         values = normalised(senses, self.mean, self.scale)
         for weight, bias in self.layers[:-1]:
-            values = values @ weight.T + bias
-            values = np.maximum(values, np.expm1(np.minimum(values, 0)))
+            values = np.maximum(values @ weight.T + bias, 0)
         return np.asarray(values @ self.layers[-1][0].T + self.layers[-1][1])
 
 

@@ -205,7 +205,8 @@ class _Training:
             "polish": self.history.polish,
             **({"level": float(environment.per_creature("episode", "level").mean())} if self.task.terrain else {}),
             **{
-                f"term/{name}": float(cost) for name, cost in zip(self.task.costs, self.learner.mean_costs, strict=True)
+                f"term/{name}": float(cost)
+                for name, cost in zip(self.task.costs, environment.mean_costs(), strict=True)
             },
             **{f"ending/{name}": float(rate) for name, rate in zip(environment.endings, ended, strict=True)},
         }

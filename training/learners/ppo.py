@@ -6,6 +6,7 @@ this small that uses two cores better than splitting each matrix product does.
 
 import math
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,19 @@ from .settings import PpoSettings
 
 RATE_RANGE = 2e-5, 3e-3
 LEAST_NOISE = 0.05
+
+
+@dataclass(frozen=True)
+class _Minibatch:
+    """All the steps of some of the creatures: (steps, creatures, ...), but for `state`."""
+
+    senses: Tensor
+    state: Tensor
+    fresh: Tensor
+    actions: Tensor
+    means: Tensor
+    advantages: Tensor
+    returns: Tensor
 
 
 class Ppo:
@@ -46,8 +60,7 @@ class Ppo:
         self._helper = ThreadPoolExecutor(1)
         self._state = np.zeros((environment.count, self.actor.state_size), np.float32)
         self._fresh = np.ones(environment.count, bool)
-        self._halves = device.type == "cpu" and _has_fast_bfloat16()
-        self.mean_costs = np.zeros(len(environment.task.costs))
+        self._precision = torch.bfloat16 if device.type == "cpu" and _has_fast_bfloat16() else torch.float32
 
     @property
     def samples(self) -> int:
@@ -55,88 +68,92 @@ class Ppo:
 
     def improve(self) -> tuple[Rollout, dict[str, float]]:
         """Gather one rollout and learn from it."""
-        rng = np.random.default_rng([self.seed, self.updates])
-        rollout, raw_senses = self._gather(rng)
-        senses, fresh = self._tensor(rollout.senses), self._tensor(rollout.fresh)
-        values = self._values(senses, fresh)
-        gains = advantages(rollout, values, self.settings.discount, self.settings.trace_decay)
+        rollout, raw_senses = self._gather()
         # Whole sequences go into a minibatch, so that a network with memory can run through them in order.
-        shuffles = (rng.permutation(self.settings.creatures) for _ in range(self.settings.epochs))
-        batches = [
-            self._tensor(part) for order in shuffles for part in np.array_split(order, self.settings.minibatches)
-        ]
-        critic = self._helper.submit(
-            self._teach_critic, senses[:-1], fresh[:-1], gains + values[:-1], batches, raw_senses
+        # Creatures are independent of each other, so neighbours are as good as a shuffle.
+        parts = np.array_split(np.arange(self.settings.creatures), self.settings.minibatches)
+        shares = [slice(part[0], part[-1] + 1) for part in parts]
+        later = self._helper.submit(self._value, rollout, shares[len(shares) // 2 :])
+        valued = self._value(rollout, shares[: len(shares) // 2]) + later.result()
+        values = np.hstack([values for _, values in valued])
+        gains = advantages(rollout, values, self.settings.discount, self.settings.trace_decay)
+        columns = (
+            rollout.fresh[:-1],
+            rollout.actions,
+            rollout.means,
+            (gains - gains.mean()) / (gains.std() + 1e-8),
+            gains + values[:-1],
         )
-        divergence = self._teach_actor(senses[:-1], fresh[:-1], rollout, gains, batches)
+        batches = [
+            _Minibatch(
+                senses[:-1],
+                self._tensor(rollout.first_state[share]),
+                *(self._tensor(each[:, share]) for each in columns),
+            )
+            for share, (senses, _) in zip(shares, valued, strict=True)
+        ]
+        critic = self._helper.submit(self._teach_critic, batches, raw_senses)
+        divergence = self._teach_actor(batches)
+        value_error = critic.result()
         self.updates += 1
         self._steer(divergence)
-        return rollout, {
-            "value_error": critic.result(),
-            "divergence": divergence,
-            "learning_rate": self._actor_optimiser.param_groups[0]["lr"],
-            "noise": float(self.log_noise.detach().exp().mean()),
-        }
+        rate, noise = self._actor_optimiser.param_groups[0]["lr"], float(self.log_noise.detach().exp().mean())
+        return rollout, {"value_error": value_error, "divergence": divergence, "learning_rate": rate, "noise": noise}
 
-    def _gather(self, rng: np.random.Generator) -> tuple[Rollout, Array]:
+    def _gather(self) -> tuple[Rollout, Array]:
         environment, shape = self.environment, (self.settings.steps, self.settings.creatures)
         raw = environment.senses()
         if not self.normaliser.counts.all():
             self.normaliser.update(raw)
-        mean, scale, noise = self.normaliser.mean, self.normaliser.scale, self.log_noise.detach().exp().cpu().numpy()
+        mean, scale, noise = self.normaliser.mean, self.normaliser.scale, self.log_noise.detach().exp().cpu()
         senses, fresh = np.empty((shape[0] + 1, *raw.shape), np.float32), np.empty((shape[0] + 1, shape[1]), bool)
-        means = np.empty((*shape, len(noise)), np.float32)
-        actions = rng.standard_normal(means.shape, np.float32) * noise
-        state, outcomes, costs = self._tensor(self._state), [], []
-        senses[0], fresh[0] = normalised(raw, mean, scale), self._fresh
+        generator = torch.Generator().manual_seed(int(np.random.default_rng([self.seed, self.updates]).integers(2**62)))
+        actions = torch.randn((*shape, len(noise)), generator=generator).mul_(noise).numpy()
+        means, state, outcomes = np.empty_like(actions), self._tensor(self._state), []
+        fresh[0] = self._fresh
+        normalised(raw, mean, scale, out=senses[0])
         for step in range(shape[0]):
-            with torch.inference_mode():
-                output, state = self._run(
-                    self.actor, self._tensor(senses[step : step + 1]), state, self._tensor(fresh[step : step + 1])
+            with torch.no_grad():
+                now = slice(step, step + 1)
+                output, state = self.actor(
+                    self._tensor(senses[now]).to(self._precision), state, self._tensor(fresh[now])
                 )
             means[step] = output[0].cpu().numpy()
             actions[step] += means[step]
-            outcome = environment.step(actions[step])
-            senses[step + 1], fresh[step + 1] = normalised(outcome.senses, mean, scale), outcome.endings > 0
-            outcomes.append(outcome)
-        costs.append(environment.mean_costs())
+            outcomes.append(environment.step(actions[step]))
+            normalised(outcomes[-1].senses, mean, scale, out=senses[step + 1])
+            fresh[step + 1] = outcomes[-1].endings > 0
         columns = (np.stack([getattr(each, name) for each in outcomes]) for name in ("rewards", "endings", "timed_out"))
         rollout = Rollout(senses, fresh, self._state, means, actions, *columns)
-        self._state, self._fresh, self.mean_costs = state.cpu().numpy(), fresh[-1], np.mean(costs, 0)
-        return rollout, np.concatenate([each.senses for each in outcomes[::3]])
+        self._state, self._fresh = state.cpu().numpy(), fresh[-1]
+        return rollout, np.concatenate([each.senses for each in outcomes[::6]])
 
-    def _values(self, senses: Tensor, fresh: Tensor) -> Array:
-        def of(steps: slice) -> Array:
-            with torch.inference_mode():
-                return self._run(self.critic, senses[steps], torch.empty(0), fresh[steps])[0][..., 0].cpu().numpy()
+    @torch.no_grad()
+    def _value(self, rollout: Rollout, shares: list[slice]) -> list[tuple[Tensor, Array]]:
+        """For each share of the creatures, their senses as the networks take them, and the critic's values."""
+        valued = []
+        for share in shares:
+            senses = torch.from_numpy(rollout.senses[:, share]).to(self.device, self._precision).contiguous()
+            values, _ = self.critic(senses, torch.empty(0), self._tensor(rollout.fresh[:, share]))
+            valued.append((senses, values[..., 0].cpu().numpy()))
+        return valued
 
-        later = self._helper.submit(of, slice(len(senses) // 2, None))
-        return np.concatenate([of(slice(len(senses) // 2)), later.result()])
+    def _teach_actor(self, batches: list[_Minibatch]) -> float:
+        """Returns the KL divergence, for each action, between the policy before and after."""
+        clip = self.settings.clip
+        before = [_log_likelihood(batch.actions, batch.means, self.log_noise.detach()) for batch in batches]
+        for _ in range(self.settings.epochs):
+            for batch, old_likelihood in zip(batches, before, strict=True):
+                means, _ = self.actor(batch.senses, batch.state, batch.fresh)
+                ratio = (_log_likelihood(batch.actions, means, self.log_noise) - old_likelihood).exp()
+                loss = -torch.min(ratio * batch.advantages, ratio.clamp(1 - clip, 1 + clip) * batch.advantages).mean()
+                _descend(loss, self.actor, self._actor_optimiser)
+        return float(((means.detach() - batch.means) / self.log_noise.detach().exp()).square().mean() / 2)
 
-    def _teach_actor(
-        self, senses: Tensor, fresh: Tensor, rollout: Rollout, gains: Array, batches: list[Tensor]
-    ) -> float:
-        actions, old_means, states = map(self._tensor, (rollout.actions, rollout.means, rollout.first_state))
-        advantage, clip = self._tensor((gains - gains.mean()) / (gains.std() + 1e-8)), self.settings.clip
-        old_likelihood = _log_likelihood(actions, old_means, self.log_noise.detach())
-        for batch in batches:
-            means, _ = self._run(self.actor, senses.index_select(1, batch), states[batch], fresh[:, batch])
-            ratio = (
-                _log_likelihood(actions.index_select(1, batch), means, self.log_noise) - old_likelihood[:, batch]
-            ).exp()
-            gain = advantage[:, batch]
-            loss = -torch.min(ratio * gain, ratio.clamp(1 - clip, 1 + clip) * gain).mean()
-            _descend(loss, self.actor, self._actor_optimiser)
-        moved = (means.detach() - old_means[:, batch]) / self.log_noise.detach().exp()
-        return float(moved.square().mean() / 2)
-
-    def _teach_critic(
-        self, senses: Tensor, fresh: Tensor, returns: Array, batches: list[Tensor], raw_senses: Array
-    ) -> float:
-        targets = self._tensor(returns)
-        for batch in batches:
-            values, _ = self._run(self.critic, senses.index_select(1, batch), torch.empty(0), fresh[:, batch])
-            loss = (values[..., 0] - targets[:, batch]).square().mean()
+    def _teach_critic(self, batches: list[_Minibatch], raw_senses: Array) -> float:
+        for batch in batches * self.settings.epochs:
+            values, _ = self.critic(batch.senses, torch.empty(0), batch.fresh)
+            loss = nn.functional.mse_loss(values[..., 0], batch.returns)
             _descend(loss, self.critic, self._critic_optimiser)
         self.normaliser.update(raw_senses)
         return float(loss.detach().sqrt())
@@ -152,13 +169,8 @@ class Ppo:
         ceiling = settings.first_noise * (settings.last_noise / settings.first_noise) ** progress
         self.log_noise.data.clamp_(math.log(min(LEAST_NOISE, ceiling)), math.log(ceiling))
 
-    def _run(self, network: Mlp, senses: Tensor, state: Tensor, fresh: Tensor) -> tuple[Tensor, Tensor]:
-        with torch.autocast("cpu", torch.bfloat16, enabled=self._halves):
-            outputs, state = network(senses, state, fresh)
-        return outputs.float(), state
-
     def _tensor(self, values: Array) -> Tensor:
-        return torch.from_numpy(values).to(self.device)
+        return torch.from_numpy(np.ascontiguousarray(values)).to(self.device)
 
     def actor_layers(self) -> tuple[tuple[Array, Array], ...]:
         weights = [each.detach().cpu().numpy().copy() for each in self.actor.parameters()]
@@ -223,8 +235,5 @@ def _descend(loss: Tensor, network: Mlp, optimiser: torch.optim.Optimizer) -> No
 
 
 def _has_fast_bfloat16() -> bool:
-    import os
-
-    if os.environ.get("NOBF"):
-        return False
+    """Where the processor multiplies half-precision numbers itself, it does so four times as fast."""
     return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)())

@@ -8,7 +8,7 @@ class PpoSettings:
     creatures: int = 1024  # simulated side by side
     steps: int = 12  # that each takes between updates
     hidden: tuple[int, ...] = (128, 128)
-    epochs: int = 3
+    epochs: int = 2
     minibatches: int = 4
     discount: float = 0.97
     trace_decay: float = 0.9  # GAE's lambda

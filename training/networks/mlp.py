@@ -29,7 +29,7 @@ class Mlp(nn.Module):
         super().__init__()
         self.layers = nn.ModuleList(nn.Linear(inputs, outputs) for inputs, outputs in pairwise(sizes))
         self._ties: list[tuple[Tensor, Tensor, Tensor]] = []
-        linears = [layer for layer in self.layers if isinstance(layer, nn.Linear)]
+        linears = self._linears = [layer for layer in self.layers if isinstance(layer, nn.Linear)]
         if mirrors:
             hidden = [Mirror(np.arange(size)[::-1].copy(), np.ones(size)) for size in sizes[1:-1]]
             for layer, (given, made) in zip(linears, pairwise([mirrors[0], *hidden, mirrors[1]]), strict=True):
@@ -45,9 +45,13 @@ class Mlp(nn.Module):
 
     def forward(self, senses: Tensor, state: Tensor, fresh: Tensor) -> tuple[Tensor, Tensor]:
         """Senses (time, creatures, senses), the state before them, and where episodes begin: outputs and the state after."""
-        for layer in self.layers[:-1]:
-            senses = nn.functional.elu(layer(senses), inplace=True)
-        return self.layers[-1](senses), state
+        values = senses.flatten(0, 1)
+        for layer in self._linears[:-1]:
+            values = _apply(layer, values).relu_()
+        last = self._linears[-1]
+        # A lone output is a value, whose small differences half precision would lose.
+        values = values.float() @ last.weight[0] + last.bias if last.out_features == 1 else _apply(last, values).float()
+        return values.view(*senses.shape[:2], -1), state
 
     def symmetrise_weights(self) -> None:
         for parameter, order, signs in self._ties:
@@ -67,3 +71,8 @@ class Mlp(nn.Module):
         self.to(device)
         self._ties = [(parameter, order.to(device), signs.to(device)) for parameter, order, signs in self._ties]
         return self
+
+
+def _apply(layer: nn.Linear, values: Tensor) -> Tensor:
+    """In the precision of `values`; the weights themselves stay in float32."""
+    return torch.addmm(layer.bias.to(values.dtype), values, layer.weight.to(values.dtype).T)

@@ -10,8 +10,8 @@ LARGEST_SENSE = 6.0
 MEMORY = 2_000_000  # samples; early tumbling should not set the scale for good
 
 
-def normalised(senses: Array, mean: Array, scale: Array) -> Array:
-    values = senses - mean
+def normalised(senses: Array, mean: Array, scale: Array, out: Array | None = None) -> Array:
+    values = np.subtract(senses, mean, out=out)
     values *= scale
     return np.asarray(np.clip(values, -LARGEST_SENSE, LARGEST_SENSE, out=values))
 
