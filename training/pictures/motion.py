@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...solver.creature import EARTH_GRAVITY, Collider
+from ...solver.creature import EARTH_GRAVITY, Body, Collider
 from ...solver.posing import Array, quaternion_matrix
 from ...solver.take import Take
 
@@ -29,12 +29,7 @@ class Motion:
         self._rotations = quaternion_matrix(take.rotations)
         self.loads = take.contacts / (creature.mass * EARTH_GRAVITY)  # (frames, bodies)
 
-        # A body without a collider is still drawn, as a stick.
-        capsules = [
-            (index, collider)
-            for index, body in enumerate(creature.bodies)
-            for collider in body.colliders or (Collider(body.pivot, body.centre, 0.012 * creature.height),)
-        ]
+        capsules = [(i, shape) for i, body in enumerate(creature.bodies) for shape in _shapes(body, creature.height)]
         self.capsule_bodies = np.array([index for index, _ in capsules])
         self.radii = np.array([collider.radius for _, collider in capsules])
         self._capsule_ends = np.array([(collider.start, collider.end) for _, collider in capsules])
@@ -105,6 +100,13 @@ class Motion:
     def _place(self, frames: int | slice, bodies: Array, points: Array) -> Array:
         turned = self._rotations[frames, bodies] @ (points - self._pivots[bodies])[..., None]
         return self.take.positions[frames, bodies] + turned[..., 0]
+
+
+def _shapes(body: Body, height: float) -> list[Collider]:
+    """Its colliders, with struts that tie the spheres of a sole to the ankle. A body without any is a stick."""
+    spheres = [each for each in body.colliders if each.start == each.end]
+    struts = [Collider(body.pivot, each.start, 0.7 * each.radius) for each in spheres]
+    return [*body.colliders, *struts] or [Collider(body.pivot, body.centre, 0.012 * height)]
 
 
 def spells(flags: Array) -> Array:
