@@ -31,7 +31,7 @@ def sweep_inwards(batch: Batch, touch_count: int) -> None:
             break
         for axis in range(link.axis_end - 1, link.first_axis - 1, -1):
             hinge = batch.axis_work[axis]
-            subtree, hinge.coupling, hinge.acceleration = through_hinge(
+            subtree, hinge.coupling, hinge.unforced = through_hinge(
                 subtree, hinge.direction, hinge.pass_torque, hinge.pass_inertia
             )
         subtree = shifted(subtree, work.arm)
@@ -42,16 +42,16 @@ def sweep_inwards(batch: Batch, touch_count: int) -> None:
 
 
 @stage
-def sweep_outwards(batch: Batch, last_pass: bool) -> None:
-    """Find each joint's and each link's acceleration."""
+def sweep_outwards(batch: Batch, stopped: bool) -> None:
+    """Find each joint's and each link's acceleration; if `stopped`, no joint may pass its hard stop."""
     for index in range(1, len(batch.links)):
         link, work = batch.links[index], batch.link_work[index]
         parent = batch.link_work[link.parent].acceleration
         angular, linear = parent.angular, at_point(parent, work.arm)
         for axis in range(link.first_axis, link.axis_end):
             hinge = batch.axis_work[axis]
-            acceleration = hinge.acceleration - power(Spatial(angular, linear), hinge.coupling)
-            if last_pass:
+            acceleration = hinge.unforced - power(Spatial(angular, linear), hinge.coupling)
+            if stopped:
                 acceleration = within_hard_stops(batch, axis, acceleration)
             hinge.acceleration = acceleration
             angular += hinge.direction * acceleration

@@ -151,18 +151,31 @@ def touch_load(touch: Touch) -> Articulated:
 
 
 @stage
-def relinearise_touches(batch: Batch, count: int) -> None:
+def relinearise_touches(batch: Batch, count: int, unsettled: Mask) -> None:
     for index in range(count):
         touch = batch.touches[index]
         push, drag = _forces_if_stuck(touch, _solved_velocity(batch, touch))
         pressing = touch.near & (push > -touch.hold)
-        touch.stick = where(pressing, _friction(batch, touch, push, drag)[1], 0.0)
-        touch.pressing = where(pressing, 1.0, 0.0)
+        touch.stick = where(unsettled, where(pressing, _friction(batch, touch, push, drag)[1], 0.0), touch.stick)
+        touch.pressing = where(unsettled, where(pressing, 1.0, 0.0), touch.pressing)
 
 
 @stage
-def settle_touches(batch: Batch, count: int, sense_weight: float) -> tuple[Spatial, Mask]:
+def pushes_and_pulls(batch: Batch, count: int) -> tuple[Lanes, Lanes]:
+    """The sum of the last pass's normal forces that push, and of those that pull harder than they may."""
+    pushes, pulls = splat(0.0), splat(0.0)
+    for index in range(count):
+        touch = batch.touches[index]
+        push = _forces_if_stuck(touch, _solved_velocity(batch, touch))[0] * touch.pressing
+        pushes, pulls = pushes + larger(push, 0.0), pulls + larger(-push - touch.hold, 0.0)
+    return pushes, pulls
+
+
+@stage
+def settle_touches(batch: Batch, count: int, pushes: Lanes, pulls: Lanes, sense_weight: float) -> tuple[Spatial, Mask]:
     """The wrench of all contacts about the root's pivot, and the lanes that have any."""
+    # A pull is dropped, and with it as much of the push: that much only balanced it, and alone would be a free kick.
+    kept = larger(1.0 - pulls / larger(pushes, 1e-12), 0.0)
     total, total_push = Spatial(zero_vector(), zero_vector()), splat(0.0)
     for index in range(count):
         touch = batch.touches[index]
@@ -172,7 +185,7 @@ def settle_touches(batch: Batch, count: int, sense_weight: float) -> tuple[Spati
         lasts = touch.near & (push > -touch.hold)
         stick, next_stick = _friction(batch, touch, push, drag)
         push = larger(push, -touch.hold) * touch.pressing
-        force = touch.normal * push - drag * smaller(stick, touch.stick)
+        force = (touch.normal * push - drag * smaller(stick, touch.stick)) * kept
 
         sliding = across(velocity, touch.normal)
         memory.mode = where(lasts, where(touch.held, HELD, PRESSING), APART)

@@ -4,13 +4,15 @@ import math
 
 from ..units import DT
 from .algebra import clamp, larger, smaller, splat, where
-from .bridge import wide
+from .bridge import any_lane, wide
 from .compiling import inlined, stage
-from .lanes import Lanes
+from .lanes import Lanes, Mask
 from .layout import Batch
 
 STOP_RECOVERY_STEPS = 3.0  # a limit undoes an overshoot in about this many substeps, so it never bounces
 HARD_STOP = math.radians(1.0)  # past a limit; catches what the last pass did not foresee
+STOP_APPROACH = 0.5  # the most speed that a joint gains in a substep in which it would pass a limit
+LARGEST_TURN = 0.4  # radians in a substep; the velocity products are explicit, and unstable far beyond it
 MOTOR_SLIP = 0.2  # the speed error at which a speed motor gives all its strength
 
 
@@ -32,7 +34,7 @@ def start_joints(batch: Batch) -> None:
 
 
 @stage
-def linearise_joints(batch: Batch, first_pass: bool, motorised: bool) -> None:
+def linearise_joints(batch: Batch, first_pass: bool, motorised: bool, unsettled: Mask) -> None:
     """Choose which limits push in this pass, from the speeds that the pass before it found."""
     for index in range(len(batch.axes)):
         speed, work = batch.axes[index].speed, batch.axis_work[index]
@@ -43,21 +45,34 @@ def linearise_joints(batch: Batch, first_pass: bool, motorised: bool) -> None:
             expected = speed + work.acceleration * DT
             over, under = expected > work.fastest, expected < work.slowest
         damping = where(over | under, batch.joint_axes[index].stop_damping, splat(0.0))
-        torque = work.torque + damping * (where(over, work.fastest, work.slowest) - speed)
+        # A limit that is chosen wrongly pulls. From far off it must not fling the joint at itself.
+        rising, falling = larger(speed, 0.0) + STOP_APPROACH, smaller(speed, 0.0) - STOP_APPROACH
+        allowed = where(over, smaller(work.fastest, rising), larger(work.slowest, falling))
+        torque = work.torque + damping * (allowed - speed)
         if motorised:
             motor = batch.motors[index]
             gain = motor.speed_strength / larger(abs(motor.speed - expected), MOTOR_SLIP)
             torque += motor.torque + gain * (motor.speed - speed)
             damping += gain
-        work.pass_torque, work.pass_inertia = torque, work.added_inertia + damping * DT
+        work.pass_torque = where(unsettled, torque, work.pass_torque)
+        work.pass_inertia = where(unsettled, work.added_inertia + damping * DT, work.pass_inertia)
 
 
 @inlined
 def within_hard_stops(batch: Batch, index: int, acceleration: Lanes) -> Lanes:
     axis, joint = batch.joint_axes[index], batch.axes[index]
-    least = smaller(axis.lower - HARD_STOP - joint.angle, 0.0) * (1 / DT) - joint.speed
-    most = larger(axis.upper + HARD_STOP - joint.angle, 0.0) * (1 / DT) - joint.speed
+    least = clamp(axis.lower - HARD_STOP - joint.angle, -LARGEST_TURN, 0.0) * (1 / DT) - joint.speed
+    most = clamp(axis.upper + HARD_STOP - joint.angle, 0.0, LARGEST_TURN) * (1 / DT) - joint.speed
     return clamp(acceleration, least * (1 / DT), most * (1 / DT))
+
+
+@stage
+def reaches_hard_stop(batch: Batch) -> bool:
+    excess = splat(0.0)
+    for index in range(len(batch.axes)):
+        acceleration = batch.axis_work[index].acceleration
+        excess += abs(acceleration - within_hard_stops(batch, index, acceleration))
+    return any_lane(excess > 0.0)
 
 
 @stage

@@ -228,6 +228,7 @@ class AxisWork(Scratch):
     pass_torque: Lanes  # the two above, with the limits and motors of this pass
     pass_inertia: Lanes
     coupling: Spatial
+    unforced: Lanes  # its acceleration if its parent coasted
     acceleration: Lanes
     lever: Lanes  # of the limb-to-limb contact in hand
 

@@ -1,4 +1,4 @@
-"""Limb against limb: equal and opposite forces between capsules, without friction.
+"""Limb against limb: equal and opposite forces between capsules, which slide with a little drag.
 
 Such a contact couples two branches of the tree, which the articulated-body algorithm cannot hold
 implicitly. Its stiffness goes instead on the diagonal of the joints between the two links, as a
@@ -15,6 +15,7 @@ from .spatial import at_point, wrench_at
 
 STIFFNESS = 150.0
 DAMPING = 3.0
+RUBBING = 1.0  # the rate at which sliding dies down; the added inertia alone would keep limbs swinging
 RESISTANCE = STIFFNESS * DT + DAMPING
 
 
@@ -53,7 +54,9 @@ def _push_apart(
     while first != second:
         index, first, second = _next_between(batch, first, second)
         for axis in range(batch.links[index].first_axis, batch.links[index].axis_end):
-            batch.axis_work[axis].added_inertia += batch.axis_work[axis].lever * inertia
+            work = batch.axis_work[axis]
+            work.added_inertia += work.lever * inertia
+            work.torque -= work.lever * inertia * RUBBING * batch.axes[axis].speed
 
     push = normal * force
     batch.link_work[a.link].bias -= wrench_at(point - batch.link_states[a.link].position, push)

@@ -6,8 +6,8 @@ from .aba import sense_joint_forces, sweep_inwards, sweep_outwards
 from .algebra import Vec3, cross, dot, splat, spun, where, zero_vector
 from .bridge import any_lane, wide
 from .compiling import flush_denormals, kernel, restore_float_mode, stage
-from .contact import find_touches, relinearise_touches, settle_touches
-from .joints import advance_joints, linearise_joints, start_joints
+from .contact import find_touches, pushes_and_pulls, relinearise_touches, settle_touches
+from .joints import advance_joints, linearise_joints, reaches_hard_stop, start_joints
 from .kinematics import find_bias_forces, place_links
 from .lanes import Mask
 from .layout import Batch, open_batch
@@ -15,7 +15,8 @@ from .muscles import pull_muscles
 from .self_collision import collide_limbs
 from .spatial import Spatial, wrench_at
 
-PASSES = 2
+LEAST_PASSES, MOST_PASSES = 2, 5
+TOLERATED_PULL = 1.0  # weights
 
 
 @kernel
@@ -39,15 +40,25 @@ def advance(addresses: Array, first_group: int, group_end: int, substeps: int, s
             pushes = _apply_pushes(batch)
             collide_limbs(batch, sense_weight)
             touches = find_touches(batch)
-            for each_pass in range(PASSES):
-                if each_pass:
-                    relinearise_touches(batch, touches)
-                linearise_joints(batch, each_pass == 0, motorised)
+            unsettled, pushed, pulled = splat(1.0) > 0.0, splat(0.0), splat(0.0)
+            for passes in range(1, MOST_PASSES + 1):
+                if passes > 1:
+                    relinearise_touches(batch, touches, unsettled)
+                linearise_joints(batch, passes == 1, motorised, unsettled)
                 sweep_inwards(batch, touches)
-                sweep_outwards(batch, each_pass == PASSES - 1)
-            contacts, touching = settle_touches(batch, touches, sense_weight)
+                sweep_outwards(batch, False)
+                if passes >= LEAST_PASSES:
+                    # A settled lane keeps its choices, so further passes give it the same bits again.
+                    pushed, pulled = pushes_and_pulls(batch, touches)
+                    unsettled = pulled > TOLERATED_PULL
+                    if not any_lane(unsettled):
+                        break
+            contacts, touching = settle_touches(batch, touches, pushed, pulled, sense_weight)
             if remaining == 1:
                 sense_joint_forces(batch)
+            # After the contacts are settled: they would answer a motion that was not solved for with a huge force.
+            if reaches_hard_stop(batch):
+                sweep_outwards(batch, True)
             batch.whole.agitation = advance_joints(batch, sense_weight)
             _advance_whole(batch, contacts + pushes, touching)
     restore_float_mode(float_mode)

@@ -19,7 +19,9 @@ def without_springs(creature):
     def bare(joint):
         return joint and replace(joint, axes=tuple(replace(a, stiffness=0.0, damping=0.0) for a in joint.axes))
 
-    return replace(creature, muscles=(), bodies=tuple(replace(b, joint=bare(b.joint)) for b in creature.bodies))
+    return replace(
+        creature, muscles=(), mirror_muscles=(), bodies=tuple(replace(b, joint=bare(b.joint)) for b in creature.bodies)
+    )
 
 
 class Auditor:

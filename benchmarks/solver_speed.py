@@ -1,0 +1,126 @@
+"""The solver's speed beside MuJoCo's, and how it scales. Run it on an idle machine:
+
+    python benchmarks/solver_speed.py [peer] [scaling] [start]
+
+The ratios to MuJoCo are in CPU time on one core. Both sides get the same exported creature, timestep
+and excitations, and hand back their state after every step; MuJoCo's figure is that of its fastest solver.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import mujoco
+import numpy as np
+from mujoco import rollout
+
+from thew.addon.samples.catalogue import sample_creature
+from thew.solver import Creature, Simulation, save_creature
+from thew.solver.creature import Axis, Body, Collider, Joint
+from thew.solver.kernels.target import WIDTH
+from thew.solver.mjcf import creature_to_mjcf
+from thew.solver.posing import Array
+
+COUNT, STEPS, SUBSTEPS, REPEATS = 64, 60, 8, 3
+PEER_CREATURES = 4  # MuJoCo runs them one after another, so more would only take longer
+
+
+def excitations(creature: Creature, count: int, steps: int = STEPS) -> Array:
+    return np.random.default_rng(0).random((steps, count, len(creature.muscles)), np.float32)
+
+
+def our_rate(creature: Creature, drive: Array, collide: bool, threads: int = 1) -> float:
+    """Creature substeps a second; the best of a few runs."""
+    simulation, rates = Simulation(creature, drive.shape[1], threads, self_collision=collide), []
+    clock = time.process_time if threads == 1 else time.perf_counter
+    for _ in range(REPEATS):
+        simulation.reset()
+        began = clock()
+        for excitation in drive:
+            simulation.step(excitation, SUBSTEPS)
+        rates.append(drive.shape[0] * drive.shape[1] * SUBSTEPS / (clock() - began))
+    if simulation.failures.any():
+        raise SystemExit("a creature's state went bad")
+    return max(rates)
+
+
+def peer_rate(creature: Creature, drive: Array, collide: bool) -> tuple[float, str]:
+    controls = np.repeat(drive[:, :PEER_CREATURES].transpose(1, 0, 2), SUBSTEPS, 1).astype(float)
+    rates = []
+    for solver in ("NEWTON", "CG", "PGS") * 2:
+        model = mujoco.MjModel.from_xml_string(creature_to_mjcf(creature, collide))
+        model.opt.solver = getattr(mujoco.mjtSolver, f"mjSOL_{solver}")
+        data, kind = mujoco.MjData(model), mujoco.mjtState.mjSTATE_FULLPHYSICS
+        start = np.zeros(mujoco.mj_stateSize(model, kind))
+        mujoco.mj_getState(model, data, start, kind)
+        began = time.process_time()
+        rollout.rollout(model, data, np.tile(start, (PEER_CREATURES, 1)), controls)
+        rates.append((controls.shape[0] * controls.shape[1] / (time.process_time() - began), solver))
+    return max(rates)
+
+
+def beside_mujoco() -> None:
+    monster = sample_creature("monster")
+    straight = replace(monster, muscles=tuple(replace(muscle, wraps=False) for muscle in monster.muscles))
+    print(f"| {COUNT} creatures, {WIDTH} lanes | Thew, steps/s | MuJoCo, steps/s | Ratio |\n|---|---|---|---|")
+    for label, creature, collide in (
+        ("monster", monster, False),
+        ("monster, self-collision", monster, True),
+        ("monster, no muscle wraps", straight, False),
+        ("quadruped, self-collision", sample_creature("quadruped"), True),
+    ):
+        drive = excitations(creature, COUNT)
+        ours, (theirs, solver) = our_rate(creature, drive, collide), peer_rate(creature, drive, collide)
+        print(f"| {label} | {ours:,.0f} | {theirs:,.0f} ({solver}) | {ours / theirs:.1f} |", flush=True)
+
+
+def centipede(bodies: int) -> Creature:
+    """A spine with a leg on each segment, lying on the ground."""
+    joint = Joint("passive", (Axis((0, 1, 0), (-1, 1), 5, 0.5), Axis((0, 0, 1), (-1, 1), 5, 0.5)))
+    parts = []
+    for index in range(bodies):
+        x, y = index // 2 * 0.2, index % 2 * 0.2
+        parent = f"b{index - 2 + index % 2}" if index else None
+        shape = (Collider((x, 0, 0.1), (x + 0.2 - y, y, 0.1), 0.05),)
+        inertia = (0.01, 0.01, 0.01, 0, 0, 0)
+        parts.append(
+            Body(f"b{index}", parent, (x, 0, 0.1), 1, (x, y / 2, 0.1), inertia, joint if index else None, shape)
+        )
+    return Creature("centipede", 0.2, tuple(parts))
+
+
+def scaling() -> None:
+    monster = sample_creature("monster")
+    drive = excitations(monster, 1024, 30)
+    pairs = [(our_rate(monster, drive, False, 1), our_rate(monster, drive, False, 2)) for _ in range(2)]
+    print(f"two threads over one, 1,024 monsters: {max(two for _, two in pairs) / max(one for one, _ in pairs):.2f}")
+    for bodies in (50, 100, 200, 400):
+        creature = centipede(bodies)
+        print(
+            f"{bodies} bodies: {1e9 / our_rate(creature, excitations(creature, COUNT, 20), False) / bodies:.1f} ns a body-step"
+        )
+    for count in (64, 256, 1024, 4096):
+        rate = our_rate(monster, excitations(monster, count, 20), False)
+        size = sum(table.nbytes for table in Simulation(monster, count)._storage.arrays.values()) / count
+        print(f"{count} monsters: {1e9 / rate:.0f} ns a step, {size / 1e3:.0f} kB each", flush=True)
+
+
+def start() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "monster.json")
+        save_creature(sample_creature("monster"), path)
+        code = f"from thew.solver import *; Simulation(load_creature({str(path)!r}), 64).step(0)"
+        for label in ("first start", "later start"):
+            began = time.perf_counter()
+            subprocess.run([sys.executable, "-c", code], env=os.environ | {"THEW_CACHE": folder}, check=True)
+            print(f"{label}: {time.perf_counter() - began:.1f} s", flush=True)
+
+
+if __name__ == "__main__":
+    parts = {"peer": beside_mujoco, "scaling": scaling, "start": start}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
