@@ -13,7 +13,7 @@ sys.path.insert(0, str(ROOT / "tests"))
 
 
 def main() -> None:
-    from support.ui_window import run_in_window
+    from support.ui_window import run_in_window  # type: ignore[import-not-found]
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("blender", type=Path, help="a Blender with Pillow, on a screen that its window fills")

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import bpy
-from ui_driver import Window, arguments, checked, install, play, settle, thew
+from ui_driver import Window, arguments, checked, install, play, settle, thew  # type: ignore[import-not-found]
 
 CLOSED_AT_FIRST = (
-    "stance meshes notes overlay muscle_path muscle_torque muscle_physical bodies body_collider body_physical"
+    "stance meshes notes overlay muscles muscle_path muscle_torque muscle_physical bodies body_collider body_physical"
 )
 
 window = Window()

@@ -92,7 +92,7 @@ class Draft:
             found = check_creature(self.finished_creature)
         except ThewError as error:
             found = [Finding("error", sentence(str(error)) + ".")]
-        return plan_findings(self.rig, self.plan) + found
+        return sorted(plan_findings(self.rig, self.plan) + found, key=lambda finding: finding.severity != "error")
 
     def body(self, name: str) -> Body | None:
         creature = self.creature

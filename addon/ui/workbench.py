@@ -91,7 +91,10 @@ def shown_draft(armature: bpy.types.Object | None) -> Draft | None:
     except ThewError as error:
         bench.failure = str(error)
         return None
-    if plan is None or bench.scan is None or bench.scan.reading.skeleton != scans.skeleton_key(armature):
+    if plan is None:
+        return None
+    if bench.scan is None or bench.scan.reading.skeleton != scans.skeleton_key(armature):
+        _refresh_soon()
         return None
     return _draft(bench, plan, bench.scan)
 
@@ -118,14 +121,24 @@ def refresh() -> float | None:
     bench = bench_of(armature)
     if not bench.job and (wait := _last_change + QUIET - time.monotonic()) > 0:
         return wait
+    if _is_busy():
+        return QUIET
     before = bench.scan, bench.checked, bench.failure
     try:
         _catch_up(armature, bench)
-    except ThewError as error:
-        bench.failure, bench.suspect = str(error), False
+    except Exception as error:
+        bench.failure, bench.suspect = str(error) or repr(error), False  # or the next redraw would try again
+        if not isinstance(error, ThewError):
+            raise
     if bench.job or before != (bench.scan, bench.checked, bench.failure):
         redraw_viewports()
     return POLL if bench.job else None
+
+
+def _is_busy() -> bool:
+    """Reading a rig puts it at rest for a moment, which a render or a tool at work must not see."""
+    tools = (operator.bl_idname for window in bpy.context.window_manager.windows for operator in window.modal_operators)
+    return bpy.app.is_job_running("RENDER") or any(name.startswith(("TRANSFORM_OT", "THEW_OT")) for name in tools)
 
 
 def _catch_up(armature: bpy.types.Object, bench: Bench) -> None:

@@ -2,13 +2,18 @@ import math
 from dataclasses import replace
 
 import bpy
+import gpu
 import numpy as np
 import pytest
+from mathutils import Matrix
 
 from support.ui_rigs import add_muscle, choose_body, creature_of, drag, handle, world
+from thew.addon.anatomy.geometry import transformed
+from thew.addon.ui.overlay import drawing
 from thew.addon.ui.overlay.bellies import Bellies
 from thew.addon.ui.overlay.flex import flexed_frames, ghost_skin
-from thew.addon.ui.overlay.frames import PoseFollower, moved, pose_matrices
+from thew.addon.ui.overlay.frames import PoseFollower, pose_matrices
+from thew.addon.ui.overlay.picture import Picture, Wanted
 from thew.addon.ui.overlay.sketches import Balance
 from thew.addon.ui.workbench import current_draft
 
@@ -26,7 +31,7 @@ def frames_of(armature):
 def line_in_world(armature, muscle):
     creature = creature_of(armature)
     line = Bellies(creature).centre_lines(frames_of(armature))[:, muscle].T
-    return moved(PoseFollower(creature, armature).world_from_creature(armature), line)
+    return transformed(PoseFollower(creature, armature).world_from_creature(armature), line)
 
 
 def test_a_belly_ends_at_its_points_on_a_posed_scaled_rig_of_another_size(arms, settings):
@@ -80,7 +85,7 @@ def test_flex_lifts_a_ghost_of_the_limb_beyond_the_joint_only(arms):
     ]
     assert turned == ["fore.L"]
     forearm = creature.bodies[creature.body_index["fore.L"]]
-    assert moved(flexed[creature.body_index["fore.L"]], forearm.centre)[2] > forearm.centre[2] + 0.15
+    assert transformed(flexed[creature.body_index["fore.L"]], forearm.centre)[2] > forearm.centre[2] + 0.15
     rig = current_draft(arms).rig
     moving = np.isin(rig.bone_names, ["fore.L", "hand.L"])
     vertices, triangles = ghost_skin(rig, ("Skin",), np.tile(np.eye(4), (len(moving), 1, 1)), moving)
@@ -92,3 +97,40 @@ def test_balance_is_lost_when_the_creature_leans_off_its_feet(biped):
     assert balance.assess(frames_of(biped))[2]
     bend(biped, creature_of(biped).bodies[0].name, 0.5)
     assert not balance.assess(frames_of(biped))[2]
+
+
+def painted(armature, wanted, activations=None):
+    """The overlay of `two_arms` from the front, drawn off screen: (rows, columns, RGBA), from 0 to 255."""
+    picture = Picture(current_draft(armature), armature)
+    screen = gpu.types.GPUOffScreen(128, 128)
+    with screen.bind(), gpu.matrix.push_pop(), gpu.matrix.push_pop_projection():
+        frame = gpu.state.active_framebuffer_get()
+        frame.clear(color=(0, 0, 0, 0), depth=1.0)
+        gpu.matrix.load_matrix(Matrix.Rotation(-math.pi / 2, 4, "X") @ Matrix.Translation(-world((0, 0, 0.3))))
+        gpu.matrix.load_projection_matrix(Matrix.Diagonal((1, 1, -0.1, 1)))
+        layers = picture.layers(pose_matrices(armature), wanted, activations)
+        drawing.draw_layers(layers, Matrix(picture.follower.world_from_creature(armature)), in_front=True)
+        pixels = np.array(frame.read_color(0, 0, 128, 128, 4, 0, "UBYTE").to_list(), int)
+    assert picture.layers(pose_matrices(armature), wanted, activations) is layers
+    screen.free()
+    return pixels
+
+
+def test_each_part_is_drawn_only_when_it_is_on_and_colour_shows_activation(arms, settings):
+    if hasattr(gpu, "init"):
+        gpu.init()
+    else:  # a render is what opens a graphics context before Blender 5
+        scene = bpy.context.scene
+        bpy.ops.object.camera_add()
+        scene.camera, bpy.context.view_layer.objects.active = bpy.context.object, arms
+        scene.render.engine, scene.render.resolution_percentage = "BLENDER_WORKBENCH", 1
+        bpy.ops.render.render()
+    settings.muscle.max_force = 5000
+    nothing = Wanted(muscles=False)
+    assert not painted(arms, nothing).any()
+    for part in ({"colliders": True}, {"limits": True}, {"balance": True}, {"muscle": "biceps.L", "flex": 1.0}):
+        assert painted(arms, nothing._replace(**part)).any(), part
+    at_belly = round(64 * (1 + 0.245)), round(64 * (1 + 0.46))
+    relaxed, tense = (painted(arms, Wanted(), np.array([effort]))[at_belly] for effort in (0.0, 1.0))
+    assert relaxed[0] > 3 * relaxed[1] > 0
+    assert tense[1] > 0.6 * tense[0] > 60

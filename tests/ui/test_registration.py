@@ -1,7 +1,11 @@
+import re
+from pathlib import Path
+
 import bpy
 
 import thew
 from support.ui_rigs import authored_arms
+from thew.addon import registration
 from thew.addon.ui import workbench
 from thew.addon.ui.overlay import drawing
 
@@ -47,3 +51,11 @@ def test_every_operator_and_setting_has_a_tooltip(addon):
     for group in (settings.creature, settings.muscle, settings.body):
         for each in group.bl_rna.properties:
             assert each.description or each.identifier in ("name", "rna_type"), each.identifier
+
+
+def test_every_icon_exists_in_this_blender():
+    known = bpy.types.UILayout.bl_rna.functions["label"].parameters["icon"].enum_items.keys()
+    sources = "".join(path.read_text() for path in Path(registration.__file__).parent.glob("ui/**/*.py"))
+    used = set(re.findall(r'icon ?= ?"(\w+)"', sources))
+    assert len(used) > 20
+    assert used <= set(known)

@@ -35,7 +35,7 @@ def in_creature_space(position):
 
 def session():
     window = Window()
-    install(arguments()[0], open_panels=["THEW_PT_bodies"])
+    install(arguments()[0], open_panels=["THEW_PT_muscles", "THEW_PT_bodies"])
     with window.inside():
         thew("addon.samples.scene").add_sample("biped")
         thew("addon.ui.storage").store_plan(bpy.context.object, None)

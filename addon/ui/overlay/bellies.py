@@ -7,6 +7,7 @@ import numpy as np
 
 from ....solver.creature import Creature, Muscle
 from ....solver.posing import Array, unit
+from ...anatomy.geometry import square_to
 from .frames import as_columns, carried
 
 RINGS = 13
@@ -29,7 +30,7 @@ class Course(NamedTuple):
     swings: Array  # (rings,), boolean; otherwise the way is straight
     along: Array  # (rings,): 0 at the origin, 1 at the insertion
     sideways: Array  # (3,): square to the plane that it bends in
-    length: float
+    length: Array
 
 
 class Bellies:
@@ -98,11 +99,6 @@ def tube_triangles(count: int) -> Array:
     return np.stack(corners, -1).swapaxes(0, 1).reshape(-1, 3)
 
 
-def square_to(direction: Array) -> Array:
-    """Some unit vector at right angles to this one."""
-    return unit(np.cross(direction, np.eye(3)[np.abs(direction).argmin()]))
-
-
 def _course(creature: Creature, muscle: Muscle) -> Course:
     knots = [(creature.body_index[point.body], np.array(point.position)) for point in muscle.path]
     if muscle.wraps:
@@ -127,7 +123,7 @@ def _course(creature: Creature, muscle: Muscle) -> Course:
     ends = np.where(swings[:, None, None], on_path[:, None], ends)
     chord = points[-1] - points[0]
     sideways = np.cross(chord, on_path[RINGS // 2] - pivots[RINGS // 2])
-    sideways = unit(sideways) if sideways @ sideways > 1e-8 * reach[-1] ** 4 else square_to(chord)
+    sideways = unit(sideways) if sideways @ sideways > 1e-8 * reach[-1] ** 4 else square_to(unit(chord))
     return Course(bodies, ends, shares, pivots, swings, along, sideways, reach[-1])
 
 

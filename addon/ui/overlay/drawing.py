@@ -82,7 +82,11 @@ def draw_creature() -> None:
     layers, matrix = current
     if layers.labels:
         _unlabelled.append(current)
-    with painting.placed(matrix, context.scene.thew.show_in_front):
+    draw_layers(layers, matrix, context.scene.thew.show_in_front)
+
+
+def draw_layers(layers: Layers, matrix: Matrix, in_front: bool) -> None:
+    with painting.placed(matrix, in_front):
         if layers.muscles:
             painting.draw_surface(layers.muscles)
         if layers.ghost:
@@ -115,7 +119,7 @@ def draw_labels() -> None:
         if not covered[index]:  # where labels would overlap, the heaviest body's shows
             covered |= crowded[index]
             blf.color(0, *(colours.ACTIVE if active else colours.NEEDLE))
-            blf.position(0, pixels[index, 0] - 1.5 * size, pixels[index, 1] + (0.9 if active else -0.3) * size, 0)
+            blf.position(0, pixels[index, 0] - 1.5 * size, pixels[index, 1] + (1.1 if active else -0.3) * size, 0)
             blf.draw(0, mass_text(context.scene, kilograms))
     blf.disable(0, blf.SHADOW)
 

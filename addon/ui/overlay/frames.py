@@ -8,8 +8,9 @@ import bpy
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ....solver.creature import Affine, Creature
+from ....solver.creature import Creature
 from ....solver.posing import Array
+from ...anatomy.placement import as_matrix
 
 
 class PoseFollower:
@@ -17,10 +18,12 @@ class PoseFollower:
         assert creature.binding is not None
         own = {bone.body: bone for bone in reversed(creature.binding.bones)}
         bones = [own[body.name] for body in creature.bodies]
-        self.armature_from_creature = square(creature.binding.armature_from_creature)
+        self.armature_from_creature = as_matrix(creature.binding.armature_from_creature)
         self.creature_from_armature = np.linalg.inv(self.armature_from_creature)
         self._rows = [armature.pose.bones.find(bone.name) for bone in bones]
-        self._bone_from_creature = np.linalg.inv([square(bone.stance) for bone in bones]) @ self.armature_from_creature
+        self._bone_from_creature = (
+            np.linalg.inv([as_matrix(bone.stance) for bone in bones]) @ self.armature_from_creature
+        )
 
     def frames(self, pose: Array) -> Array:
         return self.creature_from_armature @ pose[self._rows] @ self._bone_from_creature
@@ -34,14 +37,6 @@ def pose_matrices(armature: bpy.types.Object) -> Array:
     matrices = np.empty((len(armature.pose.bones), 4, 4), np.float32)
     armature.pose.bones.foreach_get("matrix", matrices.ravel())
     return matrices.transpose(0, 2, 1)
-
-
-def square(affine: Affine) -> Array:
-    return np.array([*affine, (0.0, 0.0, 0.0, 1.0)])
-
-
-def moved(matrix: Array, points: ArrayLike) -> Array:
-    return np.asarray(points) @ matrix[:3, :3].T + matrix[:3, 3]
 
 
 def as_columns(points: ArrayLike) -> Array:

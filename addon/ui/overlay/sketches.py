@@ -9,8 +9,8 @@ from mathutils.geometry import convex_hull_2d
 
 from ....solver.creature import Collider, Creature
 from ....solver.posing import Array, unit
+from ...anatomy.geometry import square_to
 from . import colours
-from .bellies import square_to
 from .colours import Colour
 from .frames import as_columns, carried
 
@@ -83,7 +83,7 @@ def dials(creature: Creature, body: int, active: bool) -> list[Dial]:
     found = []
     for number, axis in enumerate(own.joint.axes if own.joint else ()):
         direction = unit(axis.direction)
-        flat = unit(limb) - (unit(limb) @ direction) * direction
+        flat: Array = unit(limb) - (unit(limb) @ direction) * direction
         zero = unit(flat) if flat @ flat > 0.05 else square_to(direction)  # a twist has the limb for its axis
         found.append(Dial(np.array(own.pivot), direction, zero * radius * (1 - 0.2 * number)))
     return found

@@ -18,6 +18,13 @@ FINDINGS_AT_FIRST = 3
 SEVERITY_ICONS = {"error": "CANCEL", "warning": "ERROR"}
 
 
+def _draw_verdict(layout: bpy.types.UILayout, armature: bpy.types.Object, padding: str = "") -> None:
+    if findings := shown_findings(armature):
+        layout.label(text=f"{len(findings)}{padding}", icon=SEVERITY_ICONS[findings[0].severity])
+    else:
+        layout.label(text=padding, icon="TIME" if findings is None else "CHECKMARK")
+
+
 class THEW_PT_creature(SidebarPanel, bpy.types.Panel):
     bl_label = "Creature"
     bl_order = 0
@@ -29,7 +36,12 @@ class THEW_PT_creature(SidebarPanel, bpy.types.Panel):
             layout.menu("THEW_MT_samples", text="Add a Sample Creature", icon="ADD")
             return
         draft = shown_draft(armature)
-        layout.label(text=armature.name, icon="OUTLINER_OB_ARMATURE", translate=False)
+        title = layout.row()
+        title.label(text=armature.name, icon="OUTLINER_OB_ARMATURE", translate=False)
+        if draft:
+            verdict = title.row()
+            verdict.alignment = "RIGHT"
+            _draw_verdict(verdict, armature)
         row = layout.row(align=True)
         row.scale_y = 1.4
         if jobs := running_jobs():
@@ -104,15 +116,10 @@ class THEW_PT_meshes(DraftPanel, bpy.types.Panel):
 
 class THEW_PT_check(DraftPanel, bpy.types.Panel):
     bl_label = "Check"
-    bl_order = 10
+    bl_order = 35  # below the lists, which would otherwise jump as findings come and go
 
     def draw_header_preset(self, context: bpy.types.Context) -> None:
-        findings = shown_findings(needed_armature(context))
-        if findings:
-            worst = "error" if any(finding.severity == "error" for finding in findings) else "warning"
-            self.layout.label(text=f"{len(findings)}  ", icon=SEVERITY_ICONS[worst])
-        else:
-            self.layout.label(text=" ", icon="TIME" if findings is None else "CHECKMARK")
+        _draw_verdict(self.layout, needed_armature(context), padding="  ")
 
     def draw_draft(self, context: bpy.types.Context, draft: Draft) -> None:
         layout, settings = self.layout, context.scene.thew

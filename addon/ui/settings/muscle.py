@@ -11,7 +11,7 @@ from ...anatomy.plan import MusclePlan, Plan
 from .. import muscle_edits
 from ..drafts import Draft
 from ..selection import active_muscle
-from ..sidebar import active_armature
+from ..sidebar import active_armature, redraw_viewports
 from ..storage import store_plan, stored_plan
 from .views import for_result, live_mirror, view
 
@@ -123,6 +123,7 @@ def _edit_row(row: "MuscleRow", edit: Callable[[Plan, str], Plan], step: str) ->
     armature = active_armature(bpy.context)
     if (muscle := _row_muscle(row)) and (plan := stored_plan(armature)):
         store_plan(armature, edit(plan, muscle.name))
+        redraw_viewports()
         if not bpy.app.background:  # Blender makes no undo step for a property of the window manager
             bpy.ops.ed.undo_push(message=step)
 

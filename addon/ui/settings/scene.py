@@ -6,7 +6,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
 
 from ..selection import active_bone, select_bones
-from ..sidebar import active_armature
+from ..sidebar import active_armature, redraw_viewports
 from .body import BodySettings
 from .creature import CreatureSettings
 from .muscle import MuscleSettings
@@ -40,6 +40,7 @@ def _choose_bone(settings: "SceneSettings", index: int) -> None:
         settings.flex = 0.0
         if settings.handles in ("NONE", "MUSCLE"):
             settings.handles = "JOINT"
+        redraw_viewports()
 
 
 class SceneSettings(bpy.types.PropertyGroup):

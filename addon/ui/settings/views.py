@@ -7,7 +7,7 @@ import bpy
 
 from ...anatomy.plan import Plan
 from ..drafts import Draft
-from ..sidebar import active_armature
+from ..sidebar import active_armature, redraw_viewports
 from ..storage import store_plan
 from ..units import unit_scale
 from ..workbench import current_draft, shown_draft
@@ -44,6 +44,7 @@ def view(kind: Callable[..., Any], read: Read, write: Write, **options: Any) -> 
         armature = active_armature(bpy.context)
         if armature and armature.thew_settings and read(draft := current_draft(armature)) is not None:
             store_plan(armature, write(draft, value))
+            redraw_viewports()
 
     return kind(get=get, set=put, options=set(), **options)
 

@@ -91,11 +91,11 @@ class ClickTool:
         if not len(points):
             return
         view = bpy.context.region_data
-        right, up = np.array(view.view_matrix)[:2, :3] * 0.006 * view.view_distance
+        right, up = np.array(view.view_matrix)[:2, :3] * 0.008 * view.view_distance
         corners = np.array([right, up, up, -right, -right, -up, -up, right])
         ends = np.vstack([np.repeat(points, 2, 0)[1:-1], (points[:, None] + corners).reshape(-1, 3)])
         with painting.placed(Matrix(), in_front=False):
-            painting.draw_lines(painting.line_batch(ends, np.tile(colours.ACTIVE, (len(ends), 1))), 2.5)
+            painting.draw_lines(painting.line_batch(ends, np.tile(colours.CHOSEN, (len(ends), 1))), 2.5)
 
 
 class THEW_OT_draw_muscle(ClickTool, bpy.types.Operator):

@@ -33,8 +33,13 @@ class THEW_GT_handle(bpy.types.Gizmo):
             self.draw_custom_shape(self.disc, matrix=facing @ Matrix.Scale(size, 4))
 
     def test_select(self, context: bpy.types.Context, location: tuple[int, int]) -> int:
-        pixel = Viewport(context.region, context.region_data).pixel(self.matrix_basis.translation)
-        return 0 if pixel is not None and (pixel - Vector(location)).length < REACH * pixel_size() else -1
+        viewport = Viewport(context.region, context.region_data)
+
+        def distance(gizmo: bpy.types.Gizmo) -> float:
+            pixel = viewport.pixel(gizmo.matrix_basis.translation)
+            return math.inf if pixel is None or gizmo.hide else (pixel - Vector(location)).length
+
+        return 0 if distance(self) <= min(REACH * pixel_size(), *map(distance, self.group.gizmos)) else -1
 
 
 class THEW_GGT_handles(bpy.types.GizmoGroup):

@@ -9,14 +9,14 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ....solver.posing import Array
+from ....solver.posing import Array, unit
+from ...anatomy.geometry import as_vector, segment_distance, square_to, transformed
 from ...anatomy.plan import MusclePlan, Plan
 from .. import body_edits, muscle_edits
 from ..drafts import Draft
 from ..overlay import colours
-from ..overlay.bellies import square_to
 from ..overlay.colours import Colour
-from ..overlay.frames import PoseFollower, moved, pose_matrices
+from ..overlay.frames import PoseFollower, pose_matrices
 from ..overlay.sketches import Dial, dials
 from ..selection import active_body, active_muscle
 from .picking import Spot, local_point, world_from_local
@@ -72,7 +72,10 @@ class _BodyHandles:
     def _handle(self, label: str, frame: Array, point: Array, colour: Colour, put: Callable[[Array], Plan]) -> Handle:
         """`point`, and what `put` is given, are in the stance."""
         return Handle(
-            label, Vector(moved(frame, point)), colour, lambda spot: put(moved(np.linalg.pinv(frame), spot.position))
+            label,
+            Vector(transformed(frame, point)),
+            colour,
+            lambda spot: put(transformed(np.linalg.pinv(frame), spot.position)),
         )
 
     def centre(self) -> Iterator[Handle]:
@@ -83,15 +86,17 @@ class _BodyHandles:
         def put(number: int, part: str, point: Array) -> Plan:
             old = self.body.colliders[number]
             if part == "radius":
-                middle = np.add(old.start, old.end) / 2
-                new = replace(old, radius=max(math.dist(point, middle), 1e-3 * self.creature.height))
+                radius = float(segment_distance(point, np.array(old.start), np.array(old.end)))
+                new = replace(old, radius=max(radius, 1e-3 * self.creature.height))
             else:
-                place = (float(point[0]), float(point[1]), float(point[2]))
+                place = as_vector(point)
                 new = replace(
                     old, start=old.start if part == "end" else place, end=old.end if part == "start" else place
                 )
             return body_edits.set_collider(self.draft, self.name, self.mirror, number, new)
 
+        view = getattr(bpy.context, "region_data", None)
+        sight = unit(np.linalg.pinv(self.frame[:3, :3]) @ (view.view_matrix[2][:3] if view else (0, 0, 1)))
         for number, collider in enumerate(self.body.colliders):
             start, end = np.array(collider.start), np.array(collider.end)
             round_one = collider.start == collider.end
@@ -99,7 +104,9 @@ class _BodyHandles:
                 yield self._handle(
                     f"Collider {part.title()}", self.frame, point, colours.ACTIVE, partial(put, number, part)
                 )
-            side = np.array([1.0, 0.0, 0.0]) if round_one else square_to(end - start)
+            side = square_to(sight, np.cross(sight, end - start))  # on the outline, as it is seen
+            if not round_one:
+                side = square_to(unit(end - start), side)
             rim = (start + end) / 2 + side * collider.radius
             yield self._handle("Collider Radius", self.frame, rim, colours.NEEDLE, partial(put, number, "radius"))
 
