@@ -1,7 +1,6 @@
 """Auto Setup: a plan for any rig, keeping whatever the artist has set by hand."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,15 +13,13 @@ from .joints import guess_axes
 from .layout import Layout
 from .measure import Measure, Progress, counted_skins, measure_skin
 from .placement import bone_frames
-from .plan import AxisPlan, BonePlan, Plan
+from .plan import AxisPlan, BonePlan, Plan, with_edits
 from .props import guess_meshes
 from .rig_data import RigData
 from .routing import guess_muscles
 from .segments import find_segments
 from .stance import closed_reaches, guess_stance
 from .survey import Survey
-
-Edited = TypeVar("Edited", Plan, BonePlan)
 
 
 def guess_plan(
@@ -37,7 +34,7 @@ def guess_plan(
     Beside the names of fields, a bone's `edited` may hold "axis_count": keep the number of axes and guess the rest.
     """
     keep, report = keep or Plan(), progress or (lambda share, what: None)
-    plan = replace(_with_edits(Plan(), keep), muscles=keep.muscles, removed_muscles=keep.removed_muscles)
+    plan = replace(with_edits(Plan(), keep), muscles=keep.muscles, removed_muscles=keep.removed_muscles)
     if height is not None:
         plan = replace(plan, height=height, edited=tuple(dict.fromkeys([*plan.edited, "height"])))
     if "meshes" not in plan.edited:
@@ -66,11 +63,6 @@ def guess_plan(
     plan = guess_muscles(rig, plan, measure)
     report(1.0, "Done")
     return plan
-
-
-def _with_edits(fresh: Edited, old: Edited) -> Edited:
-    fields = {name: getattr(old, name) for name in old.edited if hasattr(old, name) and name != "edited"}
-    return replace(fresh, edited=old.edited, **fields)
 
 
 def _guess_bodies(survey: Survey, kept: dict[int, BonePlan]) -> dict[str, BonePlan]:
@@ -112,7 +104,7 @@ def _guess_bodies(survey: Survey, kept: dict[int, BonePlan]) -> dict[str, BonePl
             mirror=names[twin] if twin != part and twin in bodies else "",
         )
     for index, old in kept.items():
-        bones[index] = _with_edits(bones.get(index, BonePlan("merge")), old)
+        bones[index] = with_edits(bones.get(index, BonePlan("merge")), old)
     return {names[index]: bones[index] for index in sorted(bones)}
 
 

@@ -9,8 +9,8 @@ hand, which guessing again leaves alone.
 """
 
 import math
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeVar
 
 from ...solver.creature import Affine, JointKind, Role, Vector
 
@@ -134,3 +134,12 @@ class Plan:
     skin_signature: str = ""  # of the meshes when they were last measured
     notes: tuple[str, ...] = ()  # what the guess had to assume
     edited: tuple[str, ...] = ()
+
+
+Edited = TypeVar("Edited", Plan, BonePlan, MusclePlan)
+
+
+def with_edits(fresh: Edited, old: Edited) -> Edited:
+    """A fresh guess, overruled by the fields of an older one that were set by hand."""
+    fields = {name: getattr(old, name) for name in old.edited if hasattr(old, name) and name != "edited"}
+    return replace(fresh, edited=old.edited, **fields)

@@ -9,8 +9,10 @@ from .build import joint_directions
 from .geometry import AHEAD, REFLECT, across, length, nearest, square_to, thinned
 from .layout import Layout
 from .measure import Measure
-from .plan import MusclePlan, Plan, PointPlan
+from .plan import MusclePlan, Plan, PointPlan, with_edits
 from .rig_data import RigData
+
+Purpose = tuple[int, int]  # a body, and `MusclePlan.drives`
 
 DEPTHS = (0.75, 0.6, 0.45, 0.3)  # of the limb's radius, tried from the skin inwards
 WAYS = (("forward", "back"), ("left", "right"), ("up", "down"))
@@ -19,35 +21,30 @@ WAYS = (("forward", "back"), ("left", "right"), ("up", "down"))
 def guess_muscles(rig: RigData, plan: Plan, measure: Measure | None = None) -> Plan:
     """The plan with its guessed muscles made afresh for its joints. Hand edits and deletions stay."""
     layout = Layout(rig, plan, measure)
-    old = {(muscle.path[-1].bone, muscle.drives): muscle for muscle in plan.muscles if muscle.drives and muscle.path}
-    by_hand = [muscle for muscle in plan.muscles if not muscle.drives]
     routes = _routes(layout)
-    made: dict[tuple[int, int], MusclePlan] = {}
-    names = {muscle.name for muscle in by_hand} | {muscle.name for muscle in old.values() if "name" in muscle.edited}
-    moved = {muscle.name: muscle for muscle in old.values() if "path" in muscle.edited}
+    by_hand = [muscle for muscle in plan.muscles if not muscle.drives]
+    earlier = _earlier(layout, plan, list(routes))
+    # One that was dragged into shape outlives the axis that it was guessed for.
+    strays = [m for m in plan.muscles if m.drives and "path" in m.edited and m not in earlier.values()]
+    taken = {muscle.name for muscle in by_hand + strays}
+    names = taken | {muscle.name for muscle in earlier.values() if "name" in muscle.edited}
+    made: dict[Purpose, MusclePlan] = {}
     for (body, drives), points in routes.items():
-        key, name = (layout.name(body), drives), _name(layout, body, drives)
-        # A muscle whose insertion was dragged to another bone is still the one that was guessed here.
-        kept = old.get(key) or moved.get(name)
-        if key in plan.removed_muscles or (kept is None and name in {muscle.name for muscle in by_hand}):
+        name, kept = _name(layout, body, drives), earlier.get((body, drives))
+        if (layout.name(body), drives) in plan.removed_muscles or (kept is None and name in taken):
             continue
         while name in names:
             name += "+"
         bones = (layout.parents[body], layout.parents[body], body)
         path = tuple(PointPlan(layout.name(b), layout.local_point(b, p)) for b, p in zip(bones, points, strict=True))
         fresh = MusclePlan(name, path, group=layout.role(body), drives=drives)
-        if kept:
-            fields = {field: getattr(kept, field) for field in kept.edited if hasattr(kept, field)}
-            fresh = replace(fresh, edited=kept.edited, **fields)
-            moved.pop(kept.name, None)
-        made[body, drives] = fresh
-        names.add(fresh.name)
-    for key, muscle in made.items():
-        image = _image(layout, *key)
-        if image != key and image in made and "mirror" not in muscle.edited:
-            made[key] = replace(muscle, mirror=made[image].name)
-    orphans = [muscle for muscle in moved.values() if muscle.name not in names - {muscle.name} | _names(made)]
-    return replace(plan, muscles=(*made.values(), *orphans, *by_hand))
+        made[body, drives] = with_edits(fresh, kept) if kept else fresh
+        names.add(made[body, drives].name)
+    for purpose, muscle in made.items():
+        image = _image(layout, *purpose)
+        if image != purpose and image in made and "mirror" not in muscle.edited:
+            made[purpose] = replace(muscle, mirror=made[image].name)
+    return replace(plan, muscles=(*made.values(), *strays, *by_hand))
 
 
 def muscle_between(
@@ -72,16 +69,25 @@ def muscle_between(
     return tuple(PointPlan(layout.name(body), layout.local_point(body, point)) for body, point in stops)
 
 
-def _names(muscles: dict[tuple[int, int], MusclePlan]) -> set[str]:
-    return {muscle.name for muscle in muscles.values()}
+def _earlier(layout: Layout, plan: Plan, purposes: list[Purpose]) -> dict[Purpose, MusclePlan]:
+    """The muscle that was guessed for each purpose last time, even if its insertion was dragged to another bone."""
+    by_name = {_name(layout, *purpose): purpose for purpose in purposes}
+    found = {}
+    for muscle in sorted((m for m in plan.muscles if m.drives and m.path), key=lambda m: "path" not in m.edited):
+        purpose = (layout.rig.bone_index.get(muscle.path[-1].bone, -1), muscle.drives)
+        if "path" in muscle.edited and by_name.get(muscle.name, (0, 0))[1] == muscle.drives:
+            purpose = by_name[muscle.name]
+        if purpose in purposes:
+            found[purpose] = muscle
+    return found
 
 
 def _pull(layout: Layout, body: int, drives: int) -> Array:
     return joint_directions(layout, body)[abs(drives) - 1] * np.sign(drives)
 
 
-def _routes(layout: Layout) -> dict[tuple[int, int], Array]:
-    routes: dict[tuple[int, int], Array] = {}
+def _routes(layout: Layout) -> dict[Purpose, Array]:
+    routes: dict[Purpose, Array] = {}
     for body in layout.subtree(layout.root)[1:]:
         count = len(joint_directions(layout, body)) * (layout.settings[body].joint == "driven")
         for drives in (sign * number for number in range(1, count + 1) for sign in (1, -1)):
@@ -94,7 +100,7 @@ def _routes(layout: Layout) -> dict[tuple[int, int], Array]:
     return routes
 
 
-def _image(layout: Layout, body: int, drives: int) -> tuple[int, int]:
+def _image(layout: Layout, body: int, drives: int) -> Purpose:
     """The muscle that does in the mirror what this one does; itself if there is none."""
     other = layout.twins.get(body, body)
     if other == body and abs(layout.pivots[body][1]) > 0.02 * layout.height:

@@ -144,9 +144,9 @@ def _points_back(survey: Survey, part: int, parent: int) -> bool:
     """Whether a bone's tail, and not its head, is where it meets its parent: some tails are drawn from the tip."""
     ends = np.array([survey.heads[parent], survey.tails[parent]])
     head, tail = (np.linalg.norm(ends - end[part], axis=1).min() for end in (survey.heads, survey.tails))
-    if tail > 0.2 * head or tail > TOUCHING * survey.size:
-        return False
-    return _gap(survey.tails[part], survey, parent) < _gap(survey.heads[part], survey, parent)
+    return tail < 0.3 * head and _gap(survey.tails[part], survey, parent) < 0.5 * _gap(
+        survey.heads[part], survey, parent
+    )
 
 
 def _starts_in(survey: Survey, part: int, parent: int) -> bool:

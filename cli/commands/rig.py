@@ -1,6 +1,7 @@
 """Make a creature from a rig: from its authored settings if it has them, or else automatically."""
 
 import argparse
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,10 +28,19 @@ def run(args: argparse.Namespace) -> None:
 
     if Path(args.output).suffix.lower() != ".json":
         raise ThewError(f"cannot write {args.output}: a creature's file name ends in .json")
-    creature = creature_from_rig(args.rig, args.height, args.armature)
+    try:
+        creature = creature_from_rig(args.rig, args.height, args.armature, _show_progress)
+    finally:
+        _show_progress(1.0, "")
     save_creature(creature, args.output)
     print(summary(creature, check_creature(creature)))
     print(f"Wrote {args.output}")
+
+
+def _show_progress(share: float, what: str) -> None:
+    """One line that rewrites itself, and only on a terminal."""
+    if sys.stderr.isatty():
+        print(f"\r\033[K{share:4.0%} {what}" if what else "\r\033[K", end="", file=sys.stderr, flush=True)
 
 
 def creature_from_rig(
@@ -39,6 +49,8 @@ def creature_from_rig(
     """Open the file in this process and set it up. A `height` overrules an authored one."""
     if height is not None and not 0 < height < float("inf"):
         raise ThewError(f"--height is a size in metres above zero, not {height:g}")
+    if progress:
+        progress(0.0, f"Reading {Path(path).name}")
     with quiet():
         from ...addon.anatomy.build import build_creature
         from ...addon.anatomy.guess import guess_plan

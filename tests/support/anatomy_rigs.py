@@ -170,3 +170,42 @@ def set_up(rig, height=None, keep=None):
 
 def body(creature, name):
     return creature.bodies[creature.body_index[name]]
+
+
+def to_blender(rig):
+    """The rig as an armature object with its meshes, in the open scene."""
+    import bpy
+    from mathutils import Matrix
+
+    armature = bpy.data.objects.new(rig.name, bpy.data.armatures.new(rig.name))
+    bpy.context.collection.objects.link(armature)
+    bpy.context.view_layer.objects.active = armature
+    bpy.ops.object.mode_set(mode="EDIT")
+    bones = [armature.data.edit_bones.new(name) for name in rig.bone_names]
+    for bone, parent, head, tail in zip(bones, rig.parents, rig.heads, rig.tails, strict=True):
+        bone.head, bone.tail, bone.parent = head, tail, bones[parent] if parent >= 0 else None
+    bpy.ops.object.mode_set(mode="OBJECT")
+    for skin in rig.skins:
+        obj = bpy.data.objects.new(skin.name, bpy.data.meshes.new(skin.name))
+        obj.data.from_pydata(skin.vertices.tolist(), [], skin.triangles.tolist())
+        bpy.context.collection.objects.link(obj)
+        obj.parent = armature
+        if skin.rigid:
+            obj.parent_type, obj.parent_bone = "BONE", rig.bone_names[skin.bones[0, 0]]
+            bpy.context.view_layer.update()
+            obj.matrix_world = Matrix.Identity(4)
+            continue
+        obj.modifiers.new("Armature", "ARMATURE").object = armature
+        for bone in np.unique(skin.bones):
+            group = obj.vertex_groups.new(name=rig.bone_names[bone])
+            for vertex, slot in np.argwhere((skin.bones == bone) & (skin.weights > 0)):
+                group.add([int(vertex)], float(skin.weights[vertex, slot]), "REPLACE")
+    bpy.context.view_layer.update()
+    return armature
+
+
+def in_parts(rig):
+    """Each box a mesh of its own, parented to its bone."""
+    (skin,) = rig.skins
+    boxes = zip(skin.bones[::8, 0], skin.vertices.reshape(-1, 8, 3), strict=True)
+    return replace(rig, skins=tuple(rigid_skin(f"{rig.bone_names[b]} part", b, v, rigid=True) for b, v in boxes))
