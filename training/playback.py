@@ -7,7 +7,7 @@ from ..solver.errors import ThewError
 from ..solver.recording import Recorder
 from ..solver.take import Take
 from .policy import Policy
-from .tasks.environment import Environment, Purpose
+from .tasks.environment import Environment, Order, Purpose
 
 DEFAULT_SECONDS = 10.0
 LONGEST_SECONDS = 600.0
@@ -26,12 +26,14 @@ def environment_for(policy: Policy, count: int, purpose: Purpose, seed: int = 0,
     return environment
 
 
-def play(policy: Policy, seconds: float = DEFAULT_SECONDS, seed: int = 0) -> Performance:
+def play(policy: Policy, seconds: float = DEFAULT_SECONDS, seed: int = 0, order: Order | None = None) -> Performance:
     """From the stance, unaided. Seed 0 starts from it exactly; any other gives another take."""
     if not 0 < seconds <= LONGEST_SECONDS:
         raise ThewError(f"a take lasts more than 0 and at most {LONGEST_SECONDS:g} seconds, not {seconds:g}")
     environment = environment_for(policy, 1, "perform", seed)
     senses = environment.reset()
+    if order:
+        environment.direct(order)
     recorder = environment.recorder = Recorder(environment.stepper)
     fall = None
     for step in range(1, math.ceil(seconds / environment.seconds_per_step) + 1):

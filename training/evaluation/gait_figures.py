@@ -33,14 +33,17 @@ class GaitMeter:
         if self._steps * STEP < SETTLING or not alive.any():
             return
         facing, legs = read("bearing", "facing")[:, 0], len(environment.creature.legs)
+        loaded, stepping = read("feet", "force")[..., 2] * legs > LOADED, read("guide", "stepping") > 0.99
+        from_mid_stance = read("feet", "phase") - read("guide", "duty") / 2
         for name, values in {
+            "footfall": loaded * stepping * np.exp(2j * np.pi * from_mid_stance),
             "speed": read("bearing", "velocity")[:, 0, 0],
             "ordered": np.hypot(read("guide", "speed"), read("guide", "sideways"))[:, 0],
             "speed_error": np.linalg.norm(read("bearing", "mean_velocity")[:, 0], axis=1),
             "heading": abs(np.degrees(np.arctan2(facing[:, 1], facing[:, 0]))),
             "height": read("bearing", "height")[:, 0],
             "slip": read("bodies", "rubbing").sum(1),
-            "ground_time": read("feet", "force")[..., 2] * legs > LOADED,
+            "ground_time": loaded,
             "effort": read("muscles", "activation").mean(1),
             "jitter": abs(np.diff(self._velocities, 2, axis=0)[0]).mean(1) * STEP,
         }.items():
@@ -66,6 +69,7 @@ class GaitMeter:
         }
         if mean["ordered"] > 0:
             figures["speed_error"] = mean["speed_error"] / mean["ordered"]
+            figures["footfall_error"] = abs(np.angle(mean["footfall"])).max() / (2 * np.pi)
         if symmetry := find_symmetry(environment.creature):
             figures["left_right_difference"] = abs(mean["ground_time"] - mean["ground_time"][symmetry.legs]).max()
         return {name: float(value) for name, value in figures.items()} | {"ground_time": mean["ground_time"].tolist()}

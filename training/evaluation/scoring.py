@@ -7,6 +7,7 @@ import numpy as np
 
 from ..playback import environment_for
 from ..policy import Policy
+from ..tasks.environment import Order
 from .gait_figures import GaitMeter
 
 EPISODES = 100
@@ -29,6 +30,7 @@ def evaluate(
     seed: int = 0,
     threads: int = 1,
     measured: bool = True,
+    order: Order | None = None,
 ) -> Evaluation:
     """Unless it is `measured`, only the score and the endings are worked out, which is quicker."""
     environment = environment_for(policy, episodes, "test", seed, threads)
@@ -37,6 +39,8 @@ def evaluate(
         environment.reset(),
         GaitMeter(environment),
     )
+    if order:
+        environment.direct(order)
     endings, rewards, costs = np.zeros(episodes, int), 0.0, []
     for _ in range(steps):
         outcome = environment.step(policy.act(senses))

@@ -14,10 +14,11 @@ from .kernels.costs import COSTS, POLISHING
 from .kernels.endings import ENDINGS
 from .kernels.senses import SENSES
 from .physique import Physique
-from .stepping_pattern import LIFT, foot_homes, sole_points
+from .stepping_pattern import LIFT, PARTS, foot_homes, sole_points
 from .task import Task
 
 _ORDERS = {"still": layout.STILL, "shift": layout.SHIFT, "place": layout.PLACE, "travel": layout.TRAVEL}
+RUNNING_LEAN = 0.12  # radians forwards, on two legs
 DEEPEST_CROUCH = 1.2  # lifts
 
 
@@ -61,9 +62,9 @@ def body_tables(stepper: Stepper, physique: Physique) -> dict[str, Array]:
             len(actions),
             leg=physique.pattern_legs,
             action=actions,
-            **dict(zip(("ahead", "arc", "aside", "lift"), physique.pattern_angles.T, strict=True)),
+            **dict(zip(PARTS, physique.pattern_angles.T, strict=True)),
             reach=physique.reach,
-            poise=(actions >= 0) * (3 - 2.4 * swung) / max((actions >= 0).sum(), 1),
+            poise=(actions >= 0) * (6 - 5.4 * swung) / max((actions >= 0).sum(), 1),
         ),
     }
 
@@ -92,6 +93,7 @@ def rule_tables(
                 "stance_root": stepper.links.pivots[0] / stepper.units.length,
                 "lift": LIFT,
                 "polish": 1,
+                "lean": RUNNING_LEAN * (len(creature.legs) == 2),
                 **{name: getattr(task, name) for name in layout.Rules.fields() if name in _PLAIN_RULES},
                 **rules,
             },

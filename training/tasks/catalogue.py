@@ -25,7 +25,7 @@ STAND = Task(
     "still",
     _POISE | {"speed": 0.5, "scuff": 1.0, "footfalls": 0.5},
     (*_BODY, "order"),
-    samples=3_000_000,
+    samples=2_000_000,
     episode_steps=250,
     shove=0.1,
     tested_with_shoves=True,
@@ -36,7 +36,7 @@ SHIFT = Task(
     "shift",
     _POISE | {"weight_target": 8.0, "foot_targets": 2.0, "footfalls": 0.5, "scuff": 1.0, "fidget": 0.3},
     (*_BODY, "weight_target", "foot_targets"),
-    samples=5_000_000,
+    samples=4_000_000,
     order_steps=60,
     episode_steps=301,
     shove=0.0,
@@ -46,18 +46,18 @@ STEP = Task(
     "place",
     _POISE | _STEPPING | {"foot_targets": 6.0, "fidget": 0.2, "head": 0.1},
     (*_BODY, "clock", "foot_targets"),
-    samples=8_000_000,
+    samples=7_000_000,
     order_steps=42,
     episode_steps=295,
     shove=0.0,
 )
-WALK = Task("walk", "travel", _POISE | _STEPPING | {"speed": 1.0}, (*_BODY, "clock", "order"), samples=6_000_000)
-RUN = replace(WALK, name="run", gaits=("run",), samples=12_000_000, costs=WALK.costs | {"head": 0.1, "tilt": 1.0})
+WALK = Task("walk", "travel", _POISE | _STEPPING | {"speed": 1.5}, (*_BODY, "clock", "order"), samples=5_000_000)
+RUN = replace(WALK, name="run", gaits=("run",), samples=8_000_000, costs=WALK.costs | {"head": 0.1, "tilt": 1.0})
 STEER = replace(
     RUN,
     name="steer",
     gaits=("all",),
-    samples=25_000_000,
+    samples=16_000_000,
     speed_spread=1.0,
     sideways=0.2,
     turning=0.3,
@@ -69,7 +69,7 @@ TERRAIN = replace(
     name="terrain",
     costs=WALK.costs | {"tilt": 0.7, "height": 3.0, "posture": 1.0, "head": 0.1},
     senses=(*WALK.senses, "ground"),
-    samples=25_000_000,
+    samples=16_000_000,
     speed_spread=0.6,
     turning=0.25,
     halting=0.05,

@@ -34,6 +34,16 @@ _PURPOSES = ("train", "test", "perform")
 
 
 @dataclass(frozen=True)
+class Order:
+    """Without a speed, the gait's usual one; without a gait, the one that suits the speed."""
+
+    speed: float | None = None  # m/s
+    gait: str | None = None
+    heading: float = 0.0  # degrees to the left of where it first faced
+    sideways: float = 0.0  # m/s to its left
+
+
+@dataclass(frozen=True)
 class Outcome:
     """Of one step, for each creature. Where an episode ended, `senses` are the first of the next."""
 
@@ -89,9 +99,7 @@ class Environment:
             storage.allocate(name, size)
         self.rules = tables["rules"]
 
-        storage.write("muscles", "excitation", physique.excitation)
-        storage.write("axes", "reflex_stiffness", physique.reflex[:, 0])
-        storage.write("axes", "reflex_damping", physique.reflex[:, 1])
+        physique.install(stepper)
         streams = np.random.default_rng([seed, _PURPOSES.index(purpose)]).integers(2**22, size=(count, 2))
         storage.write("episode", "seed", streams[:, :1])
         storage.write("episode", "draws", streams[:, 1:])
@@ -118,6 +126,27 @@ class Environment:
         endings = self.per_creature("episode", "ending").astype(int)
         rewards = self.per_creature("episode", "reward").copy()
         return Outcome(senses.reshape(len(flat), -1)[: self.count], rewards, endings, endings == len(self.endings))
+
+    def direct(self, order: Order) -> None:
+        """Give everyone this order from now on, in place of the task's own."""
+        if self.task.orders != "travel":
+            raise ThewError(f"a policy that learned to {self.task.name} cannot be told how to travel")
+        names, pace = [gait.name for gait in self.gaits], float(self.rules["pace"][0]) * self.stepper.units.speed
+        if order.gait is not None:
+            wanted = gaits_for(foot_homes(self.creature), [order.gait])[0].name
+            if wanted not in names:
+                raise ThewError(f"this policy has not learned to {wanted}; it knows {', '.join(names)}")
+            index = names.index(wanted)
+        else:
+            index = int(np.argmin([abs(gait.speeds[1] * pace - (order.speed or 0)) for gait in self.gaits]))
+        speed = self.gaits[index].speeds[1] * pace if order.speed is None else order.speed
+        values = {"speed": speed, "sideways": order.sideways}
+        for field, value in values.items():
+            self.storage.write("order", field, value / self.stepper.units.speed)
+        self.storage.write("order", "heading", order.heading / 360)
+        self.storage.write("order", "gait", index)
+        self.storage.write("episode", "steps_to_order", 1e9)
+        self.storage.fill_spare_lanes()
 
     def senses(self) -> Array:
         return self.storage.read("senses", "value")

@@ -9,11 +9,13 @@ from ...solver.errors import ThewError
 from ...solver.muscle_paths import muscle_geometry
 from ...solver.posing import Array, ancestry, inertia_matrix, pose_creature
 from ...solver.statics import holding_activations
+from ...solver.stepper import Stepper
 from ...solver.units import DT, Units
-from .stepping_pattern import find_pattern
+from .stepping_pattern import PARTS, find_pattern
 
 REFLEX_STIFFNESS = 3.0  # excitation for each radian from the target
 REFLEX_DAMPING = 0.35  # at most; a light limb cannot take this much through its muscles' delay
+TAIL_STIFFNESS = 1.0  # softer, so that it follows the body
 LEG_REACH = 0.3  # radians for each unit of action
 TRUNK_REACH = 0.12
 
@@ -26,7 +28,7 @@ class Physique:
     reflex: Array  # (joint angles, 2): stiffness and damping
     reach: Array  # (joint angles,): radians for each unit of action; zero where the policy has no say
     pattern_legs: Array  # (joint angles,)
-    pattern_angles: Array  # (joint angles, 4)
+    pattern_angles: Array  # (joint angles, stepping_pattern.PARTS)
     stride_reach: Array  # (1,)
 
     @classmethod
@@ -49,10 +51,16 @@ class Physique:
     def acted_axes(self) -> Array:
         return np.flatnonzero(self.reach > 0)
 
+    def install(self, stepper: Stepper) -> None:
+        """Switch the reflex on. Its targets start out at the stance."""
+        stepper.storage.write("muscles", "excitation", self.excitation)
+        stepper.storage.write("axes", "reflex_stiffness", self.reflex[:, 0])
+        stepper.storage.write("axes", "reflex_damping", self.reflex[:, 1])
+
     def check(self, creature: Creature) -> None:
         """For one read from a file: kernels index by these numbers and do not check them."""
         axes = len(creature.axes)
-        shapes = (len(creature.muscles),), (axes, 2), (axes,), (axes,), (axes, 4), (1,)
+        shapes = (len(creature.muscles),), (axes, 2), (axes,), (axes,), (axes, len(PARTS)), (1,)
         if tuple(getattr(self, field.name).shape for field in fields(self)) != shapes or not (
             np.isin(self.pattern_legs, np.arange(max(len(creature.legs), 1))).all() and self.stride_reach[0] > 0
         ):
@@ -84,6 +92,7 @@ def _reflex(creature: Creature, units: Units, strength: Array) -> Array:
         inertia.append(direction @ inertia_matrix(body) @ direction + body.mass * lever @ lever)
     damping = np.array([axis.damping for _, axis in creature.axes]) / (units.torque * units.time)
     sluggishness = (np.array(inertia) / (units.inertia * DT) * 0.5 + damping) / strength + 0.02
-    return np.stack(
-        [np.minimum(REFLEX_STIFFNESS, 35 * sluggishness), np.minimum(REFLEX_DAMPING, 0.8 * sluggishness)], 1
-    )
+    stiffest = [
+        TAIL_STIFFNESS if creature.bodies[index].role == "tail" else REFLEX_STIFFNESS for index, _ in creature.axes
+    ]
+    return np.stack([np.minimum(stiffest, 35 * sluggishness), np.minimum(REFLEX_DAMPING, 0.8 * sluggishness)], 1)

@@ -13,13 +13,16 @@ from ...solver.posing import Array, ancestry, pose_creature, unit
 LIFT = 0.15  # leg lengths
 AHEAD = 0.38
 ASIDE = 0.12
-ARM_SWING = 0.55  # hand travel for each unit of foot travel
+ARM_SWING = 0.8  # radians at the shoulder for each leg length that a foot travels
+RUNNING_ELBOW = 1.2  # radians
+# The angles for: a leg length ahead, its square, a leg length aside, a lift, a crouch as deep, and running.
+PARTS = ("ahead", "arc", "aside", "lift", "crouch", "running")
 
 
 @dataclass(frozen=True)
 class Pattern:
     legs: Array  # (joint angles,): whose foot each one follows
-    angles: Array  # (joint angles, 4): for each leg length ahead, its square, each leg length aside, and a lift
+    angles: Array  # (joint angles, PARTS)
     reach: float  # the share of AHEAD that the legs can stride
 
 
@@ -42,7 +45,7 @@ def foot_homes(creature: Creature) -> Array:
 
 
 def find_pattern(creature: Creature) -> Pattern:
-    legs, angles = np.zeros(len(creature.axes), int), np.zeros((len(creature.axes), 4))
+    legs, angles = np.zeros(len(creature.axes), int), np.zeros((len(creature.axes), len(PARTS)))
     if not creature.legs:
         return Pattern(legs, angles, 1.0)
     solver = _FootSolver(creature)
@@ -54,7 +57,7 @@ def find_pattern(creature: Creature) -> Pattern:
     front, back = solver.solve((far, 0, 0.02))[0], solver.solve((-far, 0, 0.02))[0]
     angles[:, 0], angles[:, 1] = (front - back) / (2 * far), (front + back) / (2 * far**2)
     angles[:, 2] = (solver.solve((0, ASIDE, 0))[0] - solver.solve((0, -ASIDE, 0))[0]) / (2 * ASIDE)
-    angles[:, 3] = solver.solve((0, 0, LIFT))[0]
+    angles[:, 3], angles[:, 4] = solver.solve((0, 0, LIFT), levelness=0.25)[0], solver.solve((0, 0, LIFT))[0]
     for index, axes in enumerate(solver.axes):
         legs[axes] = index
     if len(creature.legs) == 2:
@@ -63,7 +66,7 @@ def find_pattern(creature: Creature) -> Pattern:
 
 
 def _swing_arms(creature: Creature, legs: Array, angles: Array) -> None:
-    """Each shoulder follows the foot of the other side."""
+    """Each shoulder follows the foot of the other side, and elbows bend for running."""
     homes, carried = foot_homes(creature), ancestry(creature)
     for index, (body, axis) in enumerate(creature.axes):
         arm, parent = creature.bodies[body], creature.bodies[creature.parents[body]]
@@ -71,7 +74,12 @@ def _swing_arms(creature: Creature, legs: Array, angles: Array) -> None:
             parts = [creature.bodies[each] for each in np.flatnonzero(carried[:, body])]
             hang = unit(np.average([p.centre for p in parts], 0, [p.mass for p in parts]) - arm.pivot)
             legs[index] = np.argmin(homes[:, 1] * np.sign(arm.pivot[1]))
-            angles[index, 0] = ARM_SWING / 0.7 * np.cross(unit(axis.direction), hang)[0] * max(-hang[2], 0)
+            angles[index, 0] = ARM_SWING * np.cross(unit(axis.direction), hang)[0] * max(-hang[2], 0)
+        elif (
+            arm.role == parent.role == "arm" and creature.bodies[creature.parents[creature.parents[body]]].role != "arm"
+        ):
+            hang = unit(np.subtract(arm.centre, arm.pivot))
+            angles[index, 5] = RUNNING_ELBOW * np.cross(unit(axis.direction), hang)[0] * max(-hang[2], 0)
 
 
 class _FootSolver:
@@ -93,7 +101,7 @@ class _FootSolver:
         ]
         self.lower, self.upper = 0.9 * np.reshape([axis.range for _, axis in creature.axes], (-1, 2)).T
 
-    def solve(self, move: tuple[float, float, float]) -> tuple[Array, float]:
+    def solve(self, move: tuple[float, float, float], levelness: float = 1.0) -> tuple[Array, float]:
         """The angles that move every foot by this many leg lengths, and the mean miss."""
         scale, angles, misses = self.creature.length_scale, np.zeros(len(self.bodies)), np.zeros(len(self.feet))
         for axes in self.axes:  # a straight knee does not know which way to bend until it has begun
@@ -105,8 +113,10 @@ class _FootSolver:
                 miss = (self.homes[leg] - place) / scale + move
                 tilt = (turn - turn.T)[[1, 2, 0], [2, 0, 1]] / 2
                 levers = np.cross(pose.axes[axes], place - pose.positions[self.bodies[axes]]) / scale
-                jacobian = np.vstack([levers.T, self.levelness[leg] * pose.axes[axes].T, 0.05 * np.eye(len(axes))])
-                error = np.r_[miss, self.levelness[leg] * tilt, -0.05 * angles[axes]]
+                jacobian = np.vstack(
+                    [levers.T, levelness * self.levelness[leg] * pose.axes[axes].T, 0.05 * np.eye(len(axes))]
+                )
+                error = np.r_[miss, levelness * self.levelness[leg] * tilt, -0.05 * angles[axes]]
                 push = jacobian.T @ error
                 free = ~(
                     ((angles[axes] <= self.lower[axes]) & (push < 0))

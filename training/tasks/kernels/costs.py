@@ -3,7 +3,20 @@
 Each cost is zero at best. To add one, write its function and name it in COSTS.
 """
 
-from ....solver.kernels.algebra import clamp, exp, larger, length, smaller, splat, sqrt, square, vector, where
+from ....solver.kernels.algebra import (
+    Quat,
+    circle,
+    clamp,
+    exp,
+    larger,
+    length,
+    smaller,
+    splat,
+    sqrt,
+    square,
+    vector,
+    where,
+)
 from ....solver.kernels.bridge import wide
 from ....solver.kernels.compiling import stage, switch
 from ....solver.kernels.lanes import Lanes, Real
@@ -37,10 +50,12 @@ def heading(arena: Arena, legs: int) -> Lanes:
 @stage
 def tilt(arena: Arena, legs: int) -> Lanes:
     """The trunk leaning away from how it stands."""
-    total = splat(0.0)
+    total, lean = splat(0.0), arena.rules.lean * arena.guide.running
+    sine, cosine = circle(arena.guide.heading * 0.5)
+    unturn = Quat(cosine, vector(0.0, 0.0, -sine))
     for index in range(len(arena.roles)):
-        rotation = arena.link_states[arena.body_shapes[index].link].rotation
-        total += (square(rotation.v.x) + square(rotation.v.y)) * arena.roles[index].trunk
+        rotation = unturn * arena.link_states[arena.body_shapes[index].link].rotation
+        total += (square(rotation.v.x) + square(rotation.v.y - rotation.w * lean * 0.5)) * arena.roles[index].trunk
     return gentle(total * 4.0, 0.1)
 
 

@@ -31,6 +31,7 @@ class Rules(Constant):
     stance_centre: Vec3  # of mass
     stance_root: Vec3
     lift: Lanes  # how far the lift pose raises a foot
+    lean: Lanes  # of the trunk, when running
     polish: Lanes  # scales the costs that can wait until it stays up
 
 
@@ -77,6 +78,8 @@ class AxisPattern(Constant):
     arc: Lanes  # for `ahead` squared
     aside: Lanes
     lift: Lanes
+    crouch: Lanes
+    running: Lanes
     reach: Lanes  # radians for each unit of action
     poise: Lanes  # how much straying from the pattern costs
 
@@ -125,6 +128,7 @@ class Guide(Record):
     turning: Lanes
     forward: Vec3
     stepping: Lanes  # 0 when standing, 1 when walking
+    running: Lanes  # 0 when standing, 1 when running
     clock: Lanes
     cadence: Lanes
     duty: Lanes

@@ -25,10 +25,11 @@ from .bearing import level, squared
 from .chance import either_way, uniform
 from .layout import PLACE, SHIFT, STEP, TRAVEL, Arena
 
-ACCELERATION = 0.15
+ACCELERATION = 0.18
+WALKING_DUTY = 0.62
 FASTEST_TURN = 0.04  # turns in a unit of time, at a walk
 SLOWEST_STRIDE_SPEED = 0.25  # below it strides shorten but come no slower
-GAIT_CHANGE = 0.25  # the share of a change of gait made in a unit of time
+GAIT_CHANGE = 0.75  # the rate at which one gait gives way to the next
 PATTERN_LEAD = 0.12  # time by which the pattern runs ahead of the clock, as limbs lag their targets
 FARTHEST_SHIFT = 0.3
 FARTHEST_STEP = 0.25
@@ -145,7 +146,7 @@ def advance_guide(arena: Arena) -> None:
     speed = sqrt(square(guide.speed) + square(guide.sideways))
     guide.stepping = approach(guide.stepping, where((speed > 0.01) | (abs(remaining) > 0.01), 1.0, 0.0), STEP)
     guide.weight += (order.weight - guide.weight) * STEP
-    change_gait(arena, splat(GAIT_CHANGE * STEP * 3))
+    change_gait(arena, splat(GAIT_CHANGE * STEP))
     guide.clock = fraction(guide.clock + where(guide.stepping > 0.0, guide.cadence * STEP, 0.0))
     arena.episode.crouch = larger(arena.episode.crouch - 0.5 * STEP, 0.0)
 
@@ -153,15 +154,17 @@ def advance_guide(arena: Arena) -> None:
 @stage
 def change_gait(arena: Arena, share: Lanes) -> None:
     guide = arena.guide
+    speed = sqrt(square(guide.speed) + square(guide.sideways))
     for index in range(len(arena.gaits)):
         gait, blend = arena.gaits[index], where(is_index(arena.order.gait, index), share, 0.0)
-        guide.duty += (gait.duty - guide.duty) * blend
+        # Well under a fast gait's own speeds, as when it sets off, its feet stay down longer and lift less.
+        dawdling = clamp(1.5 - 1.5 * speed / (gait.slowest * arena.rules.pace), 0.0, 1.0)
+        guide.duty += (gait.duty + larger(WALKING_DUTY - gait.duty, 0.0) * dawdling - guide.duty) * blend
         guide.stride += (gait.stride - guide.stride) * blend
-        guide.lift += (gait.lift - guide.lift) * blend
+        guide.lift += (gait.lift * (1.0 - 0.3 * dawdling) - guide.lift) * blend
         for leg in range(len(arena.feet)):
             foot, wanted = arena.feet[leg], arena.footfalls[index * len(arena.feet) + leg].phase
             foot.footfall = fraction(foot.footfall + (fraction(wanted - foot.footfall + 0.5) - 0.5) * blend)
-    speed = sqrt(square(guide.speed) + square(guide.sideways))
     guide.cadence = sqrt(larger(speed, SLOWEST_STRIDE_SPEED * arena.rules.pace)) / larger(guide.stride, 0.1)
 
 
@@ -171,7 +174,7 @@ def guide_feet(arena: Arena) -> None:
     guide, rules = arena.guide, arena.rules
     sine, cosine = circle(guide.heading)
     guide.forward = vector(cosine, sine, 0.0)
-    crouch = vector(0.0, 0.0, rules.crouch + arena.episode.crouch)
+    guide.running = clamp((WALKING_DUTY - guide.duty) * 3.5 + 0.1, 0.0, 1.0) * guide.stepping
     mean_guide = zero_vector()
     if rules.orders == PLACE:
         elapsed = (rules.order_steps - arena.episode.steps_to_order) * STEP
@@ -185,7 +188,7 @@ def guide_feet(arena: Arena) -> None:
     for index in range(len(arena.feet)):
         foot, home = arena.feet[index], arena.legs[index].home
         if rules.orders == PLACE:
-            foot.pattern = foot.guide - mean_guide + vector(0.0, 0.0, foot.swing * guide.lift) + crouch
+            foot.pattern = foot.guide - mean_guide + vector(0.0, 0.0, foot.swing * guide.lift)
             continue
         foot.phase = fraction(guide.clock - foot.footfall)
         foot.swing = arch(larger(foot.phase - guide.duty, 0.0) / (1.0 - guide.duty)) * guide.stepping
@@ -195,7 +198,7 @@ def guide_feet(arena: Arena) -> None:
         stride = vector(guide.speed - turning * home.y, guide.sideways + turning * home.x, 0.0) * (1.0 / guide.cadence)
         # Over the ground the foot stands, then makes a whole stride, starting and ending at rest.
         travel = stride * (ease(progress) - phase + guide.duty * 0.5) + vector(0.0, 0.0, arch(progress) * guide.lift)
-        foot.pattern = travel * guide.stepping + crouch - guide.weight
+        foot.pattern = travel * guide.stepping - guide.weight
 
 
 @stage
@@ -205,4 +208,7 @@ def pose_pattern(arena: Arena) -> None:
             pattern, axis = arena.patterns[index], arena.joint_axes[index]
             foot = arena.feet[pattern.leg].pattern
             angle = (pattern.ahead + pattern.arc * foot.x) * foot.x + pattern.aside * foot.y + pattern.lift * foot.z
+            angle += (
+                pattern.crouch * (arena.rules.crouch + arena.episode.crouch) + pattern.running * arena.guide.running
+            )
             arena.pattern_angles[index].value = clamp(angle, axis.lower, axis.upper)
