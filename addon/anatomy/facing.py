@@ -40,9 +40,8 @@ def facing_votes(rig: RigData, measure: Measure, space: Array) -> dict[str, floa
     lying = float(np.clip(long / height - 0.6, 0, 1) > 0.2)
     middle = skin[abs(skin[:, 1]) <= np.quantile(abs(skin[:, 1]), 0.5)]
     front, back = (middle[sign * middle[:, 0] >= (sign * middle[:, 0]).max() - 0.12 * long] for sign in (1, -1))
-    # Vertices crowd where the detail is, and most of the detail is in the face.
-    detail = np.quantile(corners[:, 0], [0.1, 0.3, 0.5, 0.7, 0.9]) - np.quantile(skin[:, 0], [0.1, 0.3, 0.5, 0.7, 0.9])
     bulk = transformed(space, measure.inside.points) if len(measure.inside.points) else skin
+    top = heads[measure.weighted & (rig.depths == rig.depths[measure.weighted].min())].mean(0)
     named = [
         sign * (heads[bone, 0] - skin[:, 0].mean()) / long
         for bone in np.flatnonzero(measure.weighted)
@@ -61,9 +60,12 @@ def facing_votes(rig: RigData, measure: Measure, space: Array) -> dict[str, floa
 
     return {
         "toes point ahead": vote(
-            0 if slender else 1.5 if lying else 3, _toe_offset(skin, floor, height) / height, 0.02
+            0 if slender else 1.5 if lying else 3, _toe_offset(skin, floor, height, bool(lying)) / height, 0.02
         ),
-        "the face is detailed": vote(1.5 if lying else 0.7, detail.mean() / long, 0.04),
+        "the face is detailed": vote(1.5 if lying else 0.5, _detail(corners[:, 0], skin[:, 0]), 1),
+        "the hierarchy starts at the hips": vote(
+            0.5 * (lying and not slender), (skin[:, 0].mean() - top[0]) / long, 0.2
+        ),
         "the head is held high": vote(lying, (front[:, 2].mean() - back[:, 2].mean()) / height, 0.25),
         "the tail trails": vote(
             2.5 if slender else 0.7 * lying, (bulk[:, 0].mean() - (skin[:, 0].max() + skin[:, 0].min()) / 2) / long, 0.1
@@ -73,11 +75,26 @@ def facing_votes(rig: RigData, measure: Measure, space: Array) -> dict[str, floa
     }
 
 
-def _toe_offset(skin: Array, floor: float, height: float) -> float:
+def _detail(vertices: Array, surface: Array) -> float:
+    """Vertices crowd in a face: how far the front end outdoes the back in both their number and their density."""
+    low, high = vertices.min(), vertices.max()
+
+    def front_over_back(along: Array) -> float:
+        return float(
+            np.log(((along > high - 0.3 * (high - low)).sum() + 5) / ((along < low + 0.3 * (high - low)).sum() + 5))
+        )
+
+    number = front_over_back(vertices)
+    return float(np.median([0, number, number - front_over_back(surface)]))
+
+
+def _toe_offset(skin: Array, floor: float, height: float, lying: bool) -> float:
     """How far, on average, the soles lie ahead of the shins above them."""
     level = (skin[:, 2] - floor) / height
     soles, shins = thinned(skin[level < 0.03], 300), skin[(level > 0.09) & (level < 0.15)]
     if not len(soles) or not len(shins):
         return 0.0
+    if not lying:
+        return float(soles[:, 0].mean() - shins[:, 0].mean())
     offsets = soles - shins[nearest(soles * [1, 1, 0], shins * [1, 1, 0])[0]]
     return float(offsets[:, 0].mean())

@@ -8,11 +8,11 @@ import numpy as np
 from ...solver.creature import Vector
 from ...solver.errors import ThewError
 from ...solver.posing import Array, unit
-from .geometry import as_vector, transformed
-from .placement import bone_frames
+from .geometry import as_vector, nearest, transformed
+from .placement import bone_frames, heading
 from .plan import BonePlan, ColliderPlan, MusclePlan, Plan, PointPlan
 from .rig_data import RigData
-from .symmetry import mirror_plane
+from .symmetry import mirror_plane, reflected
 
 _SIDES = {"l": "r", "r": "l", "left": "right", "right": "left"}
 _SIDE = re.compile(r"(?i:left|right)|(?<![A-Za-z])[LRlr](?![A-Za-z])")
@@ -84,7 +84,13 @@ class Mirror:
         if pairs and self.plan.facing and np.linalg.norm((linear @ self.plan.facing)[:2]) > 0:
             normal = unit(np.cross([0, 0, 1], linear @ self.plan.facing))
             return normal, float(np.median(self.heads[np.array(pairs)].mean(1) @ normal))
-        hints = np.r_[unit(linear.T), np.eye(3)[:2]]
+        # The facing says where left is, if the bones bear it out.
+        normal = np.cross([0, 0, 1], [np.cos(angle := heading(self.rig, self.plan.facing)), np.sin(angle), 0])
+        offset = float(np.ptp(self.tails @ normal) / 2 + (self.tails @ normal).min())
+        misses, size = nearest(reflected(self.heads, normal, offset), self.heads)[1], np.ptp(self.tails @ normal)
+        if np.quantile(misses, 0.8) < 0.005 * size:
+            return normal, offset
+        hints = np.r_[[normal], unit(linear.T), np.eye(3)[:2]]
         joints = np.r_[self.heads, self.tails]
         return mirror_plane(self.heads, self.rig.depths, joints, hints[abs(hints[:, 2]) < 0.7])
 

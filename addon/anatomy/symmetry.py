@@ -35,7 +35,8 @@ def mirror_plane(heads: Array, depths: Array, skin: Array, hints: Array) -> tupl
         joints = (
             np.exp(-misses / (0.03 * size)) * np.where(aside, np.where(depths == depths[twins], 2, 0.7), 1)
         ).mean()
-        if not aside.any() and np.ptp(heads @ np.cross(normal, [0, 0, 1])) > 2.5 * np.ptp(skin[:, 2]):
+        is_chain = len(np.unique(depths)) > 0.7 * len(depths)
+        if is_chain and not aside.any() and np.ptp(heads @ np.cross(normal, [0, 0, 1])) > 2.5 * np.ptp(skin[:, 2]):
             joints += 1  # a snake
         surface = np.exp(-nearest(reflected(probes, normal, offset), skin)[1] / (0.05 * size)).mean()
         if joints + surface > max(best[0] + 0.04, 0.8):
