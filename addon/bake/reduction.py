@@ -1,7 +1,9 @@
 """Key reduction: the fewest keys that keep every simulated bone within a distance of the take."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,56 +14,79 @@ from .options import BakeOptions
 from .scheme import Rig
 from .steps import Steps, finish, within
 
-PLANTED_SHARE = 0.4  # of the tolerance, for a foot on the ground
-FIRST_SHARE = 0.7  # of the tolerance that each channel may use, until the errors of several are seen to add up
-TIGHTENING = (0.7, 0.7, 0.6, 0.5, 0.3, 0.0)
+PLANTED_SHARE = 0.25  # of the tolerance, for a foot on the ground
+FIRST_BUDGET = 1.3  # tolerances that a channel may be off at first; fitting its handles wins much of that back
+TIGHTENING = 0.5  # each round, for the channels that add most to a bone's error
+GENTLE_ROUNDS = 5
+STEADY = 0.03  # holds a fitted handle near the true slope, so that curves do not swing between frames
 _SPANS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 24, 32, 48, 64, 128)  # frames between keys
 
 
 def reduced(
     curves: list[Curve], rig: Rig, motion: Motion, options: BakeOptions, measure: Callable[[list[Curve]], Steps[Array]]
 ) -> Steps[tuple[list[Curve], Array]]:
-    """Thin each channel, play the rig, and tighten the channels above a bone on the frames where it strays."""
-    thinning = [i for i, curve in enumerate(curves) if curve.moves and curve.lever and not curve.wraps]
-    rounds = len(TIGHTENING) + 2
-    errors = yield from within(0, 1 / rounds, measure(curves))
-    if not thinning:
+    """Thin each channel as if it were alone, play the rig, and tighten the channels above a bone where it strays."""
+    errors = yield from within(0, 0.1, measure(curves))
+    chosen = [index for index, curve in enumerate(curves) if curve.moves and curve.lever and not curve.wraps]
+    if not chosen:
         return curves, errors
-    allowed = np.full(errors.shape, options.tolerance)
+    allowed = _allowed(rig, motion, options.tolerance)
+    moved = np.array([rig.moved.get(curves[i].bone, np.ones(errors.shape[1], bool)) for i in chosen])
+    levers = np.array([_levers(curves[i], rig) for i in chosen]).T
+    values = np.array([curves[i].values for i in chosen]).T
+    slopes = np.array([_true_slopes(curves[i].values, options.loop) for i in chosen]).T
+    needs = np.array([allowed[:, bones].min(1, initial=options.tolerance) for bones in moved]).T
+    budgets, unfitted = FIRST_BUDGET * needs, np.zeros(needs.shape)
+    allowed = np.maximum(allowed, errors + 0.1 * allowed)  # what the rig cannot reach, no key will
+    keys = dict(enumerate((yield from within(0.1, 0.15, fewest_keys(values, slopes, budgets / levers)))))
+    result = list(curves)
+    for count in itertools.count():
+        for column, frames in keys.items():
+            plain = replace(curves[chosen[column]], keys=frames, slopes=slopes[frames, column])
+            unfitted[:, column] = abs(played(plain) - plain.values) * levers[:, column]
+            result[chosen[column]] = _fitted(plain, levers[:, column] / needs[:, column], options.loop)
+        start, end = (1 - 0.85 * 0.8**rounds for rounds in (count, count + 1))
+        errors = yield from within(start, end, measure(result))
+        slips = np.array([abs(played(result[i]) - result[i].values) for i in chosen]).T * levers
+        guilty = _guilty(slips, errors > allowed, moved, TIGHTENING if count < GENTLE_ROUNDS else 0.1)
+        columns = np.flatnonzero(guilty.any(0)).tolist()
+        if not columns:
+            break
+        if count < GENTLE_ROUNDS:
+            budgets[guilty] = TIGHTENING * np.minimum(budgets, unfitted)[guilty]
+            again = fewest_keys(values[:, columns], slopes[:, columns], (budgets / levers)[:, columns])
+            keys = dict(zip(columns, (yield from within(end, end, again)), strict=True))
+        else:  # only adding keys is sure to end
+            keys = {i: np.union1d(result[chosen[i]].key_frames, np.flatnonzero(guilty[:, i])) for i in columns}
+    return result, errors
+
+
+def _allowed(rig: Rig, motion: Motion, tolerance: float) -> Array:
+    """(frames, simulated bones)"""
+    allowed = np.full((len(motion), len(rig.bodies.names)), tolerance)
     for index, leg in enumerate(motion.creature.legs):
         feet = np.isin(rig.bodies.bodies, [motion.creature.body_index[name] for name in leg.foot])
         allowed[np.ix_(motion.planted[:, index], feet)] *= PLANTED_SHARE
-    everything = np.ones(errors.shape[1], bool)
-    moved = np.array([rig.moved.get(curves[i].bone, everything) for i in thinning])
-    levers = np.array([curves[i].lever for i in thinning])
-    values = np.array([curves[i].values for i in thinning]).T
-    slopes = np.array([_true_slopes(curves[i].values, options.loop) for i in thinning]).T
-    budgets = FIRST_SHARE * np.array([allowed[:, bones].min(1, initial=options.tolerance) for bones in moved]).T
-    allowed = np.maximum(allowed, errors + 0.1 * allowed)  # what the rig cannot reach, no key will
-    result = list(curves)
-    changed = np.arange(len(thinning))
-    for count, tightening in enumerate([*TIGHTENING, 0.0], 1):
-        keys = yield from within(
-            count / rounds,
-            count / rounds,
-            fewest_keys(values[:, changed], slopes[:, changed], budgets[:, changed] / levers[changed]),
-        )
-        for column, frames in zip(changed, keys, strict=True):
-            result[thinning[column]] = replace(curves[thinning[column]], keys=frames, slopes=slopes[frames, column])
-        errors = yield from within(count / rounds, (count + 1) / rounds, measure(result))
-        blamed = (errors > allowed) @ moved.T
-        if not blamed.any():
-            break
-        slips = np.array([abs(played(result[i]) - result[i].values) for i in thinning]).T * levers
-        if tightening:  # the channels that are farthest off go first
-            for bone in np.flatnonzero((errors > allowed).any(0)):
-                shares = slips * moved[:, bone] * (errors > allowed)[:, [bone]]
-                guilty = shares > tightening * shares.max(1, keepdims=True)
-                budgets[guilty] = np.minimum(budgets, tightening * slips)[guilty]
-        else:
-            budgets[blamed] = 0
-        changed = np.flatnonzero((slips > budgets).any(0))
-    return result, errors
+    return allowed
+
+
+def _levers(curve: Curve, rig: Rig) -> Array:
+    """On each frame. A twist along a limb moves little skin, and so does a quaternion's largest part."""
+    shares = np.ones(len(curve.values))
+    quaternion = curve.path.endswith("quaternion")
+    axis = curve.index - quaternion
+    if curve.bone and axis >= 0 and (quaternion or curve.path.endswith("euler")):
+        shares *= max(rig.reach[curve.bone][axis] / rig.reach[curve.bone].max(), 0.3)
+    return curve.lever * shares * (np.sqrt(np.maximum(1 - curve.values**2, 0.05)) if quaternion else 1)
+
+
+def _guilty(slips: Array, strays: Array, moved: Array, share: float) -> Array:
+    """(frames, channels): those that slip by this share of the most that any does, above a bone that strays."""
+    guilty = np.zeros(slips.shape, bool)
+    for bone in np.flatnonzero(strays.any(0)):
+        blame = slips[strays[:, bone]] * moved[:, bone]
+        guilty[strays[:, bone]] |= blame > np.maximum(share * blame.max(1, keepdims=True), 1e-9)
+    return guilty
 
 
 def thinned(curve: Curve, tolerance: float, loop: bool) -> Curve:
@@ -79,11 +104,9 @@ def fewest_keys(values: Array, slopes: Array, budgets: Array) -> Steps[list[Arra
     for index, span in enumerate(spans):
         start, column = (each.ravel() for each in np.indices((frames - span, channels)))
         for inside in sorted(range(1, span), key=lambda frame: abs(frame - span / 2)):
-            ends = (each[start + offset, column] for offset in (0, span) for each in (values, slopes))
-            near = (
-                abs(_cubic(*ends, span, inside / span) - values[start + inside, column])
-                <= budgets[start + inside, column]
-            )
+            first, last = (start, column), (start + span, column)
+            curve = _cubic(values[first], slopes[first], values[last], slopes[last], span, inside / span)
+            near = abs(curve - values[start + inside, column]) <= budgets[start + inside, column]
             start, column = start[near], column[near]
         fits[start + span, index, column] = True
         yield index / len(spans)
@@ -104,14 +127,37 @@ def fewest_keys(values: Array, slopes: Array, budgets: Array) -> Steps[list[Arra
 def played(curve: Curve) -> Array:
     """A thinned curve's value on every frame."""
     assert curve.keys is not None and curve.slopes is not None
-    frames = np.arange(len(curve.values))
-    after = np.clip(np.searchsorted(curve.keys, frames), 1, len(curve.keys) - 1)
-    start, end = curve.keys[after - 1], curve.keys[after]
-    ends = curve.values[start], curve.slopes[after - 1], curve.values[end], curve.slopes[after]
-    return _cubic(*ends, end - start, (frames - start) / (end - start))
+    before, span, t = _spans(curve)
+    values = curve.values[curve.keys]
+    return _cubic(values[before], curve.slopes[before], values[before + 1], curve.slopes[before + 1], span, t)
 
 
-def _cubic(first: Array, first_slope: Array, last: Array, last_slope: Array, span: Array, t: Array) -> Array:
+def _spans(curve: Curve) -> tuple[Array, Array, Array]:
+    """For each frame: the key before it, the length of its span, and how far along that it is."""
+    keys, frames = curve.key_frames, np.arange(len(curve.values))
+    before = np.clip(np.searchsorted(keys, frames) - 1, 0, len(keys) - 2)
+    span = np.diff(keys)[before]
+    return before, span, (frames - keys[before]) / span
+
+
+def _fitted(curve: Curve, weights: Array, loop: bool) -> Curve:
+    """Tilt the handles to fit the frames between the keys, by least squares, without leaving the true slopes far."""
+    assert curve.slopes is not None
+    before, span, t = _spans(curve)
+    count = len(curve.slopes) - loop  # in a loop the last key is the first
+    keys = np.array([before, (before + 1) % count])
+    weights = weights / weights.mean()
+    pulls = weights * span * t * (1 - t) * np.array([1 - t, -t])  # of each end's slope on each frame
+    misses = weights * (curve.values - played(curve))
+    stiffness = np.bincount(keys.ravel(), pulls.ravel() ** 2, count) + STEADY
+    tilts = np.zeros(count)
+    for _ in range(12):
+        left = misses - (pulls * tilts[keys]).sum(0)
+        tilts += 0.7 * (np.bincount(keys.ravel(), (pulls * left).ravel(), count) - STEADY * tilts) / stiffness
+    return replace(curve, slopes=curve.slopes + np.resize(tilts, len(curve.slopes)))
+
+
+def _cubic(first: Array, first_slope: Array, last: Array, last_slope: Array, span: Any, t: Any) -> Array:
     return first + (last - first) * t * t * (3 - 2 * t) + span * t * (1 - t) * ((1 - t) * first_slope - t * last_slope)
 
 

@@ -12,8 +12,10 @@ from ...solver.take import Take
 from ..rig.meshes import bound_meshes
 from ..rig.opening import find_armature, open_rig
 from ..silence import quiet
+from .actions import playing_fcurves
 from .baking import bake_take
 from .options import BakeOptions, BakeReport
+from .wiring import bone_in_path, is_transform
 
 SUFFIXES = (".blend", ".glb", ".fbx")
 
@@ -45,19 +47,25 @@ def bake_file(
     options = options or BakeOptions()
     if fps is not None and not 1 <= fps <= 1000:
         raise ThewError("the frame rate must be from 1 to 1000 frames a second")
+    if suffix != ".blend" and (options.start_frame or 0) < 0:
+        raise ThewError(f"a {suffix} file cannot start before frame zero")
     if suffix != ".blend" and options.nla_strip:
         raise ThewError(f"a {suffix} file cannot hold an NLA strip")
     obj = open_rig(rig, armature)
     made_from = take.creature.binding.armature if take.creature.binding else ""
     if armature is None and getattr(bpy.context.scene.objects.get(made_from), "type", "") == "ARMATURE":
         obj = find_armature(made_from)
+    render = bpy.context.scene.render
+    if suffix != ".blend":  # Blender's exporters and importers disagree about rates such as 29.97
+        fps = max(round(fps or render.fps / render.fps_base), 1)
     if fps is not None:
-        render = bpy.context.scene.render
         render.fps, render.fps_base = round(fps), round(fps) / fps
     if obj.mode == "EDIT":
         bpy.ops.object.mode_set(mode="OBJECT")
     # A game file holds no controls, only what they did.
     report = bake_take(obj, take, options if suffix == ".blend" else replace(options, onto="deform"), progress)
+    if suffix != ".blend" or Path(rig).suffix.lower() != ".blend":  # an artist's own scene keeps its range
+        bpy.context.scene.frame_start, bpy.context.scene.frame_end = report.first_frame, report.last_frame
     with replacing(output) as partial, quiet():
         try:
             if suffix == ".blend":
@@ -75,7 +83,6 @@ def _export(armature: bpy.types.Object, report: BakeReport, path: Path) -> None:
     """The armature with every bone and no added ones, what it moves, and the baked action alone."""
     scene, layer = bpy.context.scene, bpy.context.view_layer
     scene.name = report.action  # the exporters name the clip after the scene
-    scene.frame_start, scene.frame_end = report.first_frame, report.last_frame
     scene.frame_set(report.first_frame)
     if layer.objects.active and layer.objects.active.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
@@ -108,6 +115,7 @@ def _export(armature: bpy.types.Object, report: BakeReport, path: Path) -> None:
             export_extras=False,
         )
     else:
+        _rest_before(armature, report.first_frame)
         bpy.ops.export_scene.fbx(
             filepath=str(path),
             use_selection=True,
@@ -120,3 +128,14 @@ def _export(armature: bpy.types.Object, report: BakeReport, path: Path) -> None:
             path_mode="COPY",
             embed_textures=True,
         )
+
+
+def _rest_before(armature: bpy.types.Object, first_frame: int) -> None:
+    """FBX takes the current frame's pose for the skeleton's own, so go to a frame that shows the rest pose."""
+    for fcurve in playing_fcurves(armature.animation_data):
+        if bone_in_path(fcurve.data_path) and is_transform(fcurve.data_path):
+            setting = bpy.types.PoseBone.bl_rna.properties[fcurve.data_path.rpartition(".")[2]]
+            fcurve.keyframe_points.insert(first_frame - 1, setting.default_array[fcurve.array_index], options={"FAST"})
+            for modifier in fcurve.modifiers:
+                modifier.mute |= modifier.type == "CYCLES" and fcurve.range()[0] == first_frame - 1
+    bpy.context.scene.frame_set(first_frame - 1)

@@ -35,18 +35,20 @@ class Rig:
         return {name: np.array([name in each for each in upstream]) for name in self.skeleton.names}
 
     @cached_property
-    def reach(self) -> dict[str, float]:
-        """How far from each bone's head its farthest skin is, in heights."""
-        heads = dict(zip(self.bodies.names, self.bodies.stance[:, :, 3:], strict=True))
+    def reach(self) -> dict[str, Array]:
+        """How far the farthest skin that each bone moves is from each of the bone's three axes, in heights."""
+        stances = dict(zip(self.bodies.names, self.bodies.stance, strict=True))
         reaches = {}
         for name, moved in self.moved.items():
-            spans = self.bodies.landmarks[moved] - heads.get(name, self.skeleton.rest[name][:, 3:])
-            reaches[name] = max(np.linalg.norm(spans, axis=1).max(initial=0) / self.bodies.height, 0.05)
+            matrix = stances.get(name, self.skeleton.rest[name])
+            squares = (unit(matrix[:3, :3].T) @ (self.bodies.landmarks[moved] - matrix[:, 3:])[:, :3]) ** 2
+            from_axes = np.sqrt((squares.sum(1, keepdims=True) - squares).max((0, 2), initial=0))
+            reaches[name] = np.maximum(from_axes / self.bodies.height, 0.05)
         return reaches
 
     def curves(self, name: str, basis: Basis) -> list[Curve]:
         mode = self.skeleton.mode[name]
-        return transform_curves(bone_path(name), name, basis, mode, 1 / self.bodies.height, self.reach[name])
+        return transform_curves(bone_path(name), name, basis, mode, 1 / self.bodies.height, self.reach[name].max())
 
     def posed_curves(self, bases: dict[str, Basis]) -> list[Curve]:
         """The curves of these bases, with every other bone held at rest."""

@@ -75,6 +75,7 @@ def test_reduction_halves_the_keys_within_its_tolerance_and_feet_stay_planted(lo
     assert sum(moving) == report.keys < 0.5 * 97 * len(moving)
     assert 0.001 < report.error <= 0.005
     assert play_error(armature, take, range(1, 98), girth=0) <= 0.005
+    assert play_error(armature, take, np.arange(1.5, 97), girth=0) <= 0.007
     assert slip(armature, range(1, 98)) < 0.1 * report.speed / 24
 
 
