@@ -55,6 +55,11 @@ def facing_votes(rig: RigData, measure: Measure, space: Array) -> dict[str, floa
         lying and long > 2.5 * max(np.ptp(skin[:, 1]), height) and belly.min(initial=np.inf) < floor + 0.25 * height
     )
 
+    # A spider holds its head low, and its bulk is the abdomen behind it.
+    sprawls = bool(lying) and np.ptp(skin[skin[:, 2] <= skin[:, 2].min() + 0.05 * height, 1]) > 0.7 * long
+    low = [bone for bone, parent in enumerate(rig.parents) if parent >= 0 and measure.weighted[[bone, parent]].all()]
+    steps = [heads[b, 0] - heads[rig.parents[b], 0] for b in low if heads[rig.parents[b], 2] < floor + 0.08 * height]
+
     def vote(weight: float, value: float, full: float) -> float:
         return weight * float(np.clip(value / full, -1, 1))
 
@@ -62,13 +67,18 @@ def facing_votes(rig: RigData, measure: Measure, space: Array) -> dict[str, floa
         "toes point ahead": vote(
             0 if slender else 1.5 if lying else 3, _toe_offset(skin, floor, height, bool(lying)) / height, 0.02
         ),
+        "toe bones lie ahead": vote(
+            1.0 * (not lying), max(steps, default=0) / height + min(steps, default=0) / height, 0.03
+        ),
         "the face is detailed": vote(1.5 if lying else 0.5, _detail(corners[:, 0], skin[:, 0]), 1),
         "the hierarchy starts at the hips": vote(
             0.5 * (lying and not slender), (skin[:, 0].mean() - top[0]) / long, 0.2
         ),
-        "the head is held high": vote(lying, (front[:, 2].mean() - back[:, 2].mean()) / height, 0.25),
+        "the head is held high": vote(lying * (not sprawls), (front[:, 2].mean() - back[:, 2].mean()) / height, 0.25),
         "the tail trails": vote(
-            2.5 if slender else 0.7 * lying, (bulk[:, 0].mean() - (skin[:, 0].max() + skin[:, 0].min()) / 2) / long, 0.1
+            2.5 if slender else -0.7 if sprawls else 0.7 * lying,
+            (bulk[:, 0].mean() - (skin[:, 0].max() + skin[:, 0].min()) / 2) / long,
+            0.1,
         ),
         "names": vote(lying, float(np.mean(named)) if named else 0.0, 0.15),
         "Blender's custom is -Y": vote(0.3, -unit(space[:3, 1])[0], 1),

@@ -172,7 +172,7 @@ def _reach(limb: list[int], chain: Array, shift: Array, bends: dict[int, Array])
     def bent(angle: float) -> list[Array]:
         moves = [np.eye(4)]
         for index in range(1, ankle):
-            moves.append(moves[-1] @ turn_about(chain[index], bends[limb[index]], angle))
+            moves.append(moves[-1] @ turn_about(chain[index], bends.get(limb[index], LEFT), angle))
         return moves
 
     def excess(angle: float) -> float:

@@ -6,7 +6,9 @@ from dataclasses import asdict
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("creature", metavar="CREATURE", help="a creature.json")
+    parser.add_argument(
+        "creature", metavar="CREATURE", help="a creature.json, or a .blend to check against its meshes too"
+    )
     parser.add_argument("--json", action="store_true", help="print only JSON")
 
 
@@ -15,13 +17,22 @@ def run(args: argparse.Namespace) -> int:
     from ...solver.creature_file import load_creature
     from ...solver.errors import ThewError
 
-    creature = load_creature(args.creature)
-    findings = check_creature(creature)
+    if args.creature.lower().endswith(".blend"):
+        from ...addon.anatomy.build import build_creature
+        from ...addon.anatomy.findings import plan_findings
+        from .rig import rig_and_plan
+
+        rig, plan = rig_and_plan(args.creature)
+        creature = build_creature(rig, plan)
+        findings = check_creature(creature) + plan_findings(rig, plan)
+    else:
+        creature = load_creature(args.creature)
+        findings = check_creature(creature)
     errors = [finding for finding in findings if finding.severity == "error"]
     if args.json:
         report = {
             "ok": not errors,
-            "problems": [finding.message for finding in errors],
+            "problems": [finding.message for finding in findings],
             "mass_kg": creature.mass,
             "height_m": creature.height,
             "bodies": len(creature.bodies),
@@ -35,6 +46,6 @@ def run(args: argparse.Namespace) -> int:
     else:
         print(summary(creature, findings))
     if errors:
-        more = f" ({len(errors) - 1} more like it are listed.)" if len(errors) > 1 else ""
+        more = f" That is the first of {len(errors)} errors." if len(errors) > 1 else ""
         raise ThewError(f"{args.creature} cannot work as it is. {errors[0].message}{more}")
     return 0

@@ -12,6 +12,8 @@ from ..streams import quiet
 
 if TYPE_CHECKING:
     from ...addon.anatomy.measure import Progress
+    from ...addon.anatomy.plan import Plan
+    from ...addon.anatomy.rig_data import RigData
     from ...solver.creature import Creature
 
 
@@ -47,12 +49,19 @@ def creature_from_rig(
     path: PathLike, height: float | None = None, armature: str | None = None, progress: "Progress | None" = None
 ) -> "Creature":
     """Open the file in this process and set it up. A `height` overrules an authored one."""
+    from ...addon.anatomy.build import build_creature
+
+    return build_creature(*rig_and_plan(path, height, armature, progress))
+
+
+def rig_and_plan(
+    path: PathLike, height: float | None = None, armature: str | None = None, progress: "Progress | None" = None
+) -> "tuple[RigData, Plan]":
     if height is not None and not 0 < height < float("inf"):
         raise ThewError(f"--height is a size in metres above zero, not {height:g}")
     if progress:
         progress(0.0, f"Reading {Path(path).name}")
     with quiet():
-        from ...addon.anatomy.build import build_creature
         from ...addon.anatomy.guess import guess_plan
         from ...addon.rig.opening import open_rig
         from ...addon.rig.reading import read_rig
@@ -65,4 +74,4 @@ def creature_from_rig(
         rig = read_rig(found, clips=not authored)
     if plan is None or not authored:
         plan = guess_plan(rig, height, keep=plan, progress=progress)
-    return build_creature(rig, plan if height is None else replace(plan, height=height))
+    return rig, plan if height is None else replace(plan, height=height)

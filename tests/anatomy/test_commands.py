@@ -8,6 +8,7 @@ import pytest
 from support.anatomy_rigs import BIPED, rig_of, set_up, to_blender
 from support.commands import refusal, run_thew, succeed
 
+from thew.addon.anatomy.guess import guess_plan
 from thew.addon.anatomy.plan import BonePlan, Plan
 from thew.addon.rig.opening import open_rig
 from thew.addon.rig.reading import read_rig
@@ -33,6 +34,16 @@ def test_authored_settings_are_used(tmp_path):
     succeed("rig", tmp_path / "rig.blend", "-o", tmp_path / "creature.json")
     creature = load_creature(tmp_path / "creature.json")
     assert (len(creature.bodies), creature.mass, creature.height) == (1, 5, 2)
+
+
+def test_checking_a_blend_finds_mass_that_is_stale(tmp_path):
+    armature = to_blender(rig_of(BIPED))
+    store_plan(armature, guess_plan(read_rig(armature)))
+    for vertex in bpy.data.meshes["Skin"].vertices[:8]:
+        vertex.co.y *= 1.5
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "rig.blend"))
+    (problem,) = json.loads(succeed("check", tmp_path / "rig.blend", "--json"))["problems"]
+    assert "stale" in problem
 
 
 def test_a_failed_check_exits_with_an_error_and_still_prints_json(tmp_path):
