@@ -62,7 +62,7 @@ def joint_directions(layout: Layout, body: int) -> list[Array]:
         direction = layout.direction(body, axis.direction) if any(axis.direction) else AHEAD
         if any(abs(direction @ earlier) > 1e-3 for earlier in directions):
             if len(directions) == 2:
-                normal = unit(np.cross(*directions))
+                normal = unit(np.cross(directions[0], directions[1]))
                 direction = normal if normal @ direction >= 0 else -normal
             elif length(across(direction, directions[0])) > 0.01:
                 direction = unit(across(direction, directions[0]))
@@ -156,7 +156,8 @@ def _muscle(layout: Layout, muscle: MusclePlan) -> Muscle:
 
 def _muscle_pairs(muscles: tuple[Muscle, ...], plans: list[MusclePlan]) -> tuple[tuple[str, str], ...]:
     side = {muscle.name: (sum(point.position[1] for point in muscle.path), -i) for i, muscle in enumerate(muscles)}
-    pairs, taken = [], set()
+    pairs = []
+    taken: set[str] = set()
     for muscle in plans:
         if muscle.mirror in side and muscle.mirror != muscle.name and not {muscle.name, muscle.mirror} & taken:
             taken |= {muscle.name, muscle.mirror}

@@ -26,7 +26,7 @@ def body_colliders(layout: Layout, leg_length: float) -> dict[int, tuple[Collide
                 for c in settings.colliders
             ]
         elif image in fitted and _fits_alike(layout, body, image):
-            fitted[body] = [_collider(c.start * REFLECT, c.end * REFLECT, c.radius) for c in fitted[image]]
+            fitted[body] = [_collider(REFLECT * c.start, REFLECT * c.end, c.radius) for c in fitted[image]]
         else:
             fitted[body] = _fit(layout, body, leg_length)
     return {body: tuple(_tidy(each, layout.height) for each in shapes) for body, shapes in fitted.items()}

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...solver.creature import Body, Creature
 from ...solver.errors import ThewError
-from ...solver.posing import unit
+from ...solver.posing import Array, unit
 from .binding import keyed_bones
 from .build import build_creature
 from .geometry import as_vector, length, transformed
@@ -28,7 +28,8 @@ def plan_from_creature(rig: RigData, creature: Creature, measure: Measure | None
     """Numbers that the rig would give anyway are left automatic, so that they follow later edits."""
     if creature.binding is None:
         raise ThewError(f'"{creature.name}" is not bound to any bones, so it cannot be put on a rig')
-    binding, bones = creature.binding, {}
+    binding = creature.binding
+    bones: dict[str, str] = {}  # of each body
     for bound in binding.bones:
         if bound.name not in rig.bone_index:
             raise ThewError(f'this creature was made for another rig: "{rig.name}" has no bone "{bound.name}"')
@@ -85,7 +86,7 @@ def _exact(layout: Layout, creature: Creature, bones: dict[str, str]) -> Plan:
     assert creature.binding is not None
     index = {body: layout.rig.bone_index[bone] for body, bone in bones.items()}
     # The rig may have been moved or scaled since; if not, rounding in the file must not shift anything.
-    shift = layout.space @ as_matrix(creature.binding.armature_from_creature)
+    shift: Array = layout.space @ as_matrix(creature.binding.armature_from_creature)
     if abs(shift[:3, :3] - np.eye(3)).max() < 1e-3 and length(shift[:3, 3]) < 1e-3 * layout.height:
         shift = np.eye(4)
 

@@ -25,7 +25,7 @@ def real_space(rig: RigData, measure: Measure, facing: Vector | None, height: fl
     """The matrix that stands the rig on z = 0 facing +X at its real size, and that size in metres."""
     if height is not None and not 1e-6 <= height <= 1e6:
         raise ThewError(f"the height must be a size in metres, above zero and below a million, not {height:g}")
-    matrix = turn_about(np.zeros(3), np.eye(3)[2], -heading(rig, facing)) @ rig.world_from_armature
+    matrix: Array = turn_about(np.zeros(3), np.eye(3)[2], -heading(rig, facing)) @ rig.world_from_armature
     points = transformed(matrix, measure.corners.points)
     # A sheet that lies flat has no height of its own.
     tall = max(np.ptp(points[:, 2]), 1e-3 * np.ptp(points, axis=0).max())

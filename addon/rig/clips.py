@@ -36,8 +36,9 @@ def read_clips(armature: bpy.types.Object, rig: RigData) -> tuple[Clip, ...]:
             if slot is not None:
                 copy.animation_data.action_slot = slot
             poses = np.empty((SAMPLES, len(order) * 16), np.float32)
+            first, last = action.frame_range
             # The first frame of a capture is often a pose added for reference.
-            for pose, frame in zip(poses, np.linspace(*action.frame_range, SAMPLES + 1)[1:], strict=True):
+            for pose, frame in zip(poses, np.linspace(first, last, SAMPLES + 1)[1:], strict=True):
                 scene.frame_set(int(frame // 1), subframe=frame % 1)
                 copy.evaluated_get(graph).pose.bones.foreach_get("matrix", pose)
             matrices = poses.reshape(SAMPLES, -1, 4, 4).swapaxes(2, 3)[:, order].astype(float)

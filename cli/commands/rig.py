@@ -51,7 +51,9 @@ def creature_from_rig(
     """Open the file in this process and set it up. A `height` overrules an authored one."""
     from ...addon.anatomy.build import build_creature
 
-    return build_creature(*rig_and_plan(path, height, armature, progress))
+    creature = build_creature(*rig_and_plan(path, height, armature, progress))
+    # Importers call every armature "root" or "Armature"; there the file has the better name.
+    return creature if Path(path).suffix.lower() == ".blend" else replace(creature, name=Path(path).stem)
 
 
 def rig_and_plan(

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+
 from support.anatomy_rigs import (
     BIPED,
     QUADRUPED,
@@ -22,7 +23,6 @@ from support.anatomy_rigs import (
     spider_rows,
     with_world,
 )
-
 from thew.addon.anatomy.geometry import turn_about
 from thew.addon.anatomy.guess import guess_plan
 from thew.addon.anatomy.rig_data import Clip, Reach

@@ -1,14 +1,17 @@
 """Each finding of the check, and the statics behind it."""
 
-from dataclasses import replace
+from dataclasses import fields, is_dataclass, replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
-from support.anatomy_rigs import BIPED, body, rig_of, set_up
 
+from support.anatomy_rigs import BIPED, body, rig_of, set_up
+from thew.solver import creature as description
 from thew.solver.check import check_creature
 from thew.solver.creature import Axis, Body, Collider, Creature, Joint, PathPoint
+from thew.solver.creature_file import creature_from_text
 from thew.solver.statics import bounded_least_squares, stance_torques
 
 
@@ -17,8 +20,8 @@ def sound():
     return set_up(rig_of(BIPED))
 
 
-def with_body(creature, name, **fields):
-    return replace(creature, bodies=tuple(replace(b, **fields) if b.name == name else b for b in creature.bodies))
+def with_body(creature, name, **changes):
+    return replace(creature, bodies=tuple(replace(b, **changes) if b.name == name else b for b in creature.bodies))
 
 
 def with_muscles(change):
@@ -107,3 +110,16 @@ def test_bounded_least_squares_agrees_with_scipy(seed):
     matrix, target = random.normal(size=(12, 30)), 5 * random.normal(size=12)
     wanted = lsq_linear(np.r_[matrix, 0.1 * np.eye(30)], np.r_[target, np.zeros(30)], (0, 1), method="bvls").x
     assert bounded_least_squares(matrix, target, ridge=0.01, most=1) == pytest.approx(wanted, abs=1e-5)
+
+
+FORMAT_PAGE = Path(__file__).resolve().parents[2] / "docs" / "creature-format.md"
+
+
+def test_the_documented_example_is_sound():
+    assert check_creature(creature_from_text(FORMAT_PAGE.read_text("utf-8").split("```")[1].removeprefix("json"))) == []
+
+
+def test_every_key_is_documented():
+    kinds = [kind for kind in vars(description).values() if isinstance(kind, type) and is_dataclass(kind)]
+    page = FORMAT_PAGE.read_text("utf-8")
+    assert [field.name for kind in kinds for field in fields(kind) if f"`{field.name}`" not in page] == []

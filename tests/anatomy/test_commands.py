@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import bpy
 import pytest
+
 from support.anatomy_rigs import BIPED, rig_of, set_up, to_blender
 from support.commands import refusal, run_thew, succeed
-
 from thew.addon.anatomy.guess import guess_plan
 from thew.addon.anatomy.plan import BonePlan, Plan
 from thew.addon.rig.opening import open_rig
@@ -21,7 +21,7 @@ def test_rig_then_check(tmp_path):
     to_blender(rig_of(BIPED))
     bpy.ops.export_scene.gltf(filepath=str(tmp_path / "rig.glb"))
     printed = succeed("rig", tmp_path / "rig.glb", "-o", tmp_path / "creature.json", "--height", 0.9)
-    assert printed.splitlines()[0].startswith("Rig: 0.9 m")
+    assert printed.splitlines()[0].startswith("rig: 0.9 m")
     report = json.loads(succeed("check", tmp_path / "creature.json", "--json"))
     fixed = {"ok": True, "problems": [], "height_m": 0.9, "bodies": 15, "joint_dofs": 28, "muscles": 56, "legs": 2}
     assert {key: report[key] for key in fixed} == fixed

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.anatomy_rigs import BOX_CORNERS, BOX_TRIANGLES, body, box, joined, rig_of, rigid_skin, sphere
 
+from support.anatomy_rigs import BOX_CORNERS, BOX_TRIANGLES, body, box, joined, rig_of, rigid_skin, sphere
 from thew.addon.anatomy.build import build_creature
 from thew.addon.anatomy.plan import BonePlan, MassPlan, Plan
 from thew.solver.posing import inertia_matrix
@@ -61,10 +61,11 @@ def test_two_merged_boxes_follow_the_parallel_axis_theorem():
 
 
 PART = BOX_CORNERS * [0.2, 0.2, 0.5] + [0, 0, 1.5]
+GAP = np.array([0, 0, 0.01])  # makes it a shell of its own
 FAULTY = {
     "flat": (rigid_skin("part", 1, PART[:4], BOX_TRIANGLES[:2]), None),
     "open": (rigid_skin("part", 1, PART, BOX_TRIANGLES[:10]), 160),
-    "inside out": (rigid_skin("part", 1, PART + [0, 0, 0.01], BOX_TRIANGLES[:, ::-1]), 160),
+    "inside out": (rigid_skin("part", 1, PART + GAP, BOX_TRIANGLES[:, ::-1]), 160),
     "no weights": (replace(rigid_skin("part", 1, PART), weights=np.zeros((8, 1))), 160),
     "No skin": (box(0, (0, 0, 0.5), (0.1, 0.1, 0.1)), None),
 }
@@ -80,7 +81,7 @@ def test_a_faulty_part_has_inertia_and_a_note_that_names_its_bone(fault):
 
 
 def test_a_sound_skin_has_no_notes():
-    assert with_part(rigid_skin("part", 1, PART + [0, 0, 0.01])).notes == ()
+    assert with_part(rigid_skin("part", 1, PART + GAP)).notes == ()
 
 
 def test_faces_turned_at_random_do_not_matter():

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 import pytest
-from support.anatomy_rigs import BIPED, QUADRUPED, body, moved, rig_of, rolled, with_world
 
+from support.anatomy_rigs import BIPED, QUADRUPED, body, moved, rig_of, rolled, with_world
 from thew.addon.anatomy.build import build_creature
 from thew.addon.anatomy.findings import plan_findings
 from thew.addon.anatomy.geometry import REFLECT, turn_about

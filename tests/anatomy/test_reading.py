@@ -4,9 +4,9 @@ import bpy
 import numpy as np
 import pytest
 from mathutils import Matrix
+
 from support.anatomy_rigs import BIPED, in_parts, rig_of, set_up, to_blender
 from support.rigify import rigify_file
-
 from thew.addon.rig.opening import open_rig
 from thew.addon.rig.reading import read_rig
 from thew.solver.check import check_creature

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+
 from support.anatomy_listing import listed_rigs
 from support.anatomy_rigs import moved, renamed, rolled, set_up
-
 from thew.addon.anatomy.build import build_creature
 from thew.addon.anatomy.importing import plan_from_creature
 from thew.solver.check import check_creature
