@@ -1,6 +1,7 @@
 """Turning a ThewError into a message in Blender's status bar."""
 
 import functools
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -27,4 +28,5 @@ def reports_errors(execute: Execute) -> Execute:
 
 
 def sentence(message: str) -> str:
-    return message[:1].upper() + message[1:]
+    """With a capital, and without the command line's flags."""
+    return message[:1].upper() + re.sub(r" \(--[\w-]+\)", "", message[1:])

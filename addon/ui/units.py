@@ -15,7 +15,10 @@ def unit_scale(scene: bpy.types.Scene, unit: str) -> float:
 
 def mass_text(scene: bpy.types.Scene, kilograms: float) -> str:
     if scene.unit_settings.system == "IMPERIAL":
-        return f"{short_number(kilograms / POUND)} lb"
+        pounds = kilograms / POUND
+        return f"{short_number(pounds)} lb" if pounds < 2000 else f"{short_number(pounds / 2000)} tn"
+    if kilograms >= 1000:
+        return f"{short_number(kilograms / 1000)} t"
     return f"{short_number(kilograms * 1000)} g" if kilograms < 0.1 else f"{short_number(kilograms)} kg"
 
 

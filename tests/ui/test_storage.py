@@ -181,3 +181,25 @@ def test_settings_that_cannot_be_read_are_reported_and_kept(arms, text, cause):
     with pytest.raises(RuntimeError, match=cause):
         bpy.ops.thew.auto_setup()
     assert arms.thew_settings == text
+
+
+def test_a_real_shot_keeps_edits_on_its_overridden_rig(addon, rigs, tmp_path):
+    def shot_rig():
+        return activate(
+            max((o for o in bpy.context.scene.objects if o.type == "ARMATURE"), key=lambda o: len(o.pose.bones))
+        )
+
+    bpy.ops.wm.open_mainfile(filepath=str(rigs / "m2m/human/animation-human-backflip.blend"), use_scripts=False)
+    for library in bpy.data.libraries:
+        library.filepath = str(rigs / "m2m/rig-human.blend")
+        library.reload()
+    assert shot_rig().override_library
+    bpy.ops.thew.auto_setup()
+    bpy.ops.thew.remove_muscle()
+    choose_body(shot_rig(), creature_of(shot_rig()).legs[0].name)
+    bpy.context.scene.thew.body.mass = 9
+    before = exported(tmp_path / "before.json")
+    assert before.bodies[before.body_index[before.legs[0].name]].mass == 9
+    bpy.ops.wm.open_mainfile(filepath=saved(tmp_path / "shot.blend"), use_scripts=False)
+    shot_rig()
+    assert exported(tmp_path / "after.json") == before

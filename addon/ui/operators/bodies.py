@@ -16,7 +16,8 @@ from .editing import PlanEdit, can_edit, needed_body, needed_bones, selected_bod
 
 
 def _with_use(context: bpy.types.Context, draft: Draft, is_body: bool) -> Plan:
-    plan = body_edits.set_use(draft, needed_bones(context), context.scene.thew.live_mirror, is_body)
+    bones = [body if (body := draft.body_meant_by(b)) != draft.body_of(b) else b for b in needed_bones(context)]
+    plan = body_edits.set_use(draft, bones, context.scene.thew.live_mirror, is_body)
     return with_guesses_following(needed_armature(context), plan)
 
 

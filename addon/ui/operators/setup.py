@@ -43,7 +43,8 @@ def _report(operator: bpy.types.Operator, done: str, armature: bpy.types.Object,
         done += f" {counted(bodies, 'body', 'bodies')} and {counted(muscles, 'muscle', 'muscles')}"
     if findings:
         operator.report(
-            {"WARNING"}, f"{done}, with {counted(len(findings), 'finding', 'findings')}: {findings[0].message}"
+            {"WARNING"},
+            f"{done}, with {counted(len(findings), 'finding', 'findings')}: {sentence(findings[0].message)}",
         )
     else:
         operator.report({"INFO"}, done)

@@ -27,9 +27,9 @@ class THEW_UL_bodies(bpy.types.UIList):
     ) -> None:
         draft = shown_draft(active_armature(context))
         body = draft.body(bone.name) if draft else None
-        split = layout.split(factor=0.64)
+        split = layout.split(factor=0.66)
         split.active = body is not None
-        split.label(text=bone.name, icon="BONE_DATA" if body else "DOT", translate=False)
+        split.label(text=bone.name, translate=False)
         right = split.row()
         right.alignment = "RIGHT"
         right.label(text=mass_text(context.scene, body.mass) if body else "merged")

@@ -140,7 +140,7 @@ class THEW_PT_check(DraftPanel, bpy.types.Panel):
                 button.body, button.muscle = finding.body, finding.muscle
             else:
                 column.label(text=finding.severity.title(), icon=icon)
-            paragraph(column, context, finding.message, inset=10)
+            paragraph(column, context, sentence(finding.message), inset=10)
         if len(findings) > FINDINGS_AT_FIRST:
             layout.prop(settings, "list_all_findings", text=f"Show All {len(findings)}", toggle=True)
 
