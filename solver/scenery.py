@@ -9,6 +9,7 @@ from .errors import ThewError
 from .ground import Box, Ground, HeightField, Plane
 from .kernels import layout
 from .kernels.storage import Storage, constants
+from .kernels.surfaces import NEAR
 from .kernels.target import WIDTH
 from .posing import Array, quaternion_matrix, unit
 
@@ -83,11 +84,15 @@ class Scenery:
             from scipy.ndimage import maximum_filter  # slow to import, and flat ground never needs it
 
             heights = field.heights / self._unit_length
-            cells = np.ceil(self._creature_reach() * self._unit_length / field.spacing) + 2
-            window = [int(min(2 * cells + 1, 2 * side + 1)) for side in heights.shape]
-            ceilings = maximum_filter(heights, window, mode="wrap" if field.repeats else "nearest")
+
+            def highest_within(reach: float) -> Array:
+                cells = np.ceil(reach * self._unit_length / field.spacing) + 1
+                window = [int(min(2 * cells + 1, 2 * side + 1)) for side in heights.shape]
+                return np.ravel(maximum_filter(heights, window, mode="wrap" if field.repeats else "nearest"))
+
+            near, far = highest_within(NEAR), highest_within(self._creature_reach() + NEAR)
             self._heights[field] = constants(
-                layout.Height, heights.size, height=heights.ravel(), ceiling=ceilings.ravel()
+                layout.Height, heights.size, height=heights.ravel(), near_ceiling=near, ceiling=far
             )
         return self._heights[field]
 

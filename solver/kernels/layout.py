@@ -121,6 +121,7 @@ class FieldShape(Constant):
 
 class Height(Constant):
     height: float
+    near_ceiling: float  # the greatest height within surfaces.NEAR
     ceiling: float  # the greatest height within a creature's reach
 
 

@@ -13,6 +13,7 @@ from .layout import Batch, FieldShape
 from .target import WIDTH
 
 FAR = 1e6
+NEAR = 0.15
 Point = tuple[float, float, float]
 
 
@@ -33,7 +34,7 @@ def _field_of(batch: Batch, lane: int) -> FieldShape:
 
 @inlined
 def _cell(offset: float, spacing: float) -> int:
-    cells = offset / spacing
+    cells = offset * (1 / spacing)
     return math.floor(cells) if abs(cells) < 1e9 else 0  # NaN must not become an index
 
 
@@ -57,7 +58,7 @@ def _corners(batch: Batch, field: FieldShape, column: int, row: int) -> tuple[fl
     )
 
 
-@stage
+@inlined
 def _field_height(batch: Batch, field: FieldShape, x: float, y: float) -> Point:
     """The height at a place, and its slopes. Each cell is two triangles that share its rising diagonal."""
     column, row = _cell(x - field.x, field.spacing), _cell(y - field.y, field.spacing)
@@ -67,7 +68,7 @@ def _field_height(batch: Batch, field: FieldShape, x: float, y: float) -> Point:
     return near + rise_x * u + rise_y * v, rise_x / field.spacing, rise_y / field.spacing
 
 
-@stage
+@inlined
 def _nearer_on_triangle(best: Point, point: Point, spacing: float, rise_x: float, rise_y: float) -> Point:
     """The way to `point` from the triangle 0 <= y <= x <= spacing, z = 0 at the origin, if shorter than `best`."""
     x, y, z = point
@@ -90,11 +91,32 @@ def _nearer_on_triangle(best: Point, point: Point, spacing: float, rise_x: float
     return best
 
 
-@stage
+@inlined
+def _is_clear(batch: Batch, field: FieldShape, x: float, y: float, z: float, reach: float) -> bool:
+    """Whether all the ground round a ball lies under it, by a look-up for each square of side 2 NEAR."""
+    squares = min(_cell(reach, NEAR) + 1, 8)
+    half = max(reach / squares, 1e-9)
+    for i in range(squares):
+        for j in range(squares):
+            column, row = (
+                _cell(x - reach + (2 * i + 1) * half, field.spacing),
+                _cell(y - reach + (2 * j + 1) * half, field.spacing),
+            )
+            if not batch.heights[_node(field, column, row)].near_ceiling < z - reach:
+                return False
+    return half <= NEAR
+
+
+@inlined
 def _field_distance(batch: Batch, field: FieldShape, point: Point, reach: float) -> tuple[float, Point]:
     """The distance to the field's nearest point, exact if under `reach`, and the direction from there."""
     x, y, z = point[0] - field.x, point[1] - field.y, point[2]
-    height, slope_x, slope_y = _field_height(batch, field, point[0], point[1])
+    if field.repeats:  # once here, rather than for every corner
+        x -= _cell(x, field.spacing * field.columns) * field.spacing * field.columns
+        y -= _cell(y, field.spacing * field.rows) * field.spacing * field.rows
+    if _is_clear(batch, field, x, y, z, reach):
+        return FAR, (0.0, 0.0, 1.0)
+    height, slope_x, slope_y = _field_height(batch, field, x + field.x, y + field.y)
     if not z - height > 1e-6:  # the centre is under the surface
         scale = 1 / math.sqrt(1 + slope_x**2 + slope_y**2)
         return (z - height) * scale, (-slope_x * scale, -slope_y * scale, scale)

@@ -211,3 +211,28 @@ def scaled_difference(creature, kind, heights=(0.05, 100.0), steps=8):
             sim.step(excitation)
         places.append(sim.body_positions / sim.creature.length_scale)
     return abs(places[0] - places[1]).max()
+
+
+def energy_audit(sim, auditor, excitation_for, steps):
+    """For each creature, the most that its energy ever stands above its start plus its muscles' pulling work."""
+    scale = np.array([muscle.optimal_length for muscle in sim.creature.muscles])
+    allowed = np.array([auditor.energy(sim, i) for i in range(sim.count)])
+    worst = np.zeros(sim.count)
+    for _ in range(steps):
+        excitation = excitation_for(sim)
+        for _ in range(8):
+            length, tension = sim.muscle_length, sim.muscle_tension
+            sim.step(excitation, substeps=1)
+            allowed += (np.maximum(tension, sim.muscle_tension) * np.maximum(length - sim.muscle_length, 0)) @ scale
+        energy = np.array([auditor.energy(sim, i) for i in range(sim.count)])
+        # What it has lost is lost: it may not be drawn on later.
+        worst, allowed = np.maximum(worst, energy - allowed), np.minimum(allowed, energy)
+    return worst
+
+
+def unexplained_energy(creature, kind):
+    """In 3 s of thrashing on the ground, in units of weight x leg length."""
+    sim = Simulation(creature, 4)
+    drive = list(excitations(sim, 3, 7, kind))
+    worst = energy_audit(sim, Auditor(creature), lambda _: drive.pop(), len(drive))
+    return worst.max() / (creature.mass * G * creature.length_scale)

@@ -16,9 +16,8 @@ from torch import Tensor, nn
 from ...solver.posing import Array
 from ..networks.mlp import Mlp
 from ..networks.normaliser import Normaliser, normalised
-from ..tasks.environment import Environment
 from ..tasks.symmetry import Mirror
-from .rollout import Rollout, advantages
+from .rollout import Learnable, Rollout, advantages
 from .settings import PpoSettings
 
 RATE_RANGE = 2e-5, 3e-3
@@ -39,7 +38,7 @@ class _Minibatch:
 
 
 class Ppo:
-    def __init__(self, environment: Environment, settings: PpoSettings, seed: int, device: torch.device) -> None:
+    def __init__(self, environment: Learnable, settings: PpoSettings, seed: int, device: torch.device) -> None:
         self.environment, self.settings, self.seed, self.device = environment, settings, seed, device
         self.updates = 0
         senses, actions = len(environment.sense_names), len(environment.action_names)

@@ -1,10 +1,26 @@
-"""A stretch of experience in time order, and its advantages."""
+"""What a learner needs of an environment, a stretch of experience in time order, and its advantages."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from ...solver.posing import Array
+from ..tasks.environment import Outcome
+from ..tasks.symmetry import Mirror
+from ..tasks.task import Task
+
+
+class Learnable(Protocol):
+    task: Task
+    count: int
+    sense_names: tuple[str, ...]
+    action_names: tuple[str, ...]
+    sense_mirror: Mirror | None
+    action_mirror: Mirror | None
+
+    def senses(self) -> Array: ...
+    def step(self, actions: Array) -> Outcome: ...
 
 
 @dataclass

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class PpoSettings:
     creatures: int = 1024  # simulated side by side
-    steps: int = 12  # that each takes between updates
+    steps: int = 8  # that each takes between updates
     hidden: tuple[int, ...] = (128, 128)
     epochs: int = 2
     minibatches: int = 4
-    discount: float = 0.97
-    trace_decay: float = 0.9  # GAE's lambda
+    discount: float = 0.96
+    trace_decay: float = 0.8  # GAE's lambda
     clip: float = 0.2
     learning_rate: float = 1e-3  # the critic's, and the actor's first
-    divergence: float = 0.0012  # the KL for each action that the actor's rate is steered to keep
+    divergence: float = 0.002  # the KL for each action that the actor's rate is steered to keep
     first_noise: float = 0.5  # exploration's standard deviation; it is learned, under a ceiling that
     last_noise: float = 0.15  # falls from the first to the last over the task's usual samples
     symmetric: bool = True  # tie left and right where the creature allows it

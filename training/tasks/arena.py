@@ -8,7 +8,7 @@ import numpy as np
 from ...solver.kernels.storage import constants
 from ...solver.posing import Array
 from ...solver.stepper import Stepper
-from .gaits import Gait
+from .gaits import ONLY_ON_ORDER, Gait
 from .kernels import layout
 from .kernels.costs import COSTS, POLISHING
 from .kernels.endings import ENDINGS
@@ -107,6 +107,7 @@ def rule_tables(
             slowest=slowest,
             usual=usual,
             fastest=fastest,
+            natural=[gait.name not in ONLY_ON_ORDER for gait in gaits],
         ),
         "footfalls": constants(
             layout.Footfall, len(gaits) * len(creature.legs), phase=[p for gait in gaits for p in gait.footfalls]

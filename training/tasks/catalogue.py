@@ -46,30 +46,38 @@ STEP = Task(
     "place",
     _POISE | _STEPPING | {"foot_targets": 6.0, "fidget": 0.2, "head": 0.1},
     (*_BODY, "clock", "foot_targets"),
-    samples=7_000_000,
+    samples=6_000_000,
     order_steps=42,
     episode_steps=295,
     shove=0.0,
 )
-WALK = Task("walk", "travel", _POISE | _STEPPING | {"speed": 1.5}, (*_BODY, "clock", "order"), samples=5_000_000)
-RUN = replace(WALK, name="run", gaits=("run",), samples=8_000_000, costs=WALK.costs | {"head": 0.1, "tilt": 1.0})
+WALK = Task("walk", "travel", _POISE | _STEPPING | {"speed": 1.5}, (*_BODY, "clock", "order"), samples=4_000_000)
+RUN = replace(
+    WALK,
+    name="run",
+    gaits=("run",),
+    samples=8_000_000,
+    costs=WALK.costs | {"head": 0.15, "tilt": 1.5, "footfalls": 2.0, "speed": 2.0},
+)
 STEER = replace(
     RUN,
     name="steer",
     gaits=("all",),
+    senses=(*WALK.senses, "gait"),
     samples=16_000_000,
     speed_spread=1.0,
     sideways=0.2,
     turning=0.3,
     halting=0.15,
-    episode_steps=600,
+    episode_steps=500,
+    shove=0.03,
 )
 TERRAIN = replace(
     WALK,
     name="terrain",
     costs=WALK.costs | {"tilt": 0.7, "height": 3.0, "posture": 1.0, "head": 0.1},
     senses=(*WALK.senses, "ground"),
-    samples=16_000_000,
+    samples=7_000_000,
     speed_spread=0.6,
     turning=0.25,
     halting=0.05,

@@ -12,6 +12,8 @@ import numpy as np
 from ...solver.errors import unknown
 from ...solver.posing import Array
 
+ONLY_ON_ORDER = ("pace", "bound", "wave")
+
 
 @dataclass(frozen=True)
 class Gait:
@@ -50,8 +52,8 @@ def _repertoire(homes: Array) -> dict[str, Gait]:
             gait("walk", right / 2 + row / 4, 0.68, 1.7, 0.8, 0.15, 0.35, 0.5),
             gait("trot", alternating, 0.48, 1.85, 0.9, 0.4, 0.65, 0.9),
             gait("pace", right / 2, 0.52, 1.75, 0.8, 0.4, 0.6, 0.8),
-            gait("bound", row / 2, 0.38, 1.9, 1.1, 0.7, 0.9, 1.1),
-            gait("gallop", right * 0.12 + row * 0.4, 0.3, 2.15, 1.2, 0.9, 1.15, 1.3),
+            gait("bound", row / 2, 0.4, 1.65, 1.0, 0.65, 0.8, 0.95),
+            gait("gallop", right * 0.13 + row * 0.42, 0.31, 1.95, 1.1, 0.85, 1.05, 1.2),
         ]
         return {each.name: each for each in gaits} | {"run": gaits[-1]}
     if len(homes) > 4:

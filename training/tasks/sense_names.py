@@ -72,6 +72,8 @@ def sense_rows(sense: str, creature: Creature, acted_axes: Array, symmetry: Symm
             return of_legs({"sine": 1, "cosine": 1, "swing": 1})
         case "order":
             return of_whole({"speed": 1, "sideways": -1, "turning": -1, "stepping": 1, "duty": 1, "crouch": 1})
+        case "gait":
+            return of_whole({"sides together": 1, "ends together": 1, "cadence": 1})
         case "weight_target":
             return of_whole(_TARGET)
         case "foot_targets":

@@ -42,6 +42,7 @@ class Gait(Constant):
     slowest: Lanes
     usual: Lanes
     fastest: Lanes
+    natural: Lanes  # 1 if it passes through this gait on its way to another
 
 
 class Footfall(Constant):

@@ -152,11 +152,25 @@ def advance_guide(arena: Arena) -> None:
 
 
 @stage
+def _gait_for(arena: Arena, speed: Lanes) -> Lanes:
+    """The ordered gait, once the speed suits it; until then the natural one for the speed."""
+    chosen, least_misfit = arena.order.gait, splat(1e6)
+    for index in range(len(arena.gaits)):
+        gait = arena.gaits[index]
+        ordered = is_index(arena.order.gait, index)
+        suits = ordered & (speed > gait.slowest * 0.85) & (speed < gait.fastest * 1.1)
+        misfit = where(suits, -1.0, abs(speed - gait.usual) + where(gait.natural > 0.0, 0.0, 10.0))
+        chosen, least_misfit = where(misfit < least_misfit, splat(index), chosen), smaller(misfit, least_misfit)
+    return chosen
+
+
+@stage
 def change_gait(arena: Arena, share: Lanes) -> None:
     guide = arena.guide
     speed = sqrt(square(guide.speed) + square(guide.sideways))
+    current = _gait_for(arena, speed / arena.rules.pace)
     for index in range(len(arena.gaits)):
-        gait, blend = arena.gaits[index], where(is_index(arena.order.gait, index), share, 0.0)
+        gait, blend = arena.gaits[index], where(is_index(current, index), share, 0.0)
         # Well under a fast gait's own speeds, as when it sets off, its feet stay down longer and lift less.
         dawdling = clamp(1.5 - 1.5 * speed / (gait.slowest * arena.rules.pace), 0.0, 1.0)
         guide.duty += (gait.duty + larger(WALKING_DUTY - gait.duty, 0.0) * dawdling - guide.duty) * blend

@@ -3,7 +3,18 @@
 To add one, write its function, name it in SENSES, and give its rows their names in `sense_names`.
 """
 
-from ....solver.kernels.algebra import Vec3, circle, clamp, conjugate, smaller, splat, vector, where
+from ....solver.kernels.algebra import (
+    Vec3,
+    circle,
+    clamp,
+    conjugate,
+    length,
+    smaller,
+    splat,
+    vector,
+    where,
+    zero_vector,
+)
 from ....solver.kernels.compiling import inlined, stage, switch
 from ....solver.kernels.lanes import Lanes
 from ....solver.kernels.surfaces import height_above_ground
@@ -116,6 +127,18 @@ def order(arena: Arena, row: int) -> int:
 
 
 @stage
+def gait(arena: Arena, row: int) -> int:
+    """Which gait the clock keeps: how nearly the legs of each side, and of each end, step together."""
+    sides, ends = zero_vector(), zero_vector()
+    for index in range(len(arena.feet)):
+        home = arena.legs[index].home
+        sine, cosine = circle(arena.feet[index].footfall)
+        beat = vector(sine, cosine, 0.0) * (1 / len(arena.feet))
+        sides, ends = sides + where(home.y > 0.0, beat, -beat), ends + where(home.x > 0.0, beat, -beat)
+    return _put_vector(arena, row, vector(length(sides), length(ends), arena.guide.cadence))
+
+
+@stage
 def weight_target(arena: Arena, row: int) -> int:
     now, soon = arena.guide.weight - arena.bearing.place, arena.order.weight - arena.bearing.place
     return _put(arena, _put(arena, _put(arena, _put(arena, row, now.x), now.y), soon.x), soon.y)
@@ -156,6 +179,7 @@ SENSES = (
     muscle_state,
     clock,
     order,
+    gait,
     weight_target,
     foot_targets,
     ground,

@@ -77,10 +77,11 @@ def score(arena: Arena) -> Mask:
     for index in range(len(arena.chosen_endings) - 1, -1, -1):
         ending = where(ends(arena.chosen_endings[index].index, arena, legs), index + 1.0, ending)
     lasted = ending > len(arena.chosen_endings) - 0.5
-    total = splat(0.0)
+    # Fast gaits cost more at their best. At full price they would earn too little to be learned beside slow ones.
+    total, leniency = splat(0.0), 1.0 / (1.0 + arena.guide.speed * arena.guide.speed)
     for index in range(len(arena.chosen_costs)):
         chosen = arena.chosen_costs[index]
-        charge = clamp(cost(chosen.index, arena, legs) * chosen.weight, 0.0, 100.0)  # NaN becomes zero
+        charge = clamp(cost(chosen.index, arena, legs) * chosen.weight * leniency, 0.0, 100.0)  # NaN becomes zero
         arena.costs[index].value = charge
         total += charge * (1.0 + (arena.rules.polish - 1.0) * chosen.polishes)
     episode.ending, episode.reward = ending, where((ending > 0.0) & ~lasted, 0.0, exp(-total))
