@@ -79,7 +79,7 @@ def test_ctrl_c_is_one_line_even_with_blender_loaded(start):
         print("ready", flush=True)
         time.sleep(100)
     """)
-    assert process.stdout.readline() == "ready\n"
+    assert "ready\n" in iter(process.stdout.readline, "")  # Blender may speak first
     process.send_signal(signal.SIGINT)
     assert finish(process)[1:] == ("thew: interrupted\n", 130)
 
