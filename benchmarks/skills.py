@@ -1,0 +1,191 @@
+"""Every skill on its test bodies, with the default settings, through the `thew` command.
+
+    python benchmarks/skills.py [WORDS...] [--jobs N] [--folder DIR] [--again]
+
+THEW_RIGS names the folder of real rigs and THEW_JUDGE the script that judges a baked skin. Only rows whose
+name holds one of the WORDS are run. Rows are kept as they finish, so a second run goes on where the first stopped.
+Each training has one core. The runs, bakes and filmstrips stay in the folder: look at them.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from thew.cli.exiting import leave_process
+from thew.solver.files import write_text
+from thew.training.evaluation.scoring import evaluate
+from thew.training.playback import environment_for
+from thew.training.policy import load_policy
+from thew.training.tasks.environment import Order
+
+HERE = Path(__file__).resolve().parent
+RESULTS = HERE / "results" / "skills.json"
+SAMPLES = ("biped", "quadruped", "monster")
+
+# Skill, bodies, the most samples allowed, and seeds.
+SKILLS = (
+    ("steer", ("quadruped", "biped"), 25e6, 1),
+    ("terrain", ("quadruped",), 30e6, 1),
+    ("run", ("khronos_fox.glb", "biped"), 20e6, 1),
+    ("walk", ("gdquest_mannequiny.glb", "quat_trex.fbx", "monster"), 15e6, 1),
+    ("walk", ("khronos_fox.glb", "quat_zebra.blend", "m2m_spider.glb"), 6e6, 3),
+    ("step", ("monster", "biped"), 8e6, 1),
+    ("shift", ("monster", "biped"), 8e6, 1),
+    ("stand", ("monster", "biped"), 6e6, 1),
+)
+MOST_SAMPLES_TO_STAND = 3e6  # for every other rig
+
+
+@dataclass(frozen=True)
+class Row:
+    skill: str
+    body: str
+    most_samples: float
+    seed: int = 0
+    rig: Path | None = None
+    height: float | None = None
+    judged: bool = True
+
+    @property
+    def name(self) -> str:
+        return f"{self.skill} {self.body}" + f" seed {self.seed}" * (self.seed > 0)
+
+
+def all_rows() -> Iterator[Row]:
+    from rigs import all_rigs
+
+    rigs = {name: (path, height) for name, path, legs, height in all_rigs() if legs}
+    for skill, bodies, most, seeds in SKILLS:
+        for seed in range(seeds):
+            yield from (
+                Row(skill, body, most, seed, *rigs.get(body, ())) for body in bodies if body in (*rigs, *SAMPLES)
+            )
+    yield from (Row("stand", name, MOST_SAMPLES_TO_STAND, 0, *rig, judged=False) for name, rig in rigs.items())
+
+
+def thew(*arguments: object) -> str:
+    done = subprocess.run([sys.executable, "-m", "thew.cli", *map(str, arguments)], capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr.strip().splitlines()[-1])
+    return done.stdout
+
+
+class Trial:
+    """One row's files, figures and misses."""
+
+    def __init__(self, row: Row, folder: Path) -> None:
+        self.row, self.folder, self.run = row, folder, folder / "run"
+        self.rig = row.rig or folder / "rig.blend"
+        self.figures: list[str] = []
+        self.misses: list[str] = []
+
+    def train(self) -> dict[str, Any]:
+        row, creature = self.row, self.folder / "creature.json"
+        if not row.rig:
+            thew("sample", row.body, "-o", self.rig)
+        thew("rig", self.rig, "-o", creature, *(["--height", row.height] if row.height else []))
+        said = thew("train", creature, "--task", row.skill, "-o", self.run, "--seed", row.seed, "--threads", 1)
+        last = json.loads((self.run / "metrics.jsonl").read_text().splitlines()[-1])
+        self.misses += ["samples"] * (last["samples"] > row.most_samples) + ["stuck"] * ("stuck" in said)
+        return {"samples": last["samples"], "seconds": round(last["seconds"])}
+
+    def require(self, what: str, value: float, passes: Callable[[float], bool], form: str = ".0%") -> None:
+        self.figures.append(f"{what} {value:{form}}")
+        self.misses += [what] * (not passes(value))
+
+    def judge(self, expected: str | None, *orders: object) -> None:
+        label = "-".join(["take", *map(str, orders[1:])])
+        take, baked = self.folder / f"{label}.npz", self.folder / f"{label}.blend"
+        thew("play", self.run, "-o", take, "--filmstrip", self.folder / f"{label}.png", *orders)
+        if not expected:
+            return
+        thew("bake", self.rig, take, "-o", baked, *(["--fps", 60] if expected == "run" else []))
+        legs = len(load_policy(self.run).creature.legs)
+        options = "--expect", expected, "--legs", str(legs), "--picture", self.folder / f"{label}-skin.png"
+        done = subprocess.run(
+            [sys.executable, os.environ["THEW_JUDGE"], baked, *options], capture_output=True, text=True
+        )
+        said = (done.stdout or done.stderr).strip().splitlines()[-1]
+        self.figures.append(f"skin {said}")
+        self.misses += ["skin"] * (done.returncode != 0)
+
+    def examine(self) -> None:
+        report, skill = json.loads((self.run / "report.json").read_text()), self.row.skill
+        figures, most_falls = report["figures"], {"stand": 0.02, "walk": 0.02, "run": 0.05, "terrain": 0.101}
+        self.require("falls", report["fall_rate"], lambda rate: rate < most_falls.get(skill, 2))
+        if skill == "stand":
+            self.require("height", figures["height_share"], lambda share: share >= 0.97)
+        elif skill in ("shift", "step"):
+            self.require("targets", figures["targets_reached"], lambda share: share >= 0.9)
+        else:
+            self.require(
+                "speed error", figures["speed_error"], lambda error: error < (0.1 if skill == "walk" else 0.15)
+            )
+        if skill == "steer":
+            self.require("heading", figures["heading_error_degrees"], lambda error: error < 10, ".1f")
+            policy = load_policy(self.run)
+            for gait in environment_for(policy, 1, "test").gaits:
+                error = evaluate(policy, 16, 10, order=Order(gait=gait.name)).figures["footfall_error"]
+                self.require(f"{gait.name} footfalls", error, lambda error: error < 0.1, ".2f")
+                self.judge(None, "--gait", gait.name)
+            self.judge("stand", "--speed", 0)
+        elif self.row.judged:
+            self.judge(skill if skill in ("stand", "walk", "run") else None)
+
+
+def measure(row: Row, folder: Path) -> dict[str, Any]:
+    shutil.rmtree(folder, ignore_errors=True)
+    trial = Trial(row, folder)
+    try:
+        result = trial.train()
+        trial.examine()
+    except RuntimeError as refusal:
+        return {"samples": 0, "seconds": 0, "figures": [str(refusal)], "misses": ["refused"]}
+    return result | {"figures": trial.figures, "misses": trial.misses}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--folder", type=Path, default=HERE.parent / "out" / "skills")
+    parser.add_argument("--again", action="store_true", help="run the chosen rows even if they are done")
+    args = parser.parse_args()
+    if "THEW_JUDGE" not in os.environ:
+        parser.error("set THEW_JUDGE to the script that judges a baked file")
+    commit = subprocess.run(["git", "-C", HERE, "rev-parse", "--short", "HEAD"], capture_output=True, text=True).stdout
+    lock = threading.Lock()
+
+    def results() -> dict[str, Any]:
+        return json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+
+    def line(row: Row) -> str:
+        if args.again or row.name not in results():
+            result = measure(row, args.folder / row.name.replace(" ", "-").replace("/", "-")) | {
+                "commit": commit.strip()
+            }
+            with lock:
+                write_text(RESULTS, json.dumps(results() | {row.name: result}, indent=1) + "\n")
+        result = results()[row.name]
+        verdict = f"misses: {', '.join(result['misses'])}" if result["misses"] else "passes"
+        return f"| {row.name} | {result['samples'] / 1e6:.1f}M | {result['seconds']} s | {'; '.join(result['figures'])} | {verdict} |"
+
+    print("| Row | Samples | Time on one core | Figures | Verdict |\n|---|---|---|---|---|")
+    chosen = [row for row in all_rows() if not args.words or any(word in row.name for word in args.words)]
+    with ThreadPoolExecutor(args.jobs) as pool:
+        for text in pool.map(line, chosen):
+            print(text, flush=True)
+
+
+if __name__ == "__main__":
+    main()
+    leave_process(0)
