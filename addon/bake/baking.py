@@ -9,13 +9,12 @@ import numpy as np
 from ...solver.errors import ThewError
 from ...solver.posing import Array
 from ...solver.take import Take
-from . import installing, muscles
-from .actions import present_value
+from . import channels, installing, muscles
 from .body_map import BodyMap
 from .controls import find_controls
-from .curves import Curve, constant
+from .curves import Curve
 from .fallbacks import Ladder
-from .history import History, active_fcurves
+from .history import History
 from .installing import Changes
 from .loops import closed_loop
 from .motion import Motion, at_frame_rate, chosen_span, ground_path, ground_speed
@@ -26,7 +25,7 @@ from .scheme import GROUND, Rig, deform_scheme, solve
 from .skeleton import Skeleton
 from .stand_in import standing_in
 from .steps import Steps, finish, within
-from .wiring import Wiring, bone_in_path, is_transform
+from .wiring import Wiring
 
 NOTICEABLE = 0.01  # heights
 
@@ -61,9 +60,10 @@ def bake_steps(
     _check_armature(armature, bodies, options)
     rate = scene.render.fps / scene.render.fps_base
     span = chosen_span(take, options.begin, options.end)
-    motion, strides = (
-        closed_loop(take, span, rate, options.strides) if options.loop else (at_frame_rate(take, span, rate), 0)
-    )
+    if options.loop:
+        motion, strides = closed_loop(take, span, rate, options.strides)
+    else:
+        motion, strides = at_frame_rate(take, span, rate), 0
     first = scene.frame_start if options.start_frame is None else options.start_frame
     if first + len(motion) > LAST_FRAME:
         raise ThewError("the bake would end beyond Blender's timeline; start it at an earlier frame")
@@ -79,7 +79,7 @@ def bake_steps(
             if count % 32 == 0:
                 yield 0.95 + 0.05 * count / len(curves)
         if not options.nla_strip:
-            for fcurve in _carried_over(armature, curves, keys.claimed, options):
+            for fcurve in channels.carried_over(armature, curves, keys.claimed, options):
                 writer.copy(fcurve)
         _describe(writer.action, motion, first, options)
         notes = keys.notes + _install(changes, armature, writer.action, keys, history, options)
@@ -130,10 +130,9 @@ def _find_keys(
 ) -> Steps[_Keys]:
     wiring = Wiring(armature)
     bones = wiring.upstream(bodies.names)
-    travelling = _wanted(bodies, motion.moves, path)
-    posed = (
-        travelling if options.root_motion == "bone" else bodies.in_armature(np.linalg.inv(path))[:, None] @ travelling
-    )
+    posed = travelling = np.concatenate([bodies.wanted(motion.moves), bodies.in_armature(path)[:, None]], axis=1)
+    if options.root_motion != "bone":
+        posed = bodies.in_armature(np.linalg.inv(path))[:, None] @ travelling
     seen = (posed if options.root_motion == "in-place" else travelling)[:, :GROUND]
     plain = wiring.is_plain(bones)
     onto = "deform" if plain else options.onto
@@ -146,15 +145,14 @@ def _find_keys(
             0, solved_by, _solve(rig, armature, posed, replace(options, onto=onto), dependants)
         )
         curves += object_curves(armature, bodies, path if options.root_motion == "object" else None)
-        curves = _needed(armature, curves, history) + _pinned_settings(rig, curves, history, onto)
+        curves = channels.needed(armature, curves, history) + channels.pinned_settings(rig, curves, history, onto)
 
         def measure(trial: list[Curve]) -> Steps[Array]:
             played = yield from stand_in.play(trial, len(motion), bodies.names, options.loop)
             return bodies.errors(played, seen)
 
-        thinned = reduced(curves, rig, motion, options, measure) if options.tolerance else None
-        if thinned:
-            curves, errors = yield from within(solved_by, 1, thinned)
+        if options.tolerance:
+            curves, errors = yield from within(solved_by, 1, reduced(curves, rig, motion, options, measure))
         else:
             errors = yield from within(solved_by, 1, measure(curves))
     if not np.isfinite(errors).all():
@@ -165,6 +163,9 @@ def _find_keys(
         notes.append("The controls are keyed as well, because fingers, a face or bendy bones hang on them")
     if bodies.unevenly_scaled and errors.max() > NOTICEABLE / 10:
         notes.append("The armature is scaled unevenly, so its bones would have to shear to follow the take exactly")
+    elif errors.max() > max(NOTICEABLE, 1.01 * options.tolerance):
+        far = [name for name, error in zip(bodies.names, errors.max(0), strict=True) if error > NOTICEABLE]
+        fallbacks.append(f"Drivers or connections keep these bones visibly off the take: {listed(far)}")
     if options.bones is not None:
         bones &= set(options.bones)
         curves = [
@@ -176,10 +177,6 @@ def _find_keys(
     return _Keys(curves, errors, bones, onto, plain, fallbacks, notes)
 
 
-def _wanted(bodies: BodyMap, moves: Array, path: Array) -> Array:
-    return np.concatenate([bodies.wanted(moves), bodies.in_armature(path)[:, None]], axis=1)
-
-
 def _solve(
     rig: Rig, armature: bpy.types.Object, wanted: Array, options: BakeOptions, dependants: bool
 ) -> Steps[tuple[list[Curve], list[str]]]:
@@ -187,9 +184,8 @@ def _solve(
     if options.onto == "deform" and not dependants:
         return (yield from solve(rig, scheme, wanted))[0], []
     controls = yield from within(0, 0.15, find_controls(rig, armature))
-    if (
-        options.loop and options.root_motion != "in-place"
-    ):  # a pole that stays behind needs other angles each time round
+    if options.loop and options.root_motion != "in-place":
+        # A pole that stays behind would need other angles each time round.
         controls = replace(controls, swivels=[swivel for swivel in controls.swivels if swivel.link.pole])
     ladder = Ladder(rig, controls)
     if options.onto == "deform":
@@ -197,58 +193,6 @@ def _solve(
         return (yield from within(0.25, 1, solve(rig, ladder.scheme | scheme, wanted)))[0], []
     curves = yield from within(0.15, 1, ladder.solve(wanted))
     return curves, ladder.messages(curves)
-
-
-def _needed(armature: bpy.types.Object, curves: list[Curve], history: History) -> list[Curve]:
-    """A channel at rest needs a key only if the pose or another action has it elsewhere. Quaternions stay whole."""
-
-    def matters(curve: Curve) -> bool:
-        if curve.moves or not curve.at_rest(curve.values[0]):
-            return True
-        return not curve.at_rest(present_value(armature, curve.channel)) or history.disturbs(curve)
-
-    def group(curve: Curve) -> tuple[str, int]:
-        return (curve.path, 0) if curve.path.endswith(("quaternion", "axis_angle")) else curve.channel
-
-    groups = {group(curve) for curve in curves if matters(curve)}
-    return [curve for curve in curves if group(curve) in groups]
-
-
-def _pinned_settings(rig: Rig, curves: list[Curve], history: History, onto: str) -> list[Curve]:
-    """The switches and influences that the bake counts on, so that no other action can leave them wrong."""
-    switches = [switch.path for switch in rig.wiring.switches if onto == "controls" and switch.two_way]
-    others = {switch.path for switch in rig.wiring.switches}
-    links = tuple(link.path + "." for link in rig.wiring.links)
-    channels = [(path, 0) for path in switches]
-    channels += [(path, i) for path, i in history.keyed if path in others or path.startswith(links)]
-    taken = {curve.channel for curve in curves}
-    pinned = []
-    for path, index in dict.fromkeys(channels):
-        if (path, index) not in taken and (path in switches or (path, index) not in history.kept):
-            try:
-                value = present_value(rig.stand_in.object, (path, index))
-            except (ValueError, TypeError, IndexError):  # an old action keys something that is gone
-                continue
-            pinned.append(constant(path, value, bone_in_path(path) or "", index))
-    return pinned
-
-
-def _carried_over(
-    armature: bpy.types.Object, curves: list[Curve], claimed: set[str], options: BakeOptions
-) -> list[bpy.types.FCurve]:
-    """What the active action does to everything that the take leaves alone, such as fingers and the face."""
-    taken = {curve.channel for curve in curves}
-
-    def replaced(path: str) -> bool:
-        bone = bone_in_path(path)
-        if bone is None:
-            return muscles.is_activation(path) or (is_transform(path) and options.bones is None)
-        return bone in claimed and (is_transform(path) or ".constraints[" in path)
-
-    fcurves = active_fcurves(armature)
-    return [
-        each for each in fcurves if (each.data_path, each.array_index) not in taken and not replaced(each.data_path)
-    ]
 
 
 def _describe(action: bpy.types.Action, motion: Motion, first: int, options: BakeOptions) -> None:
@@ -269,21 +213,9 @@ def _install(
     options: BakeOptions,
 ) -> list[str]:
     notes = installing.let_play(changes, armature)
-    notes += installing.keep_values(changes, armature, _values_to_keep(armature, keys, history))
+    values = channels.values_to_keep(armature, keys.curves, history, keys.plain)
+    notes += installing.keep_values(changes, armature, values)
     if options.nla_strip:
         return notes + installing.as_strip(changes, armature, action, options.blend_frames)
-    return notes + installing.as_active_action(changes, armature, action)
-
-
-def _values_to_keep(armature: bpy.types.Object, keys: _Keys, history: History) -> list[Curve]:
-    """The present values of what the bake changes and an older action may not put back: any setting, and on a
-    control rig that has older actions the pose too, since their author never thought of keying every tweak."""
-    poses = not keys.plain and bool(history.keyed)
-    values = []
-    for curve in keys.curves:
-        if history.needs_keeping(curve.channel):
-            value = present_value(armature, curve.channel)
-            changed = curve.moves or abs(curve.values[0] - value) > 1e-6
-            if poses if is_transform(curve.path) else changed:
-                values.append(replace(curve, values=np.array([value]), keys=None, slopes=None, wraps=False))
-    return values
+    installing.as_active_action(changes, armature, action)
+    return notes

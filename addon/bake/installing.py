@@ -78,12 +78,11 @@ def keep_values(changes: Changes, armature: bpy.types.Object, values: Sequence[C
     return [f'The NLA track "{writer.action.name}" lets older actions play as before']
 
 
-def as_active_action(changes: Changes, armature: bpy.types.Object, action: bpy.types.Action) -> list[str]:
+def as_active_action(changes: Changes, armature: bpy.types.Object, action: bpy.types.Action) -> None:
     data = changes.animation_data(armature)
     changes.activate(data, action)
     for name, value in (("action_blend_type", "REPLACE"), ("action_influence", 1.0), ("action_extrapolation", "HOLD")):
         changes.set(data, name, value)
-    return []
 
 
 def as_strip(changes: Changes, armature: bpy.types.Object, action: bpy.types.Action, blend_frames: int) -> list[str]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...solver.creature import Creature
+from ...solver.creature import EARTH_GRAVITY, Creature
 from ...solver.errors import ThewError
 from ...solver.posing import Array, quaternion_matrix, unit
 from ...solver.take import Take
@@ -112,8 +112,9 @@ def planted_feet(take: Take) -> Array:
     planted = np.zeros((len(take.time), len(creature.legs)), bool)
     for index, leg in enumerate(creature.legs):
         load = take.contacts[:, [creature.body_index[name] for name in leg.foot]].sum(1)
-        down = load > PLANTED_LOAD * creature.mass * 9.81
-        down |= take.time < take.time[0] + instant if down[take.time < take.time[0] + instant].any() else False
+        down = load > PLANTED_LOAD * creature.mass * EARTH_GRAVITY
+        settling = take.time < take.time[0] + instant  # a take starts a hair above the ground
+        down[settling] |= down[settling].any()
         for state, shortest in ((False, instant), (True, instant / 2)):
             changes = np.flatnonzero(np.diff(down)) + 1
             for start, stop in pairwise(changes):

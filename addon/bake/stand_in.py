@@ -81,7 +81,7 @@ class StandIn:
 
 @contextmanager
 def standing_in(armature: bpy.types.Object, bones: Collection[str], settings: dict[str, float]) -> Iterator[StandIn]:
-    """Only the named bones keep their constraints and drivers; a face rig would cost more than the body."""
+    """The copy has only the named bones, since a face rig costs more to evaluate than the whole body."""
     with ExitStack() as cleanup:
         scene = bpy.data.scenes.new(_NAME)
         cleanup.callback(bpy.data.scenes.remove, scene)
@@ -105,13 +105,24 @@ def standing_in(armature: bpy.types.Object, bones: Collection[str], settings: di
                 set_value(copy, (path, 0), value)
         for bone in copy.pose.bones:
             bone.custom_shape = None
-            if bone.name not in bones:
-                for constraint in list(bone.constraints):
-                    bone.constraints.remove(constraint)
-        _straighten_bendy_bones(copy)
         scene.collection.objects.link(anchor)
         scene.collection.objects.link(copy)
+        _keep_only_bones(copy, scene, bones)
+        _straighten_bendy_bones(copy)
         yield StandIn(copy, scene)
+
+
+def _keep_only_bones(copy: bpy.types.Object, scene: bpy.types.Scene, bones: Collection[str]) -> None:
+    if len(copy.data.bones) == len(bones):
+        return
+    layer = scene.view_layers[0]
+    layer.update()
+    layer.objects.active = copy
+    with bpy.context.temp_override(scene=scene, view_layer=layer, active_object=copy, object=copy):
+        if bpy.ops.object.mode_set.poll() and "FINISHED" in bpy.ops.object.mode_set(mode="EDIT"):
+            for bone in [bone for bone in copy.data.edit_bones if bone.name not in bones]:
+                copy.data.edit_bones.remove(bone)
+            bpy.ops.object.mode_set(mode="OBJECT")
 
 
 def _keep_only_drivers(copy: bpy.types.Object, original: bpy.types.Object, bones: Collection[str]) -> None:

@@ -49,7 +49,7 @@ class THEW_PT_bake(SidebarPanel, bpy.types.Panel):
             for name in BakeSettings.__annotations__:
                 setattr(button, name, getattr(settings, name))
         if status.report and status.report.action in bpy.data.actions:
-            _draw_report(self.layout.box().column(align=True), status.report, context)
+            _draw_report(self.layout.column(align=True), status.report, context)
 
 
 class THEW_PT_bake_more(SidebarPanel, bpy.types.Panel):

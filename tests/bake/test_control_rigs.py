@@ -134,6 +134,14 @@ def test_only_the_bone_that_cannot_be_reached_loses_its_constraint():
     assert len(report.fallbacks) == 1 and '"head"' in report.fallbacks[0]
 
 
+def test_a_bone_that_a_driver_holds_is_reported():
+    armature, tree = walker()
+    armature.pose.bones["head"].driver_add("rotation_quaternion", 1).driver.expression = "0.5"
+    report = bake_take(armature, roaming_take(creature_of(armature, tree)))
+    assert report.error > 0.01 and report.worst_bone == "head"
+    assert report.fallbacks[-1].endswith('visibly off the take: "head"')
+
+
 def test_ik_to_another_object_is_turned_off_for_that_leg_alone():
     armature, tree = ik_walker(())
     empty = bpy.data.objects.new("Target", None)

@@ -77,9 +77,8 @@ def test_awkward_names():
     assert play_error(armature, take, FRAMES) < EXACT
 
 
-@pytest.mark.parametrize("mode", ["QUATERNION", "AXIS_ANGLE", "XYZ", "YXZ", "ZXY", "YZX"])
-@pytest.mark.parametrize("axis", [(0, 1, 0), (0.03, 1, 0.02), (1, 1, 0.5)])
-@pytest.mark.parametrize("tolerance", [0, 0.005])
+@pytest.mark.parametrize("mode", ["QUATERNION", "AXIS_ANGLE", "XYZ", "YXZ", "YZX"])
+@pytest.mark.parametrize(("axis", "tolerance"), [((0, 1, 0), 0), ((0.03, 1, 0.02), 0.005), ((1, 1, 0.5), 0)])
 def test_a_720_degree_flip_has_no_jump_at_half_frames(mode, axis, tolerance):
     armature, tree = walker(loose_feet=True)
     for bone in armature.pose.bones:

@@ -32,13 +32,13 @@ def test_a_rigify_human_is_baked_onto_its_own_controls(human):
     assert all(rig.pose.bones[name].custom_shape for name in keyed_bones(action))
     assert {"root", "torso", "foot_ik.L", "thigh_fk.L", "thigh_ik_target.L"} <= keyed_bones(action, moving=True)
     assert not {"foot_spin_ik.L", "foot_heel_ik.L", "shoulder.L"} & keyed_bones(action, moving=True)
-    assert foot_response(rig, take, size) > 0.95
     baked = poses(rig, FRAMES, finger)
     assert np.allclose(*(np.linalg.inv(each[:, 0]) @ each[:, 1] for each in (baked, bent)), atol=1e-3)
     assert np.allclose(poses(rig, FRAMES, action=old), before, atol=1e-3)
 
     # With the switches thrown, only the tweaks that made up for IK's own idea of a knee are left over.
     poses(rig, [1], action=action)
+    assert foot_response(rig, take, size) > 0.95
     for (path, _), fcurve in channels(action).items():
         if path.endswith('["IK_FK"]'):
             fcurve.keyframe_points[0].co.y = 1

@@ -22,6 +22,7 @@ def session():
         armature, _ = walker(loose_feet=True)
         constrain(armature, "shin.L", "IK", "foot.L", chain_count=2)
         armature.pose.bones["shin.L"].lock_ik_x = True
+        bpy.ops.object.mode_set(mode="POSE")
         bpy.context.scene.render.fps = 2000  # so that there is time to cancel
         bpy.ops.ed.undo_push(message="Rig")
     settings, status = bpy.context.window_manager.thew_bake, thew("addon.ui.bake_operator").status
@@ -41,6 +42,7 @@ def session():
     yield from window.click(button)
     yield from wait_for(lambda: status.report)
     assert status.report.error <= 0.005 and bpy.data.objects["Rig"].animation_data.action.name == "Test"
+    assert bpy.context.mode == "POSE"
     bpy.context.scene.frame_set(12)
     (yield from window.picture()).save("baked.png")
     yield from window.move(window.middle)

@@ -1,0 +1,81 @@
+"""Which channels the new action holds, beside those that move, and which are kept for the older actions."""
+
+from dataclasses import replace
+
+import bpy
+import numpy as np
+
+from . import muscles
+from .actions import present_value
+from .curves import Curve, constant
+from .history import History, active_fcurves
+from .options import BakeOptions
+from .scheme import Rig
+from .wiring import bone_in_path, is_transform
+
+
+def needed(armature: bpy.types.Object, curves: list[Curve], history: History) -> list[Curve]:
+    """A channel at rest needs a key only if the pose or another action has it elsewhere. Quaternions stay whole."""
+
+    def matters(curve: Curve) -> bool:
+        if curve.moves or not curve.at_rest(curve.values[0]):
+            return True
+        return not curve.at_rest(present_value(armature, curve.channel)) or history.disturbs(curve)
+
+    def group(curve: Curve) -> tuple[str, int]:
+        return (curve.path, 0) if curve.path.endswith(("quaternion", "axis_angle")) else curve.channel
+
+    groups = {group(curve) for curve in curves if matters(curve)}
+    return [curve for curve in curves if group(curve) in groups]
+
+
+def pinned_settings(rig: Rig, curves: list[Curve], history: History, onto: str) -> list[Curve]:
+    """The switches and influences that the bake counts on, so that no other action can leave them wrong."""
+    switches = [switch.path for switch in rig.wiring.switches if onto == "controls" and switch.two_way]
+    others = {switch.path for switch in rig.wiring.switches}
+    links = tuple(link.path + "." for link in rig.wiring.links)
+    wanted = [(path, 0) for path in switches]
+    wanted += [(path, i) for path, i in history.keyed if path in others or path.startswith(links)]
+    taken = {curve.channel for curve in curves}
+    pinned = []
+    for path, index in dict.fromkeys(wanted):
+        if (path, index) not in taken and (path in switches or (path, index) not in history.kept):
+            try:
+                value = present_value(rig.stand_in.object, (path, index))
+            except (ValueError, TypeError, IndexError):  # an old action keys something that is gone
+                continue
+            pinned.append(constant(path, value, bone_in_path(path) or "", index))
+    return pinned
+
+
+def carried_over(
+    armature: bpy.types.Object, curves: list[Curve], claimed: set[str], options: BakeOptions
+) -> list[bpy.types.FCurve]:
+    """What the active action does to everything that the take leaves alone, such as fingers and the face."""
+    taken = {curve.channel for curve in curves}
+
+    def replaced(path: str) -> bool:
+        bone = bone_in_path(path)
+        if bone is None:
+            return muscles.is_activation(path) or (is_transform(path) and options.bones is None)
+        return bone in claimed and not path.endswith('"]')  # its custom properties are the artist's
+
+    fcurves = active_fcurves(armature)
+    return [
+        each for each in fcurves if (each.data_path, each.array_index) not in taken and not replaced(each.data_path)
+    ]
+
+
+def values_to_keep(armature: bpy.types.Object, curves: list[Curve], history: History, plain: bool) -> list[Curve]:
+    """The present values of what the bake changes and an older action may not put back: any setting, and on a
+    control rig that has older actions the pose too, since their author never thought of keying every tweak."""
+    poses = not plain and bool(history.keyed)
+    values = []
+    for curve in curves:
+        if history.needs_keeping(curve.channel):
+            value = present_value(armature, curve.channel)
+            changed = curve.moves or abs(curve.values[0] - value) > 1e-6
+            # The object is left out, or the artist could no longer put it somewhere else.
+            if (poses and curve.bone) if is_transform(curve.path) else changed:
+                values.append(replace(curve, values=np.array([value]), keys=None, slopes=None, wraps=False))
+    return values
