@@ -1,6 +1,7 @@
 """Takes from a running simulation: note what it was fed, then feed that to a fresh one and watch closely."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -33,17 +34,27 @@ class Recorder:
         self._start, self._ground = stepper.save(self._first), stepper.scenery.ground_of(0)
         self._inputs: list[dict[str, Array]] = []
         self._substeps: list[int] = []
+        self._grounds: list[Ground] = []
 
     def note_step(self, substeps: int) -> None:
         """Call it with the inputs in place, just before they are stepped."""
         now = self._stepper.save(self._first)
         self._inputs.append({key: now[key] for key in _INPUT_KEYS})
         self._substeps.append(substeps)
+        self._grounds.append(self._stepper.scenery.ground_of(0))
+
+    def rewind(self, steps: int) -> None:
+        """Forget all but the first `steps`. The caller puts the simulation back to match."""
+        del self._inputs[steps:], self._substeps[steps:], self._grounds[steps:]
 
     def take(self, task: str = "") -> Take:
         script = {f"start.{key}": values for key, values in self._start.items()}
         script |= {f"input.{key}": np.stack([step[key] for step in self._inputs]) for key in _INPUT_KEYS}
         script |= _ground_arrays(self._ground)
+        changes = [step for step, (a, b) in enumerate(pairwise([self._ground, *self._grounds])) if a != b]
+        for step in changes:
+            script |= {f"step{step}.{key}": values for key, values in _ground_arrays(self._grounds[step]).items()}
+        script |= {"ground_changes": np.array(changes)} if changes else {}
         script |= {"substeps": np.array(self._substeps), "self_collision": np.array(self._stepper.self_collision)}
         return _perform(self._stepper.creature, script, task)
 
@@ -62,6 +73,8 @@ def _perform(creature: Creature, script: dict[str, Array], task: str) -> Take:
     simulation.restore_state(state)
     frames, elapsed = [_frame(simulation, 0)], 0
     for step, substeps in enumerate(script["substeps"]):
+        if step in script.get("ground_changes", ()):
+            simulation.set_ground(ground_of(script, f"step{step}."))
         simulation.restore_state(simulation.save_state() | {key: script[f"input.{key}"][step] for key in _INPUT_KEYS})
         excitation = script["input.muscles.excitation"][step, :, :, 0]
         for done in range(0, substeps, SUBSTEPS_PER_FRAME):
@@ -93,8 +106,9 @@ def _ground_arrays(ground: Ground) -> dict[str, Array]:
     return {} if ground is None else {"ground.slope": np.array(ground.slope)}
 
 
-def ground_of(script: dict[str, Array]) -> Ground:
-    if "ground.heights" in script:
-        spacing, x, y, repeats = script["ground.grid"]
-        return HeightField(script["ground.heights"], spacing, (x, y), bool(repeats))
-    return Plane(tuple(script["ground.slope"])) if "ground.slope" in script else None
+def ground_of(script: dict[str, Array], prefix: str = "") -> Ground:
+    """The ground that a take starts on, or with a prefix such as "step40." the one that it changes to."""
+    if f"{prefix}ground.heights" in script:
+        spacing, x, y, repeats = script[f"{prefix}ground.grid"]
+        return HeightField(script[f"{prefix}ground.heights"], spacing, (x, y), bool(repeats))
+    return Plane(tuple(script[f"{prefix}ground.slope"])) if f"{prefix}ground.slope" in script else None

@@ -32,6 +32,8 @@ SECONDS_BETWEEN_CHECKPOINTS = 20.0
 UPDATES_IN_A_ROW = 5  # of the metrics
 POLISH_SAMPLES = 1_000_000  # of staying up, over which the finer costs come to their full weight
 
+Attendant = Callable[["Training", dict[str, float]], None]  # is handed the training and its metrics between updates
+
 
 @dataclass(frozen=True)
 class Progress:
@@ -73,6 +75,7 @@ def train(
     device: str = "cpu",
     watch: Callable[[Progress], None] = lambda progress: None,
     interrupted: Callable[[], bool] = lambda: False,
+    attend: Attendant = lambda training, row: None,
 ) -> Summary:
     """Train until `samples` in all or `minutes` more; with neither, until the skill is learned or stuck."""
     creature, run = validated(creature), Run(folder)
@@ -85,7 +88,7 @@ def train(
         _require_same(run, creature, settings)
     else:
         run.require_free()
-    training = _Training(run, creature, settings, threads or _usable_cores(), torch.device(device))
+    training = Training(run, creature, settings, threads or _usable_cores(), torch.device(device))
     if start_from:
         training.start_from(start_from)
     with run.locked():
@@ -93,7 +96,7 @@ def train(
             training.restore(*checkpoint)
         else:
             run.begin(creature, settings)
-        stopped = training.learn(samples, minutes, watch, interrupted)
+        stopped = training.learn(samples, minutes, watch, interrupted, attend)
         evaluation = None if stopped == "interrupted" else training.report()
         return Summary(stopped, training.learner.samples, training.history.seconds, evaluation)
 
@@ -114,11 +117,12 @@ def _usable_cores() -> int:
     return min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 16)
 
 
-class _Training:
+class Training:
     def __init__(self, run: Run, creature: Creature, settings: RunSettings, threads: int, device: torch.device) -> None:
         self.run, self.task, self.threads, self.history = run, settings.task, threads, _History()
         torch.set_num_threads(max(threads // 2, 1))  # the actor and the critic take half each
         self.physique = Physique.of(creature)
+        self.in_plain_world = True  # the tests are held there, so they cannot rank what was learned in another
         self.environment = Environment(
             creature, self.task, self.physique, settings.ppo.creatures, "train", settings.seed, threads
         )
@@ -137,6 +141,7 @@ class _Training:
         minutes: float | None,
         watch: Callable[[Progress], None],
         interrupted: Callable[[], bool],
+        attend: Attendant,
     ) -> str:
         learner, history = self.learner, self.history
         began = saved = time.monotonic()
@@ -159,18 +164,19 @@ class _Training:
                 left.append((goal - learner.samples) * spent / (learner.samples - first_samples))
             share = max(learner.samples / goal if goal else 0, spent / (60 * minutes) if minutes else 0)
             watch(Progress(learner.samples, min(share, 1), min(left, default=None), row["score"], row["fall_rate"]))
+            attend(self, row)
             if time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS:
-                self._save()
+                self.save()
                 saved = time.monotonic()
         if not self.run.policy_path.exists():
-            save_policy(self._policy(), self.run.policy_path)
-        self._save()
+            save_policy(self.policy(), self.run.policy_path)
+        self.save()
         return stopped
 
     def report(self) -> Evaluation:
         if not self.history.tests or self.history.tests[-1][0] != self.learner.samples:
             self._test()
-            self._save()
+            self.save()
         best = load_policy(self.run.policy_path)
         evaluation = evaluate(best, threads=self.threads)
         self.run.save_evaluation(evaluation)
@@ -211,7 +217,7 @@ class _Training:
             **{f"ending/{name}": float(rate) for name, rate in zip(environment.endings, ended, strict=True)},
         }
 
-    def _policy(self) -> Policy:
+    def policy(self) -> Policy:
         environment, learner = self.environment, self.learner
         names = environment.sense_names, environment.action_names
         figures = learner.normaliser.mean, learner.normaliser.scale
@@ -221,16 +227,16 @@ class _Training:
 
     def _test(self) -> None:
         """Keep the policy if it is the best so far. Seed 1, so that the final test, on seed 0, is still unseen."""
-        policy, tests = self._policy(), self.history.tests
+        policy, tests = self.policy(), self.history.tests
         seconds = min(TEST_STEPS, self.task.episode_steps) * self.environment.seconds_per_step
         result = evaluate(policy, TEST_EPISODES, seconds, seed=1, threads=self.threads, measured=False)
-        if result.score * (1 - result.fall_rate / 2) >= max(
+        if not self.in_plain_world or result.score * (1 - result.fall_rate / 2) >= max(
             (score * (1 - falls / 2) for _, score, falls in tests), default=0
         ):
             save_policy(policy, self.run.policy_path)
         tests.append((policy.samples, result.score, result.fall_rate))
 
-    def _save(self) -> None:
+    def save(self) -> None:
         header, arrays = self.learner.save()
         arrays |= {f"creatures/{key}": values for key, values in self.environment.storage.save().items()}
         self.run.save_checkpoint({"learner": header, "history": asdict(self.history)}, arrays)
@@ -244,4 +250,7 @@ class _Training:
             storage.restore({key: arrays[f"creatures/{key}"] for key in storage.save(np.arange(0))})
         except (KeyError, TypeError, ValueError, RuntimeError):
             raise ThewError(f"the checkpoint in {self.run.folder} does not fit its creature and task") from None
+        if not self.task.terrain and storage.read("whole", "height_field").any():  # on hills that are no longer there
+            storage.write("whole", "height_field", 0)
+            self.environment.reset()
         storage.fill_spare_lanes()

@@ -11,20 +11,28 @@ from ..training_options import number, seed_number
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("policy", type=Path, metavar="RUN", help="a run folder or a policy file")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="take.npz")
-    parser.add_argument("--seconds", type=number(0.01), default=10.0, metavar="S", help="default 10")
-    parser.add_argument("--seed", type=seed_number, default=0, metavar="S", help="another seed gives another take")
+    parser.add_argument("--seconds", type=number(0.01), metavar="S", help="default 10")
+    parser.add_argument("--seed", type=seed_number, metavar="S", help="another seed gives another take")
     orders = parser.add_argument_group("orders, for a policy that learned to steer")
     orders.add_argument("--speed", type=number(-1000, most=1000), metavar="M/S", help="0 stands still")
     orders.add_argument("--gait", metavar="NAME", help="walk, run, trot, pace, bound, gallop, wave or tripod")
     orders.add_argument(
         "--heading", type=number(-360, most=360), metavar="DEGREES", help="turn to the left by this much"
     )
+    parser.add_argument(
+        "--like",
+        type=Path,
+        metavar="TAKE",
+        help="use the length, seed and directions of a take that was recorded in Blender",
+    )
     parser.add_argument("--gif", type=Path, metavar="FILE", help="also draw it as an animated GIF")
     parser.add_argument("--filmstrip", type=Path, metavar="FILE", help="also draw it as a PNG of poses and footfalls")
 
 
 def run(args: argparse.Namespace) -> None:
-    from ...solver.take import save_take
+    from ...solver.take import load_take, save_take
+    from ...training.live.performer import perform
+    from ...training.live.shot import shot_from
     from ...training.playback import play
     from ...training.policy import load_policy
     from ...training.tasks.environment import Order
@@ -32,7 +40,18 @@ def run(args: argparse.Namespace) -> None:
     if args.output.suffix.casefold() != ".npz":
         raise ThewError(f"a take is an .npz file, so it cannot be written to {args.output}")
     given = {name: getattr(args, name) for name in ("speed", "gait", "heading") if getattr(args, name) is not None}
-    performance = play(load_policy(args.policy), args.seconds, args.seed, Order(**given) if given else None)
+    if args.like is None:
+        seconds, seed = args.seconds or 10.0, args.seed or 0
+        performance = play(load_policy(args.policy), seconds, seed, Order(**given) if given else None)
+    elif given or args.seconds or args.seed is not None:
+        raise ThewError("--like takes the length, the seed and the orders from its take, so leave those out")
+    else:
+        directions = load_take(args.like).replay
+        try:
+            shot = shot_from(directions)
+        except ThewError as error:
+            raise ThewError(f"{args.like}: {error}") from None
+        performance = perform(load_policy(args.policy), shot)
     save_take(performance.take, args.output)
     if performance.fall:
         print(f"It fell at {performance.fall[0]:.1f} s ({performance.fall[1]}). Train it for longer.", file=sys.stderr)

@@ -1,5 +1,6 @@
 """A batch of creatures at one task, behind two methods: `reset` and `step`."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from ...solver.creature import Creature
 from ...solver.errors import ThewError
+from ...solver.ground import Ground
 from ...solver.kernels.compiling import announcing_compilation
 from ...solver.kernels.step import advance
 from ...solver.kernels.storage import Storage
@@ -14,6 +16,7 @@ from ...solver.kernels.target import WIDTH
 from ...solver.posing import Array
 from ...solver.recording import Recorder
 from ...solver.stepper import Stepper
+from ...solver.units import DEFAULT_FRICTION
 from .arena import body_tables, choice_tables, rule_tables
 from .courses import make_course
 from .gaits import gaits_for
@@ -74,6 +77,7 @@ class Environment:
         self.gaits = gaits_for(foot_homes(creature), task.gaits)
         self.endings = ("unstable", *(name for name in task.endings if name not in ("unstable", "time")), "time")
         self.recorder: Recorder | None = None
+        self._world = 1.0, 1.0
 
         symmetry = find_symmetry(creature)
         senses = [sense_rows(name, creature, physique.acted_axes, symmetry) for name in task.senses]
@@ -125,18 +129,17 @@ class Environment:
         self.stepper.run(self._step_share, self.storage.addresses, senses)
         endings = self.per_creature("episode", "ending").astype(int)
         rewards = self.per_creature("episode", "reward").copy()
+        if self._world != (1, 1):
+            self._impose_world()  # on those who have just started afresh
         return Outcome(senses.reshape(len(flat), -1)[: self.count], rewards, endings, endings == len(self.endings))
 
     def direct(self, order: Order) -> None:
         """Give everyone this order from now on, in place of the task's own."""
         if self.task.orders != "travel":
             raise ThewError(f"a policy that learned to {self.task.name} cannot be told how to travel")
-        names, pace = [gait.name for gait in self.gaits], float(self.rules["pace"][0]) * self.stepper.units.speed
+        pace = float(self.rules["pace"][0]) * self.stepper.units.speed
         if order.gait is not None:
-            wanted = gaits_for(foot_homes(self.creature), [order.gait])[0].name
-            if wanted not in names:
-                raise ThewError(f"this policy has not learned to {wanted}; it knows {', '.join(names)}")
-            index = names.index(wanted)
+            index = self._gait_named(order.gait)
         else:
             index = int(np.argmin([abs(gait.speeds[1] * pace - (order.speed or 0)) for gait in self.gaits]))
         speed = self.gaits[index].speeds[1] * pace if order.speed is None else order.speed
@@ -147,6 +150,41 @@ class Environment:
         self.storage.write("order", "gait", index)
         self.storage.write("episode", "steps_to_order", 1e9)
         self.storage.fill_spare_lanes()
+
+    def gait_names(self) -> list[str]:
+        """Those that an order may name. "walk" and "run" are among them if they stand for a gait that it knows."""
+        names = [gait.name for gait in self.gaits]
+        for alias in ("walk", "run"):
+            with suppress(ThewError):
+                names += [alias] * (alias not in names and self._gait_named(alias) is not None)
+        return names
+
+    def usual_speed(self, gait: str | None = None) -> float:
+        """In m/s; without a gait, of its slowest."""
+        index = self._gait_named(gait) if gait else int(np.argmin([each.speeds[1] for each in self.gaits]))
+        return self.gaits[index].speeds[1] * float(self.rules["pace"][0]) * self.stepper.units.speed
+
+    def set_ground(self, ground: Ground) -> None:
+        self.stepper.scenery.set_ground(ground, self.stepper.everyone)
+        self.storage.borrow(self.stepper.storage)  # the tables of heights may have moved
+
+    def set_world(self, gravity: float, friction: float) -> None:
+        """Scale everyone's gravity and friction from now on."""
+        if (gravity, friction) != self._world:
+            self._world = gravity, friction
+            self._impose_world()
+
+    def _impose_world(self) -> None:
+        spread = np.random.default_rng(0).uniform(-1, 1, (2, self.count, 1)) * float(self.rules["variation"][0])
+        self.storage.write("whole", "gravity", (1 + 0.05 * spread[0, ..., None]) * (0, 0, -self._world[0]))
+        self.storage.write("whole", "friction", (DEFAULT_FRICTION + 0.3 * spread[1]) * self._world[1])
+
+    def _gait_named(self, name: str) -> int:
+        names = [gait.name for gait in self.gaits]
+        wanted = name if name in names else gaits_for(foot_homes(self.creature), [name])[0].name
+        if wanted not in names:
+            raise ThewError(f"this policy has not learned to {wanted}; it knows {', '.join(names)}")
+        return names.index(wanted)
 
     def senses(self) -> Array:
         return self.storage.read("senses", "value")

@@ -1,0 +1,1 @@
+"""Finding, installing and talking to the engine. Nothing here waits for it, and nothing here needs bpy."""

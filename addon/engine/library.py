@@ -1,0 +1,114 @@
+"""The policies that a rig can play: its runs, wherever they were made, and those that come with Thew."""
+
+import json
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from ...solver.creature import Creature
+from ...solver.creature_file import FORMAT, VERSION
+from ...solver.errors import ThewError
+from ...solver.files import read_text
+from ...solver.schema import from_data, parse_json, strip_header
+from ...training.live.messages import CHECKPOINT_NAME
+
+SHIPPED = Path(__file__).with_name("policies")
+BEST_NAME = "policy.safetensors"
+MOST_HEADER_BYTES = 20_000_000
+MOST_FOLDERS = 2000  # that one search looks into
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    kind: str  # "best" or "checkpoint" of a run, "file" or "shipped"
+    task: str
+    samples: int
+    bones: frozenset[str]
+    changed: float  # when
+
+    @property
+    def run(self) -> Path | None:
+        return self.path.parent if self.kind in ("best", "checkpoint") else None
+
+    @property
+    def label(self) -> str:
+        names = {"shipped": f"{self.task} (ready-made)", "checkpoint": f"{self.path.parent.name}, checkpoint"}
+        return names.get(self.kind, self.path.parent.name if self.run else self.path.stem)
+
+
+def search(places: list[Path], bones: Collection[str]) -> Iterator[Entry | None]:
+    """Entries for a rig with these bones, in each place and two levels under it. None is a chance to pause."""
+    waiting, seen = [(place, 2) for place in (*places, SHIPPED)], set()
+    while waiting and len(seen) < MOST_FOLDERS:
+        place, depth = waiting.pop(0)
+        if place in seen:
+            continue
+        seen.add(place)
+        with suppress(OSError):
+            for path in sorted(place.iterdir()) if place.is_dir() else [place]:
+                if path.name.startswith("."):
+                    continue
+                if path.suffix == ".safetensors" and (path == place or path not in places):
+                    with suppress(ThewError):
+                        entry = entry_at(path)
+                        # Most of its bones will do, so that a run is still found after the rig has been edited.
+                        if len(entry.bones.intersection(bones)) > (0.99 if entry.kind == "shipped" else 0.7) * len(
+                            entry.bones
+                        ):
+                            yield entry
+                elif depth and path.is_dir():
+                    waiting.append((path, depth - 1))
+                yield None
+
+
+def entry_at(path: Path) -> Entry:
+    try:
+        return _entry(path, path.stat().st_mtime)
+    except OSError as error:
+        raise ThewError(f"cannot read {path}: {error.strerror or error}") from None
+    except (KeyError, TypeError, ValueError, RecursionError):
+        raise ThewError(f"{path} is not a Thew policy, or is damaged") from None
+
+
+def creature_of(path: Path) -> Creature:
+    """The one that a policy was trained on. The engine validates it before playing."""
+    entry_at(path)
+    return _parsed(_creature_text(path))
+
+
+@lru_cache(8)
+def _parsed(text: str) -> Creature:
+    return from_data(Creature, strip_header(parse_json(text), FORMAT, VERSION))
+
+
+@lru_cache(1000)
+def _entry(path: Path, changed: float) -> Entry:
+    header, in_run = _header(path), path.with_name("settings.json").exists()
+    binding = json.loads(_creature_text(path))["binding"] or {"bones": []}
+    bones = frozenset(bone["name"] for bone in binding["bones"])
+    if path.name == CHECKPOINT_NAME:
+        settings = json.loads(read_text(path.with_name("settings.json")))
+        samples = header["learner"]["updates"] * settings["ppo"]["creatures"] * settings["ppo"]["steps"]
+        return Entry(path, "checkpoint", str(settings["task"]["name"]), int(samples), bones, changed)
+    kind = "shipped" if path.parent == SHIPPED else "best" if in_run and path.name == BEST_NAME else "file"
+    return Entry(path, kind, str(header["task"]["name"]), int(header["samples"]), bones, changed)
+
+
+def _creature_text(path: Path) -> str:
+    return read_text(path.with_name("creature.json")) if path.name == CHECKPOINT_NAME else _header(path)["creature"]
+
+
+def _header(path: Path) -> dict[str, Any]:
+    """Blender has no safetensors package, and needs only the JSON at the front."""
+    with path.open("rb") as file:
+        size = min(int.from_bytes(file.read(8), "little"), MOST_HEADER_BYTES)
+        return json.loads(json.loads(file.read(size))["__metadata__"]["thew"])
+
+
+def free_path(folder: Path, stem: str, suffix: str = "") -> Path:
+    safe = "".join(each if each.isalnum() or each in "-_" else "_" for each in stem)
+    return next(path for number in range(1, 10**6) if not (path := folder / f"{safe}-{number}{suffix}").exists())

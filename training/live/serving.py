@@ -1,0 +1,102 @@
+"""The engine's end of the pipes. It ends by itself as soon as Blender's end closes."""
+
+import importlib.util
+import os
+import queue
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from typing import Any
+
+from ...solver.errors import ThewError
+from ...solver.posing import Array
+from .messages import Message, packed, unpack
+
+FOR_PLAYING = ("numba", "safetensors", "scipy")
+FOR_TRAINING = ("torch", "matplotlib", "PIL")
+SECONDS_TO_SAVE = 4.0  # that a training has for its checkpoint once Blender is gone
+
+
+class Channel:
+    def __init__(self, grace: float) -> None:
+        self._out = os.fdopen(os.dup(1), "wb")
+        os.dup2(2, 1)  # whatever a library prints goes to the log, and not among the messages
+        self._inbox: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
+        self.closed = False
+        threading.Thread(target=self._listen, args=(grace,), daemon=True).start()
+
+    def send(self, kind: str, arrays: dict[str, Array] | None = None, **values: Any) -> None:
+        with suppress(OSError):  # Blender has gone, which the listener sees too
+            self._out.write(packed(Message(kind, values, arrays or {})))
+            self._out.flush()
+
+    def receive(self, wait: bool) -> Message | None:
+        try:
+            return self._inbox.get(wait and not self.closed)
+        except queue.Empty:
+            return None
+
+    def _listen(self, grace: float) -> None:
+        stream = bytearray()
+        with suppress(OSError, ThewError):
+            while data := os.read(0, 1 << 20):
+                stream += data
+                while message := unpack(stream):
+                    self._inbox.put(message)
+        self.closed = True
+        self._inbox.put(None)
+        time.sleep(grace)
+        os._exit(0)
+
+
+def prepare() -> None:
+    """Load every package that is there and compile the kernels, so that a fault shows now and no preview waits."""
+    from ...solver.creature import Axis, Body, Collider, Creature, Joint, Muscle, PathPoint
+    from ...solver.validation import validated
+    from ..tasks.catalogue import STAND
+    from ..tasks.environment import Environment
+    from ..tasks.physique import Physique
+
+    importlib.import_module("..trainer" if importlib.util.find_spec("torch") else ".player", __package__)
+    inertia, ball = (0.01, 0.01, 0.01, 0.0, 0.0, 0.0), (Collider((0, 0, 0.1), (0, 0, 0.1), 0.1),)
+    hinge = Joint("driven", (Axis((0, 1, 0), (-1, 1)),))
+    base = Body("base", None, (0, 0, 0.1), 1, (0, 0, 0.1), inertia, colliders=ball)
+    top = Body("top", "base", (0, 0, 0.2), 1, (0, 0, 0.4), inertia, hinge)
+    muscle = Muscle("muscle", (PathPoint("base", (0.05, 0, 0.1)), PathPoint("top", (0.05, 0, 0.4))), 100, 0.2)
+    creature = validated(Creature("smallest", 0.5, (base, top), (muscle,)))
+    Environment(creature, STAND, Physique.of(creature), 1, "perform")
+
+
+def serve(role: str) -> None:
+    if role == "prepare":
+        return prepare()
+    channel, status = Channel(SECONDS_TO_SAVE * (role == "train")), 1
+    try:
+        _act_as(role, channel)
+        status = 0
+    except ThewError as error:
+        channel.send("failed", text=str(error))
+    except Exception as error:
+        traceback.print_exc()
+        channel.send("failed", text=f"the engine hit a fault of its own: {type(error).__name__}: {error}")
+    sys.stderr.flush()
+    os._exit(status)
+
+
+def _act_as(role: str, channel: Channel) -> None:
+    lacks = [[name for name in each if not importlib.util.find_spec(name)] for each in (FOR_PLAYING, FOR_TRAINING)]
+    if missing := lacks[0] + (lacks[1] if role == "train" else []):
+        purpose = "train" if role == "train" else "play"
+        raise ThewError(f"the engine cannot {purpose}: its Python lacks {', '.join(missing)}")
+    if role == "play":
+        from .player import Player
+
+        Player(channel).serve()
+    elif role == "train":
+        from .coach import Coach
+
+        Coach(channel).serve()
+    else:
+        channel.send("checked", python=sys.version.split()[0], trains=not lacks[1])
