@@ -177,7 +177,8 @@ def main() -> None:
                 write_text(RESULTS, json.dumps(results() | {row.name: result}, indent=1) + "\n")
         result = results()[row.name]
         verdict = f"misses: {', '.join(result['misses'])}" if result["misses"] else "passes"
-        return f"| {row.name} | {result['samples'] / 1e6:.1f}M | {result['seconds']} s | {'; '.join(result['figures'])} | {verdict} |"
+        cells = row.name, f"{result['samples'] / 1e6:.1f}M", f"{result['seconds']} s", "; ".join(result["figures"])
+        return f"| {' | '.join(cells)} | {verdict} |"
 
     print("| Row | Samples | Time on one core | Figures | Verdict |\n|---|---|---|---|---|")
     chosen = [row for row in all_rows() if not args.words or any(word in row.name for word in args.words)]

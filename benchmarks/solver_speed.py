@@ -100,9 +100,8 @@ def scaling() -> None:
     print(f"two threads over one, 1,024 monsters: {max(two for _, two in pairs) / max(one for one, _ in pairs):.2f}")
     for bodies in (50, 100, 200, 400):
         creature = centipede(bodies)
-        print(
-            f"{bodies} bodies: {1e9 / our_rate(creature, excitations(creature, COUNT, 20), False) / bodies:.1f} ns a body-step"
-        )
+        rate = our_rate(creature, excitations(creature, COUNT, 20), False)
+        print(f"{bodies} bodies: {1e9 / rate / bodies:.1f} ns a body-step")
     for count in (64, 256, 1024, 4096):
         rate = our_rate(monster, excitations(monster, count, 20), False)
         size = sum(table.nbytes for table in Simulation(monster, count)._storage.arrays.values()) / count

@@ -159,7 +159,9 @@ class Creature:
             if sum(reaches) > 0:
                 return sum(reaches) / len(reaches)
         centre = [sum(body.mass * body.centre[i] for body in self.bodies) / self.mass for i in range(3)]
-        spread = sum(body.mass * math.dist(body.centre, centre) ** 2 + sum(body.inertia[:3]) / 2 for body in self.bodies)
+        spread = sum(
+            body.mass * math.dist(body.centre, centre) ** 2 + sum(body.inertia[:3]) / 2 for body in self.bodies
+        )
         return 2 * math.sqrt(spread / self.mass)
 
     @cached_property

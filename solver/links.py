@@ -24,7 +24,8 @@ class Links:
 
 
 def merge_fixed(creature: Creature) -> Links:
-    of_body, first_body = np.zeros(len(creature.bodies), int), []
+    of_body = np.zeros(len(creature.bodies), int)
+    first_body: list[int] = []
     for index, body in enumerate(creature.bodies):
         if body.joint and body.joint.kind == "fixed":
             of_body[index] = of_body[creature.parents[index]]

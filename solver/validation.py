@@ -109,7 +109,9 @@ def _check_joint(joint: Joint, where: str) -> None:
     _require(abs(cosines).max() < 0.02, f"{where}: the axes of a joint must be at right angles")
     for index, axis in enumerate(joint.axes):
         lower, upper = axis.range
-        _require(lower <= 0 <= upper and lower < upper, f"{where}: each range runs from below zero, the stance, to above")
+        _require(
+            lower <= 0 <= upper and lower < upper, f"{where}: each range runs from below zero, the stance, to above"
+        )
         _require(max(-lower, upper) <= math.pi + ROUNDING, f"{where}: ranges are in radians, from -3.1416 to 3.1416")
         _require(min(axis.stiffness, axis.damping) >= 0, f"{where}: stiffness and damping must not be negative")
         if index == 1 and len(joint.axes) == 3:

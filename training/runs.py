@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
@@ -31,7 +31,7 @@ class RunSettings:
     learner: str = "ppo"
     network: str = "mlp"
     control: str = "reflex"
-    ppo: PpoSettings = PpoSettings()
+    ppo: PpoSettings = field(default_factory=PpoSettings)
 
 
 class Run:

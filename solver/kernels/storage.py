@@ -1,5 +1,6 @@
 """The memory behind a `Directory`, and access to it by creature from NumPy."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ class Storage:
         self.groups = -(-count // WIDTH)
         threads = min(threads, self.groups)
         bounds = [self.groups * thread // threads for thread in range(threads + 1)]
-        self.shares = list(zip(bounds, bounds[1:], strict=False))
+        self.shares = list(pairwise(bounds))
         self.arrays: dict[str, Array] = {}
         self.addresses = np.zeros((self.groups, len(directory.entries()), 2), np.int64)
         self._records = {name: record for name, (record, _) in directory.entries().items()}

@@ -37,7 +37,8 @@ def test_the_same_bits_whatever_the_batch(creature, drive, ground):
 
 def test_the_same_motion_with_eight_lanes_as_with_sixteen():
     code = (
-        "import numpy as np; from thew.solver import Simulation; from thew.addon.samples.catalogue import sample_creature\n"
+        "import numpy as np; from thew.solver import Simulation\n"
+        "from thew.addon.samples.catalogue import sample_creature\n"
         "sim = Simulation(sample_creature('quadruped'), 20); rng = np.random.default_rng(0)\n"
         "for _ in range(5): sim.step(rng.random(sim.activation.shape))\n"
         "print(*sim.qpos.ravel())"

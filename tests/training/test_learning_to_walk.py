@@ -75,7 +75,8 @@ def test_a_policy_file_alone_plays_the_same_without_pytorch(run, tmp_path):
         "--gif",
         str(tmp_path / "a.gif"),
     ]
-    code = f"import sys; from thew.cli.main import execute; assert execute({arguments}) == 0; assert not {{'torch', 'bpy'}} & set(sys.modules)"
+    code = f"import sys; from thew.cli.main import execute; assert execute({arguments}) == 0\n"
+    code += "assert not {'torch', 'bpy'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
     take = load_take(tmp_path / "take.npz")
     np.testing.assert_array_equal(take.positions, play(load_policy(run), 2).take.positions)

@@ -21,7 +21,6 @@ from .rollout import Learnable, Rollout, advantages
 from .settings import PpoSettings
 
 RATE_RANGE = 2e-5, 3e-3
-LEAST_NOISE = 0.05
 
 
 @dataclass(frozen=True)
@@ -166,7 +165,7 @@ class Ppo:
         )
         self._critic_optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 - 0.6 * progress)
         ceiling = settings.first_noise * (settings.last_noise / settings.first_noise) ** progress
-        self.log_noise.data.clamp_(math.log(min(LEAST_NOISE, ceiling)), math.log(ceiling))
+        self.log_noise.data.clamp_(math.log(ceiling * settings.noise_band), math.log(ceiling))
 
     def _tensor(self, values: Array) -> Tensor:
         return torch.from_numpy(np.ascontiguousarray(values)).to(self.device)

@@ -44,7 +44,7 @@ class Mlp(nn.Module):
             self.symmetrise_weights()
 
     def forward(self, senses: Tensor, state: Tensor, fresh: Tensor) -> tuple[Tensor, Tensor]:
-        """Senses (time, creatures, senses), the state before them, and where episodes begin: outputs and the state after."""
+        """From senses (time, creatures, senses), the state before and where episodes begin: outputs and state."""
         values = senses.flatten(0, 1)
         for layer in self._linears[:-1]:
             values = _apply(layer, values).relu_()

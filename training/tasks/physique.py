@@ -68,7 +68,7 @@ class Physique:
 
 
 def _reach(creature: Creature) -> Array:
-    """The policy moves the legs and the trunk. Heads, tails and arms keep their stance by reflex, which looks calmer."""
+    """The policy moves the legs and the trunk. Heads, tails and arms are left to the reflex, which looks calmer."""
     in_legs = [creature.body_index[name] for leg in creature.legs for name in leg.bodies]
     carries_leg = ancestry(creature)[in_legs].any(0)
     reach = []

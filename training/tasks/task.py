@@ -27,7 +27,7 @@ class Task:
     gaits: tuple[str, ...] = ("walk",)  # names; "walk", "run" and "all" are chosen to suit the legs
     pace: float = 1.0  # scales every speed
     speed_spread: float = 0.0  # 0: each gait's usual speed; 1: any in its range
-    sideways: float = 0.0  # the fastest order to go sideways or backwards
+    sideways: float = 0.0  # the fastest order to go backwards; sideways is 40% of it
     turning: float = 0.0  # the largest change of heading, in turns
     halting: float = 0.0  # the chance of an order to stand still
     order_steps: int = 150

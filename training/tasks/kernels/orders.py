@@ -28,7 +28,7 @@ from .layout import PLACE, SHIFT, STEP, TRAVEL, Arena
 ACCELERATION = 0.18
 WALKING_DUTY = 0.62
 FASTEST_TURN = 0.04  # turns in a unit of time, at a walk
-SLOWEST_STRIDE_SPEED = 0.25  # below it strides shorten but come no slower
+SLOWEST_STRIDE_SPEED = 0.33  # below it strides shorten but come no slower
 GAIT_CHANGE = 0.75  # the rate at which one gait gives way to the next
 PATTERN_LEAD = 0.12  # time by which the pattern runs ahead of the clock, as limbs lag their targets
 FARTHEST_SHIFT = 0.3
@@ -89,7 +89,7 @@ def _order_travel(arena: Arena, due: Mask) -> None:
     # Only at the first gait, the walk, does it go sideways, backwards or round on the spot.
     crabs = (uniform(arena, due) < 0.4) & (gait < 0.5) & (rules.sideways > 0.0)
     speed = where(crabs, either_way(arena, due) * rules.sideways, speed)
-    sideways = where(crabs, either_way(arena, due) * rules.sideways, 0.0)
+    sideways = where(crabs, either_way(arena, due) * rules.sideways * 0.4, 0.0)  # or the legs would cross
     heading = order.heading + either_way(arena, due) * rules.turning
     order.speed = where(due, where(halts, 0.0, speed * rules.pace), order.speed)
     order.sideways = where(due, where(halts, 0.0, sideways * rules.pace), order.sideways)
