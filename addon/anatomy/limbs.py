@@ -24,6 +24,9 @@ def find_legs(survey: Survey, tree: Tree) -> list[Limb]:
     """Limbs that reach down to the floor, wherever the lowest of them puts it."""
     sides = [limb for top in side_branches(survey, tree) for limb in _downward_paths(survey, tree, top)]
     legs = _standing(survey, [leg for path in sides if (leg := _as_leg(survey, tree, path))])
+    # The chains of a long skirt or coat nearly reach the floor too, but are all one sheet.
+    floor = min((leg.tip[2] for leg in legs), default=0)
+    legs = [leg for leg in legs if leg.tip[2] < floor + SOLE or _stands_free(survey, tree, leg.joints)]
     middles = [
         leg
         for top in tree.parents
@@ -58,7 +61,24 @@ def find_arms(survey: Survey, tree: Tree, legs: list[Limb]) -> list[Limb]:
             path = _without_twists(survey, tree, _without_girdle(survey, tree, path, tip))
             most = recipe.MOST_ARM_BODIES + (len(path) > 6)
             arms.append(Limb(_strongest_joints(survey, tree, path, tip, most, keep_last=False), tip))
-    return arms
+    return [arm for arm in arms if not _is_ear(survey, tree, arm, arms + legs)]
+
+
+def _is_ear(survey: Survey, tree: Tree, limb: Limb, limbs: list[Limb]) -> bool:
+    """Long ears, horns and pigtails grow where the midline ends, beyond a much stouter pair of front limbs."""
+
+    def base(each: Limb) -> int:
+        way = tree.path(tree.root, each.joints[0])[:-1]
+        return next((part for part in reversed(way) if survey.is_central(part)), tree.root)
+
+    def volume(each: Limb) -> float:
+        return float(survey.volumes[tree.below(each.joints[0])].sum())
+
+    skull = base(limb)
+    beyond = sum(survey.volumes[part] for part in tree.below(skull)[1:] if survey.is_central(part))
+    behind = tree.path(tree.root, skull)[1:-1]
+    stouter = any(base(other) in behind and volume(other) > 2 * volume(limb) for other in limbs)
+    return stouter and beyond < 0.25 * survey.volumes[skull]
 
 
 def _stands_free(survey: Survey, tree: Tree, path: list[int]) -> bool:

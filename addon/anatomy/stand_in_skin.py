@@ -21,14 +21,21 @@ def stand_in_skin(rig: RigData) -> Skin:
     for bone in bones:
         children.get(rig.parents[bone], []).append(bone)
     # A root on the floor is a handle, not a limb.
-    handles = [b for b in bones if rig.parents[b] < 0 and children[b] and heads[b, 2] < floor + 0.02 * size]
-    bones = [b for b in bones if b not in handles or heads[children[b], 2].max() < floor + 0.1 * size]
+    handles = [-1]
+    for bone in bones:
+        on_top = rig.parents[bone] in handles or rig.parents[bone] not in children
+        if on_top and children[bone] and heads[bone, 2] < floor + 0.02 * size:
+            rise = heads[children[bone], 2].max() - floor
+            handles += [bone] * bool(rise > 0.1 * size or np.allclose(heads[children[bone]], heads[bone]))
+    bones = [bone for bone in bones if bone not in handles]
     ends = tails.copy()
     beyond = np.zeros(len(heads))
     below = {bone: [bone] for bone in bones}
     for bone in reversed(bones):
-        if len(children[bone]) == 1:
-            ends[bone] = heads[children[bone][0]]
+        # Importers point tails anywhere, so a bone runs to its children unless it ends at one of them.
+        gaps = np.linalg.norm(heads[children[bone]] - tails[bone], axis=1)
+        if len(gaps) == 1 or (len(gaps) and gaps.min() > 0.7 * length(tails[bone] - heads[bone])):
+            ends[bone] = heads[children[bone]].mean(0)
         below[bone] += [each for child in children[bone] for each in below[child]]
         branches = beyond[children[bone]]
         # A spray of fingers loads a wrist no more than one of them does, and a face is light however many its bones.

@@ -47,6 +47,7 @@ class Survey:
             self.centres[part] = (self.inside[part] if len(self.inside[part]) > 20 else self.skin[part]).mean(0)
         twins = twins_of(self.heads[self.parts], self.centres[self.parts], rig.depths[self.parts], self.size)
         self.twins = {part: self.parts[twin] for part, twin in zip(self.parts, twins, strict=True) if twin >= 0}
+        self._inherit_sides()
 
     def is_central(self, part: int) -> bool:
         return self.twins.get(part) == part
@@ -104,8 +105,27 @@ class Survey:
         poses = np.concatenate([clip.poses[:, :, :3, :3] for clip in self.rig.clips])
         return unit(poses.swapaxes(2, 3)).swapaxes(2, 3) @ self.rig.rest[:, :3, :3].swapaxes(1, 2)
 
+    def _inherit_sides(self) -> None:
+        """Where the rest pose is lopsided, twins' children are twins, and a turned neck or tail is still midline."""
+        for part in self.parts:
+            children, twin = self._offspring(part), self.twins.get(part)
+            if twin == part and len(children) == 1:
+                self.twins.setdefault(children[0], children[0])
+            if twin is None or twin == part:
+                continue
+            for child in (each for each in children if self.twins.get(each, each) == each):
+                span = length(self.heads[child] - self.heads[part])
+                free = [each for each in self._offspring(twin) if self.twins.get(each, each) == each]
+                misses = {each: abs(length(self.heads[each] - self.heads[twin]) - span) for each in free}
+                if free and misses[other := min(free, key=misses.__getitem__)] <= 0.1 * span:
+                    self.twins |= {child: other, other: child}
+
+    def _offspring(self, part: int) -> list[int]:
+        return [child for child, above in self.forebears.items() if above == part]
+
     def _centre_on_plane(self, bones: Array) -> None:
-        heads = transformed(self.space, self.rig.heads[bones])
+        depths = self.rig.depths[bones]
+        heads = transformed(self.space, self.rig.heads[bones[depths <= np.quantile(depths, 0.5)]])
         offset = transformed(self.space, self.measure.surface.points)[:, 1].mean()
         for _ in range(3):
             twins, misses = nearest(heads * [1, -1, 1] + [0, 2 * offset, 0], heads)

@@ -32,9 +32,9 @@ def mirror_plane(heads: Array, depths: Array, skin: Array, hints: Array) -> tupl
             offset = float(np.median((heads + heads[twins])[close] @ normal) / 2)
         # Real twins are equally deep in the hierarchy, unlike the two ends of a spine.
         aside = abs(heads @ normal - offset) > 0.01 * size
-        joints = (
-            np.exp(-misses / (0.03 * size)) * np.where(aside, np.where(depths == depths[twins], 2, 0.7), 1)
-        ).mean()
+        fits = np.exp(-misses / (0.03 * size)) * np.where(aside, np.where(depths == depths[twins], 2, 0.7), 1)
+        # Hips and shoulders stay symmetric in a rest pose that leaves the hands and feet anywhere.
+        joints = np.average(fits, weights=1 / (2.0 + depths - depths.min()) ** 2)
         is_chain = len(np.unique(depths)) > 0.7 * len(depths)
         if is_chain and not aside.any() and np.ptp(heads @ np.cross(normal, [0, 0, 1])) > 2.5 * np.ptp(skin[:, 2]):
             joints += 1  # a snake

@@ -186,6 +186,44 @@ def test_sprawled_legs_are_counted_and_fangs_are_not(pairs):
     assert_sound(set_up(rig_of(spider_rows(pairs))), 2 * pairs)
 
 
+@pytest.mark.parametrize("kind", ROWS)
+def test_long_ears_are_no_arms(kind):
+    base = np.add(ROWS[kind]["head"][1], (0.05, -0.03, 0.06 if kind == "quadruped" else 0.28))
+    joints = base + np.outer([0, 1, 2], (0.05, 0, 0.17))
+    ears = {"ear.L": ("head", *joints[:2], 0.04), "tip.L": ("ear.L", *joints[1:], 0.04)}
+    creature = set_up(rig_of(ROWS[kind] | ears))
+    assert (tree(creature), body(creature, "head").role) == (tree(clean(kind)), "head")
+
+
+def test_a_long_skirt_is_no_legs():
+    rows = dict(BIPED)
+    for name, y in (("front", -0.15), ("back", 0.15)):
+        rows[f"{name}.L"] = ("hips", (0.1, 0.6 * y, 0.95), (0.15, y, 0.5), (0.25, 0.01))
+        rows[f"{name} hem.L"] = (f"{name}.L", (0.15, y, 0.5), (0.2, 2 * y, 0.1), (0.3, 0.01))
+    rig = rig_of(rows)
+    (skin,) = rig.skins
+    hems = [bone for bone, name in enumerate(rig.bone_names) if "hem" in name]
+    beside = np.arange(len(rig.parents))
+    beside[hems] = hems[::-1]
+    weights = skin.weights * [0.7, 0.3]
+    cloth = replace(skin, bones=np.c_[skin.bones, beside[skin.bones]], weights=weights)
+    assert tree(set_up(replace(rig, skins=(cloth,)))) == tree(clean("biped"))
+
+
+def test_a_rest_pose_in_mid_stride_with_the_head_turned():
+    rig = rig_of(QUADRUPED)
+    turns = np.tile(np.eye(4), (len(rig.parents), 1, 1))
+    wishes = {"thigh.L": (0, 0.3), "arm.R": (0, -0.3), "neck": (2, 0.6), "tail1": (2, 0.6)}
+    for bone, (name, parent) in enumerate(zip(rig.bone_names, rig.parents, strict=True)):
+        axis, angle = wishes.get(name, (0, 0))
+        turns[bone] = turns[max(parent, 0)] @ turn_about(rig.heads[bone], np.eye(3)[axis], angle)
+    (skin,) = rig.skins
+    vertices = np.einsum("vij,vj->vi", turns[skin.bones[:, 0], :3], np.c_[skin.vertices, np.ones(len(skin.bones))])
+    creature = set_up(replace(rig, rest=turns @ rig.rest, skins=(replace(skin, vertices=vertices),)))
+    assert [(b.name, b.role) for b in creature.bodies] == [(b.name, b.role) for b in clean("quadruped").bodies]
+    assert creature.mirror_bodies == clean("quadruped").mirror_bodies
+
+
 def test_legs_of_one_bone_each():
     rows = dict(list(BIPED.items())[:4]) | {"leg.L": ("hips", (0.1, 0, 0.92), (0.1, 0, 0), (0.15, 0.25))}
     assert_sound(set_up(rig_of(rows)), 2)
