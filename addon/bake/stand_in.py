@@ -91,6 +91,9 @@ def standing_in(armature: bpy.types.Object, bones: Collection[str], settings: di
         cleanup.callback(bpy.data.objects.remove, anchor)
         copy = armature.copy()  # Blender points the copy's constraints and drivers at the copy
         cleanup.callback(bpy.data.objects.remove, copy)
+        for each in (copy, data):
+            if each.override_library:  # a copy of an override is one too, and could not be edited
+                each.make_local(clear_liboverride=True)
         copy.name = data.name = _NAME
         data.animation_data_clear()
         data.pose_position = "POSE"
@@ -118,8 +121,11 @@ def _keep_only_bones(copy: bpy.types.Object, scene: bpy.types.Scene, bones: Coll
     layer = scene.view_layers[0]
     layer.update()
     layer.objects.active = copy
-    with bpy.context.temp_override(scene=scene, view_layer=layer, active_object=copy, object=copy):
-        if bpy.ops.object.mode_set.poll() and "FINISHED" in bpy.ops.object.mode_set(mode="EDIT"):
+    with (
+        bpy.context.temp_override(scene=scene, view_layer=layer, active_object=copy, object=copy),
+        suppress(RuntimeError),
+    ):
+        if "FINISHED" in bpy.ops.object.mode_set(mode="EDIT"):  # if Blender refuses, the bake is only slower
             for bone in [bone for bone in copy.data.edit_bones if bone.name not in bones]:
                 copy.data.edit_bones.remove(bone)
             bpy.ops.object.mode_set(mode="OBJECT")
