@@ -53,7 +53,7 @@ def _repertoire(homes: Array) -> dict[str, Gait]:
             gait("trot", alternating, 0.48, 1.85, 0.9, 0.4, 0.65, 0.9),
             gait("pace", right / 2, 0.52, 1.75, 0.8, 0.4, 0.6, 0.8),
             gait("bound", row / 2, 0.4, 1.65, 1.0, 0.65, 0.8, 0.95),
-            gait("gallop", right * 0.13 + row * 0.42, 0.31, 1.95, 1.1, 0.85, 1.05, 1.2),
+            gait("gallop", right * 0.11 + row * 0.36, 0.27, 2.0, 1.1, 0.85, 1.05, 1.2),
         ]
         return {each.name: each for each in gaits} | {"run": gaits[-1]}
     if len(homes) > 4:

@@ -15,7 +15,7 @@ from .stepping_pattern import PARTS, find_pattern
 
 REFLEX_STIFFNESS = 3.0  # excitation for each radian from the target
 REFLEX_DAMPING = 0.35  # at most; a light limb cannot take this much through its muscles' delay
-TAIL_STIFFNESS = 1.0  # softer, so that it follows the body
+TAIL_STIFFNESS = 1.5  # softer, so that it follows the body
 LEG_REACH = 0.3  # radians for each unit of action
 TRUNK_REACH = 0.12
 

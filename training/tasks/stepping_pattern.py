@@ -15,6 +15,7 @@ AHEAD = 0.38
 ASIDE = 0.12
 ARM_SWING = 0.8  # radians at the shoulder for each leg length that a foot travels
 RUNNING_ELBOW = 1.2  # radians
+RUNNING_TAIL = 0.8  # radians, if it hangs straight down
 # The angles for: a leg length ahead, its square, a leg length aside, a lift, a crouch as deep, and running.
 PARTS = ("ahead", "arc", "aside", "lift", "crouch", "running")
 
@@ -62,17 +63,32 @@ def find_pattern(creature: Creature) -> Pattern:
         legs[axes] = index
     if len(creature.legs) == 2:
         _swing_arms(creature, legs, angles)
+    _raise_tails(creature, angles)
     return Pattern(legs, angles, reach)
+
+
+def _hang(creature: Creature, body: int) -> Array:
+    """The direction from a body's pivot to the centre of all that it carries."""
+    parts = [creature.bodies[each] for each in np.flatnonzero(ancestry(creature)[:, body])]
+    return unit(
+        np.average([part.centre for part in parts], 0, [part.mass for part in parts]) - creature.bodies[body].pivot
+    )
+
+
+def _raise_tails(creature: Creature, angles: Array) -> None:
+    """A tail that droops streams out behind in a run."""
+    for index, (body, axis) in enumerate(creature.axes):
+        if creature.bodies[body].role == "tail" != creature.bodies[creature.parents[body]].role:
+            angles[index, 5] = RUNNING_TAIL * unit(axis.direction)[1] * max(-_hang(creature, body)[2], 0)
 
 
 def _swing_arms(creature: Creature, legs: Array, angles: Array) -> None:
     """Each shoulder follows the foot of the other side, and elbows bend for running."""
-    homes, carried = foot_homes(creature), ancestry(creature)
+    homes = foot_homes(creature)
     for index, (body, axis) in enumerate(creature.axes):
         arm, parent = creature.bodies[body], creature.bodies[creature.parents[body]]
         if arm.role == "arm" and parent.role != "arm" and arm.joint and arm.joint.kind == "driven":
-            parts = [creature.bodies[each] for each in np.flatnonzero(carried[:, body])]
-            hang = unit(np.average([p.centre for p in parts], 0, [p.mass for p in parts]) - arm.pivot)
+            hang = _hang(creature, body)
             legs[index] = np.argmin(homes[:, 1] * np.sign(arm.pivot[1]))
             angles[index, 0] = ARM_SWING * np.cross(unit(axis.direction), hang)[0] * max(-hang[2], 0)
         elif (
