@@ -12,7 +12,7 @@ import bpy
 import gpu
 from ui_driver import Window, arguments, checked, install, play, settle, thew
 
-REDRAWS = 60
+REDRAWS = 40
 IDLE_SECONDS = 3
 SWITCHES = ("show_colliders", "show_limits", "show_mass")
 

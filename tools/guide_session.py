@@ -115,10 +115,10 @@ def session() -> Iterator[None]:
     yield from take("check", "check notes bake")
 
     yield from sample("monster")
-    settings.handles, settings.show_colliders, settings.show_limits = "NONE", True, True
+    settings.handles, settings.show_colliders = "NONE", True
     efforts = {muscle.name: max(math.sin(2.1 * i), 0) for i, muscle in enumerate(draft().plan.muscles)}
     thew("addon.ui.overlay.drawing").show_activations(bpy.context.object, efforts)
-    yield from frame(distance=1.8)
+    yield from frame(distance=2.1)
     yield from take("overlay", "overlay")
 
 

@@ -14,7 +14,7 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Euler, Vector
 
 EXTENSION = "bl_ext.user_default.thew"
-ROW_STEP = 14  # pixels; less than a button's height, so that a scan misses none
+ROW_STEP = 18  # pixels; less than a button's height, so that a scan misses none
 
 
 def arguments():
@@ -179,12 +179,13 @@ class Window:
                 return bpy.context.window_manager.clipboard
         return ""
 
-    def find_button(self, wanted, across=0.6):
+    def find_button(self, wanted, across=0.6, below=None):
         """Run the mouse down the sidebar, `across` of the way from its left, to the button that says `wanted`."""
         sidebar, seen = self.region("UI"), []
         x = round(sidebar.x + across * sidebar.width)
-        for _ in range(4):
-            for y in range(sidebar.y + sidebar.height - ROW_STEP, sidebar.y, -ROW_STEP):
+        top = sidebar.y + sidebar.height
+        for start in (below[1] if below else top, top, top, top):
+            for y in range(start - ROW_STEP, sidebar.y, -ROW_STEP):
                 yield from self.move((x, y))
                 seen.append(self.under_mouse())
                 if seen[-1] == wanted or seen[-1].startswith(f"bpy.ops.{wanted}("):

@@ -29,5 +29,6 @@ def run_in_window(blender, script, folder, seconds=600):
         timeout=seconds,
     )
     # Blender prints an exception in a panel or a handler, and carries on.
-    assert done.returncode == 0 and "Traceback" not in done.stdout and "Error" not in done.stdout, done.stdout
+    raised = "Traceback" in done.stdout or "Error" in done.stdout
+    assert done.returncode == 0 and not raised, f"Blender ended with status {done.returncode}:\n{done.stdout}"
     return done.stdout

@@ -69,10 +69,12 @@ def session():
     yield from window.drag(window.pixel(origin), window.pixel(origin - Vector((0, 0, 0.1))), cancel=True)
     assert plan() == drawn, "a cancelled drag changed the plan"
     yield from window.drag(window.pixel(origin), window.pixel(target))
-    yield from window.click((yield from window.find_button("thew.mirror_muscle", BUTTON_COLUMN)))
-    yield from window.click((yield from window.find_button("thew.pick_body", BUTTON_COLUMN)))
+    mirror = yield from window.find_button("thew.mirror_muscle", BUTTON_COLUMN, below=add)
+    yield from window.click(mirror)
+    eyedropper = yield from window.find_button("thew.pick_body", BUTTON_COLUMN, below=mirror)
+    yield from window.click(eyedropper)
     yield from window.click(window.pixel(knee.lerp(ankle, 0.6)))
-    yield from window.type_into((yield from window.find_button("mass")), "7.5")
+    yield from window.type_into((yield from window.find_button("mass", below=eyedropper)), "7.5")
     export(window, "edited.json")
 
     yield from window.move(window.middle)

@@ -110,6 +110,7 @@ def draw_labels() -> None:
     )
     pixels = (clip[:, :2] / np.maximum(clip[:, 3:], 1e-9) + 1) / 2 * (context.region.width, context.region.height)
     size = LABEL_SIZE * painting.pixel_size()
+    pixels[0, 1] += 1.4 * size * labels[0][2]  # the active body's keeps clear of its handle
     crowded = (np.abs(pixels[:, None] - pixels) < (4.2 * size, 1.3 * size)).all(2)
     covered = clip[:, 3] <= 0
     blf.size(0, size)
@@ -119,7 +120,7 @@ def draw_labels() -> None:
         if not covered[index]:  # where labels would overlap, the heaviest body's shows
             covered |= crowded[index]
             blf.color(0, *(colours.ACTIVE if active else colours.NEEDLE))
-            blf.position(0, pixels[index, 0] - 1.5 * size, pixels[index, 1] + (1.1 if active else -0.3) * size, 0)
+            blf.position(0, pixels[index, 0] - 1.5 * size, pixels[index, 1] - 0.3 * size, 0)
             blf.draw(0, mass_text(context.scene, kilograms))
     blf.disable(0, blf.SHADOW)
 
