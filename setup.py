@@ -13,5 +13,6 @@ parts = find_packages(include=["addon*", "cli*", "solver*", "training*"])
 setup(
     package_dir={"thew": "."},
     packages=["thew", *(f"thew.{part}" for part in parts)],
+    package_data={"thew.addon.engine": ["policies/*.safetensors"]},
     cmdclass={"build_py": BuildWithoutThisFile},
 )

@@ -9,7 +9,9 @@ from types import ModuleType
 
 import bpy
 
-from .ui import bake, storage, workbench
+from .ui import bake, preferences, pulse, storage, workbench
+from .ui.direct import panel as direct_panel
+from .ui.direct import settings as direct_settings
 from .ui.operators import bodies as body_operators
 from .ui.operators import creature as creature_operators
 from .ui.operators import muscles as muscle_operators
@@ -19,11 +21,18 @@ from .ui.panels import bodies as body_panels
 from .ui.panels import creature as creature_panels
 from .ui.panels import menus
 from .ui.panels import muscles as muscle_panels
+from .ui.preview import drawing as preview_drawing
+from .ui.preview import operators as preview_operators
+from .ui.preview import panel as preview_panel
+from .ui.preview import playing, stage
 from .ui.settings import body as body_settings
 from .ui.settings import creature as creature_settings
 from .ui.settings import muscle as muscle_settings
 from .ui.settings import scene as scene_settings
 from .ui.tools import clicking, dragging, gizmos
+from .ui.train import operators as train_operators
+from .ui.train import panel as train_panel
+from .ui.train import settings as train_settings
 
 # Property groups come before whatever points at them, and panels in the order that the tab shows them.
 MODULES: tuple[ModuleType, ...] = (
@@ -46,6 +55,18 @@ MODULES: tuple[ModuleType, ...] = (
     muscle_panels,
     body_panels,
     bake,
+    pulse,
+    preferences,
+    train_settings,
+    direct_settings,
+    stage,
+    preview_operators,
+    playing,
+    train_operators,
+    preview_drawing,
+    train_panel,
+    preview_panel,
+    direct_panel,
 )
 
 _undo = ExitStack()

@@ -15,7 +15,7 @@ FOR_REPORTS = ("matplotlib", "pillow")
 CPU_WHEELS = "https://download.pytorch.org/whl/cpu"  # on Linux, the usual index has only the CUDA build, of gigabytes
 DOWNLOADS = {
     False: "NumPy, Numba, SciPy and safetensors: about 120 MB to download, 0.5 GB on disk",
-    True: "NumPy, Numba, SciPy, safetensors, Matplotlib and PyTorch for the CPU: about 350 MB to download, 1.4 GB on disk",
+    True: "NumPy, Numba, SciPy, safetensors, Matplotlib, PyTorch for the CPU: about 350 MB to download, 1.4 GB on disk",
 }
 _FINISHED = "thew-engine.txt"  # written last, so a folder without it holds a broken install
 

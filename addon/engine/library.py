@@ -34,6 +34,10 @@ class Entry:
     def run(self) -> Path | None:
         return self.path.parent if self.kind in ("best", "checkpoint") else None
 
+    def suits(self, bones: Collection[str]) -> bool:
+        """Most of its bones will do, so that a run is still found after the rig has been edited."""
+        return len(self.bones.intersection(bones)) > (0.99 if self.kind == "shipped" else 0.7) * len(self.bones)
+
     @property
     def label(self) -> str:
         names = {"shipped": f"{self.task} (ready-made)", "checkpoint": f"{self.path.parent.name}, checkpoint"}
@@ -52,13 +56,9 @@ def search(places: list[Path], bones: Collection[str]) -> Iterator[Entry | None]
             for path in sorted(place.iterdir()) if place.is_dir() else [place]:
                 if path.name.startswith("."):
                     continue
-                if path.suffix == ".safetensors" and (path == place or path not in places):
+                if path.suffix == ".safetensors":
                     with suppress(ThewError):
-                        entry = entry_at(path)
-                        # Most of its bones will do, so that a run is still found after the rig has been edited.
-                        if len(entry.bones.intersection(bones)) > (0.99 if entry.kind == "shipped" else 0.7) * len(
-                            entry.bones
-                        ):
+                        if (entry := entry_at(path)).suits(bones):
                             yield entry
                 elif depth and path.is_dir():
                     waiting.append((path, depth - 1))

@@ -12,6 +12,7 @@ from ..bake.baking import bake_steps
 from ..bake.options import BakeReport
 from ..bake.steps import Steps, finish
 from .bake_settings import bake_options, option_properties
+from .preview.stage import leave_preview
 from .reporting import reports_errors, sentence
 from .sidebar import active_armature, redraw_viewports
 
@@ -75,6 +76,7 @@ class THEW_OT_bake_take(bpy.types.Operator):
             raise ThewError("choose a take to bake")
         armature = active_armature(context)
         take = load_take(bpy.path.abspath(self.filepath))
+        leave_preview()  # it holds the rig in a pose, with its constraints off
         steps = bake_steps(armature, take, bake_options(self, armature), context.scene)
         if bpy.app.background or not self.options.is_invoke:
             return self._finished(finish(steps))

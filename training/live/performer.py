@@ -21,9 +21,11 @@ from ..tasks.environment import Order
 from ..tasks.kernels.layout import STEP, SUBSTEPS
 from . import pilot
 from .first_pose import take_pose
-from .shot import AHEAD, AS_TRAINED, CHASE, FOLLOW, GAITS, Shot, floor_grid, muscle_groups
+from .shot import AHEAD, AS_TRAINED, CHASE, FOLLOW, GAITS, Shot, floor_grid, home_body, muscle_groups
 
 RETAKE_VARIATION = 0.06  # of each muscle's strength, when the seed changes in mid-shot
+LEAN = 0.35  # how far it carries its weight away from a leg with no strength, as a share of the way to that foot
+HURRY = 1.8  # how much faster the gait's clock runs over a leg with no strength than over a sound one
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,7 @@ class Performer:
         root = between(both("whole.centre") + both("whole.centre_error") - both("whole.root_to_centre"))[:, 0]
         frames = {"root": root * stepper.units.length, "turns": unit(between(turns))[:, links.of_body]}
         frames["activations"] = between(both("muscles.activation"))[..., 0]
-        if self._environment:
+        if self.environment:
             frames["senses"] = both("senses.value")[0, ..., 0]
         if self.shot.cues["hills"].any() or self.shot.grounds:
             places = zip(pairs[0], frames["root"], strict=True)
@@ -115,13 +117,15 @@ class Performer:
 
     def _begin(self) -> None:
         cue, policy = self.shot.cues[0], self.policy
-        environment = self._environment = policy and environment_for(policy, 1, "perform", int(cue["seed"]))
+        environment = self.environment = policy and environment_for(policy, 1, "perform", int(cue["seed"]))
         stepper = self._stepper = environment.stepper if environment else Stepper(self.creature, 1, 1, True)
         self._storage = environment.storage if environment else stepper.storage
         self._seconds_per_step = STEP * stepper.units.time
         # A group that the shot does not name gets the plain value, which is put after the others.
         groups = {name: index for index, name in enumerate(self.shot.groups)}
         self._group_of = np.array([groups.get(name, -1) for name in muscle_groups(self.creature)], int)
+        homes = [home_body(self.creature, muscle).name for muscle in self.creature.muscles]
+        self._leg_muscles = [np.isin(homes, leg.bodies) for leg in self.creature.legs]
         self._routes: dict[int, Array] = {}
         self._gaits: dict[int, str | None] = {}
 
@@ -167,7 +171,7 @@ class Performer:
             self._step()
 
     def _step(self) -> None:
-        last, step, environment = self._moments[-1], len(self._moments) - 1, self._environment
+        last, step, environment = self._moments[-1], len(self._moments) - 1, self.environment
         frame = int(step * self.shot.rate * self._seconds_per_step)
         cue = self.shot.cues[min(frame, len(self.shot.cues) - 1)].copy()
         ground, vigour, fall = last.ground, last.vigour, last.fall
@@ -181,6 +185,7 @@ class Performer:
                 self._storage.write("episode", "draws", chance.integers(2**22))
         self._set_body_and_world(cue, vigour)
         course = self._travel(cue, last)
+        self._favour_weak_legs(cue)
         self._storage.fill_spare_lanes()
         ending = ""
         if environment and self.policy:
@@ -210,8 +215,8 @@ class Performer:
         return replace(field, heights=field.heights + (level - field.height_at(place[0], place[1])))
 
     def _lay(self, ground: Plane | HeightField) -> None:
-        if self._environment:
-            self._environment.set_ground(ground)
+        if self.environment:
+            self.environment.set_ground(ground)
         else:
             self._stepper.scenery.set_ground(ground, self._stepper.everyone)
 
@@ -227,8 +232,28 @@ class Performer:
         for column, name in enumerate(("reflex_stiffness", "reflex_damping")):
             write("axes", name, physique.reflex[:, column] if physique else 0)
 
+    def _favour_weak_legs(self, cue: Any) -> None:
+        """A lame animal leans off its bad leg and hurries over it. Only the pattern that it steps to is changed."""
+        if not (self.environment and self.environment.task.orders == "travel"):
+            return
+        strength = np.append(cue["strength"], 1)[self._group_of].clip(0, 1)
+        weakness = cue["favouring"] * np.array(
+            [1 - strength[own].mean() if own.any() else 0 for own in self._leg_muscles]
+        )
+        self._storage.write(
+            "order", "weight", 0.0 - LEAN * weakness @ (self._storage.arrays["legs"]["home"] * (1, 1, 0))
+        )
+        if not weakness.any():
+            return
+        clock, cadence, duty, stepping = (
+            self._storage.read("guide", name).item() for name in ("clock", "cadence", "duty", "stepping")
+        )
+        bearing = np.cos(math.tau * (self._storage.read("feet", "phase")[0] - duty / 2))  # 1 in mid-stance
+        hurry = np.clip(HURRY * (weakness * bearing).sum(), -0.7, 1.0)
+        self._storage.write("guide", "clock", (clock + hurry * cadence * stepping * STEP) % 1)
+
     def _travel(self, cue: Any, last: _Moment) -> pilot.Course:
-        environment, units, way = self._environment, self._stepper.units, cue["travel"]
+        environment, units, way = self.environment, self._stepper.units, cue["travel"]
         if not environment or environment.task.orders != "travel":
             return last.course
         gait, speed = self._known_gait(int(cue["gait"])), None if np.isnan(cue["speed"]) else float(cue["speed"])
@@ -262,6 +287,6 @@ class Performer:
 
     def _known_gait(self, number: int) -> str | None:
         if number not in self._gaits:
-            known = self._environment and GAITS[number] in self._environment.gait_names()
+            known = self.environment and GAITS[number] in self.environment.gait_names()
             self._gaits[number] = GAITS[number] if known else None
         return self._gaits[number]

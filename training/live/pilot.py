@@ -12,6 +12,7 @@ LEAST_LEAD = 0.9
 BRAKING = 0.07  # well under what its guide allows, so that it never overshoots
 TURN_RATE = 0.11  # radians times leg lengths over time squared: the sideways pull that it takes bends with
 DOCKING = 0.7  # this near the mark it stops turning, and shuffles onto it
+CLOSING = 0.3  # the share of the way to the mark that it then covers in a unit of time
 SHUFFLE = 0.18
 ON_THE_MARK = 0.06
 OFF_THE_MARK = 0.5  # pushed this far, it walks back
@@ -47,14 +48,17 @@ def follow(before: Course, route: Array, place: complex, facing: float, speed: f
         reach = abs(miss) if shuffles else miss.real
         if reach < (OFF_THE_MARK if before.arrived else ON_THE_MARK):
             return Course(0.0, 0.0, facing, point, True)
-        wanted = miss / abs(miss) * min(speed, np.sqrt(2 * BRAKING * abs(miss)))
+        wanted = miss / abs(miss) * min(speed, CLOSING * abs(miss) + 0.015)
         sideways = float(np.clip(wanted.imag, -SHUFFLE, SHUFFLE)) * shuffles
         return Course(max(wanted.real, -SHUFFLE), sideways, facing, point)
     lead = max(LEAD * before.speed, LEAST_LEAD)
     aim = route[min(point + round(lead / SPACING), len(route) - 1)] - place
     coming = np.diff(route[point : point + round((1 + 2 * lead) / SPACING) : 10])
     bend = abs(np.angle(coming[1:] * coming[:-1].conj())).max(initial=1e-9) / (10 * SPACING)
-    most = min(np.sqrt(2 * BRAKING * max(left, abs(to_mark))), max(np.sqrt(TURN_RATE / bend), SHUFFLE))
+    most = min(
+        np.sqrt(2 * BRAKING * max(left - DOCKING / 2, abs(to_mark) - DOCKING / 2, 0.1)),
+        max(np.sqrt(TURN_RATE / bend), SHUFFLE),
+    )
     return Course(_turning(min(speed, most), aim, facing), 0.0, float(np.angle(aim)), point)
 
 

@@ -10,7 +10,6 @@ from ...solver.posing import Array
 from ...solver.schema import from_data
 from ...solver.take import Take, save_take
 from ...solver.validation import validated
-from ..playback import environment_for
 from ..policy import Policy, load_policy
 from ..trials import drop_test, hold_test
 from .checkpoints import checkpoint_policy
@@ -83,7 +82,8 @@ class Player:
         self._describe(policy)
 
     def _describe(self, policy: Policy) -> None:
-        environment = environment_for(policy, 1, "perform")
+        environment = self._performer.environment if self._performer else None
+        assert environment
         arrays = {"mean": policy.mean, "scale": policy.scale}
         for index, (weight, bias) in enumerate(policy.layers):
             arrays |= {f"weight{index}": weight, f"bias{index}": bias}

@@ -11,7 +11,7 @@ from typing import get_args
 
 import numpy as np
 
-from ...solver.creature import Creature, Role
+from ...solver.creature import Body, Creature, Muscle, Role
 from ...solver.errors import ThewError
 from ...solver.ground import HeightField
 from ...solver.posing import Array
@@ -23,6 +23,11 @@ GAITS = ("", "walk", "run", "trot", "pace", "bound", "gallop", "wave", "tripod")
 FLOOR_POINTS, FLOOR_SPACING = 25, 0.4  # of the patch of ground that goes with each frame; in leg lengths
 
 
+def home_body(creature: Creature, muscle: Muscle) -> Body:
+    """Of those that it touches, the one farthest from the root."""
+    return creature.bodies[max(creature.body_index[point.body] for point in muscle.path)]
+
+
 def muscle_groups(creature: Creature) -> tuple[str, ...]:
     """Each muscle's. One that the artist named stays as it is; legs and arms are told apart."""
     limbs = {body: leg.name for leg in creature.legs for body in leg.bodies}
@@ -31,7 +36,7 @@ def muscle_groups(creature: Creature) -> tuple[str, ...]:
             limbs.setdefault(body.name, limbs.get(body.parent or "", body.name))
     groups = []
     for muscle in creature.muscles:
-        body = creature.bodies[max(creature.body_index[point.body] for point in muscle.path)]
+        body = home_body(creature, muscle)
         own = muscle.group not in ("", *get_args(Role))
         groups.append(muscle.group if own else limbs.get(body.name, (muscle.group or body.role).title()))
     return tuple(groups)
@@ -40,7 +45,7 @@ def muscle_groups(creature: Creature) -> tuple[str, ...]:
 def plain_cues(frames: int, groups: int) -> Array:
     """One row for each frame, with nothing asked for."""
     whole = [(name, "<i8") for name in ("seed", "travel", "gait", "path", "ground", "limp")]
-    real = [(name, "<f8") for name in ("speed", "heading", "gap", "hills", "gravity", "friction")]
+    real = [(name, "<f8") for name in ("speed", "heading", "gap", "favouring", "hills", "gravity", "friction")]
     sizes = {"target": 2, "shove": 3, "strength": groups, "activation": groups}
     cues = np.zeros(frames, [*whole, *real, *((name, "<f8", (size,)) for name, size in sizes.items())])
     cues["speed"] = np.nan  # the gait's usual one

@@ -119,6 +119,8 @@ class Environment:
     def reset(self) -> Array:
         """Start everyone afresh, and return what they sense."""
         self.stepper.run(conclude, self.storage.addresses, True)
+        if self._world != (1, 1):
+            self._impose_world()
         return self.senses()
 
     def step(self, actions: Array) -> Outcome:

@@ -1,0 +1,1 @@
+"""Directing: settings and scene objects that become a shot."""

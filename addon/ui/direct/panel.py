@@ -1,0 +1,111 @@
+"""The Direct panel, with the world and the muscle groups under it."""
+
+import bpy
+import numpy as np
+
+from ....training.live.shot import AS_TRAINED, CHASE, FOLLOW, GAITS, muscle_groups
+from ..panels.parts import paragraph
+from ..preview.panel import EnginePanel, draw_note
+from ..preview.stage import Stage, current_stage
+from ..sidebar import active_armature
+
+
+def directed_armature(context: bpy.types.Context) -> bpy.types.Object | None:
+    """While a preview runs its own, so that the curve or the ground can be selected and edited."""
+    stage = current_stage()
+    return stage.armature if stage else active_armature(context)
+
+
+class DirectPanel(EnginePanel):
+    layout: bpy.types.UILayout
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return directed_armature(context) is not None and (current_stage() is not None or super().poll(context))
+
+    def columns(self) -> bpy.types.UILayout:
+        column = self.layout.column()
+        column.use_property_split = True
+        return column
+
+
+def beyond_its_training(stage: Stage) -> list[str]:
+    about, cues = stage.reel.about, stage.reel.shot.cues
+    if not about or (cues["travel"] == AS_TRAINED).all():
+        return []
+    guided = np.isin(cues["travel"], (FOLLOW, CHASE)).any() or cues["heading"].any()
+    if not about["travels"]:
+        asked = guided or not np.isnan(cues["speed"]).all()
+        return [f"It has learned to {about['task']}, so it stays where it is. Train Steer to direct it."] * bool(asked)
+    notes = [
+        f"It has not learned to {GAITS[i]}." for i in np.unique(cues["gait"]) if i and GAITS[i] not in about["gaits"]
+    ]
+    if not about["turns"] and (guided or not np.isnan(cues["speed"]).all()):
+        notes.append("It has learned only one speed, straight ahead, and may fall. Train Steer to direct it.")
+    if (cues["speed"] > (fastest := 1.2 * max(about["gaits"].values()))).any():
+        notes.append(f"It has never gone faster than about {fastest:.2g} m/s.")
+    return notes
+
+
+class THEW_PT_direct(DirectPanel, bpy.types.Panel):
+    bl_label = "Direct"
+    bl_order = 44
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: bpy.types.Context) -> None:
+        settings, layout, stage = directed_armature(context).thew_direct, self.columns(), current_stage()  # type: ignore[union-attr]
+        row = layout.row()
+        row.enabled = stage is None  # the pose is read as the preview begins
+        row.prop(settings, "start")
+        layout.prop(settings, "travel")
+        for name in {"AHEAD": ["heading"], "FOLLOW": ["path"], "CHASE": ["target", "gap"]}.get(settings.travel, []):
+            layout.prop(settings, name)
+        if settings.travel != "AS_TRAINED":
+            for name in ("gait", "use_speed", *["speed"] * settings.use_speed):
+                layout.prop(settings, name)
+        layout.prop(settings, "shove")
+        layout.prop(settings, "limp")
+        for note in [*stage.notes, *beyond_its_training(stage)] if stage else ():
+            draw_note(self.layout, context, note)
+
+
+class THEW_PT_direct_muscles(DirectPanel, bpy.types.Panel):
+    bl_label = "Muscle Groups"
+    bl_parent_id = "THEW_PT_direct"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: bpy.types.Context) -> None:
+        settings, stage = directed_armature(context).thew_direct, current_stage()  # type: ignore[union-attr]
+        present = set(muscle_groups(stage.creature)) if stage else settings.groups.keys()
+        if not present:
+            paragraph(self.layout, context, "Start a preview to list the groups.")
+            return
+        column = self.layout.column(align=True)
+        header = column.row(align=True)
+        for title in ("", "Strength", "Tense"):
+            header.label(text=title)
+        for group in (each for each in settings.groups if each.name in present):
+            row = column.row(align=True)
+            row.label(text=group.name, translate=False)
+            row.prop(group, "strength", text="")
+            row.prop(group, "activation", text="")
+        self.layout.prop(settings, "favouring")
+
+
+class THEW_PT_world(DirectPanel, bpy.types.Panel):
+    bl_label = "World"
+    bl_order = 46
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: bpy.types.Context) -> None:
+        settings, layout, stage = directed_armature(context).thew_direct, self.columns(), current_stage()  # type: ignore[union-attr]
+        for name in ("gravity", "friction", "hills", "ground"):
+            row = layout.row()
+            row.active = name != "hills" or not settings.ground
+            row.prop(settings, name)
+        for note in [stage.ground_problem, *(stage.ground.warnings if stage.ground else ())] if stage else ():
+            if note:
+                draw_note(self.layout, context, note)
+
+
+CLASSES = (THEW_PT_direct, THEW_PT_direct_muscles, THEW_PT_world)

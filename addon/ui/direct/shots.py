@@ -1,0 +1,129 @@
+"""From the armature's settings and their keyframes to a shot. No frame of the scene is evaluated."""
+
+from dataclasses import dataclass, field
+
+import bpy
+import numpy as np
+
+from ....solver.creature import Creature
+from ....solver.errors import ThewError
+from ....solver.posing import Array
+from ....training.live.shot import AHEAD, CHASE, FOLLOW, LONGEST_SECONDS, Shot, key_of, muscle_groups, plain_cues
+from ...anatomy.geometry import transformed
+from ...anatomy.placement import as_matrix
+from ...bake.history import active_fcurves
+from ..reporting import sentence
+from .scenery import SampledGround, curve_points
+
+
+@dataclass
+class Improvised:
+    """What was done by mouse and keys while it played, by frame of the shot."""
+
+    shoves: dict[int, Array] = field(default_factory=dict)  # body weights, in creature space
+    steering: dict[int, tuple[float, float]] = field(default_factory=dict)  # speed and degrees, from that frame on
+
+
+class Keys:
+    """An object's properties at each of some frames."""
+
+    def __init__(self, owner: bpy.types.Object, frames: range) -> None:
+        self._frames = frames
+        self._curves = {(c.data_path, c.array_index): c for c in active_fcurves(owner) if not (c.mute or c.is_empty)}
+
+    def of(self, holder: bpy.types.bpy_struct, name: str, index: int | None = None) -> Array:
+        kind, value = holder.bl_rna.properties[name], getattr(holder, name)
+        if curve := self._curves.get((holder.path_from_id(name), index or 0)):
+            values = np.array([curve.evaluate(frame) for frame in self._frames])
+            return values.clip(kind.hard_min, kind.hard_max) if kind.type == "FLOAT" else values.round()
+        value = kind.enum_items[value].value if kind.type == "ENUM" else value if index is None else value[index]
+        return np.full(len(self._frames), value, float)
+
+    def has(self, *paths: str) -> bool:
+        return any(path in paths for path, _ in self._curves)
+
+
+def world_from_creature(armature: bpy.types.Object, creature: Creature) -> Array:
+    assert creature.binding
+    matrix = np.array(armature.matrix_world) @ as_matrix(creature.binding.armature_from_creature)
+    if not np.linalg.det(matrix):
+        raise ThewError(f'"{armature.name}" is scaled to nothing')
+    return matrix
+
+
+def frame_rate(scene: bpy.types.Scene) -> float:
+    return scene.render.fps / scene.render.fps_base
+
+
+def shot_frames(scene: bpy.types.Scene, first: int) -> range:
+    return range(first, min(max(scene.frame_end, first + 1), first + int(LONGEST_SECONDS * frame_rate(scene))) + 1)
+
+
+def first_world(armature: bpy.types.Object, scene: bpy.types.Scene) -> list[float]:
+    """Gravity, friction and hills, as they are at the scene's first frame."""
+    keys, settings = Keys(armature, range(scene.frame_start, scene.frame_start + 1)), armature.thew_direct
+    gravity, friction, hills = (float(keys.of(settings, name)[0]) for name in ("gravity", "friction", "hills"))
+    return [gravity, friction, round(hills, 1)]
+
+
+def read_shot(
+    armature: bpy.types.Object,
+    scene: bpy.types.Scene,
+    creature: Creature,
+    first: int,
+    start: Array | None,
+    ground: SampledGround | None,
+    improvised: Improvised,
+) -> tuple[Shot, list[str]]:
+    """The shot, and what the director should know about it."""
+    settings, frames, notes = armature.thew_direct, shot_frames(scene, first), []
+    keys, groups = Keys(armature, frames), tuple(dict.fromkeys(muscle_groups(creature)))
+    from_world = np.linalg.inv(world_from_creature(armature, creature))
+    cues, paths = plain_cues(len(frames), len(groups)), {}
+    for name in ("seed", "travel", "gait", "gap", "limp", "favouring", "gravity", "friction"):
+        cues[name] = keys.of(settings, name)
+    cues["speed"] = np.where(keys.of(settings, "use_speed"), keys.of(settings, "speed"), np.nan)
+    cues["heading"] = np.degrees(keys.of(settings, "heading"))
+    cues["hills"] = 0 if ground else keys.of(settings, "hills").round(1)  # each value is a whole new ground
+    cues["ground"] = ground.key if ground else 0
+    shoves = np.transpose([keys.of(settings, "shove", axis) for axis in range(3)])
+    cues["shove"] = shoves @ (from_world[:3, :3] / np.linalg.norm(from_world[:3, :3], axis=1, keepdims=True)).T + 0.0
+    for index, name in enumerate(groups):
+        if group := settings.groups.get(name):
+            cues["strength"][:, index] = keys.of(group, "strength")
+            cues["activation"][:, index] = keys.of(group, "activation")
+
+    if FOLLOW in cues["travel"]:
+        try:
+            if not settings.path:
+                raise ThewError("choose a curve to follow")
+            points = curve_points(settings.path, from_world)
+            cues["path"], paths[key_of(points)] = key_of(points), points
+        except ThewError as error:
+            notes.append(f"{sentence(str(error))}.")
+    if CHASE in cues["travel"] and settings.target:
+        cues["target"] = transformed(from_world, _places(settings.target, frames))[:, :2]
+    elif CHASE in cues["travel"]:
+        cues["travel"][cues["travel"] == CHASE] = FOLLOW  # with no path, it stands
+        notes.append("Choose an object to chase.")
+    if keys.has("location", "rotation_euler", "rotation_quaternion"):
+        notes.append("The armature object has keys of its own, which carry the whole preview along.")
+
+    for frame, force in improvised.shoves.items():
+        cues["shove"][frame : frame + 1] += force
+    for frame, (speed, heading) in sorted(improvised.steering.items()):
+        cues["travel"][frame:], cues["speed"][frame:], cues["heading"][frame:] = AHEAD, speed, heading
+    return Shot(frame_rate(scene), groups, cues, paths, {ground.key: ground.field} if ground else {}, start), notes
+
+
+def _places(target: bpy.types.Object, frames: range) -> Array:
+    """Its own location keys are seen ahead. Any other movement is noticed as it happens."""
+    keys = Keys(target, frames)
+    if not keys.has("location"):
+        return np.tile(target.matrix_world.translation, (len(frames), 1))
+    places = np.transpose([keys.of(target, "location", axis) for axis in range(3)]) + target.delta_location
+    return (
+        transformed(np.array(target.parent.matrix_world @ target.matrix_parent_inverse), places)
+        if target.parent
+        else places
+    )

@@ -1,0 +1,1 @@
+"""Playing a policy on the rig, in the viewport."""

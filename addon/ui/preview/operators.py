@@ -1,0 +1,197 @@
+"""Starting, leaving and recording the preview."""
+
+from pathlib import Path
+
+import bpy
+from bpy.props import EnumProperty, StringProperty
+
+from ....solver.errors import ThewError
+from ...engine.library import BEST_NAME, entry_at, free_path
+from .. import pulse
+from ..preferences import needed_python, work_folder
+from ..reporting import reports_errors
+from ..sidebar import active_armature, needed_armature
+from . import shelf
+from .stage import begin_preview, current_stage, leave_preview, needed_stage
+
+_KINDS = [
+    ("POLICY", "Policy", "Play a trained policy on the rig. Leaving the preview puts the rig back as it was"),
+    ("RAGDOLL", "Ragdoll", "Let it fall limp in the world that is set, to be shoved about. It needs no training"),
+    ("DROP", "Drop Test", "Drop it limp, to see that it lands on its colliders and comes to rest"),
+    ("HOLD", "Hold Test", "See whether its muscles can hold the stance on reflexes alone"),
+]
+
+
+class OnRig:
+    """Mix-in for an operator that needs an armature which can be posed."""
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Select an armature, in Object or Pose mode")  # type: ignore[attr-defined]
+        return active_armature(context) is not None and context.mode in ("OBJECT", "POSE")
+
+
+class OnStage:
+    """Mix-in for an operator that needs a running preview."""
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Start a preview first")  # type: ignore[attr-defined]
+        return current_stage() is not None
+
+
+class THEW_OT_preview(OnRig, bpy.types.Operator):
+    bl_idname = "thew.preview"
+    bl_label = "Preview"
+    __annotations__ = {
+        "kind": EnumProperty(name="Of", items=_KINDS, options={"SKIP_SAVE"}),
+        "filepath": StringProperty(name="Policy", description="If empty, the chosen one", options={"SKIP_SAVE"}),
+    }
+
+    @classmethod
+    def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
+        return properties.filepath or next(text for kind, _, text in _KINDS if kind == properties.kind)
+
+    @reports_errors
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        armature, policy = needed_armature(context), None
+        if self.kind == "POLICY" and self.filepath:
+            policy = Path(bpy.path.abspath(self.filepath))
+            policy = policy / BEST_NAME if policy.is_dir() else policy
+        elif self.kind == "POLICY":
+            if not (entry := shelf.chosen_entry(armature) or shelf.chosen_entry(armature, now=True)):
+                raise ThewError("this creature has no policy yet; train one first")
+            policy = entry.path
+        begin_preview(armature, context.scene, policy, self.kind.lower() if self.kind in ("DROP", "HOLD") else "")
+        if policy:
+            armature.thew_train.chosen = str(policy)
+        return {"FINISHED"}
+
+
+class THEW_OT_leave_preview(OnStage, bpy.types.Operator):
+    """End the preview, and put the rig back as it was"""
+
+    bl_idname = "thew.leave_preview"
+    bl_label = "Leave Preview"
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        leave_preview()
+        return {"FINISHED"}
+
+
+class THEW_OT_reset_preview(OnStage, bpy.types.Operator):
+    """Go back to the start, forgetting kept frames and whatever was done while it played"""
+
+    bl_idname = "thew.reset_preview"
+    bl_label = "Reset"
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        needed_stage().reset()
+        return {"FINISHED"}
+
+
+class THEW_OT_another_take(OnStage, bpy.types.Operator):
+    """Simulate again with the next seed. Frames that are kept stay as they are"""
+
+    bl_idname = "thew.another_take"
+    bl_label = "Another Take"
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        stage = needed_stage()
+        if armature := stage.armature:
+            armature.thew_direct.seed += 1
+            stage.redirect(0)
+        return {"FINISHED"}
+
+
+class THEW_OT_keep_frames(OnStage, bpy.types.Operator):
+    """Keep the frames up to this one, whatever is changed. Only the rest is simulated anew. Reset frees them"""
+
+    bl_idname = "thew.keep_frames"
+    bl_label = "Keep Up to Here"
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        stage = needed_stage()
+        stage.kept = stage.frame
+        return {"FINISHED"}
+
+
+class THEW_OT_record_take(OnStage, bpy.types.Operator):
+    """Save the whole shot as a take, and hand it to the Bake panel"""
+
+    bl_idname = "thew.record_take"
+    bl_label = "Record"
+    __annotations__ = {"filepath": StringProperty(name="Take", subtype="FILE_PATH", options={"SKIP_SAVE"})}
+
+    @reports_errors
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        stage = needed_stage()
+        if not stage.reel.link.open:
+            raise ThewError("the engine has stopped; restart it first")
+        stage.redirect()
+        usual = free_path(work_folder() / "takes", stage.creature.name, ".npz")
+        stage.reel.record(Path(bpy.path.abspath(self.filepath)).absolute() if self.filepath else usual)
+        pulse.start(_hand_to_bake)
+        return {"FINISHED"}
+
+
+def _hand_to_bake() -> bool:
+    stage = current_stage()
+    if stage and not stage.reel.recording and not stage.reel.problem and stage.reel.takes:
+        settings = bpy.context.window_manager.thew_bake
+        settings.filepath, settings.start_frame = str(stage.reel.takes[-1]), stage.first
+        pulse.redraw_sidebars()
+    return bool(stage and stage.reel.recording)
+
+
+class THEW_OT_restart_preview(OnStage, bpy.types.Operator):
+    """Start the engine again, with the shot as it is"""
+
+    bl_idname = "thew.restart_preview"
+    bl_label = "Restart Engine"
+
+    @reports_errors
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        reel = needed_stage().reel
+        reel.link.close()
+        reel.start_engine(needed_python())
+        return {"FINISHED"}
+
+
+class THEW_OT_add_run(OnRig, bpy.types.Operator):
+    """List a policy file or a run from another folder, such as one made on the command line"""
+
+    bl_idname = "thew.add_run"
+    bl_label = "Add Run"
+    bl_options = {"UNDO"}
+    __annotations__ = {
+        "filepath": StringProperty(name="Policy", subtype="FILE_PATH", options={"SKIP_SAVE"}),
+        "filter_glob": StringProperty(default="*.safetensors", options={"HIDDEN"}),
+    }
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    @reports_errors
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        armature, path = needed_armature(context), Path(bpy.path.abspath(self.filepath))
+        entry = entry_at(path / BEST_NAME if path.is_dir() else path)
+        if not entry.suits(armature.data.bones.keys()):
+            raise ThewError(f'{entry.path} was trained on another rig than "{armature.name}"')
+        settings = armature.thew_train
+        settings.places = "\n".join(dict.fromkeys([*shelf.added_places(armature), str(entry.run or entry.path)]))
+        settings.chosen = str(entry.path)
+        return {"FINISHED"}
+
+
+CLASSES = (
+    THEW_OT_preview,
+    THEW_OT_leave_preview,
+    THEW_OT_reset_preview,
+    THEW_OT_another_take,
+    THEW_OT_keep_frames,
+    THEW_OT_record_take,
+    THEW_OT_restart_preview,
+    THEW_OT_add_run,
+)

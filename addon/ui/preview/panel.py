@@ -1,0 +1,133 @@
+"""The Preview panel, and the list of runs under it."""
+
+import bpy
+
+from ...engine.library import Entry
+from ..panels.parts import paragraph
+from ..preferences import engine_python
+from ..reporting import sentence
+from ..sidebar import SidebarPanel, active_armature
+from ..workbench import shown_draft
+from . import shelf
+from .playing import THEW_OT_play_with_it
+from .stage import Stage, current_stage, is_playing
+
+MOST_LISTED = 12
+_ICONS = {"best": "SOLO_ON", "checkpoint": "TIME", "file": "FILE", "shipped": "ASSET_MANAGER"}
+
+
+class EnginePanel(SidebarPanel):
+    """Mix-in for a panel that shows for a creature that is set up, once there is an engine."""
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        armature = active_armature(context)
+        return bool(armature and armature.is_property_set("thew_settings") and engine_python())
+
+
+def draw_note(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, alert: bool = False) -> None:
+    box = layout.box()
+    box.alert = alert
+    paragraph(box, context, text, inset=10)
+
+
+class THEW_PT_preview(EnginePanel, bpy.types.Panel):
+    bl_label = "Preview"
+    bl_order = 42
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return current_stage() is not None or super().poll(context)
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, stage, armature = self.layout, current_stage(), active_armature(context)
+        entry = shelf.chosen_entry(armature) if armature else None
+        if stage:
+            self._draw_stage(context, stage)
+        else:
+            row = layout.row()
+            row.scale_y, row.enabled = 1.4, entry is not None
+            row.operator("thew.preview", text=f"Play {entry.label}" if entry else "Nothing Trained Yet", icon="PLAY")
+            row = layout.row(align=True)
+            for kind, text in (("RAGDOLL", "Ragdoll"), ("DROP", "Drop Test"), ("HOLD", "Hold Test")):
+                row.operator("thew.preview", text=text).kind = kind
+        draft = shown_draft(armature)
+        applies = entry and (not stage or stage.reel.policy == entry.path)
+        if entry and applies and draft and draft.creature and (edits := shelf.edits_for(entry, draft.creature)):
+            text = (
+                f"Edited since this was trained: {'; '.join(edits)}. It plays as it was then; train again to update it."
+            )
+            draw_note(layout, context, text)
+
+    def _draw_stage(self, context: bpy.types.Context, stage: Stage) -> None:
+        layout, reel = self.layout, stage.reel
+        row = layout.row(align=True)
+        row.scale_y = 1.4
+        row.operator("thew.reset_preview", text="", icon="REW")
+        playing = is_playing()
+        row.operator("screen.animation_play", text="Pause" if playing else "Play", icon="PAUSE" if playing else "PLAY")
+        row.operator("thew.leave_preview", text="Leave", icon="X")
+        if reel.problem:
+            draw_note(layout, context, f"{sentence(reel.problem)}.", alert=True)
+            if not reel.link.open:
+                layout.operator("thew.restart_preview", icon="FILE_REFRESH")
+        elif not reel.frames:
+            paragraph(layout, context, "Starting the engine. The first time, it compiles for up to a minute.")
+        elif reel.about:
+            newest = "Training: " * stage.follows
+            layout.label(text=f"{newest}{reel.about['task']}, {reel.about['samples'] / 1e6:.1f}M samples")
+        layout.prop(context.scene, "frame_current", text="Frame")
+        if reel.verdict:
+            draw_note(layout, context, reel.verdict[1], alert=not reel.verdict[0])
+        if reel.fall:
+            frame = stage.first + round(reel.fall[0] * reel.shot.rate)
+            layout.label(text=f"It falls at frame {frame} ({reel.fall[1]})", icon="ERROR")
+        column = layout.column(align=True)
+        if not reel.trial:
+            column.operator("thew.play_with_it", icon="VIEW_PAN", depress=THEW_OT_play_with_it.active)
+            kept = f"Keeping Up to Frame {stage.first + stage.kept}" if stage.kept else "Keep Up to Here"
+            column.operator("thew.keep_frames", text=kept, icon="LOCKED" if stage.kept else "UNLOCKED")
+        if reel.policy and (armature := stage.armature):
+            row = column.row(align=True)
+            row.operator("thew.another_take")
+            row.prop(armature.thew_direct, "seed")
+            layout.prop(context.window_manager, "thew_show_network")
+        row = layout.row()
+        row.scale_y, row.enabled = 1.4, not reel.recording
+        row.operator("thew.record_take", text="Recording..." if reel.recording else "Record", icon="REC")
+        if reel.takes:
+            paragraph(layout, context, f"Recorded {reel.takes[-1].name}. It is ready in the Bake panel.")
+
+
+class THEW_PT_runs(EnginePanel, bpy.types.Panel):
+    bl_label = "Runs"
+    bl_parent_id = "THEW_PT_preview"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: bpy.types.Context) -> None:
+        armature, column = active_armature(context), self.layout.column(align=True)
+        entries, chosen = shelf.entries(armature), shelf.chosen_entry(armature)
+        for entry in entries[:MOST_LISTED]:
+            draw_entry(column, entry, entry == chosen)
+        if len(entries) > MOST_LISTED:
+            column.menu("THEW_MT_runs", text=f"{len(entries) - MOST_LISTED} More")
+        self.layout.operator("thew.add_run", text="Add Run...", icon="FILEBROWSER")
+
+
+class THEW_MT_runs(bpy.types.Menu):
+    bl_label = "Runs"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        for entry in shelf.entries(active_armature(context))[MOST_LISTED:]:
+            draw_entry(self.layout, entry, False)
+
+
+def draw_entry(layout: bpy.types.UILayout, entry: Entry, chosen: bool) -> None:
+    row, text = layout.row(align=True), f"{entry.label}, {entry.samples / 1e6:.1f}M"
+    play = row.operator("thew.preview", text=text, icon=_ICONS[entry.kind], depress=chosen, translate=False)
+    play.filepath = str(entry.path)
+    if entry.kind == "checkpoint":
+        row.operator("thew.train", text="", icon="FF").resume = str(entry.run)
+
+
+CLASSES = (THEW_PT_preview, THEW_PT_runs, THEW_MT_runs)

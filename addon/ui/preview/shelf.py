@@ -1,0 +1,94 @@
+"""The list of what the active rig can play. The disk is searched a little at each beat, never while drawing."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import bpy
+
+from ....solver.creature import Creature
+from ....solver.errors import ThewError
+from ...engine.edits import edits_since
+from ...engine.library import Entry, creature_of, search
+from .. import pulse
+from ..preferences import user_folder, work_folder
+
+STALE_AFTER = 5.0  # s
+WORK_SECONDS = 0.008
+
+
+@dataclass
+class _Shelf:
+    key: object = None
+    entries: list[Entry] = field(default_factory=list)
+    searched_at: float = -STALE_AFTER
+    searching: Iterator[Entry | None] | None = None
+    found: list[Entry] = field(default_factory=list)
+    compared: tuple[Entry, Creature, list[str]] | None = None
+    to_compare: tuple[Entry, Creature] | None = None
+
+
+_shelf = _Shelf()
+
+
+def added_places(armature: bpy.types.Object) -> list[str]:
+    return armature.thew_train.places.splitlines()
+
+
+def entries(armature: bpy.types.Object, now: bool = False) -> list[Entry]:
+    """Newest first, and those that come with Thew last. With `now`, it waits for a fresh search."""
+    global _shelf
+    places = [work_folder() / "runs", user_folder() / "work" / "runs"]  # the second, from before it was first saved
+    places += [Path(bpy.path.abspath(each)) for each in added_places(armature)]
+    places += [Path(bpy.data.filepath).parent] if bpy.data.filepath else []
+    if (key := (armature.session_uid, places)) != _shelf.key:
+        _shelf = _Shelf(key)
+    if now or (not _shelf.searching and time.monotonic() - _shelf.searched_at > STALE_AFTER):
+        _shelf.searching, _shelf.found = search(places, set(armature.data.bones.keys())), []
+        pulse.start(_poll)
+    while now and _poll():
+        pass
+    return _shelf.entries
+
+
+def search_again() -> None:
+    _shelf.searched_at = -STALE_AFTER
+
+
+def chosen_entry(armature: bpy.types.Object, now: bool = False) -> Entry | None:
+    """The one that was last played, or else the first."""
+    listed, chosen = entries(armature, now), Path(bpy.path.abspath(armature.thew_train.chosen))
+    return next((each for each in listed if each.path == chosen), listed[0] if listed else None)
+
+
+def edits_for(entry: Entry, creature: Creature) -> list[str]:
+    """How the creature differs from the one that the entry was trained on; a moment late."""
+    known = _shelf.compared
+    if not (known and known[0] == entry and known[1] is creature):
+        _shelf.to_compare = entry, creature
+        pulse.start(_poll)
+    return known[2] if known and known[0].path == entry.path else []
+
+
+def _poll() -> bool:
+    shelf, deadline = _shelf, time.monotonic() + WORK_SECONDS
+    if shelf.to_compare:
+        (entry, creature), shelf.to_compare = shelf.to_compare, None
+        try:
+            shelf.compared = entry, creature, edits_since(creature_of(entry.path), creature)
+        except ThewError as error:
+            shelf.compared = entry, creature, [str(error)]
+        pulse.redraw_sidebars()
+    while shelf.searching and time.monotonic() < deadline:
+        try:
+            shelf.found += filter(None, [next(shelf.searching)])
+        except StopIteration:
+            newest = {entry.path.parent: entry.changed for entry in sorted(shelf.found, key=lambda each: each.changed)}
+            listed = sorted(
+                set(shelf.found), key=lambda e: (e.kind == "shipped", -newest[e.path.parent], e.kind, e.path)
+            )
+            if listed != shelf.entries:
+                pulse.redraw_sidebars()
+            shelf.entries, shelf.searching, shelf.searched_at = listed, None, time.monotonic()
+    return shelf.searching is not None

@@ -1,0 +1,177 @@
+"""Starting, stopping, resuming and watching a training. One runs at a time."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import StringProperty
+
+from ....solver.creature import Creature
+from ....solver.creature_file import load_creature
+from ....solver.errors import ThewError
+from ....solver.schema import to_data
+from ...engine.lesson import Lesson
+from ...engine.library import BEST_NAME, free_path
+from .. import pulse
+from ..direct.shots import first_world
+from ..preferences import needed_python, training_threads, user_folder, work_folder
+from ..preview import shelf
+from ..preview.operators import OnRig
+from ..preview.stage import armature_with, begin_preview, current_stage
+from ..reporting import reports_errors
+from ..sidebar import needed_armature, redraw_viewports
+from ..workbench import current_draft
+
+STYLES = ("energy", "smoothness", "stride", "crouch")
+
+_lesson: Lesson | None = None
+_pupil = 0  # the armature's session_uid
+
+
+def current_lesson() -> Lesson | None:
+    """The training that runs, or else the last one."""
+    return _lesson
+
+
+def pupil() -> bpy.types.Object | None:
+    return armature_with(_pupil)
+
+
+def speed_record() -> Path:
+    return user_folder() / "speed.json"
+
+
+def objective(armature: bpy.types.Object) -> dict[str, Any]:
+    settings = armature.thew_train
+    return {"task": settings.skill.lower(), "style": {name: round(getattr(settings, name), 3) for name in STYLES}}
+
+
+def _order(context: bpy.types.Context, armature: bpy.types.Object, creature: Creature, resume: str) -> dict[str, Any]:
+    settings = armature.thew_train
+    folder = resume or free_path(work_folder() / "runs", f"{settings.skill.lower()}-{armature.name}")
+    return objective(armature) | {
+        "creature": None if resume else to_data(creature),
+        "folder": str(folder),
+        "resume": bool(resume),
+        "seed": settings.seed,
+        "minutes": settings.minutes * settings.use_minutes,
+        "threads": training_threads(),
+        "world": first_world(armature, context.scene),
+    }
+
+
+def _poll() -> bool:
+    if not (_lesson and _lesson.running):
+        return False
+    armature, newest, stage = pupil(), _lesson.newest, current_stage()
+    if armature:
+        _lesson.change_world(first_world(armature, bpy.context.scene))
+    if _lesson.poll():
+        pulse.redraw_sidebars()
+    if _lesson.newest != newest or not _lesson.running:
+        redraw_viewports()  # for the learning curve, which is not worth more redraws of a heavy scene
+        best = _lesson.folder / BEST_NAME
+        if not _lesson.running:
+            shelf.search_again()
+            if armature and best.exists():
+                armature.thew_train.chosen = str(best)
+        if stage and stage.follows and _lesson.newest:
+            stage.follows = _lesson.running
+            stage.swap(_lesson.newest[0] if _lesson.running or not best.exists() else best)
+    return _lesson.running
+
+
+class THEW_OT_train(OnRig, bpy.types.Operator):
+    bl_idname = "thew.train"
+    bl_label = "Train"
+    __annotations__ = {"resume": StringProperty(name="Run", description="To go on with", options={"SKIP_SAVE"})}
+
+    @classmethod
+    def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
+        if properties.resume:
+            return "Go on training from this run's last checkpoint, with the creature and the skill that it had"
+        return "Start learning the skill. You can keep working meanwhile"
+
+    @reports_errors
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        global _lesson, _pupil
+        if _lesson and _lesson.running:
+            raise ThewError("a training is running already; stop it first")
+        armature, python, resume = needed_armature(context), needed_python(), bpy.path.abspath(self.resume)
+        if not (resume or armature.thew_settings):
+            raise ThewError("run Auto Setup first")
+        creature = load_creature(Path(resume, "creature.json")) if resume else current_draft(armature).finished_creature
+        _lesson = Lesson(python, creature, speed_record(), _order(context, armature, creature, resume))
+        _pupil = armature.session_uid
+        if (stage := current_stage()) and stage.follows:
+            stage.follows = False
+        pulse.start(_poll)
+        return {"FINISHED"}
+
+
+class _WhileTraining:
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return bool(_lesson and _lesson.running and not _lesson.stopping)
+
+
+class THEW_OT_stop_training(_WhileTraining, bpy.types.Operator):
+    """Save a checkpoint and stop. It can be resumed later"""
+
+    bl_idname = "thew.stop_training"
+    bl_label = "Stop"
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        assert _lesson
+        _lesson.stop()
+        return {"FINISHED"}
+
+
+class THEW_OT_swap_objective(_WhileTraining, bpy.types.Operator):
+    """Learn on from where it is, with the skill and the style as they are set now. This begins a new run"""
+
+    bl_idname = "thew.swap_objective"
+    bl_label = "Switch to This"
+
+    @reports_errors
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        if not (_lesson and _lesson.progress and (armature := pupil())):
+            raise ThewError("it has not begun to learn yet")
+        _lesson.teach(_order(context, armature, _lesson.creature, ""))
+        return {"FINISHED"}
+
+
+class THEW_OT_watch_training(_WhileTraining, bpy.types.Operator):
+    """Preview the newest policy, and each newer one as it comes"""
+
+    bl_idname = "thew.watch_training"
+    bl_label = "Watch It Learn"
+
+    @reports_errors
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        if not (_lesson and _lesson.newest and (armature := pupil())):
+            raise ThewError("it has not begun to learn yet")
+        begin_preview(armature, context.scene, _lesson.newest[0]).follows = True
+        return {"FINISHED"}
+
+
+CLASSES = (THEW_OT_train, THEW_OT_stop_training, THEW_OT_swap_objective, THEW_OT_watch_training)
+
+
+@bpy.app.handlers.persistent
+def _close(*_: object) -> None:
+    global _lesson
+    if _lesson:
+        _lesson.close()
+    _lesson = None
+
+
+def attach() -> None:
+    bpy.app.handlers.load_pre.append(_close)
+    pulse.closers.append(_close)
+
+
+def detach() -> None:
+    _close()
+    bpy.app.handlers.load_pre.remove(_close)
+    pulse.closers.remove(_close)
