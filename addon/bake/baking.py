@@ -139,7 +139,7 @@ def _find_keys(
     dependants = not plain and wiring.has_dependants(bodies.names)
     solved_by = 0.1 if plain else 0.5 if options.tolerance else 0.85
 
-    with standing_in(armature, bones, history.kept_settings()) as stand_in:
+    with standing_in(armature, wiring.with_sources(bones), history.kept_settings()) as stand_in:
         rig = Rig(bodies, Skeleton(armature, bones), Wiring(stand_in.object), stand_in)
         curves, fallbacks = yield from within(
             0, solved_by, _solve(rig, armature, posed, replace(options, onto=onto), dependants)

@@ -80,6 +80,12 @@ class Wiring:
             bone.name: [f"{bone_path(bone.name)}.{switch}" for switch in _IK_RESTRAINTS if getattr(bone, switch)]
             for bone in armature.pose.bones
         }
+        self._sources: dict[str | None, set[str]] = {}  # the bones that each bone's drivers read, or the object's
+        for driver in drivers:
+            targets = (target for each in driver.driver.variables for target in each.targets if target.id == armature)
+            read = {name for target in targets for name in (bone_in_path(target.data_path), target.bone_target) if name}
+            if ".bbone_" not in driver.data_path:
+                self._sources.setdefault(bone_in_path(driver.data_path), set()).update(read & self._needs.keys())
         self.switches = self._follow_drivers(drivers)
 
     def upstream(self, names: Iterable[str]) -> set[str]:
@@ -91,6 +97,14 @@ class Wiring:
                 found.add(name)
                 waiting += self._needs[name]
         return found
+
+    def with_sources(self, names: set[str]) -> set[str]:
+        """These bones and all that it takes to evaluate them, such as a bone that only holds their switches."""
+        while True:
+            read = {source for name in (None, *names) for source in self._sources.get(name, ())}
+            if read <= names:
+                return names
+            names = self.upstream(names | read)
 
     def is_plain(self, names: set[str]) -> bool:
         """Whether only their own keys and their parents move these bones."""

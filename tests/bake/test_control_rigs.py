@@ -37,13 +37,13 @@ def switched_walker():
             armature.data.edit_bones[f"{chain}{index}"].roll = armature.data.edit_bones[name].roll
     bpy.ops.object.mode_set(mode="OBJECT")
     constrain(armature, "c1", "IK", "c2", chain_count=2)
-    armature.pose.bones["goal"]["blend"] = 1.0
+    armature.pose.bones["jaw"]["blend"] = 1.0  # on a bone that has nothing else to do with the leg
     for index, name in enumerate(("thigh.L", "shin.L", "foot.L")):
         constrain(armature, name, "COPY_TRANSFORMS", f"b{index}")
         driver = constrain(armature, name, "COPY_TRANSFORMS", f"c{index}").driver_add("influence").driver
         driver.type = "SUM"
         target = driver.variables.new().targets[0]
-        target.id, target.data_path = armature, 'pose.bones["goal"]["blend"]'
+        target.id, target.data_path = armature, 'pose.bones["jaw"]["blend"]'
     return armature, tree
 
 
@@ -109,7 +109,7 @@ def test_both_sides_of_a_switch_match_and_the_switch_is_keyed():
     take, report = roam(armature, tree)
     assert report.fallbacks == ()
     assert pulls(armature, "goal", "foot.L") == pytest.approx(1, abs=0.05)
-    key = channels(armature.animation_data.action)['pose.bones["goal"]["blend"]', 0].keyframe_points[0]
+    key = channels(armature.animation_data.action)['pose.bones["jaw"]["blend"]', 0].keyframe_points[0]
     assert key.co.y == 1
     key.co.y = 0
     assert play_error(armature, take, FRAMES) < CLOSE
@@ -121,7 +121,7 @@ def test_a_switch_is_thrown_before_any_constraint_is_turned_off():
     limit.use_limit_x = limit.use_limit_y = limit.use_limit_z = True
     _, report = roam(armature, tree)
     assert settings_keyed(armature) == set()
-    assert len(report.fallbacks) == 1 and '"goal: blend"' in report.fallbacks[0]
+    assert len(report.fallbacks) == 1 and '"jaw: blend"' in report.fallbacks[0]
 
 
 def test_only_the_bone_that_cannot_be_reached_loses_its_constraint():
