@@ -108,7 +108,7 @@ class Trial:
         thew("play", self.run, "-o", take, "--filmstrip", self.folder / f"{label}.png", *orders)
         if not expected:
             return
-        thew("bake", self.rig, take, "-o", baked, *(["--fps", 60] if expected == "run" else []))
+        thew("bake", self.rig, take, "-o", baked)
         legs = len(load_policy(self.run).creature.legs)
         options = "--expect", expected, "--legs", str(legs), "--picture", self.folder / f"{label}-skin.png"
         done = subprocess.run(

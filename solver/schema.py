@@ -117,7 +117,10 @@ def _convert_tuple(kinds: tuple[Any, ...], data: Any, where: str) -> tuple[Any, 
         kinds = kinds[:1] * len(data)
     elif len(data) != len(kinds):
         raise _wrong(where, f"a list of {len(kinds)}", data)
-    labels = (f'"{each["name"]}"' if isinstance(each, dict) and "name" in each else i for i, each in enumerate(data))
+    labels = (
+        f'"{each["name"]}"' if isinstance(each, dict) and isinstance(each.get("name"), str) else i
+        for i, each in enumerate(data)
+    )
     return tuple(
         _convert(kind, each, f"{where}[{label}]") for kind, each, label in zip(kinds, data, labels, strict=True)
     )
