@@ -166,3 +166,12 @@ def test_the_trials_name_a_weak_joint_and_a_body_with_no_collider():
     feet = {name for leg in creature.legs for name in leg.foot}
     hollow = replace(creature, bodies=tuple(b if b.name in feet else replace(b, colliders=()) for b in creature.bodies))
     assert "into the ground" in drop_test(hollow).message
+
+
+def test_a_creature_without_legs_can_still_be_asked_to_keep_still():
+    creature = replace(sample_creature("quadruped"), legs=())
+    batch = Environment(creature, TASKS["stand"], Physique.of(creature), 2, "test")
+    batch.reset()
+    outcome = batch.step(np.zeros((2, len(batch.action_names))))
+    assert np.isfinite(outcome.senses).all()
+    assert outcome.rewards.min() > 0.1

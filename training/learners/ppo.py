@@ -46,10 +46,11 @@ class Ppo:
         generator = torch.Generator().manual_seed(seed)
         self.normaliser = Normaliser(senses, given if mirrors else None)
         self.actor = Mlp([senses, *settings.hidden, actions], mirrors, 0.01, generator).move_to(device)
-        unchanged = Mirror(np.zeros(1, int), np.ones(1))
-        self.critic = Mlp([senses, *settings.hidden, 1], mirrors and (mirrors[0], unchanged), 0.1, generator).move_to(
-            device
-        )
+        value_mirrors = mirrors and (
+            mirrors[0],
+            Mirror(np.zeros(1, int), np.ones(1)),
+        )  # a mirror image is worth the same
+        self.critic = Mlp([senses, *settings.hidden, 1], value_mirrors, 0.1, generator).move_to(device)
         self.log_noise = nn.Parameter(torch.full((actions,), math.log(settings.first_noise), device=device))
         self._actor_optimiser = torch.optim.Adam(
             [*self.actor.parameters(), self.log_noise], settings.learning_rate, fused=True
@@ -67,29 +68,7 @@ class Ppo:
     def improve(self) -> tuple[Rollout, dict[str, float]]:
         """Gather one rollout and learn from it."""
         rollout, raw_senses = self._gather()
-        # Whole sequences go into a minibatch, so that a network with memory can run through them in order.
-        # Creatures are independent of each other, so neighbours are as good as a shuffle.
-        parts = np.array_split(np.arange(self.settings.creatures), self.settings.minibatches)
-        shares = [slice(part[0], part[-1] + 1) for part in parts]
-        later = self._helper.submit(self._value, rollout, shares[len(shares) // 2 :])
-        valued = self._value(rollout, shares[: len(shares) // 2]) + later.result()
-        values = np.hstack([values for _, values in valued])
-        gains = advantages(rollout, values, self.settings.discount, self.settings.trace_decay)
-        columns = (
-            rollout.fresh[:-1],
-            rollout.actions,
-            rollout.means,
-            (gains - gains.mean()) / (gains.std() + 1e-8),
-            gains + values[:-1],
-        )
-        batches = [
-            _Minibatch(
-                senses[:-1],
-                self._tensor(rollout.first_state[share]),
-                *(self._tensor(each[:, share]) for each in columns),
-            )
-            for share, (senses, _) in zip(shares, valued, strict=True)
-        ]
+        batches = self._minibatches(rollout)
         critic = self._helper.submit(self._teach_critic, batches, raw_senses)
         divergence = self._teach_actor(batches)
         value_error = critic.result()
@@ -126,6 +105,23 @@ class Ppo:
         self._state, self._fresh = state.cpu().numpy(), fresh[-1]
         return rollout, np.concatenate([each.senses for each in outcomes[::6]])
 
+    def _minibatches(self, rollout: Rollout) -> list[_Minibatch]:
+        # Whole sequences go into a minibatch, so that a network with memory can run through them in order.
+        # Creatures are independent of each other, so neighbours are as good as a shuffle.
+        parts = np.array_split(np.arange(self.settings.creatures), self.settings.minibatches)
+        shares = [slice(part[0], part[-1] + 1) for part in parts]
+        later = self._helper.submit(self._value, rollout, shares[len(shares) // 2 :])
+        valued = self._value(rollout, shares[: len(shares) // 2]) + later.result()
+        values = np.hstack([values for _, values in valued])
+        gains = advantages(rollout, values, self.settings.discount, self.settings.trace_decay)
+        standardised, returns = (gains - gains.mean()) / (gains.std() + 1e-8), gains + values[:-1]
+        columns = rollout.fresh[:-1], rollout.actions, rollout.means, standardised, returns
+        batches = []
+        for share, (senses, _) in zip(shares, valued, strict=True):
+            state = self._tensor(rollout.first_state[share])
+            batches.append(_Minibatch(senses[:-1], state, *(self._tensor(each[:, share]) for each in columns)))
+        return batches
+
     @torch.no_grad()
     def _value(self, rollout: Rollout, shares: list[slice]) -> list[tuple[Tensor, Array]]:
         """For each share of the creatures, their senses as the networks take them, and the critic's values."""
@@ -160,9 +156,8 @@ class Ppo:
         settings, progress = self.settings, min(self.samples / self.environment.task.samples, 1)
         wanted = settings.divergence * (1 - 0.6 * progress)
         group = self._actor_optimiser.param_groups[0]
-        group["lr"] = float(
-            np.clip(group["lr"] * np.clip((wanted / max(divergence, 1e-9)) ** 0.3, 0.7, 1.2), *RATE_RANGE)
-        )
+        change = np.clip((wanted / max(divergence, 1e-9)) ** 0.3, 0.7, 1.2)
+        group["lr"] = float(np.clip(group["lr"] * change, *RATE_RANGE))
         self._critic_optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 - 0.6 * progress)
         ceiling = settings.first_noise * (settings.last_noise / settings.first_noise) ** progress
         self.log_noise.data.clamp_(math.log(ceiling * settings.noise_band), math.log(ceiling))
@@ -213,9 +208,8 @@ class Ppo:
                 state.setdefault("step", torch.zeros((), device=self.device))
                 for moment in ("exp_avg", "exp_avg_sq"):
                     state.setdefault(moment, torch.zeros_like(parameter))
-                tensors |= {f"{role}.{index}": parameter} | {
-                    f"{role}.{index}.{key}": each for key, each in state.items()
-                }
+                tensors[f"{role}.{index}"] = parameter
+                tensors |= {f"{role}.{index}.{key}": each for key, each in state.items()}
         return tensors
 
 

@@ -85,6 +85,8 @@ def rule_tables(
             layout.Rules,
             1,
             **{
+                # What the task names itself is taken as it is, unless it is given again below.
+                **{name: getattr(task, name) for name in layout.Rules.fields() if hasattr(task, name)},
                 "orders": _ORDERS[task.orders],
                 "head": stepper.links.of_body[head],
                 "pace": task.pace * reach * style.energy**0.25,
@@ -94,7 +96,6 @@ def rule_tables(
                 "lift": LIFT,
                 "polish": 1,
                 "lean": RUNNING_LEAN * (len(creature.legs) == 2),
-                **{name: getattr(task, name) for name in layout.Rules.fields() if name in _PLAIN_RULES},
                 **rules,
             },
         ),
@@ -113,19 +114,6 @@ def rule_tables(
             layout.Footfall, len(gaits) * len(creature.legs), phase=[p for gait in gaits for p in gait.footfalls]
         ),
     }
-
-
-_PLAIN_RULES = (
-    "episode_steps",
-    "order_steps",
-    "speed_spread",
-    "sideways",
-    "turning",
-    "halting",
-    "shove",
-    "variation",
-    "crouched_start",
-)
 
 
 def choice_tables(task: Task, sense_sizes: Sequence[int], endings: Sequence[str]) -> dict[str, Array]:

@@ -31,9 +31,13 @@ def _put(arena: Arena, row: int, value: Lanes) -> int:
 
 
 @inlined
+def _put_level(arena: Arena, row: int, value: Vec3) -> int:
+    return _put(arena, _put(arena, row, value.x), value.y)
+
+
+@inlined
 def _put_vector(arena: Arena, row: int, value: Vec3) -> int:
-    arena.senses[row].value, arena.senses[row + 1].value, arena.senses[row + 2].value = value.x, value.y, value.z
-    return row + 3
+    return _put(arena, _put_level(arena, row, value), value.z)
 
 
 @stage
@@ -47,7 +51,7 @@ def velocities(arena: Arena, row: int) -> int:
     row = _put_vector(arena, row, arena.bearing.velocity)
     row = _put_vector(arena, row, in_frame(arena.link_states[0].motion.angular, arena.guide.forward))
     row = _put_vector(arena, row, in_frame(arena.whole.angular_momentum, arena.guide.forward))
-    return _put(arena, _put(arena, row, arena.bearing.mean_velocity.x), arena.bearing.mean_velocity.y)
+    return _put_level(arena, row, arena.bearing.mean_velocity)
 
 
 @stage
@@ -141,7 +145,7 @@ def gait(arena: Arena, row: int) -> int:
 @stage
 def weight_target(arena: Arena, row: int) -> int:
     now, soon = arena.guide.weight - arena.bearing.place, arena.order.weight - arena.bearing.place
-    return _put(arena, _put(arena, _put(arena, _put(arena, row, now.x), now.y), soon.x), soon.y)
+    return _put_level(arena, _put_level(arena, row, now), soon)
 
 
 @stage
@@ -150,7 +154,7 @@ def foot_targets(arena: Arena, row: int) -> int:
         foot = arena.feet[index]
         place = level(arena.bearing.place + foot.position - arena.legs[index].home)
         now, soon = foot.guide - place, foot.goal - place
-        row = _put(arena, _put(arena, _put(arena, _put(arena, row, now.x), now.y), soon.x), soon.y)
+        row = _put_level(arena, _put_level(arena, row, now), soon)
     return row
 
 

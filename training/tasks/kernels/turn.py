@@ -1,6 +1,6 @@
 """One step of a task, in the two halves that stand either side of the physics."""
 
-from ....solver.kernels.algebra import clamp, exp, larger, splat, vector, where
+from ....solver.kernels.algebra import clamp, exp, splat, vector, where
 from ....solver.kernels.bridge import any_lane
 from ....solver.kernels.compiling import kernel, stage
 from ....solver.kernels.lanes import Mask
@@ -87,7 +87,7 @@ def score(arena: Arena) -> Mask:
     episode.ending, episode.reward = ending, where((ending > 0.0) & ~lasted, 0.0, exp(-total))
     if arena.rules.levels:
         moved = episode.level + where(lasted, PROMOTION, where(ending > 0.0, -PROMOTION, 0.0))
-        episode.level = clamp(moved, 0.0, larger(splat(arena.rules.levels + 1), 0.0))
+        episode.level = clamp(moved, 0.0, arena.rules.levels + 1)
     return ending > 0.0
 
 
