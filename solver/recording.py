@@ -83,8 +83,8 @@ def _perform(creature: Creature, script: dict[str, Array], task: str) -> Take:
             elapsed += stride
             frames.append(_frame(simulation, elapsed))
     time, positions, rotations, activations, contacts = (np.array(column) for column in zip(*frames, strict=True))
-    single = (each.astype(np.float32) for each in (rotations, activations, contacts))
-    return Take(creature, time, positions, *single, task=task, replay=script)  # type: ignore[misc]
+    rotations, activations, contacts = (each.astype(np.float32) for each in (rotations, activations, contacts))
+    return Take(creature, time, positions, rotations, activations, contacts, task, script)
 
 
 def _frame(simulation: Simulation, substeps: int) -> tuple[float, Array, Array, Array, Array]:

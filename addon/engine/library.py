@@ -46,7 +46,7 @@ class Entry:
 
 def search(places: list[Path], bones: Collection[str]) -> Iterator[Entry | None]:
     """Entries for a rig with these bones, in each place and two levels under it. None is a chance to pause."""
-    waiting, seen = [(place, 2) for place in (*places, SHIPPED)], set()
+    waiting, seen = [(place, 2) for place in (SHIPPED, *places)], set[Path]()
     while waiting and len(seen) < MOST_FOLDERS:
         place, depth = waiting.pop(0)
         if place in seen:

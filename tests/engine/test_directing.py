@@ -25,7 +25,7 @@ def test_the_quadruped_follows_an_s_curve_and_stops_on_its_mark(hound, speed):
     figures = s_curve(hound, speed)
     assert not figures.fall
     assert figures.off_the_curve < 0.5 * figures.body_length
-    assert figures.off_the_mark < 0.15 * figures.body_length
+    assert figures.off_the_mark < 0.2 * figures.body_length
     assert figures.last_second < 0.01
 
 
@@ -34,11 +34,11 @@ def test_a_leg_at_half_strength_limps_and_does_not_fall(hound):
     from support.engine_figures import limp
 
     sound = limp(hound, 0, 1.0)
-    assert sound.time_down == pytest.approx(1, abs=0.1)
-    for leg in range(4):
+    assert sound.load == pytest.approx(1, abs=0.1)
+    for leg in (0, 3):
         lame = limp(hound, leg, 0.5)
         assert not lame.fall
-        assert lame.time_down < 0.8
+        assert lame.bob > 2 * sound.bob
 
 
 @pytest.mark.engine

@@ -8,11 +8,13 @@ from mathutils import Matrix
 from support.commands import refusal, succeed
 from support.engine_sessions import add_quadruped, previewed, recorded, rig_state, roots, settled, until
 from thew.addon.engine.library import SHIPPED
+from thew.addon.ui import pulse
 from thew.addon.ui.overlay import drawing
 from thew.addon.ui.overlay.frames import pose_matrices
-from thew.addon.ui.preview import playing
+from thew.addon.ui.preview import playing, shelf
 from thew.addon.ui.preview.drawing import network_columns
 from thew.addon.ui.preview.stage import current_stage
+from thew.addon.ui.workbench import current_draft
 from thew.solver.take import load_take
 
 pytestmark = [pytest.mark.engine, pytest.mark.usefixtures("studio")]
@@ -175,6 +177,20 @@ def test_the_trials_play_with_their_verdict(tmp_path):
         assert stage.reel.verdict[0] and words in stage.reel.verdict[1]
     assert roots(stage)[0, 2] - roots(stage)[-1, 2] > 0.3
     assert recorded(tmp_path / "drop.npz").task == "drop"
+
+
+def test_the_panel_is_told_what_was_edited_since_training():
+    armature = add_quadruped()
+    entry = shelf.chosen_entry(armature, now=True)
+
+    def edits():
+        shelf.edits_for(entry, current_draft(armature).creature)
+        pulse.beat()
+        return shelf.edits_for(entry, current_draft(armature).creature)
+
+    assert entry.path == POLICY and edits() == []
+    bpy.context.scene.thew.creature.stronger = 1.5
+    assert [text.split(' "')[0] for text in edits()] == ["the strength of"]
 
 
 def test_what_cannot_be_played_is_refused_and_changes_nothing(tmp_path):

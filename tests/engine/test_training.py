@@ -30,7 +30,10 @@ def test_a_training_is_watched_changed_killed_resumed_and_stopped(tmp_path):
     bpy.ops.thew.train()
     lesson = learning()
     standing = lesson.folder
-    assert standing.parent == tmp_path / "thew" / "runs" and Run(standing).settings().task.style.stride == 1.2
+    assert (
+        standing.parent == tmp_path / "thew" / "runs" / "Quadruped"
+        and Run(standing).settings().task.style.stride == 1.2
+    )
     bpy.ops.thew.watch_training()
     stage = settled()
 

@@ -27,6 +27,7 @@ def test_from_the_zip_through_training_and_a_shove_to_a_bake(blender_executable,
     take = load_take(report["take"])
     assert take.replay["input.bodies.push"].any() and "ground.heights" in take.replay
     assert "frames 1 to 72" in report["baked"][0]
+    assert report["over_the_bake"] < 1e-3
     deadline = time.monotonic() + 20
     while any(map(is_running, report["engines"])):
         assert time.monotonic() < deadline, "an engine outlived Blender"

@@ -57,6 +57,13 @@ def pose():
     return [[row[:] for row in bone.matrix_basis] for bone in bpy.data.objects["Quadruped"].pose.bones]
 
 
+def shown_root():
+    matrix = stage().creature.binding.armature_from_creature
+    return [
+        sum(a * b for a, b in zip(row, [*stage().reel.frame(stage().frame)["root"], 1], strict=True)) for row in matrix
+    ]
+
+
 def session():
     window = Window()
     install(arguments()[0])
@@ -68,13 +75,17 @@ def session():
     timed(thew("addon.ui.preview.stage").Stage, "show")
     thew("").register()
     preferences = bpy.context.preferences.addons[EXTENSION].preferences
-    preferences.python, preferences.work, preferences.threads = os.environ["ENGINE_PYTHON"], os.getcwd(), 1
     with window.inside():
         bpy.ops.thew.add_sample(sample="quadruped")
     bpy.context.scene.frame_end = 72
     yield from window.open_tab("Thew")
-    yield from window.look((0, -0.3, 0.25), 3.4, (1.3, 0, math.pi / 2), "PERSP")
+    yield from window.look((0, -0.3, 0.1), 3.4, (1.3, 0, math.pi / 2), "PERSP")
     yield from checked()
+    yield from press(window, "install_engine")  # only as far as its question
+    yield from picture(window, "install")
+    yield from window.press("ESC")
+    assert thew("addon.ui.preferences").installation() is None
+    preferences.python, preferences.work, preferences.threads = os.environ["ENGINE_PYTHON"], os.getcwd(), 1
     yield from wait_for(lambda: thew("addon.ui.preferences").readiness().trains)
     at_rest = pose()
 
@@ -138,8 +149,26 @@ def session():
     bpy.context.scene.frame_set(40)
     yield from picture(window, "baked")
 
-    yield from press(window, "preview", kind="RAGDOLL")  # and Blender vanishes with it running
+    thew("").unregister()
+    for panel in others:
+        panel.bl_options = set()
+    for name in ("creature", "muscles", "bodies", "check", "overlay", "train", "runs"):
+        next(panel for panel in others if panel.__name__ == f"THEW_PT_{name}").poll = classmethod(lambda *_: False)
+    thew("").register()
+    bpy.context.scene.thew.creature.stronger = 1.5
+    yield from press(window, "preview")  # over the baked action; and Blender vanishes with it running
     report["engines"].append(stage().reel.link.child.process.pid)
+    yield from wait_for(lambda: stage().reel.frames)
+    bpy.context.window_manager.thew_follow = True
+    yield from pause_at(40)
+    report["over_the_bake"] = math.dist(
+        bpy.context.object.pose.bones[stage().creature.bodies[0].name].head, shown_root()
+    )
+    yield from checked()
+    yield from picture(window, "edited")
+    yield from window.move((window.region("UI").x + 4, 400))
+    yield from window.press("PAGE_DOWN")
+    yield from picture(window, "direct")
     Path("report.json").write_text(json.dumps(report))
 
 

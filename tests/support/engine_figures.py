@@ -25,6 +25,7 @@ class Limp:
     fall: object
     time_down: float  # of the weak foot, as a share of the other side's
     load: float  # likewise
+    bob: float  # m that the weak leg's hip or shoulder rises and falls
 
 
 def ahead(policy, seconds):
@@ -68,4 +69,5 @@ def limp(policy, leg, strength, favouring=1.0):
         take.contacts[take.time > 3][:, [creature.body_index[name] for name in each.foot]].sum()
         for each in creature.legs
     ]
-    return Limp(performance.fall, float(down[leg] / down[other]), float(loads[leg] / loads[other]))
+    bob = np.ptp(take.positions[take.time > 3, creature.body_index[creature.legs[leg].bodies[0]], 2])
+    return Limp(performance.fall, float(down[leg] / down[other]), float(loads[leg] / loads[other]), float(bob))

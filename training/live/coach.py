@@ -1,10 +1,12 @@
 """The engine while it trains: it reports to Blender, and takes changes of world and of objective."""
 
 import time
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from ...solver.creature import Creature
+from ...solver.errors import ThewError
 from ...solver.ground import Plane
 from ...solver.schema import from_data
 from ...solver.validation import validated
@@ -80,8 +82,9 @@ class Coach:
         if self._due("checkpoint", SECONDS_BETWEEN_CHECKPOINTS):
             training.save()
         if self._due("policy", SECONDS_BETWEEN_POLICIES):
-            save_policy(training.policy(), path := Path(training.run.folder, NEWEST_NAME))
-            self._channel.send("policy", path=str(path))
+            with suppress(ThewError):  # Windows cannot replace a file that the preview is reading just now
+                save_policy(training.policy(), path := Path(training.run.folder, NEWEST_NAME))
+                self._channel.send("policy", path=str(path))
         if progress and self._due("report", SECONDS_BETWEEN_REPORTS):
             rows = training.history.metrics
             self._channel.send(
@@ -91,6 +94,7 @@ class Coach:
                 seconds_left=progress.seconds_left,
                 usual_samples=training.task.samples,
                 row=row,
+                objective={"task": training.task.name, "style": asdict(training.task.style)},
                 curve=[[r["samples"], r["score"], r["fall_rate"]] for r in [*rows[:: len(rows) // 150 + 1], row]],
             )
 

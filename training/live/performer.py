@@ -24,8 +24,7 @@ from .first_pose import take_pose
 from .shot import AHEAD, AS_TRAINED, CHASE, FOLLOW, GAITS, Shot, floor_grid, home_body, muscle_groups
 
 RETAKE_VARIATION = 0.06  # of each muscle's strength, when the seed changes in mid-shot
-LEAN = 0.35  # how far it carries its weight away from a leg with no strength, as a share of the way to that foot
-HURRY = 1.8  # how much faster the gait's clock runs over a leg with no strength than over a sound one
+SPARING = 0.5  # how far it draws up a leg with no strength while standing on it, in the lifts of a step
 
 
 @dataclass(frozen=True)
@@ -233,24 +232,15 @@ class Performer:
             write("axes", name, physique.reflex[:, column] if physique else 0)
 
     def _favour_weak_legs(self, cue: Any) -> None:
-        """A lame animal leans off its bad leg and hurries over it. Only the pattern that it steps to is changed."""
-        if not (self.environment and self.environment.task.orders == "travel"):
+        """A lame animal spares its bad leg. Only the pattern that its reflexes aim at is changed."""
+        if not (self.environment and self._leg_muscles and cue["favouring"] and (cue["strength"] < 1).any()):
             return
         strength = np.append(cue["strength"], 1)[self._group_of].clip(0, 1)
-        weakness = cue["favouring"] * np.array(
-            [1 - strength[own].mean() if own.any() else 0 for own in self._leg_muscles]
-        )
-        self._storage.write(
-            "order", "weight", 0.0 - LEAN * weakness @ (self._storage.arrays["legs"]["home"] * (1, 1, 0))
-        )
-        if not weakness.any():
-            return
-        clock, cadence, duty, stepping = (
-            self._storage.read("guide", name).item() for name in ("clock", "cadence", "duty", "stepping")
-        )
-        bearing = np.cos(math.tau * (self._storage.read("feet", "phase")[0] - duty / 2))  # 1 in mid-stance
-        hurry = np.clip(HURRY * (weakness * bearing).sum(), -0.7, 1.0)
-        self._storage.write("guide", "clock", (clock + hurry * cadence * stepping * STEP) % 1)
+        weakness = np.array([1 - strength[own].mean() if own.any() else 0 for own in self._leg_muscles])
+        standing = 1 - self._storage.read("feet", "swing")[0]
+        drawn_up = SPARING * cue["favouring"] * (weakness - weakness.min()) * standing
+        patterns, angles = self._storage.arrays["patterns"], self._storage.read("pattern_angles", "value")
+        self._storage.write("pattern_angles", "value", angles + patterns["lift"] * drawn_up[patterns["leg"]])
 
     def _travel(self, cue: Any, last: _Moment) -> pilot.Course:
         environment, units, way = self.environment, self._stepper.units, cue["travel"]

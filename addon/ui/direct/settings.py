@@ -64,7 +64,7 @@ class Direction(bpy.types.PropertyGroup):
             max=20,
         ),
         "limp": _stored(props.BoolProperty, "Go Limp", "Its muscles let go, and it falls as a ragdoll"),
-        "favouring": _number("Favour Weak Legs", "How much it hurries off a leg that is weakened", 1, 0, 2),
+        "favouring": _number("Favour Weak Legs", "How much it spares a leg that is weaker than the others", 1, 0, 2),
         "gravity": _number("Gravity", "Times the Earth's", 1, 0, 4, soft_min=0.1, soft_max=2),
         "friction": _number("Friction", "1 grips like rubber, and 0.1 is ice", 1, 0, 4, soft_max=2),
         "hills": _number(

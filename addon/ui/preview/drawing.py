@@ -23,9 +23,9 @@ from .stage import Stage, current_stage
 POSITIVE: Colour = (1.0, 0.55, 0.12, 0.9)
 NEGATIVE: Colour = (0.2, 0.55, 1.0, 0.9)
 BACKDROP: Colour = (0.008, 0.008, 0.01, 0.88)
-FLOOR: Colour = (0.45, 0.8, 0.5, 0.55)
+FLOOR: Colour = (0.35, 0.6, 0.4, 0.7)
 GREY: Colour = (0.75, 0.75, 0.75, 1.0)
-MARGIN, CHART, DIAGRAM = 16, (300, 150), (760, 330)  # pixels, at a scale of one
+MARGIN, CHART, DIAGRAM = 16, (300, 150), (720, 280)  # pixels, at a scale of one
 
 _handlers: list[Any] = []
 _network: list[Network] = []
@@ -63,7 +63,9 @@ def draw_world() -> None:
     with painting.placed(Matrix(world_from_creature(stage.armature, stage.creature).tolist()), in_front=False):
         if "floor" in frame and not stage.ground:  # a mesh shows itself
             nodes = np.stack([*floor_grid(stage.creature, frame["root"]), frame["floor"]], -1)
-            _lines([np.stack([each[:-1], each[1:]], 2) for each in (nodes, nodes.swapaxes(0, 1))], FLOOR, 1)
+            ends = np.reshape([np.stack([each[:-1], each[1:]], 2) for each in (nodes, nodes.swapaxes(0, 1))], (-1, 3))
+            gpu.state.depth_test_set("LESS_EQUAL")
+            painting.line_batch(ends, np.tile(FLOOR, (len(ends), 1))).draw(gpu.shader.from_builtin("SMOOTH_COLOR"))
         if (force := stage.reel.shot.cues["shove"][stage.frame]).any():
             _lines([frame["root"] - force * stage.creature.length_scale * 2, frame["root"]], colours.ACTIVE, 5)
     if drag:
@@ -78,7 +80,7 @@ def draw_charts() -> None:
     tools = sum(region.width for region in context.area.regions if region.type == "TOOLS")
     corner = np.array([tools + MARGIN * scale, MARGIN * scale])
     with painting.placed(Matrix(), in_front=False):
-        if lesson and lesson.progress and tab_is_open(context):
+        if lesson and lesson.running and lesson.progress and tab_is_open(context):
             _draw_curve(lesson, corner, np.multiply(CHART, scale), scale)
             corner[1] += (CHART[1] + MARGIN) * scale
         if stage and context.window_manager.thew_show_network and (columns := network_columns(stage)):
@@ -97,7 +99,7 @@ def network_columns(stage: Stage) -> list[Column]:
 def _draw_curve(lesson: Lesson, corner: Array, size: Array, scale: float) -> None:
     _boxes([corner], [corner + size], BACKDROP)
     low, span = corner + np.multiply((10, 22), scale), size - np.multiply((20, 48), scale)
-    samples, *curves = np.transpose(lesson.progress["curve"])
+    samples, *curves = np.transpose(lesson.progress["curve"][1:])  # in the first update none has had time to fall
     _lines([low + span * (x, y) for y in (0, 0.5, 1) for x in (0, 1)], (0.1, 0.1, 0.1, 1), 1)
     for place, (values, name, colour) in enumerate(
         zip(curves, ("Score", "Falls"), (colours.STEADY, colours.TIPPING), strict=True)

@@ -92,6 +92,7 @@ class THEW_PT_preview(EnginePanel, bpy.types.Panel):
             row.operator("thew.another_take")
             row.prop(armature.thew_direct, "seed")
             layout.prop(context.window_manager, "thew_show_network")
+        layout.prop(context.window_manager, "thew_follow")
         row = layout.row()
         row.scale_y, row.enabled = 1.4, not reel.recording
         row.operator("thew.record_take", text="Recording..." if reel.recording else "Record", icon="REC")

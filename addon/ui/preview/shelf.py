@@ -22,7 +22,8 @@ WORK_SECONDS = 0.008
 class _Shelf:
     key: object = None
     entries: list[Entry] = field(default_factory=list)
-    searched_at: float = -STALE_AFTER
+    due: float = 0.0  # when to search again
+    began: float = 0.0
     searching: Iterator[Entry | None] | None = None
     found: list[Entry] = field(default_factory=list)
     compared: tuple[Entry, Creature, list[str]] | None = None
@@ -44,8 +45,9 @@ def entries(armature: bpy.types.Object, now: bool = False) -> list[Entry]:
     places += [Path(bpy.data.filepath).parent] if bpy.data.filepath else []
     if (key := (armature.session_uid, places)) != _shelf.key:
         _shelf = _Shelf(key)
-    if now or (not _shelf.searching and time.monotonic() - _shelf.searched_at > STALE_AFTER):
+    if now or (not _shelf.searching and time.monotonic() > _shelf.due):
         _shelf.searching, _shelf.found = search(places, set(armature.data.bones.keys())), []
+        _shelf.began = time.monotonic()
         pulse.start(_poll)
     while now and _poll():
         pass
@@ -53,7 +55,7 @@ def entries(armature: bpy.types.Object, now: bool = False) -> list[Entry]:
 
 
 def search_again() -> None:
-    _shelf.searched_at = -STALE_AFTER
+    _shelf.due = 0.0
 
 
 def chosen_entry(armature: bpy.types.Object, now: bool = False) -> Entry | None:
@@ -90,5 +92,6 @@ def _poll() -> bool:
             )
             if listed != shelf.entries:
                 pulse.redraw_sidebars()
-            shelf.entries, shelf.searching, shelf.searched_at = listed, None, time.monotonic()
+            shelf.entries, shelf.searching = listed, None
+            shelf.due = time.monotonic() + STALE_AFTER + 20 * (time.monotonic() - shelf.began)  # seldom, if it is slow
     return shelf.searching is not None

@@ -13,6 +13,7 @@ import numpy as np
 
 from ....solver.errors import ThewError
 from ....solver.posing import Array
+from ...anatomy.geometry import transformed
 from ...bake.steps import Steps
 from ...engine.library import creature_of
 from ...engine.reel import Reel
@@ -31,6 +32,7 @@ from .puppet import NOTE, Puppet, let_go, take_hold
 
 READING_INTERVAL = 0.1  # s between two readings of the directions
 SECONDS_AHEAD = 1.5  # that are simulated while it plays; more would mostly be thrown away
+GLOW = 1.5  # a walk uses a small part of each muscle, which would hardly show on a plain scale
 WORK_SECONDS = 0.008  # on sampling the ground, at one beat
 
 
@@ -48,6 +50,13 @@ def set_playing(playing: bool) -> None:
         window = bpy.context.window_manager.windows[0]
         with bpy.context.temp_override(window=window, screen=window.screen):
             bpy.ops.screen.animation_play()
+
+
+def _centre_views(place: Array) -> None:
+    """Level with where they were, so that they do not bob."""
+    for area in (area for window in bpy.context.window_manager.windows for area in window.screen.areas):
+        if area.type == "VIEW_3D" and (view := area.spaces.active.region_3d).view_perspective != "CAMERA":
+            view.view_location.xy = place[:2]
 
 
 class Stage:
@@ -164,8 +173,11 @@ class Stage:
         self._shown, armature = self.reel.frame(self.frame), self.armature
         if self._shown and armature and NOTE in armature and armature.pose.bones.keys() == self._puppet.bone_names:
             self._puppet.pose(armature, self._shown["root"], self._shown["turns"])
+            glow = np.sqrt(self._shown["activations"].clip(0) * GLOW)
             names = (muscle.name for muscle in self.creature.muscles)
-            show_activations(armature, dict(zip(names, self._shown["activations"].tolist(), strict=True)))
+            show_activations(armature, dict(zip(names, glow.tolist(), strict=True)))
+            if bpy.context.window_manager.thew_follow:
+                _centre_views(transformed(world_from_creature(armature, self.creature), self._shown["root"]))
 
     def show_again(self) -> None:
         self._shown = None
@@ -299,6 +311,9 @@ def _quit() -> None:
 
 
 def attach() -> None:
+    bpy.types.WindowManager.thew_follow = bpy.props.BoolProperty(
+        name="Keep It in View", description="Move the viewport along with the creature"
+    )
     for event, handler in _HANDLERS.items():
         getattr(bpy.app.handlers, event).append(handler)
     pulse.closers.append(_quit)
@@ -309,3 +324,4 @@ def detach() -> None:
     for event, handler in _HANDLERS.items():
         getattr(bpy.app.handlers, event).remove(handler)
     pulse.closers.remove(_quit)
+    del bpy.types.WindowManager.thew_follow

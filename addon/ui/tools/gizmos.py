@@ -8,6 +8,7 @@ from mathutils import Matrix, Vector
 from ..operators.editing import can_edit
 from ..overlay.drawing import is_shown
 from ..overlay.painting import pixel_size
+from ..preview.stage import current_stage
 from ..sidebar import active_armature, tab_is_open
 from ..workbench import shown_draft
 from .dragging import THEW_OT_drag_handle
@@ -51,7 +52,7 @@ class THEW_GGT_handles(bpy.types.GizmoGroup):
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         # Handles would get in the way of posing, so they come and go with the tab.
-        return tab_is_open(context) and is_shown(context) and can_edit(None, context)
+        return tab_is_open(context) and is_shown(context) and can_edit(None, context) and not current_stage()
 
     def setup(self, context: bpy.types.Context) -> None:
         """Gizmos are made as they are needed."""

@@ -48,7 +48,7 @@ def objective(armature: bpy.types.Object) -> dict[str, Any]:
 
 def _order(context: bpy.types.Context, armature: bpy.types.Object, creature: Creature, resume: str) -> dict[str, Any]:
     settings = armature.thew_train
-    folder = resume or free_path(work_folder() / "runs", f"{settings.skill.lower()}-{armature.name}")
+    folder = resume or free_path(work_folder() / "runs" / bpy.path.clean_name(armature.name), settings.skill.lower())
     return objective(armature) | {
         "creature": None if resume else to_data(creature),
         "folder": str(folder),

@@ -74,7 +74,7 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
 
     def _draw_running(self, context: bpy.types.Context, lesson: Lesson, armature: bpy.types.Object | None) -> None:
         layout, progress, stage = self.layout, lesson.progress, current_stage()
-        if armature and progress and not objective(armature).items() <= lesson.order.items():
+        if armature and progress and objective(armature) != progress["objective"]:
             layout.operator("thew.swap_objective", icon="ARROW_LEFTRIGHT")
         if lesson.stopping or not progress:
             text = "Saving..." if lesson.stopping else "Starting..."

@@ -1,0 +1,95 @@
+"""How fast the preview is, and how well the quadruped takes direction: `python benchmarks/preview.py`.
+
+Times are given in CPU seconds as well as by the clock, which also counts whatever else the computer is doing.
+"""
+
+import os
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+import thew
+from thew.addon.engine.library import SHIPPED
+from thew.addon.ui import pulse
+from thew.addon.ui.preview.stage import current_stage
+from thew.addon.ui.train.operators import current_lesson
+from thew.cli.exiting import leave_process
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+
+SECONDS = 30  # of the monster's shot
+held: dict[str, float] = {}
+
+
+def timed(name: str, call: Callable[[], object]) -> None:
+    began = time.thread_time()
+    call()
+    held[name] = max(held.get(name, 0), time.thread_time() - began)
+
+
+def beat_until(condition: Callable[[], object]) -> None:
+    while not condition():
+        time.sleep(pulse.INTERVAL)
+        timed("a beat of the timer", pulse.beat)
+
+
+def preview_cost(frames: int) -> tuple[float, float]:
+    """The engine's CPU seconds for a shot of this length, and the seconds by the clock until its first frame."""
+    bpy.context.scene.frame_end = frames
+    before, began = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.monotonic()
+    timed("pressing Play", bpy.ops.thew.preview)
+    stage = current_stage()
+    beat_until(lambda: stage.reel.frames or stage.reel.problem)
+    waited = time.monotonic() - began
+    beat_until(lambda: stage.settled or stage.reel.problem)
+    assert not stage.reel.problem, stage.reel.problem
+    for frame in range(1, min(frames, 50)):
+        timed("a frame, with its skin", lambda frame=frame: bpy.context.scene.frame_set(frame))
+    timed("pressing Leave", bpy.ops.thew.leave_preview)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, waited
+
+
+def speed() -> None:
+    os.environ["THEW_ENGINE"] = sys.executable
+    bpy.ops.wm.read_homefile(use_empty=True)
+    thew.register()
+    bpy.ops.thew.add_sample(sample="monster")
+    preview_cost(2)  # warms the caches
+    held.clear()
+    (start, waited), (whole, _) = preview_cost(2), preview_cost(24 * SECONDS)
+    print(f"Start: {start:.2f} CPU s in the engine; {waited:.2f} s by the clock")
+    print(f"The monster: {SECONDS / (whole - start):.0f} times real time, by CPU time")
+    with tempfile.TemporaryDirectory() as folder:
+        bpy.ops.wm.save_as_mainfile(filepath=str(Path(folder, "monster.blend")))
+        for _ in range(2):  # the panel has checked the creature by the time that Train is pressed
+            held.pop("pressing Train", None)
+            timed("pressing Train", bpy.ops.thew.train)
+            if not _:
+                current_lesson().close()
+        beat_until(lambda: current_lesson().progress or current_lesson().problem)
+        thew.unregister()
+    for name, seconds in held.items():
+        print(f"Blender is held at most {1000 * seconds:.0f} CPU ms by {name}")
+
+
+def directing() -> None:
+    from support.engine_figures import limp, s_curve
+    from thew.training.policy import load_policy
+
+    policy = load_policy(SHIPPED / "quadruped.safetensors")
+    for pace in (np.nan, 1.5):
+        print(f"S-curve at {pace} m/s: {s_curve(policy, pace)}")
+    for index, leg in enumerate(policy.creature.legs):
+        print(f"{leg.name} at half strength: {limp(policy, index, 0.5)}; unfavoured: {limp(policy, index, 0.5, 0)}")
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ("speed", "directing"):
+        {"speed": speed, "directing": directing}[part]()
+    leave_process(0)

@@ -1,0 +1,79 @@
+import os
+import sys
+import zipfile
+
+import bpy
+import pytest
+
+from support.engine_sessions import add_quadruped, previewed, roots, until
+from thew.addon.engine import installing
+from thew.addon.engine.installing import Installation, is_installed, python_in
+from thew.addon.ui import preferences
+from thew.addon.ui.train.operators import current_lesson
+from thew.solver.errors import ThewError
+from thew.tools.build_extension import ROOT
+
+
+@pytest.fixture(autouse=True)
+def _no_engine(monkeypatch):
+    monkeypatch.delenv("THEW_ENGINE", raising=False)
+
+
+def test_the_engine_gets_the_versions_that_are_tested():
+    pinned = (ROOT / "constraints.txt").read_text().splitlines()
+    for wanted in (installing.TORCH, *(each for each in installing.FOR_PLAYING if "==" in each)):
+        assert any(line.startswith(wanted.removesuffix("*")) for line in pinned)
+
+
+def test_the_cpu_build_is_asked_for_unless_pip_has_been_told_where_to_look():
+    assert installing.torch_source("global.timeout='60'", "linux") == ["--index-url", installing.CPU_WHEELS]
+    assert installing.torch_source("global.index-url='file:///studio'", "linux") == []
+    assert installing.torch_source("", "win32") == installing.torch_source("", "darwin") == []
+
+
+def test_without_an_engine_or_online_access_it_says_so(addon):
+    add_quadruped()
+    assert not bpy.app.online_access
+    for operator, words in ((bpy.ops.thew.preview, "not installed"), (bpy.ops.thew.install_engine, "offline")):
+        with pytest.raises(RuntimeError, match=words):
+            operator()
+    assert preferences.installation() is None
+
+
+def test_a_cancelled_or_failed_install_is_never_taken_for_an_engine(tmp_path):
+    folder, wheels = tmp_path / "engine", tmp_path / "wheels"
+    with pytest.raises(ThewError, match="no wheels"):
+        Installation(folder, False, wheels)
+    wheels.mkdir()
+    zipfile.ZipFile(wheels / "other-1.0-py3-none-any.whl", "w").close()
+
+    cancelled = Installation(folder, False, wheels)
+    until(lambda: cancelled.poll() or python_in(folder).exists())
+    process = cancelled._child.process
+    cancelled.cancel()
+    assert process.poll() is not None and not cancelled.running and not is_installed(folder)
+
+    failed = Installation(folder, False, wheels)
+    until(lambda: failed.poll() or not failed.running)
+    assert "No matching distribution found for numba" in failed.problem and not is_installed(folder)
+
+
+@pytest.mark.skipif(not os.environ.get("THEW_INSTALL"), reason="set THEW_INSTALL=1 to download the engine for real")
+def test_install_engine_gives_playback_and_then_training(addon, tmp_path):
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    add_quadruped()
+    bpy.context.preferences.system.use_online_access = True
+    for trains in (False, True):
+        bpy.ops.thew.install_engine(trains=trains)
+        until(lambda: not preferences.installation().running and not preferences.readiness().link, 1800)
+        assert not preferences.installation().problem
+        assert (preferences.readiness().plays, preferences.readiness().trains) == (True, trains)
+        assert not os.path.samefile(preferences.engine_python().parent, os.path.dirname(sys.executable))
+        if not trains:
+            assert roots(previewed())[-1, 0] > 0.3
+            bpy.ops.thew.leave_preview()
+    bpy.context.preferences.system.use_online_access = False
+    assert not list(preferences.user_folder().glob("engine/**/site-packages/nvidia"))
+    bpy.ops.thew.train()
+    until(lambda: current_lesson().progress or current_lesson().problem)
+    assert not current_lesson().problem
