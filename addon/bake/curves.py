@@ -49,10 +49,11 @@ def constant(path: str, value: float, bone: str = "", index: int = 0) -> Curve:
 def transform_curves(owner: str, bone: str, basis: Basis, mode: str, unit_length: float, reach: float) -> list[Curve]:
     """All of one transform's channels. `unit_length` and `reach`, to the farthest skin it moves, are in heights."""
     turning = 2 * reach if mode in _ROTATION_PROPERTIES else reach
+    turns, unturned = (rotations.in_mode(each.rotation, mode) for each in (basis, AT_REST))
     curves = []
     for name, values, rest, lever in (
         ("location", basis.location, AT_REST.location, unit_length),
-        (rotation_property(mode), *(rotations.in_mode(each.rotation, mode) for each in (basis, AT_REST)), turning),
+        (rotation_property(mode), turns, unturned, turning),
         ("scale", basis.scale, AT_REST.scale, reach),
     ):
         path = f"{owner}.{name}" if owner else name
