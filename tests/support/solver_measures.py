@@ -213,7 +213,7 @@ def scaled_difference(creature, kind, heights=(0.05, 100.0), steps=8):
     return abs(places[0] - places[1]).max()
 
 
-def energy_audit(sim, auditor, excitation_for, steps):
+def energy_audit(sim, auditor, excitation_for, steps, after_substep=lambda: None):
     """For each creature, the most that its energy ever stands above its start plus its muscles' pulling work."""
     scale = np.array([muscle.optimal_length for muscle in sim.creature.muscles])
     allowed = np.array([auditor.energy(sim, i) for i in range(sim.count)])
@@ -223,6 +223,7 @@ def energy_audit(sim, auditor, excitation_for, steps):
         for _ in range(8):
             length, tension = sim.muscle_length, sim.muscle_tension
             sim.step(excitation, substeps=1)
+            after_substep()
             allowed += (np.maximum(tension, sim.muscle_tension) * np.maximum(length - sim.muscle_length, 0)) @ scale
         energy = np.array([auditor.energy(sim, i) for i in range(sim.count)])
         # What it has lost is lost: it may not be drawn on later.

@@ -65,16 +65,18 @@ def oppose(creature, goal, samples, audited=4):
         rewards.append(learner.improve()[0].rewards.mean())
     sim, rng, track = Simulation(creature, audited, friction=opponent.sim.friction[0]), np.random.default_rng(0), []
 
-    def excitation(sim):
+    def note():
         track.append((sim.centre_of_mass, sim.momentum[:, 2] / creature.mass, sim.contact_force.any((1, 2))))
+
+    def excitation(sim):
         senses = torch.from_numpy(normalised(opponent.senses(sim), learner.normaliser.mean, learner.normaliser.scale))
         with torch.no_grad():
             actions = learner.actor(senses[None], None, None)[0][0].numpy()
         return opponent.excitation(actions + 0.2 * rng.normal(size=actions.shape))
 
-    unexplained = energy_audit(sim, Auditor(creature), excitation, EPISODE_STEPS)
+    unexplained = energy_audit(sim, Auditor(creature), excitation, EPISODE_STEPS, note)
     centres, rising, touched = map(np.array, zip(*track, strict=True))
-    in_flight = (np.diff(rising, axis=0) / (8 * sim.timestep * -G))[~touched[1:]]
+    in_flight = (np.diff(rising, axis=0) / (sim.timestep * -G))[~touched[1:]]
     return {
         "first reward": np.mean(rewards[:6]),
         "last reward": np.mean(rewards[-6:]),
