@@ -153,7 +153,7 @@ def session():
     for panel in others:
         panel.bl_options = set()
     for name in ("creature", "muscles", "bodies", "check", "overlay", "train", "runs"):
-        next(panel for panel in others if panel.__name__ == f"THEW_PT_{name}").poll = classmethod(lambda *_: False)
+        next(panel for panel in others if panel.__name__ == f"THEW_PT_{name}").poll = classmethod(lambda _, __: False)
     thew("").register()
     bpy.context.scene.thew.creature.stronger = 1.5
     yield from press(window, "preview")  # over the baked action; and Blender vanishes with it running
