@@ -71,6 +71,12 @@ def test_standing_tall_beats_crouching(name):
     assert score(name, "stand", lambda puppet, step: {"angles": puppet.part("crouch"), "rise": -LIFT}) < 0.6 * tall
 
 
+def test_a_sprawling_creature_gains_nothing_by_stretching_up():
+    bent = Puppet("quadruped", TASKS["stand"])
+    bent.environment.rules["stance_centre"] -= (0, 0, 0.1)  # as if its stance were lower than this
+    assert bent.pose() < 0.75
+
+
 def test_stillness_beats_vibration(name):
     assert score(name, "stand", lambda puppet, step: {"angles": 0.02 * (-1) ** step}) < 0.85
 
@@ -134,8 +140,10 @@ def test_time_ends_an_episode_without_failing_it():
     environment = Environment(creature, replace(TASKS["stand"], episode_steps=12), Physique.of(creature), 3, "train")
     environment.reset()
     outcomes = [environment.step(np.zeros((3, len(environment.action_names)))) for _ in range(25)]
-    assert [step for step, outcome in enumerate(outcomes) if outcome.timed_out.all()] == [11, 23]
-    assert outcomes[11].rewards.min() > 0
+    timed_out = np.array([outcome.timed_out for outcome in outcomes])
+    assert np.flatnonzero(timed_out[:, 0]).tolist() == [11, 23]
+    assert outcomes[11].rewards[0] > 0
+    assert timed_out.sum(1).max() == 1, "in training, creatures must not all start over together"
 
 
 def test_a_bad_state_ends_that_episode_only_and_leaves_nothing_behind():

@@ -77,6 +77,7 @@ class Environment:
         self.gaits = gaits_for(foot_homes(creature), task.gaits)
         self.endings = ("unstable", *(name for name in task.endings if name not in ("unstable", "time")), "time")
         self.recorder: Recorder | None = None
+        self._staggered = purpose == "train"
         self._world = 1.0, 1.0
 
         symmetry = find_symmetry(creature)
@@ -119,6 +120,11 @@ class Environment:
     def reset(self) -> Array:
         """Start everyone afresh, and return what they sense."""
         self.stepper.run(conclude, self.storage.addresses, True)
+        if self._staggered:
+            # Creatures that never fall would otherwise all start over together, and forget in between how to start.
+            self.storage.write(
+                "episode", "age", np.arange(self.count)[:, None] * 0.618034 % 1 * self.task.episode_steps // 1
+            )
         if self._world != (1, 1):
             self._impose_world()
         return self.senses()

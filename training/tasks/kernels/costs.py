@@ -61,12 +61,12 @@ def tilt(arena: Arena, legs: int) -> Lanes:
 
 @stage
 def height(arena: Arena, legs: int) -> Lanes:
-    """Being lower than it can be. Strides take some height, and so does an asked-for crouch."""
+    """Sagging, or standing on tiptoe. Strides take some height, and so does an asked-for crouch."""
     rules, guide = arena.rules, arena.guide
     crouch = (rules.crouch + arena.episode.crouch) * rules.lift
     sunk = rules.stance_centre.z - crouch - arena.bearing.height
     too_low = larger(sunk - smaller(abs(guide.speed), 0.6) * 0.1, 0.0)
-    too_high = where(rules.crouch > 0.0, smaller(sunk, 0.0), 0.0)
+    too_high = where(rules.crouch > 0.0, smaller(sunk, 0.0), smaller(sunk + 0.02, 0.0) * (1.0 - guide.stepping))
     return gentle(square(too_low + too_high), 0.02)
 
 

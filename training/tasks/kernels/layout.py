@@ -143,7 +143,7 @@ class Bearing(Record):
 
     height: Lanes  # of the centre of mass
     velocity: Vec3
-    mean_velocity: Vec3  # over about a stride
+    mean_velocity: Vec3  # less the guide's, over about half a stride
     facing: Vec3
     upright: Lanes
     place: Vec3  # of the centre of mass, from where it stood; meaningful near the origin
