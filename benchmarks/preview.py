@@ -86,6 +86,7 @@ def directing() -> None:
     for pace in (np.nan, 1.5):
         print(f"S-curve at {pace} m/s: {s_curve(policy, pace)}")
     for index, leg in enumerate(policy.creature.legs):
+        print(f"{leg.name}, sound: {limp(policy, index, 1)}")
         print(f"{leg.name} at half strength: {limp(policy, index, 0.5)}; unfavoured: {limp(policy, index, 0.5, 0)}")
 
 

@@ -141,6 +141,25 @@ def test_kept_frames_stay_and_the_rest_is_steered_or_chases():
     assert np.array_equal(roots(settled()), first)
 
 
+def test_a_curve_and_a_keyed_leg_reach_the_solver(tmp_path):
+    armature = add_quadruped(130)
+    bpy.ops.curve.primitive_bezier_curve_add(location=(0.5, -1, 0), rotation=(0, 0, -1.2))
+    curve, direct = bpy.context.object, armature.thew_direct
+    direct.travel, direct.path, bpy.context.view_layer.objects.active = "FOLLOW", curve, armature
+    stage = previewed()
+    mark = curve.matrix_world @ curve.data.splines[0].bezier_points[-1].co
+    assert math.dist(heads_at(armature, 130).mean(0)[:2], mark.xy) < 0.15
+
+    leg = direct.groups["thigh.L"]
+    for frame, leg.strength in ((39, 1), (40, 0.5)):
+        leg.keyframe_insert("strength", frame=frame)
+    settled()
+    strengths = recorded(tmp_path / "take.npz").replay["input.muscles.strength"][:, 0, :, 0]
+    weakened = [muscle.name for muscle, now in zip(stage.creature.muscles, strengths[-1], strict=True) if now == 0.5]
+    assert (strengths[: len(strengths) * 38 // 129] == 1).all()
+    assert len(weakened) == 10 and all(name.split()[0] in ("thigh.L", "shin.L", "hind_paw.L") for name in weakened)
+
+
 def test_it_starts_from_the_rigs_place_and_pose():
     armature = add_quadruped(72)
     root = next(bone for bone in armature.pose.bones if not bone.parent)

@@ -24,7 +24,7 @@ from .first_pose import take_pose
 from .shot import AHEAD, AS_TRAINED, CHASE, FOLLOW, GAITS, Shot, floor_grid, home_body, muscle_groups
 
 RETAKE_VARIATION = 0.06  # of each muscle's strength, when the seed changes in mid-shot
-SPARING = 0.5  # how far it draws up a leg with no strength while standing on it, in the lifts of a step
+SPARING = 0.65  # how far it draws up a leg with no strength while standing on it, in the lifts of a step
 
 
 @dataclass(frozen=True)
