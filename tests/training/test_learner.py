@@ -116,3 +116,8 @@ def test_a_new_task_starts_by_acting_as_the_old_policy_did(tmp_path):
 )
 def test_when_it_stops_by_itself(scores, falls, expected):
     assert verdict([(100 * (i + 1), score, falls) for i, score in enumerate(scores)], usual_samples=1000) == expected
+
+
+def test_a_good_policy_followed_by_worse_ones_is_still_learned():
+    tests = [(400, 0.9, 0.0), (600, 0.95, 0.0), (800, 0.7, 0.2), (1000, 0.8, 0.1)]
+    assert verdict(tests, usual_samples=1000) == "learned"
