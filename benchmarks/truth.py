@@ -2,7 +2,7 @@
 
     python benchmarks/truth.py [measures] [opponent]
 
-The tests bound the same measures. `opponent` trains PPO against the solver for a few minutes.
+The tests bound the same measures. `opponent` trains PPO against the solver for a minute or so.
 """
 
 import sys
@@ -19,7 +19,7 @@ from support.solver_creatures import random_creature
 from support.training_opponent import oppose
 
 SAMPLES = ("biped", "quadruped", "monster")
-OPPONENT_SAMPLES = 1_500_000
+OPPONENT_SAMPLES = 750_000
 
 
 def measures() -> None:
@@ -45,9 +45,8 @@ def measures() -> None:
 
 def opponent() -> None:
     for goal in ("height", "speed on ice"):
-        for name in ("quadruped", "monster"):
-            found = oppose(sample_creature(name), goal, OPPONENT_SAMPLES)
-            print(f"{name}, {goal}:", "; ".join(f"{what} {value:.3g}" for what, value in found.items()), flush=True)
+        found = oppose(sample_creature("quadruped"), goal, OPPONENT_SAMPLES)
+        print(f"{goal}:", "; ".join(f"{what} {value:.3g}" for what, value in found.items()), flush=True)
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ from .verdict import verdict
 
 TESTS_IN_A_RUN = 12  # over the task's usual samples
 TEST_EPISODES, TEST_STEPS = 64, 300
+SHOVED_TEST_STEPS = 700  # several shoves, each from where the last one left it
 SECONDS_BETWEEN_CHECKPOINTS = 20.0
 UPDATES_IN_A_ROW = 5  # of the metrics
 POLISH_SAMPLES = 1_000_000  # of staying up, over which the finer costs come to their full weight
@@ -228,7 +229,8 @@ class Training:
     def _test(self) -> None:
         """Keep the policy if it is the best so far. Seed 1, so that the final test, on seed 0, is still unseen."""
         policy, tests = self.policy(), self.history.tests
-        seconds = min(TEST_STEPS, self.task.episode_steps) * self.environment.seconds_per_step
+        steps = SHOVED_TEST_STEPS if self.task.tested_with_shoves else min(TEST_STEPS, self.task.episode_steps)
+        seconds = steps * self.environment.seconds_per_step
         result = evaluate(policy, TEST_EPISODES, seconds, seed=1, threads=self.threads, measured=False)
         if not self.in_plain_world or result.score * (1 - result.fall_rate / 2) >= max(
             (score * (1 - falls / 2) for _, score, falls in tests), default=0
