@@ -1,6 +1,6 @@
 """The solver's speed beside MuJoCo's, and how it scales. Run it on an idle machine:
 
-    python benchmarks/solver_speed.py [peer] [scaling] [start]
+    python benchmarks/solver_speed.py [peer] [threads] [scaling] [start]
 
 The ratios to MuJoCo are in CPU time on one core. Both sides get the same exported creature, timestep
 and excitations, and hand back their state after every step; MuJoCo's figure is that of its fastest solver.
@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -93,11 +94,21 @@ def centipede(bodies: int) -> Creature:
     return Creature("centipede", 0.2, tuple(parts))
 
 
-def scaling() -> None:
+def threads() -> None:
+    """Beside it, what this machine gives two processes that share nothing: the most that two threads could get."""
     monster = sample_creature("monster")
     drive = excitations(monster, 1024, 30)
-    pairs = [(our_rate(monster, drive, False, 1), our_rate(monster, drive, False, 2)) for _ in range(2)]
-    print(f"two threads over one, 1,024 monsters: {max(two for _, two in pairs) / max(one for one, _ in pairs):.2f}")
+    one, two, apart = [], [], []
+    for _ in range(3):
+        one.append(our_rate(monster, drive, False, 1))
+        two.append(our_rate(monster, drive, False, 2))
+        with ProcessPoolExecutor(2) as pool:
+            apart.append(sum(pool.map(our_rate, [monster] * 2, [drive] * 2, [False] * 2)))
+    print(f"over one thread: two threads {max(two) / max(one):.2f}, two processes {max(apart) / max(one):.2f}")
+
+
+def scaling() -> None:
+    monster = sample_creature("monster")
     for bodies in (50, 100, 200, 400):
         creature = centipede(bodies)
         rate = our_rate(creature, excitations(creature, COUNT, 20), False)
@@ -120,6 +131,6 @@ def start() -> None:
 
 
 if __name__ == "__main__":
-    parts = {"peer": beside_mujoco, "scaling": scaling, "start": start}
+    parts = {"peer": beside_mujoco, "threads": threads, "scaling": scaling, "start": start}
     for name in sys.argv[1:] or parts:
         parts[name]()
