@@ -17,7 +17,7 @@ from ...solver.take import Take
 from ..playback import Performance, environment_for
 from ..policy import Policy
 from ..tasks.courses import make_course
-from ..tasks.environment import Order
+from ..tasks.environment import Environment, Order
 from ..tasks.kernels.layout import STEP, SUBSTEPS
 from . import pilot
 from .first_pose import take_pose
@@ -116,7 +116,8 @@ class Performer:
 
     def _begin(self) -> None:
         cue, policy = self.shot.cues[0], self.policy
-        environment = self.environment = policy and environment_for(policy, 1, "perform", int(cue["seed"]))
+        environment = environment_for(policy, 1, "perform", int(cue["seed"])) if policy else None
+        self.environment: Environment | None = environment
         stepper = self._stepper = environment.stepper if environment else Stepper(self.creature, 1, 1, True)
         self._storage = environment.storage if environment else stepper.storage
         self._seconds_per_step = STEP * stepper.units.time
