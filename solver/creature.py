@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import Literal
 
 Vector = tuple[float, float, float]
+Quaternion = tuple[float, float, float, float]  # w first
 MatrixRow = tuple[float, float, float, float]
 Affine = tuple[MatrixRow, MatrixRow, MatrixRow]  # the top three rows of a 4 x 4 matrix
 Role = Literal["trunk", "head", "tail", "leg", "arm", "other"]
@@ -117,6 +118,20 @@ class Binding:
 
 
 @dataclass(frozen=True)
+class Clip:
+    """A motion to imitate, already corrected. Its frames are evenly spaced from time zero to `seconds`."""
+
+    name: str
+    seconds: float
+    cycle: bool  # its last frame is its first, carried over the ground without turning
+    root_positions: tuple[Vector, ...]  # of the root's pivot
+    root_rotations: tuple[Quaternion, ...]
+    angles: tuple[tuple[float, ...], ...]  # radians, in the order of `Creature.axes`
+    planted: tuple[tuple[bool, ...], ...]  # for each leg, whether its foot is on the ground
+    notes: tuple[str, ...] = ()  # what was corrected, and what the body cannot do
+
+
+@dataclass(frozen=True)
 class Creature:
     """Bodies come in depth-first order from the root; `validation.validated` puts them so."""
 
@@ -129,6 +144,7 @@ class Creature:
     mirror_muscles: tuple[tuple[str, str], ...] = ()
     binding: Binding | None = None
     notes: tuple[str, ...] = ()  # what the set-up had to guess or repair
+    clips: tuple[Clip, ...] = ()
 
     @cached_property
     def body_index(self) -> dict[str, int]:
