@@ -35,9 +35,9 @@ def play(policy: Policy, seconds: float = DEFAULT_SECONDS, seed: int = 0, order:
     if order:
         environment.direct(order)
     recorder = environment.recorder = Recorder(environment.stepper)
-    fall = None
+    actor, fall = policy.actor(), None
     for step in range(1, math.ceil(seconds / environment.seconds_per_step) + 1):
-        outcome = environment.step(policy.act(senses))
+        outcome = environment.step(actor.act(senses))
         senses = outcome.senses
         if outcome.endings[0] and not fall:
             fall = step * environment.seconds_per_step, environment.endings[outcome.endings[0] - 1]

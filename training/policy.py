@@ -1,7 +1,8 @@
 """A trained policy: all that is needed to play it, in one file, with no PyTorch."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import MISSING, dataclass, fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,10 @@ from ..solver.errors import ThewError
 from ..solver.files import PathLike
 from ..solver.posing import Array
 from ..solver.schema import from_data, to_data
-from .networks.normaliser import normalised
+from .networks.actor import Actor
+from .networks.kinds import network_from
+from .networks.mlp import Perceptron
+from .networks.network import Network
 from .tasks.physique import Physique
 from .tasks.task import Task
 from .tensor_file import read_tensors, write_tensors
@@ -30,15 +34,23 @@ class Policy:
     action_names: tuple[str, ...]
     mean: Array
     scale: Array
-    layers: tuple[tuple[Array, Array], ...]  # weight (outputs, inputs) and bias, in float32
+    network: Network
     samples: int = 0  # that it was trained on
 
+    def __post_init__(self) -> None:
+        if isinstance(self.network, tuple):
+            object.__setattr__(self, "network", Perceptron(self.network))
+
+    def actor(self, count: int = 1) -> Actor:
+        """Plays it for this many creatures side by side."""
+        return Actor(self.network, self.mean, self.scale, count)
+
+    @property
+    def layers(self) -> Any:
+        return self.network.layers  # type: ignore[attr-defined]
+
     def act(self, senses: Array) -> Array:
-        """Its best guess, with no exploration noise."""
-        values = normalised(senses, self.mean, self.scale)
-        for weight, bias in self.layers[:-1]:
-            values = np.maximum(values @ weight.T + bias, 0)
-        return np.asarray(values @ self.layers[-1][0].T + self.layers[-1][1])
+        return self.actor(len(senses)).act(senses)
 
 
 @dataclass(frozen=True)
@@ -49,19 +61,12 @@ class _Header:
     task: Task
     senses: tuple[str, ...]
     actions: tuple[str, ...]
-    layers: int
     samples: int
+    layers: int = 0  # in older files; the tensors tell it
 
 
 def save_policy(policy: Policy, path: PathLike) -> None:
-    creature = creature_to_text(policy.creature)
-    names = policy.sense_names, policy.action_names
-    header = _Header("mlp", "reflex", creature, policy.task, *names, len(policy.layers), policy.samples)
-    arrays = {"normaliser.mean": policy.mean, "normaliser.scale": policy.scale}
-    arrays |= {f"physique.{name}": values for name, values in asdict(policy.physique).items()}
-    for index, (weight, bias) in enumerate(policy.layers):
-        arrays |= {f"layers.{index}.weight": weight, f"layers.{index}.bias": bias}
-    write_tensors(path, FORMAT, VERSION, to_data(header), arrays)
+    write_tensors(path, FORMAT, VERSION, *pack_policy(policy))
 
 
 def load_policy(path: PathLike) -> Policy:
@@ -70,38 +75,48 @@ def load_policy(path: PathLike) -> Policy:
         if not (Path(path) / POLICY_NAME).exists():
             raise ThewError(f"{path} is not a run folder with a policy: it holds no {POLICY_NAME}")
         path = Path(path) / POLICY_NAME
-    data, arrays = read_tensors(path, FORMAT, VERSION)
+    return unpack_policy(*read_tensors(path, FORMAT, VERSION), path)
+
+
+def pack_policy(policy: Policy) -> tuple[dict[str, Any], dict[str, Array]]:
+    physique = {each.name: getattr(policy.physique, each.name) for each in fields(Physique)}
+    control, creature = physique.pop("control", "reflex"), creature_to_text(policy.creature)
+    names = policy.sense_names, policy.action_names
+    header = to_data(_Header(policy.network.kind, control, creature, policy.task, *names, policy.samples))
+    del header["layers"]
+    arrays = {"normaliser.mean": policy.mean, "normaliser.scale": policy.scale} | policy.network.arrays()
+    return header, arrays | {f"physique.{name}": values for name, values in physique.items()}
+
+
+def unpack_policy(data: Any, arrays: dict[str, Array], source: PathLike) -> Policy:
+    """Checks everything, and names `source` in what it finds wrong."""
     try:
         header = from_data(_Header, data)
-        if (header.network, header.control) != ("mlp", "reflex"):
-            raise ThewError(f"this Thew cannot play a {header.network} network with {header.control} control")
-        policy = Policy(
-            creature_from_text(header.creature),
-            header.task,
-            Physique(*(arrays[f"physique.{field.name}"] for field in fields(Physique))),
-            header.senses,
-            header.actions,
-            arrays["normaliser.mean"],
-            arrays["normaliser.scale"],
-            tuple((arrays[f"layers.{i}.weight"], arrays[f"layers.{i}.bias"]) for i in range(header.layers)),
-            header.samples,
-        )
         if not all(np.isfinite(values).all() for values in arrays.values()):
             raise ThewError("it holds numbers that are not finite")
-        _check_shapes(policy)
+        creature, mean, scale = (
+            creature_from_text(header.creature),
+            arrays["normaliser.mean"],
+            arrays["normaliser.scale"],
+        )
+        physique = _physique(header.control, arrays)
+        physique.check(creature)
+        if not (mean.shape == scale.shape == (len(header.senses),) and mean.dtype == scale.dtype == np.float32):
+            raise ThewError("its normaliser does not fit its senses")
+        network = network_from(header.network, arrays, len(header.senses), len(header.actions))
     except KeyError as missing:
-        raise ThewError(f"{path} is damaged: it lacks {missing}") from None
+        raise ThewError(f"{source} is damaged: it lacks {missing}") from None
     except ThewError as error:
-        raise ThewError(f"{path}: {error}") from None
-    return policy
+        raise ThewError(f"{source}: {error}") from None
+    return Policy(creature, header.task, physique, header.senses, header.actions, mean, scale, network, header.samples)
 
 
-def _check_shapes(policy: Policy) -> None:
-    policy.physique.check(policy.creature)
-    size = len(policy.sense_names)
-    fits = policy.mean.shape == policy.scale.shape == (size,) and bool(policy.layers)
-    for weight, bias in policy.layers:
-        fits = fits and bias.ndim == 1 and weight.shape == (bias.size, size)
-        size = bias.size
-    if not fits or size != len(policy.action_names):
-        raise ThewError("its weights do not fit its senses and actions")
+def _physique(control: str, arrays: dict[str, Array]) -> Physique:
+    """Its control is in the header, and each other field is a tensor, which may be absent if it has a default."""
+    values: dict[str, Any] = {}
+    for each in fields(Physique):
+        if each.name == "control":
+            values[each.name] = control
+        elif f"physique.{each.name}" in arrays or each.default is each.default_factory is MISSING:
+            values[each.name] = arrays[f"physique.{each.name}"]
+    return Physique(**values)

@@ -17,6 +17,7 @@ from ..solver.validation import validated
 from .evaluation.scoring import Evaluation, evaluate
 from .learners.ppo import Ppo
 from .learners.rollout import Rollout
+from .networks.mlp import Perceptron
 from .pictures.report import write_report
 from .playback import play
 from .policy import Policy, load_policy, save_policy
@@ -223,7 +224,13 @@ class Training:
         names = environment.sense_names, environment.action_names
         figures = learner.normaliser.mean, learner.normaliser.scale
         return Policy(
-            environment.creature, self.task, self.physique, *names, *figures, learner.actor_layers(), learner.samples
+            environment.creature,
+            self.task,
+            self.physique,
+            *names,
+            *figures,
+            Perceptron(learner.actor_layers()),
+            learner.samples,
         )
 
     def _test(self) -> None:

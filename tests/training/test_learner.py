@@ -8,7 +8,7 @@ from thew.addon.samples.catalogue import sample_creature
 from thew.solver import ThewError
 from thew.training.learners.rollout import Rollout, advantages
 from thew.training.learners.settings import PpoSettings
-from thew.training.networks.mlp import Mlp
+from thew.training.networks.torch_mlp import Mlp
 from thew.training.playback import environment_for
 from thew.training.policy import load_policy
 from thew.training.runs import Run, RunSettings

@@ -14,8 +14,8 @@ import torch
 from torch import Tensor, nn
 
 from ...solver.posing import Array
-from ..networks.mlp import Mlp
 from ..networks.normaliser import Normaliser, normalised
+from ..networks.torch_mlp import Mlp
 from ..tasks.symmetry import Mirror
 from .rollout import Learnable, Rollout, advantages
 from .settings import PpoSettings

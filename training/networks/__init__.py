@@ -1,1 +1,1 @@
-"""Policy networks. Each has a form for learning, in PyTorch, and one for playing, in NumPy."""
+"""Policy networks. They play in NumPy; those that PPO trains have a second form, in PyTorch, named `torch_*`."""

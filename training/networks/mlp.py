@@ -1,78 +1,61 @@
-"""A multilayer perceptron, for learning. `policy.Policy` plays the same weights in NumPy."""
+"""A multilayer perceptron, for playing. NumPy only."""
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import count, takewhile
+from typing import ClassVar
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
-from ..tasks.symmetry import Mirror
+from ...solver.errors import ThewError
+from ...solver.posing import Array
+from .network import Column, Wiring, dense_wiring
 
-
-class Mlp(nn.Module):
-    """Given mirrors for its inputs and outputs, it answers a mirrored input with the mirrored output.
-
-    Hidden units then come in left and right pairs with tied weights, which costs nothing when it
-    runs and lets each sample teach both sides.
-    """
-
-    state_size = 0  # it remembers nothing between steps
-
-    def __init__(
-        self,
-        sizes: Sequence[int],
-        mirrors: tuple[Mirror, Mirror] | None,
-        output_gain: float,
-        generator: torch.Generator,
-    ) -> None:
-        super().__init__()
-        self.layers = nn.ModuleList(nn.Linear(inputs, outputs) for inputs, outputs in pairwise(sizes))
-        self._ties: list[tuple[Tensor, Tensor, Tensor]] = []
-        linears = self._linears = [layer for layer in self.layers if isinstance(layer, nn.Linear)]
-        if mirrors:
-            hidden = [Mirror(np.arange(size)[::-1].copy(), np.ones(size)) for size in sizes[1:-1]]
-            for layer, (given, made) in zip(linears, pairwise([mirrors[0], *hidden, mirrors[1]]), strict=True):
-                order = made.order[:, None] * len(given.order) + given.order
-                self._tie(layer.weight, order, np.outer(made.signs, given.signs))
-                self._tie(layer.bias, made.order, made.signs)
-        with torch.no_grad():
-            for layer in linears:
-                gain = (output_gain if layer is linears[-1] else 1.0) * (2**0.5 if mirrors else 1.0)
-                layer.weight.normal_(0, gain / layer.in_features**0.5, generator=generator)
-                layer.bias.zero_()
-            self.symmetrise_weights()
-
-    def forward(self, senses: Tensor, state: Tensor, fresh: Tensor) -> tuple[Tensor, Tensor]:
-        """From senses (time, creatures, senses), the state before and where episodes begin: outputs and state."""
-        values = senses.flatten(0, 1)
-        for layer in self._linears[:-1]:
-            values = _apply(layer, values).relu_()
-        last = self._linears[-1]
-        # A lone output is a value, whose small differences half precision would lose.
-        values = values.float() @ last.weight[0] + last.bias if last.out_features == 1 else _apply(last, values).float()
-        return values.view(*senses.shape[:2], -1), state
-
-    def symmetrise_weights(self) -> None:
-        for parameter, order, signs in self._ties:
-            parameter.data.addcmul_(parameter.data.take(order), signs).mul_(0.5)
-
-    def symmetrise_gradients(self) -> None:
-        for parameter, order, signs in self._ties:
-            if parameter.grad is not None:
-                parameter.grad.addcmul_(parameter.grad.take(order), signs).mul_(0.5)
-
-    def _tie(self, parameter: Tensor, order: np.ndarray, signs: np.ndarray) -> None:
-        self._ties.append(
-            (parameter, torch.as_tensor(order, dtype=torch.int64), torch.as_tensor(signs, dtype=torch.float32))
-        )
-
-    def move_to(self, device: torch.device) -> "Mlp":
-        self.to(device)
-        self._ties = [(parameter, order.to(device), signs.to(device)) for parameter, order, signs in self._ties]
-        return self
+Layers = tuple[tuple[Array, Array], ...]  # weight (outputs, inputs) and bias, in float32
 
 
-def _apply(layer: nn.Linear, values: Tensor) -> Tensor:
-    """In the precision of `values`; the weights themselves stay in float32."""
-    return torch.addmm(layer.bias.to(values.dtype), values, layer.weight.to(values.dtype).T)
+@dataclass(frozen=True)
+class Perceptron:
+    layers: Layers
+
+    kind: ClassVar[str] = "mlp"
+    state_size: ClassVar[int] = 0
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], senses: int, actions: int) -> "Perceptron":
+        numbers = takewhile(lambda number: f"layers.{number}.weight" in arrays, count())
+        layers = tuple((arrays[f"layers.{number}.weight"], arrays[f"layers.{number}.bias"]) for number in numbers)
+        size, fits = senses, bool(layers)
+        for weight, bias in layers:
+            fits = fits and bias.ndim == 1 and bias.size > 0 and weight.shape == (bias.size, size)
+            fits = fits and weight.dtype == bias.dtype == np.float32
+            size = bias.size
+        if not fits or size != actions:
+            raise ThewError("its weights do not fit its senses and actions")
+        return cls(layers)
+
+    def run(self, senses: Array, state: Array) -> tuple[list[Array], Array]:
+        return through(self.layers, senses), state
+
+    def wiring(self) -> Wiring:
+        return dense_wiring(columns_of(self.layers), [(i, i + 1, weight) for i, (weight, _) in enumerate(self.layers)])
+
+    def arrays(self) -> dict[str, Array]:
+        return {
+            f"layers.{number}.{name}": values
+            for number, layer in enumerate(self.layers)
+            for name, values in zip(("weight", "bias"), layer, strict=True)
+        }
+
+
+def through(layers: Layers, given: Array) -> list[Array]:
+    """`given`, and then each layer's values."""
+    values = [given]
+    for weight, bias in layers[:-1]:
+        values.append(np.maximum(values[-1] @ weight.T + bias, 0))
+    return [*values, values[-1] @ layers[-1][0].T + layers[-1][1]]
+
+
+def columns_of(layers: Layers) -> list[Column]:
+    hidden = [Column("Hidden", len(bias), "relu") for _, bias in layers[:-1]]
+    return [Column("Senses", layers[0][0].shape[1], "sense"), *hidden, Column("Actions", len(layers[-1][1]), "action")]
