@@ -3,8 +3,8 @@
 from .creature import Creature
 from .errors import ThewError
 from .files import PathLike, read_text, write_text
-from .schema import format_json, from_data, parse_json, strip_header, to_data
-from .validation import validated
+from .schema import format_json, parse_json, strip_header, to_data
+from .validation import creature_from_data, validated
 
 FORMAT = "thew-creature"
 VERSION = 1
@@ -15,7 +15,7 @@ def creature_to_text(creature: Creature) -> str:
 
 
 def creature_from_text(text: str) -> Creature:
-    return validated(from_data(Creature, strip_header(parse_json(text), FORMAT, VERSION)))
+    return creature_from_data(strip_header(parse_json(text), FORMAT, VERSION))
 
 
 def save_creature(creature: Creature, path: PathLike) -> None:

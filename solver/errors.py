@@ -11,6 +11,7 @@ class ThewError(Exception):
 def unknown(what: str, name: str, known: Iterable[str]) -> ThewError:
     """An error for a name that is not among `known`, with the nearest one as a suggestion."""
     by_folded = {each.casefold(): each for each in known}
+    name = name if len(name) <= 200 else f"{name[:200]}..."  # matching takes the square of its length
     nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1)
     if nearest:
         return ThewError(f'unknown {what} "{name}"; did you mean "{by_folded[nearest[0]]}"?')

@@ -3,20 +3,28 @@
 import dataclasses
 import functools
 import json
-import math
+import re
 import types
 import typing
 from typing import Any, Literal, TypeVar
 
 from .errors import ThewError, unknown
+from .limits import require_few_values
+from .syntax_errors import syntax_error
 
 T = TypeVar("T")
 
+_LARGEST = 1e30  # safely within single precision
+_NOT_TEXT = re.compile("[\x00\ud800-\udfff]")  # JSON can spell these, but no file or Blender name can hold them
+
 _hints = functools.cache(typing.get_type_hints)
+_parts = functools.cache(lambda kind: (typing.get_origin(kind), typing.get_args(kind)))
 
 
 def to_data(value: Any, digits: int | None = None) -> Any:
     """Plain dicts, lists and numbers; with `digits`, floats keep only that many significant ones."""
+    if digits is None and type(value) in (float, str, bool, int):
+        return value
     if dataclasses.is_dataclass(value):
         return {field.name: to_data(getattr(value, field.name), digits) for field in dataclasses.fields(value)}
     if hasattr(value, "tolist"):
@@ -36,10 +44,13 @@ def from_data(kind: type[T], data: Any, where: str = "") -> T:
 
 
 def parse_json(text: str) -> Any:
+    require_few_values(text)
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        raise ThewError(f"not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}") from None
+        if not text.strip():
+            raise ThewError("it is empty") from None
+        raise syntax_error("JSON", error.msg.removesuffix(" at"), text, error.lineno, error.colno) from None
     except (RecursionError, ValueError):
         raise ThewError("not valid JSON: it is nested too deeply or holds an endless number") from None
 
@@ -59,8 +70,11 @@ def format_json(data: Any, indent: str = "") -> str:
 def strip_header(data: Any, format_name: str, version: int) -> dict[str, Any]:
     """Check a stored file's `format` and `version`, and return its other keys."""
     keys = {key.casefold(): key for key in data} if isinstance(data, dict) else {}
-    if "format" not in keys or str(data[keys["format"]]).casefold() != format_name:
-        raise ThewError(f'not a {format_name} file (it has no "format": "{format_name}")')
+    stated = data[keys["format"]] if "format" in keys else None
+    stated = stated.strip().casefold() if isinstance(stated, str) else ""
+    if stated != format_name:
+        why = f"it is a {stated[:40]} file" if stated.startswith("thew-") else f'it has no "format": "{format_name}"'
+        raise ThewError(f"not a {format_name} file ({why})")
     found = _convert(int, data.get(keys.get("version")), "version")
     if found > version:
         raise ThewError(f"written by a newer Thew ({format_name} version {found}; this one reads up to {version})")
@@ -79,16 +93,21 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _wrong(where: str, wanted: str, data: Any) -> ThewError:
-    shown = json.dumps(data, ensure_ascii=False, default=str)
-    return ThewError(f"{where or 'the file'}: expected {wanted}, found {shown[:40]}{'...' * (len(shown) > 40)}")
+    try:
+        shown = json.dumps(data, ensure_ascii=False, default=str)
+    except (RecursionError, ValueError):
+        shown = "something endless"
+    quoted = isinstance(data, str) and wanted != "text" and re.fullmatch(r"[-+.\deE]+|true|false", data)
+    advice = "; leave out the quotes" if quoted else ""
+    return ThewError(f"{where or 'the file'}: expected {wanted}, found {shown[:40]}{'...' * (len(shown) > 40)}{advice}")
 
 
 def _convert(kind: Any, data: Any, where: str) -> Any:
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    origin, arguments = _parts(kind)
     if origin in (types.UnionType, typing.Union):
         return None if data is None else _convert(arguments[0], data, where)
     if origin is Literal:
-        word = _convert(str, data, where).casefold()
+        word = _convert(str, data, where).strip().casefold()
         if word not in arguments:
             raise ThewError(f"{where}: {unknown('value', data, arguments)}")
         return word
@@ -102,11 +121,13 @@ def _convert(kind: Any, data: Any, where: str) -> Any:
         return _convert_dataclass(kind, data, where)
     if kind in (float, int):
         is_number = isinstance(data, int | float) and not isinstance(data, bool)
-        if not is_number or abs(data) > 1e30 or not math.isfinite(data) or (kind is int and data != int(data)):
+        if not is_number or not abs(data) <= _LARGEST or (kind is int and data != int(data)):
             raise _wrong(where, "a whole number" if kind is int else "a finite number", data)
         return kind(data)
     if not isinstance(data, kind):
         raise _wrong(where, "true or false" if kind is bool else "text", data)
+    if kind is str and _NOT_TEXT.search(data):
+        raise ThewError(f"{where}: {data[:40]!a} holds a character that is not text")
     return data
 
 
@@ -117,6 +138,8 @@ def _convert_tuple(kinds: tuple[Any, ...], data: Any, where: str) -> tuple[Any, 
         kinds = kinds[:1] * len(data)
     elif len(data) != len(kinds):
         raise _wrong(where, f"a list of {len(kinds)}", data)
+    if set(kinds) == {float} and all(type(each) is float and abs(each) <= _LARGEST for each in data):
+        return tuple(data)  # most of a creature is such rows
     labels = (
         f'"{each["name"]}"' if isinstance(each, dict) and isinstance(each.get("name"), str) else i
         for i, each in enumerate(data)
@@ -131,7 +154,7 @@ def _convert_dataclass(kind: Any, data: Any, where: str) -> Any:
         raise _wrong(where, "an object", data)
     hints, values, place = _hints(kind), {}, f"{where}: " if where else ""
     for key, each in data.items():
-        name = key.casefold()
+        name = key.strip().casefold()
         if name not in hints:
             raise ThewError(f"{place}{unknown('key', key, hints)}")
         if name in values:

@@ -1,23 +1,22 @@
 """take.npz: one performance of a creature. docs/take-format.md describes it."""
 
-import io
 import json
-import zipfile
-import zlib
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from .array_file import open_arrays
 from .creature import Creature
 from .creature_file import creature_from_text, creature_to_text
 from .errors import ThewError
-from .files import PathLike, read_bytes, replacing
+from .files import PathLike, replacing
+from .limits import MOST_TAKE_FRAMES, TAKE_MEGABYTES, require_at_most
 from .posing import Array
-from .schema import parse_json, strip_header
+from .schema import from_data, parse_json, strip_header
 
 FORMAT = "thew-take"
 VERSION = 1
-MOST_MEGABYTES = 2000
 _MOTION = ("time", "positions", "rotations", "activations", "contacts")
 _REPLAY_PREFIX = "replay."
 
@@ -48,33 +47,23 @@ def save_take(take: Take, path: PathLike) -> None:
 
 
 def load_take(path: PathLike) -> Take:
-    data = read_bytes(path, MOST_MEGABYTES)
-    try:
-        return _parse(data)
-    except ThewError as error:
-        raise ThewError(f"{path}: {error}") from None
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, OSError, RuntimeError, MemoryError):
-        raise ThewError(f"{path} is not a Thew take, or is damaged") from None
-
-
-def _parse(data: bytes) -> Take:
-    if sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MOST_MEGABYTES * 1e6:
-        raise ThewError(f"it unpacks to more than the limit of {MOST_MEGABYTES} MB")
-    with np.load(io.BytesIO(data), allow_pickle=False) as archive:
-        arrays = {name: np.asarray(archive[name]) for name in archive.files}
-    header = strip_header(parse_json(arrays["header"].tobytes().decode()), FORMAT, VERSION)
-    take = Take(
-        creature=creature_from_text(arrays["creature"].tobytes().decode()),
-        task=str(header.get("task", "")),
-        replay={name.removeprefix(_REPLAY_PREFIX): arrays[name] for name in arrays if name.startswith(_REPLAY_PREFIX)},
-        **{name: arrays[name] for name in _MOTION},
-    )
-    _check(take)
+    with open_arrays(path, "Thew take", TAKE_MEGABYTES) as file:
+        header = strip_header(parse_json(file.text("header")), FORMAT, VERSION)
+        require_at_most(MOST_TAKE_FRAMES, math.prod(file.shape("time")), "frames")
+        stored = [name for name in file.names if name.startswith(_REPLAY_PREFIX)]
+        take = Take(
+            creature=creature_from_text(file.text("creature")),
+            task=from_data(str, header.get("task", ""), "task"),
+            replay={name.removeprefix(_REPLAY_PREFIX): file.array(name) for name in stored},
+            **{name: file.array(name) for name in _MOTION},
+        )
+        _check(take)
     return take
 
 
 def _check(take: Take) -> None:
     frames, bodies, muscles = take.time.size, len(take.creature.bodies), len(take.creature.muscles)
+    require_at_most(MOST_TAKE_FRAMES, frames, "frames")
     shapes = (frames,), (frames, bodies, 3), (frames, bodies, 4), (frames, muscles), (frames, bodies)
     for name, shape in zip(_MOTION, shapes, strict=True):
         values = getattr(take, name)

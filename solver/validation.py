@@ -4,32 +4,29 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from .creature import MIDDLE_AXIS_LIMIT, Body, Creature, Joint, Muscle
 from .errors import ThewError, unknown
+from .limits import MOST_BODIES, MOST_COLLIDERS, MOST_MUSCLES, MOST_PATH_POINTS, MOST_POINTS_IN_ALL, require_at_most
 from .posing import inertia_matrix
 from .schema import from_data, to_data
 
-MOST_BODIES = 1000
-MOST_MUSCLES = 10_000
-MOST_COLLIDERS = 2000
-MOST_PATH_POINTS = 64
 ROUNDING = 1e-4  # hand-typed numbers have few digits
 
 
 def validated(creature: Creature) -> Creature:
     """The same creature in plain Python values, its bodies in depth-first order. Raises ThewError."""
-    creature = from_data(Creature, to_data(creature))
+    return creature_from_data(to_data(creature))
+
+
+def creature_from_data(data: dict[str, Any]) -> Creature:
+    _check_counts(data)
+    creature = from_data(Creature, data)
     _require(creature.height > 0, "height must be above zero")
     _require(len(creature.bodies) > 0, "a creature needs at least one body")
-    for what, count, most in (
-        ("bodies", len(creature.bodies), MOST_BODIES),
-        ("muscles", len(creature.muscles), MOST_MUSCLES),
-        ("colliders", sum(len(body.colliders) for body in creature.bodies), MOST_COLLIDERS),
-    ):
-        _require(count <= most, f"{count} {what} are more than the limit of {most}")
     for what, items in (("body", creature.bodies), ("muscle", creature.muscles), ("leg", creature.legs)):
         for name, count in Counter(item.name for item in items).items():
             _require(name != "", f"a {what} has an empty name")
@@ -44,7 +41,7 @@ def validated(creature: Creature) -> Creature:
 
 def rounded(creature: Creature, digits: int = 6) -> Creature:
     """A validated copy with numbers short enough to read and edit."""
-    return validated(from_data(Creature, to_data(creature, digits)))
+    return creature_from_data(to_data(creature, digits))
 
 
 def _require(condition: bool, message: str) -> None:
@@ -56,6 +53,22 @@ def _require_known(where: str, what: str, names: Iterable[str], known: Iterable[
     for name in names:
         if name not in known:
             raise ThewError(f"{where}: {unknown(what, name, known)}")
+
+
+def _check_counts(data: dict[str, Any]) -> None:
+    """Before the data is converted, which takes seconds for a creature far beyond the limits."""
+
+    def listed(owners: list[Any], name: str) -> list[Any]:
+        pairs = (pair for owner in owners if isinstance(owner, dict) for pair in owner.items())
+        return [
+            item for key, value in pairs if key.strip().casefold() == name and type(value) is list for item in value
+        ]
+
+    bodies, muscles = listed([data], "bodies"), listed([data], "muscles")
+    require_at_most(MOST_BODIES, len(bodies), "bodies")
+    require_at_most(MOST_MUSCLES, len(muscles), "muscles")
+    require_at_most(MOST_COLLIDERS, len(listed(bodies, "colliders")), "colliders")
+    require_at_most(MOST_POINTS_IN_ALL, len(listed(muscles, "path")), "points on the muscles' paths")
 
 
 def _check_references(creature: Creature) -> None:

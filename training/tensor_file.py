@@ -10,10 +10,9 @@ import safetensors.numpy
 
 from ..solver.errors import ThewError
 from ..solver.files import PathLike, read_bytes, replacing
+from ..solver.limits import JSON_MEGABYTES, TENSOR_MEGABYTES, require_few_values
 from ..solver.posing import Array
 from ..solver.schema import parse_json, strip_header
-
-MOST_MEGABYTES = 1000
 
 
 def write_tensors(path: PathLike, kind: str, version: int, header: dict[str, Any], arrays: Mapping[str, Array]) -> None:
@@ -24,12 +23,17 @@ def write_tensors(path: PathLike, kind: str, version: int, header: dict[str, Any
 
 
 def read_tensors(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any], dict[str, Array]]:
-    data = read_bytes(path, MOST_MEGABYTES)
+    damaged = ThewError(f"{path} is not a {kind} file, or is damaged")
+    header_end = 8 + int.from_bytes(read_bytes(path, TENSOR_MEGABYTES, first=8), "little")
+    if header_end > JSON_MEGABYTES * 1e6:
+        raise damaged
+    data = read_bytes(path, TENSOR_MEGABYTES)
     try:
-        arrays = safetensors.numpy.load(data)
-        text = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"]["thew"]
-        return strip_header(parse_json(text), kind, version), arrays
+        text = data[8:header_end].decode()
+        require_few_values(text)
+        header = strip_header(parse_json(json.loads(text)["__metadata__"]["thew"]), kind, version)
+        return header, safetensors.numpy.load(data)
     except ThewError as error:
         raise ThewError(f"{path}: {error}") from None
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
-        raise ThewError(f"{path} is not a {kind} file, or is damaged") from None
+    except (safetensors.SafetensorError, AttributeError, KeyError, RecursionError, TypeError, ValueError):
+        raise damaged from None

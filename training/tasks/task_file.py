@@ -1,13 +1,15 @@
 """Tasks by name, and task files: TOML that names a task and changes what it likes. See docs/tasks.md."""
 
-import tomllib
+from collections import Counter
 from collections.abc import Iterable
+from dataclasses import fields
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from ...solver.errors import ThewError, unknown
-from ...solver.files import read_text
 from ...solver.schema import from_data, to_data
+from ...solver.toml_file import read_toml
 from .catalogue import TASKS
 from .task import Task
 
@@ -25,6 +27,7 @@ _RANGES = {
     "variation": (0, 3),
 }
 _STYLE_RANGES = {"energy": (0.25, 4), "smoothness": (0.25, 4), "stride": (0.5, 1.5), "crouch": (0, 1)}
+_AS_TYPED = ("name", "clip")  # the user's own names; every other word is one of Thew's, in any letter case
 
 
 def find_task(name_or_file: str) -> Task:
@@ -32,10 +35,10 @@ def find_task(name_or_file: str) -> Task:
         return TASKS[name_or_file.casefold()]
     if Path(name_or_file).suffix.casefold() != ".toml":
         raise unknown("task", name_or_file, TASKS)
-    text = read_text(name_or_file, most_megabytes=1)
+    changes = read_toml(name_or_file)
     try:
-        return _amended(tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n")))
-    except (ThewError, tomllib.TOMLDecodeError, RecursionError) as error:
+        return _amended(changes)
+    except ThewError as error:
         raise ThewError(f"{name_or_file}: {error}") from None
 
 
@@ -50,6 +53,12 @@ def checked(task: Task) -> Task:
     _require_known("ending", task.endings, ENDINGS)
     if not task.senses or not task.gaits:
         raise ThewError("a task needs at least one sense and one gait")
+    if not task.name.isprintable() or not 0 < len(task.name) <= 200:
+        raise ThewError("a task's name is one line of 1 to 200 characters")
+    for what, names in (("sense", task.senses), ("ending", task.endings), ("gait", task.gaits)):
+        for name, count in Counter(names).items():
+            if count > 1:
+                raise ThewError(f'the {what} "{name}" is listed {count} times')
     numbers = [(name, getattr(task, name), bounds) for name, bounds in _RANGES.items()]
     numbers += [(name, getattr(task.style, name), bounds) for name, bounds in _STYLE_RANGES.items()]
     numbers += [(f"the weight of {name}", weight, (0, 1000)) for name, weight in task.costs.items()]
@@ -67,9 +76,12 @@ def _require_known(what: str, names: Iterable[str], functions: Iterable[Any]) ->
 
 
 def _amended(changes: dict[str, Any]) -> Task:
-    changes = _lower_case(changes)
+    changes = {key: value if key in _AS_TYPED else _lower_case(value) for key, value in changes.items()}
     base = changes.pop("task", None)
     if not isinstance(base, str):
+        for key in changes.keys() - {field.name for field in fields(Task)}:
+            if get_close_matches(key, ["task"]):
+                raise unknown("key", key, ["task"])
         raise ThewError('a task file must name the task that it changes, as in: task = "walk"')
     if base not in TASKS:
         raise unknown("task", base, TASKS)
@@ -80,8 +92,6 @@ def _amended(changes: dict[str, Any]) -> Task:
 
 
 def _lower_case(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key.casefold(): _lower_case(each) for key, each in value.items()}
     if isinstance(value, list):
-        return [_lower_case(each) for each in value]
-    return value.casefold() if isinstance(value, str) else value
+        return [each.strip().casefold() if isinstance(each, str) else each for each in value]
+    return value.strip().casefold() if isinstance(value, str) else value
