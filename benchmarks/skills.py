@@ -91,8 +91,8 @@ class Trial:
     def train(self) -> dict[str, Any]:
         row, creature = self.row, self.folder / "creature.json"
         if not row.rig:
-            thew("sample", row.body, "-o", self.rig)
-        thew("rig", self.rig, "-o", creature, *(["--height", row.height] if row.height else []))
+            thew("sample", row.body, "-o", self.rig, "--overwrite")
+        thew("rig", self.rig, "-o", creature, "--overwrite", *(["--height", row.height] if row.height else []))
         said = thew("train", creature, "--task", row.skill, "-o", self.run, "--seed", row.seed, "--threads", 1)
         last = json.loads((self.run / "metrics.jsonl").read_text().splitlines()[-1])
         self.misses += ["samples"] * (last["samples"] > row.most_samples) + ["stuck"] * ("stuck" in said)
@@ -105,10 +105,10 @@ class Trial:
     def judge(self, expected: str | None, *orders: object) -> None:
         label = "-".join(["take", *map(str, orders[1:])])
         take, baked = self.folder / f"{label}.npz", self.folder / f"{label}.blend"
-        thew("play", self.run, "-o", take, "--filmstrip", self.folder / f"{label}.png", *orders)
+        thew("play", self.run, "-o", take, "--overwrite", "--filmstrip", self.folder / f"{label}.png", *orders)
         if not expected:
             return
-        thew("bake", self.rig, take, "-o", baked)
+        thew("bake", self.rig, take, "-o", baked, "--overwrite")
         legs = len(load_policy(self.run).creature.legs)
         options = "--expect", expected, "--legs", str(legs), "--picture", self.folder / f"{label}-skin.png"
         done = subprocess.run(

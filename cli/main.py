@@ -8,12 +8,13 @@ import sys
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from importlib import metadata
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from ..solver.errors import ThewError, unknown
 from . import commands
 from .exiting import leave_process
-from .streams import debugging, only_json
+from .outputs import add_overwrite_option, check_outputs
+from .streams import as_text, debugging, only_json, plain_output
 
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
 _ENGINE_PACKAGES = {"PIL", "llvmlite", "matplotlib", "numba", "rich", "safetensors", "scipy", "torch"}
@@ -27,6 +28,11 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see `{self.prog} --help`)")
 
+    def _check_value(self, action: argparse.Action, value: Any) -> None:
+        if isinstance(value, str) and action.choices is not None and value not in action.choices:
+            raise UsageError(str(unknown(action.dest.replace("_", " "), value, map(str, action.choices))))
+        super()._check_value(action, value)
+
 
 def main() -> NoReturn:
     leave_process(execute(sys.argv[1:]))
@@ -36,7 +42,8 @@ def execute(argv: Sequence[str]) -> int:
     """Run one command line and return its exit status."""
     try:
         args = _parse(argv)
-        with only_json() if getattr(args, "json", False) else nullcontext():
+        check_outputs(args)
+        with plain_output(), only_json() if getattr(args, "json", False) else nullcontext():
             status = args.run_command(args)
         sys.stdout.flush()
         return status or 0
@@ -74,8 +81,14 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
         summary = (module.__doc__ or "").strip()
         subparser = subparsers.add_parser(name, help=summary.partition("\n")[0], description=summary)
         module.add_arguments(subparser)
+        add_overwrite_option(subparser)
         subparser.set_defaults(run_command=module.run)
-    return parser.parse_args(argv or ["--help"])
+    args, others = parser.parse_known_args(argv or ["--help"])
+    if others and others[0].startswith("--"):
+        raise UsageError(str(unknown("option", others[0].partition("=")[0], subparser._option_string_actions)))
+    if others:
+        subparser.error(f"unrecognized arguments: {' '.join(others)}")
+    return args
 
 
 def _version() -> str:
@@ -105,5 +118,5 @@ def _explain(error: Exception) -> str:
 
 
 def _report(message: str, status: int) -> int:
-    print("thew:", " ".join(line.strip() for line in message.splitlines()), file=sys.stderr)
+    print("thew:", as_text(" ".join(line.strip() for line in message.splitlines())), file=sys.stderr)
     return status

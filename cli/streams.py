@@ -5,11 +5,43 @@ import json
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout, suppress
+from typing import Any, TextIO
 
 from ..addon.silence import debugging, diverted, flush_all, quiet
 
-__all__ = ["debugging", "flush_all", "only_json", "quiet"]
+__all__ = ["as_text", "debugging", "flush_all", "only_json", "plain_output", "quiet"]
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def as_text(text: str) -> str:
+    """With the characters that steer a terminal spelled out, in the way that JSON spells them."""
+    return _CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
+
+
+class _Plain(io.TextIOBase):
+    """Stays open for good, because libraries keep the stream that they first saw."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        encoding = self._stream.encoding or "utf-8"
+        self._stream.write(as_text(text).encode(encoding, "backslashreplace").decode(encoding))
+        return len(text)
+
+    def flush(self) -> None:
+        if not self._stream.closed:
+            self._stream.flush()
+
+    def fileno(self) -> int:
+        return self._stream.fileno()
+
+
+def plain_output() -> AbstractContextManager[Any]:
+    """Inside, no name from a file can steer the terminal or fail to print in its encoding."""
+    return redirect_stdout(_Plain(sys.stdout))
 
 
 @contextmanager

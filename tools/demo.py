@@ -30,8 +30,8 @@ def main() -> int:
         training += BUDGET
 
     for command in (
-        ["sample", args.sample, "-o", str(rig)],
-        ["animate", str(rig), "--task", args.task, "-o", str(baked), *training],
+        ["sample", args.sample, "-o", str(rig), "--overwrite"],
+        ["animate", str(rig), "--task", args.task, "-o", str(baked), "--overwrite", *training],
     ):
         print("\n$ thew", *command, flush=True)
         if status := execute(command):

@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from ...solver.errors import ThewError
+from ..outputs import output_file
 from ..streams import quiet
 from ..training_options import add_training_arguments, number, run_settings
 from .rig import creature_from_rig
@@ -19,7 +20,9 @@ TAKE_NAME = "take.npz"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("rig", type=Path, metavar="RIG", help="a .blend, .glb, .gltf, .fbx or .bvh")
-    add("-o", "--output", type=Path, required=True, metavar="out.blend", help="the .blend, .glb or .fbx to write")
+    add(
+        "-o", "--output", type=output_file, required=True, metavar="out.blend", help="the .blend, .glb or .fbx to write"
+    )
     add("--height", type=float, metavar="METRES", help="its real height (default: as in the file)")
     add("--seconds", type=number(0.1, most=600), default=10.0, metavar="S", help="of animation (default 10)")
     add("--fps", type=number(1, most=1000), help="set the written file's frame rate (default: the scene's own)")

@@ -4,16 +4,18 @@ import argparse
 import json
 import sys
 from dataclasses import asdict
+from pathlib import Path
 
 from ...addon.bake.options import MUSCLES, ONTO, ROOT_MOTIONS, BakeOptions
 from ...solver.take import load_take
+from ..outputs import output_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("rig", metavar="RIG", help="a .blend, .glb, .gltf, .fbx or .bvh file")
-    add("take", metavar="TAKE", help="a take.npz from `thew play`")
-    add("-o", "--output", required=True, metavar="FILE", help="the .blend, .glb or .fbx to write")
+    add("rig", type=Path, metavar="RIG", help="a .blend, .glb, .gltf, .fbx or .bvh file")
+    add("take", type=Path, metavar="TAKE", help="a take.npz from `thew play`")
+    add("-o", "--output", type=output_file, required=True, metavar="FILE", help="the .blend, .glb or .fbx to write")
     add("--onto", choices=ONTO, default="controls", help="which bones get keys on a rig with constraints")
     add("--root-motion", choices=ROOT_MOTIONS, default="bone", help="what carries the travel (default: bone)")
     add("--loop", action="store_true", help="cut out whole strides and close them seamlessly")

@@ -3,10 +3,12 @@
 import argparse
 from pathlib import Path
 
+from ..outputs import output_file
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("creature", type=Path, metavar="CREATURE", help="a creature.json")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="model.xml")
+    parser.add_argument("-o", "--output", type=output_file, required=True, metavar="model.xml")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -5,12 +5,13 @@ import sys
 from pathlib import Path
 
 from ...solver.errors import ThewError
+from ..outputs import output_file
 from ..training_options import number, seed_number
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("policy", type=Path, metavar="RUN", help="a run folder or a policy file")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="take.npz")
+    parser.add_argument("-o", "--output", type=output_file, required=True, metavar="take.npz")
     parser.add_argument("--seconds", type=number(0.01), metavar="S", help="default 10")
     parser.add_argument("--seed", type=seed_number, metavar="S", help="another seed gives another take")
     orders = parser.add_argument_group("orders, for a policy that learned to steer")
@@ -25,8 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TAKE",
         help="use the length, seed and directions of a take that was recorded in Blender",
     )
-    parser.add_argument("--gif", type=Path, metavar="FILE", help="also draw it as an animated GIF")
-    parser.add_argument("--filmstrip", type=Path, metavar="FILE", help="also draw it as a PNG of poses and footfalls")
+    parser.add_argument("--gif", type=output_file, metavar="FILE", help="also draw it as an animated GIF")
+    parser.add_argument(
+        "--filmstrip", type=output_file, metavar="FILE", help="also draw it as a PNG of poses and footfalls"
+    )
 
 
 def run(args: argparse.Namespace) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ...solver.errors import ThewError
 from ...solver.files import PathLike
+from ..outputs import output_file
 from ..streams import quiet
 
 if TYPE_CHECKING:
@@ -18,8 +19,10 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("rig", metavar="RIG", help="a .blend, .glb, .gltf, .fbx or .bvh")
-    parser.add_argument("-o", "--output", required=True, metavar="creature.json", help="the file to write")
+    parser.add_argument("rig", type=Path, metavar="RIG", help="a .blend, .glb, .gltf, .fbx or .bvh")
+    parser.add_argument(
+        "-o", "--output", type=output_file, required=True, metavar="creature.json", help="the file to write"
+    )
     parser.add_argument("--height", type=float, metavar="METRES", help="its real height (default: as in the file)")
     parser.add_argument("--armature", metavar="NAME", help="which one (default: the one that moves the most skin)")
 

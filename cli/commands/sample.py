@@ -1,17 +1,22 @@
 """Write one of the sample creatures, or its skinned rig."""
 
 import argparse
-from pathlib import Path
 
 from ...addon.samples.catalogue import DESIGNS, sample_creature, sample_design
 from ...solver.creature_file import save_creature
 from ...solver.errors import ThewError
+from ..outputs import output_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", help=", ".join(DESIGNS))
     parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="FILE", help=".json: the creature; .blend: the skinned rig"
+        "-o",
+        "--output",
+        type=output_file,
+        required=True,
+        metavar="FILE",
+        help=".json: the creature; .blend: the skinned rig",
     )
 
 

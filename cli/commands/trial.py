@@ -4,10 +4,13 @@ import argparse
 import json
 from pathlib import Path
 
+from ..outputs import require_free
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("creature", type=Path, metavar="CREATURE", help="a creature.json")
     parser.add_argument("-o", "--output", type=Path, metavar="FOLDER", help="keep both as takes and filmstrips here")
+    parser.add_argument("--overwrite", action="store_true", help="replace those that are already there")
     parser.add_argument("--json", action="store_true")
 
 
@@ -16,6 +19,9 @@ def run(args: argparse.Namespace) -> int:
     from ...solver.take import save_take
     from ...training.trials import drop_test, hold_test
 
+    if args.output and not args.overwrite:
+        for name in ("drop.npz", "drop.png", "hold.npz", "hold.png"):
+            require_free(args.output / name)
     creature = load_creature(args.creature)
     trials = {"drop": drop_test(creature)} | ({"hold": hold_test(creature)} if creature.legs else {})
     if args.json:

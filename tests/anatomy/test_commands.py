@@ -60,7 +60,7 @@ def test_a_refusal_leaves_the_output_alone(tmp_path):
     (tmp_path / "creature.json").write_text("mine")
     assert "rig.fbx" in refusal("rig", tmp_path / "rig.fbx", "-o", tmp_path / "creature.json")
     assert "--height" in refusal("rig", tmp_path / "rig.fbx", "-o", tmp_path / "creature.json", "--height", "nan")
-    assert ".json" in refusal("rig", tmp_path / "rig.fbx", "-o", tmp_path / "rig.fbx")
+    assert ".json" in refusal("rig", tmp_path / "rig.fbx", "-o", tmp_path / "other.fbx")
     assert (tmp_path / "creature.json").read_text() == "mine"
 
 

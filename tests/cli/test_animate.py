@@ -77,7 +77,7 @@ def test_the_demo_draws_the_take_when_blender_cannot_film(shown, tmp_path, capsy
         ("RIG --task walk --height 0 -o kept.blend", "--height"),
         ("RIG --task walk --seconds nan -o kept.blend", "--seconds"),
         ("RIG --task walk -o broken.obj", "saved as .blend"),
-        ("RIG --task walk -o RIG", "the rig itself"),
+        ("RIG --task walk -o RIG", "is an input"),
         ("RIG --task walk -o kept.blend/inside.blend", "cannot write"),
     ],
 )
@@ -88,7 +88,7 @@ def test_a_mistake_is_refused_before_training_and_damages_nothing(arguments, cau
     for path, text in files.items():
         path.write_text(text)
     words = [shown / "quadruped.blend" if word == "RIG" else word for word in arguments.split()]
-    assert cause in refusal("animate", *words, "--samples", "1", cwd=tmp_path)
+    assert cause in refusal("animate", *words, "--samples", "1", "--overwrite", cwd=tmp_path)
     assert {path: path.read_text() for path in tmp_path.iterdir()} == files
 
 

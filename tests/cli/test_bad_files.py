@@ -27,5 +27,6 @@ def test_the_file_is_named_and_the_output_is_kept(command, source, output, conte
     files = {tmp_path / output: b"precious"} | ({tmp_path / source: content} if content else {})
     for path, data in files.items():
         path.write_bytes(data)
+    command += " --overwrite" * ("-o" in command.split() and not command.startswith("train"))
     assert source in refusal(*command.replace("IN", source).replace("OUT", output).split(), cwd=tmp_path)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == files
