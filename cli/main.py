@@ -17,7 +17,9 @@ from .outputs import add_overwrite_option, check_outputs
 from .streams import as_text, debugging, only_json, plain_output
 
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
-_ENGINE_PACKAGES = {"PIL", "llvmlite", "matplotlib", "numba", "rich", "safetensors", "scipy", "torch"}
+_ENGINE = ("llvmlite", "matplotlib", "numba", "rich", "safetensors", "scipy", "torch")
+_EXTRAS = ("gymnasium", "ray", "tensorboard")
+_PIP_NAMES = {name: name for name in _ENGINE + _EXTRAS} | {"PIL": "pillow", "neat": "neat-python"}
 
 
 class UsageError(ThewError):
@@ -109,8 +111,7 @@ def _explain(error: Exception) -> str:
             "this command opens Blender files and needs the bpy package, which is not installed; "
             "`pip install bpy` works on Python 3.11 and 3.13"
         )
-    if missing in _ENGINE_PACKAGES:
-        package = "pillow" if missing == "PIL" else missing
+    if package := _PIP_NAMES.get(missing):
         return f"this command needs the {package} package, which is not installed; try `pip install {package}`"
     if isinstance(error, ImportError) and "cannot open shared object file" in str(error):
         return f"a system library is missing ({error}); README.md lists those that Blender needs"

@@ -22,7 +22,7 @@ PYTHONS = ("3.11", "3.13")
 PYTHON = ".".join(map(str, sys.version_info[:2]))
 LIBRARIES = ROOT / "tools" / "debian-packages.txt"
 
-EVERYTHING = [["--editable", ".[bpy,test]"]]
+EVERYTHING = [["--editable", ".[bpy,gymnasium,ray,tensorboard,test]"]]
 ADDON_ONLY = [["bpy", "hypothesis", "pillow", "pytest", "pytest-xdist"], ["--no-deps", "--editable", "."]]
 
 
