@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from .creature import Vector
 from .errors import ThewError
-from .posing import Array
+from .posing import Array, unit
 
 MOST_HEIGHTS = 16_000_000
 
@@ -21,6 +21,10 @@ class Plane:
     def __post_init__(self) -> None:
         if np.shape(self.slope) != (2,) or not np.isfinite(self.slope).all():
             raise ThewError("a plane's slope is two finite numbers")
+
+    @property
+    def normal(self) -> Array:
+        return unit([-self.slope[0], -self.slope[1], 1.0])
 
     def height_at(self, x: ArrayLike, y: ArrayLike) -> Array:
         return np.asarray(self.slope[0] * np.asarray(x) + self.slope[1] * np.asarray(y))

@@ -18,6 +18,7 @@ class Scenery:
     def __init__(self, storage: Storage, unit_length: float) -> None:
         self._storage, self._unit_length = storage, unit_length
         self._grounds = np.full(storage.count, None, object)
+        self._boxes: dict[int, tuple[Box, ...]] = {}
         self._fields: list[HeightField] = []
         self._stocked: list[HeightField] = []
         self._heights: WeakKeyDictionary[HeightField, Array] = WeakKeyDictionary()
@@ -28,8 +29,7 @@ class Scenery:
         if not isinstance(ground, Plane | HeightField | None):
             raise ThewError(f"the ground is a Plane, a HeightField or None, not {type(ground).__name__}")
         self._grounds[creatures] = ground
-        slope = ground.slope if isinstance(ground, Plane) else (0.0, 0.0)
-        normal = unit([-slope[0], -slope[1], 1.0]) * (ground is not None)
+        normal = (ground if isinstance(ground, Plane) else Plane()).normal * (ground is not None)
         self._storage.write("whole", "ground_normal", normal, creatures)
         if isinstance(ground, HeightField) and ground not in self._fields:
             self._share_fields()
@@ -46,7 +46,11 @@ class Scenery:
         number = int(self._storage.view("whole", "height_field")[group, 0, 0, lane])
         return self._fields[number - 1] if number else self._grounds[creature]
 
+    def boxes_of(self, creature: int) -> tuple[Box, ...]:
+        return self._boxes.get(creature, ())
+
     def set_boxes(self, boxes: Sequence[Box], creatures: Array) -> None:
+        self._boxes |= dict.fromkeys(creatures.tolist(), tuple(boxes))
         before = self._storage.arrays["boxes"]
         if len(boxes) > before.shape[1]:
             self._storage.allocate("boxes", len(boxes))

@@ -3,20 +3,24 @@
 import json
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from .array_file import open_arrays
-from .creature import Creature
+from .creature import Clip, Creature
 from .creature_file import creature_from_text, creature_to_text
 from .errors import ThewError
 from .files import PathLike, replacing
+from .ground import Plane
 from .limits import MOST_TAKE_FRAMES, TAKE_MEGABYTES, require_at_most
 from .posing import Array
 from .schema import from_data, parse_json, strip_header
+from .world import World, world_from
 
 FORMAT = "thew-take"
 VERSION = 1
+SUBSTEPS_PER_FRAME = 2  # 100 frames a second or more for anything up to a person's size
 _MOTION = ("time", "positions", "rotations", "activations", "contacts")
 _REPLAY_PREFIX = "replay."
 
@@ -32,12 +36,36 @@ class Take:
     activations: Array  # (frames, muscles): 0 to 1
     contacts: Array  # (frames, bodies): N with which the ground pushes on each body
     task: str = ""
-    replay: dict[str, Array] = field(default_factory=dict)  # what `recording.replay` needs; a bake does not
+    replay: dict[str, Array] = field(default_factory=dict)  # what `recording.replay` needs, and the world
+    clip: str = ""  # the name of the creature's clip that it imitates, from time zero
+
+    @property
+    def imitated(self) -> Clip | None:
+        return next((each for each in self.creature.clips if each.name == self.clip), None)
+
+    @cached_property
+    def worlds(self) -> dict[int, World]:
+        """By the frame at which each begins, in order. A take with no replay is on the level floor."""
+        if "substeps" not in self.replay:
+            return {0: World(Plane())}
+        substeps, changes = self.replay["substeps"], self.replay.get("ground_changes", np.zeros(0, int))
+        if not all(each.ndim == 1 and each.dtype.kind == "i" for each in (substeps, changes)):
+            raise ThewError("the take's steps must be lists of whole numbers")
+        firsts = np.r_[0, np.cumsum(-(-substeps.clip(0, 2**31) // SUBSTEPS_PER_FRAME))]
+        if (substeps < 1).any() or firsts[-1] != len(self.time) - 1:
+            raise ThewError("the take's steps do not add up to its frames")
+        if (np.diff(np.r_[-1, changes, len(substeps)]) <= 0).any():
+            raise ThewError("the take's ground changes at steps that it does not have")
+        later = {int(firsts[step]): world_from(self.replay, f"step{step}.") for step in changes}
+        return {0: world_from(self.replay)} | later
+
+    def world_at(self, frame: int) -> World:
+        return self.worlds[max(first for first in self.worlds if first <= frame)]
 
 
 def save_take(take: Take, path: PathLike) -> None:
     _check(take)
-    header = json.dumps({"format": FORMAT, "version": VERSION, "task": take.task})
+    header = json.dumps({"format": FORMAT, "version": VERSION, "task": take.task, "clip": take.clip})
     texts = {"header": header, "creature": creature_to_text(take.creature)}
     arrays = {name: np.frombuffer(text.encode(), np.uint8) for name, text in texts.items()}
     arrays |= {name: getattr(take, name) for name in _MOTION}
@@ -54,6 +82,7 @@ def load_take(path: PathLike) -> Take:
         take = Take(
             creature=creature_from_text(file.text("creature")),
             task=from_data(str, header.get("task", ""), "task"),
+            clip=from_data(str, header.get("clip", ""), "clip"),
             replay={name.removeprefix(_REPLAY_PREFIX): file.array(name) for name in stored},
             **{name: file.array(name) for name in _MOTION},
         )
@@ -75,3 +104,6 @@ def _check(take: Take) -> None:
         raise ThewError("a take needs at least two frames, in rising order of time")
     if abs(np.linalg.norm(take.rotations, axis=-1) - 1).max() > 0.01:
         raise ThewError('the take\'s "rotations" must be unit quaternions')
+    if take.clip and not take.imitated:
+        raise ThewError(f"the take imitates {take.clip[:80]!r}, but its creature has no such clip")
+    take.world_at(0)  # reading the worlds checks them

@@ -6,9 +6,15 @@ from PIL import Image
 
 from support.stepper import SPEED, STRIDE_SECONDS, stepping
 from thew.solver import ThewError
+from thew.solver.creature import Clip
+from thew.solver.ground import HeightField, Plane
+from thew.solver.posing import rotation_about
+from thew.solver.world import World
 from thew.training.pictures import write_filmstrip, write_gif, write_report
-from thew.training.pictures.drawing import Camera, draw_frame
+from thew.training.pictures.camera import Camera
+from thew.training.pictures.drawing import draw_frame
 from thew.training.pictures.filmstrip import Filmstrip
+from thew.training.pictures.floor import SKY
 from thew.training.pictures.gif import FRAME_RATE
 from thew.training.pictures.motion import Motion
 
@@ -48,6 +54,38 @@ def test_the_filmstrip_shows_one_stride_or_the_leap_or_the_fall():
 
     take.positions[:, :, 2] += np.maximum(0.5 - 5 * (take.time[:, None] - 1) ** 2, 0)
     assert take.time[Filmstrip(take).frames].mean() == pytest.approx(1, abs=0.1)
+
+
+def on_ground(take, ground):
+    return replace(take, replay={"substeps": np.full(len(take.time) - 1, 2), **World(ground).arrays()})
+
+
+def test_on_a_wall_slip_and_height_are_measured_along_it_and_it_is_drawn():
+    take, tilt = stepping(left_slip=0.3), np.radians(80)
+    take.positions[:] = take.positions @ rotation_about((0, 1, 0), -tilt).T
+    take.rotations[:] = np.cos(tilt / 2), 0, -np.sin(tilt / 2), 0
+    strip = Filmstrip(on_ground(take, Plane((np.tan(tilt), 0.0))))
+    left, right = strip.motion.footfalls
+    assert [np.median(foot.slip[foot.down]) for foot in (left, right)] == pytest.approx([0.3, 0], abs=1e-6)
+    assert strip.motion.clearances == pytest.approx(Motion(stepping()).centres[:, 2])
+    assert strip.subject.startswith("one stride")
+    beside = pixels(draw_frame(strip.motion, 0, Camera(np.zeros(3), -np.pi / 2, 0.0, scale=20, size=(100, 100))))
+    assert tuple(beside[90, 10]) == SKY != tuple(beside[10, 90])
+
+
+def test_a_height_field_is_drawn_at_its_height():
+    motion = Motion(on_ground(stepping(), HeightField(np.array([[-1.0, -1], [1, 1]]), 8, (-4, -4))))
+    sky = (pixels(draw_frame(motion, 0, Camera(np.zeros(3), -np.pi / 2, 0.0, 20, (100, 100)))) == SKY).all(-1)
+    assert sky[:, [10, 90]].sum(0) == pytest.approx([60, 40], abs=2)
+
+
+def test_the_ghost_repeats_the_clip_beside_the_creature():
+    take = stepping()
+    clip = Clip("Bob", 1.0, True, ((0, 0, 0.8), (0, 0, 1.0), (1, 0, 0.8)), ((1, 0, 0, 0),) * 3, ((0, 0),) * 3, ())
+    motion = Motion(replace(take, creature=replace(take.creature, clips=(clip,)), clip="Bob"))
+    x, y, z = motion.ghost(motion.frame_at(2.25))[0, 0]
+    assert (x, z) == pytest.approx((2.25 * SPEED, 0.9)) and y > 0.6
+    assert Motion(take).ghost(0) is None
 
 
 def test_a_sphere_is_drawn_where_and_as_large_as_it_is():

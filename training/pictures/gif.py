@@ -9,7 +9,8 @@ from PIL import Image
 from ...solver.files import PathLike, replacing
 from ...solver.posing import Array
 from ...solver.take import Take
-from .drawing import Camera, draw_frame, extent, framed
+from .camera import Camera, extent, framed
+from .drawing import draw_frame
 from .motion import Motion
 
 FRAME_RATE = 20  # a GIF counts time in hundredths of a second
@@ -23,7 +24,9 @@ def write_gif(take: Take, path: PathLike) -> None:
     times = take.time[0] + np.arange(0, min(np.ptp(take.time), MOST_SECONDS), 1 / FRAME_RATE)
     frames = np.array([motion.frame_at(time) for time in times])
     azimuth = motion.heading(frames[:1]) - math.radians(55)
-    track = steadied(motion.centres[frames] * (1, 1, 0), FRAME_RATE // 2)
+    if (downhill := motion.downhill) is not None:  # from the front, a wall would hide it
+        azimuth = downhill + math.radians(60)
+    track = steadied(motion.track[frames], FRAME_RATE // 2)
     cameras = [Camera(target, azimuth, math.radians(20)) for target in track]
     low, high = extent(motion, frames, cameras)
     scale = 0.86 * min(SIZE / (high - low))

@@ -7,10 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from ...solver.creature import EARTH_GRAVITY, Body, Collider
+from ...solver.ghost import ghost_poses
+from ...solver.ground import HeightField, Plane
 from ...solver.posing import Array, quaternion_matrix
 from ...solver.take import Take
 
 LOADED = 0.01  # of the creature's weight: a body that is pushed this hard is on the ground
+STEEP = np.radians(12)
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,49 @@ class Motion:
         """(capsules, 2, 3): both ends of each."""
         return self._place(frame, self.capsule_bodies[:, None], self._capsule_ends)
 
+    def ghost(self, frame: int) -> Array | None:
+        """As `capsules`, for the clip that the take imitates."""
+        if not (clip := self.take.imitated):
+            return None
+        pose = ghost_poses(self.take.creature, clip, self.take.time[[frame]], self.take.positions[[frame], 0])
+        bodies = self.capsule_bodies[:, None]
+        turned = pose.rotations[0, bodies] @ (self._capsule_ends - self._pivots[bodies])[..., None]
+        return pose.positions[0, bodies] + turned[..., 0]
+
+    def ground(self, frame: int) -> Plane | HeightField:
+        return self.take.world_at(frame).ground or Plane()
+
+    def up(self, frame: int) -> Array:
+        """Straight away from a tilted plane, and otherwise against gravity."""
+        ground = self.ground(frame)
+        return (ground if isinstance(ground, Plane) else Plane()).normal
+
+    @property
+    def downhill(self) -> float | None:
+        """The azimuth that a steep plane faces; None on any other ground."""
+        x, y, z = self.up(0)
+        return float(np.arctan2(y, x)) if z < np.cos(STEEP) else None
+
+    def beneath(self, frame: int, points: Array) -> Array:
+        """Where these points meet the ground, going against `up`."""
+        above = points[..., 2] - self.ground(frame).height_at(points[..., 0], points[..., 1])
+        return points - (above * self.up(frame)[2])[..., None] * self.up(frame)
+
+    @cached_property
+    def track(self) -> Array:
+        """(frames, 3): the ground beneath the centre of mass."""
+        spans = pairwise([*self.take.worlds, len(self.centres)])
+        return np.concatenate([self.beneath(first, self.centres[first:end]) for first, end in spans])
+
+    @cached_property
+    def clearances(self) -> Array:
+        """(frames,): from the ground to the centre of mass."""
+        return np.asarray((self.centres - self.track) @ self.up(0))
+
+    def along_ground(self, vectors: Array) -> Array:
+        """The lengths of these, leaving out their parts along `up`."""
+        return np.asarray(np.linalg.norm(np.cross(vectors, self.up(0)), axis=-1))
+
     def strands(self, frame: int) -> Array:
         """(strands, 2, 3): both ends of each straight piece of muscle."""
         return self._place(frame, self.strand_bodies, self._strand_ends)
@@ -61,6 +107,12 @@ class Motion:
         bodies = self.take.creature.bodies
         placed = self._place(slice(None), np.arange(len(bodies)), np.array([body.centre for body in bodies]))
         return np.average(placed, axis=1, weights=[body.mass for body in bodies])
+
+    @cached_property
+    def stance_height(self) -> float:
+        """Of the centre of mass."""
+        creature = self.take.creature
+        return sum(body.mass * body.centre[2] for body in creature.bodies) / creature.mass
 
     def heading(self, frames: Array | slice) -> float:
         """The way the root faces over these frames. Read from its left side, so that a somersault does not turn it."""
@@ -84,8 +136,8 @@ class Motion:
     def _footfalls(self, name: str, foot: list[int]) -> Footfalls:
         own = np.isin(self.capsule_bodies, foot)
         bodies, radii = np.repeat(self.capsule_bodies[own], 2), np.repeat(self.radii[own], 2)
-        soles = self._place(slice(None), bodies, self._capsule_ends[own].reshape(-1, 3)) - np.outer(radii, (0, 0, 1))
-        frames, lowest = np.arange(len(soles)), soles[:, :, 2].argmin(1)
+        soles = self._place(slice(None), bodies, self._capsule_ends[own].reshape(-1, 3)) - np.outer(radii, self.up(0))
+        frames, lowest = np.arange(len(soles)), (soles @ self.up(0)).argmin(1)
         points, body = soles[frames, lowest], bodies[lowest]
         # Follow the same speck of the sole to the frames on either side, so that rolling is not taken for slip.
         speck = np.einsum("fji,fj->fi", self._rotations[frames, body], points - self.take.positions[frames, body])
@@ -94,7 +146,7 @@ class Motion:
             self.take.positions[at, body] + np.einsum("fij,fj->fi", self._rotations[at, body], speck)
             for at in (earlier, later)
         )
-        slip = np.linalg.norm((after - before)[:, :2], axis=1) / (self.take.time[later] - self.take.time[earlier])
+        slip = self.along_ground(after - before) / (self.take.time[later] - self.take.time[earlier])
         return Footfalls(name, int(self.sides[foot[0]]), self.loads[:, foot].sum(1) > LOADED, points, slip)
 
     def _place(self, frames: int | slice, bodies: Array, points: Array) -> Array:

@@ -1,0 +1,60 @@
+"""What a creature stands among, and how a take stores that. SI units."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from .errors import ThewError
+from .ground import Box, Ground, HeightField, Plane
+from .posing import Array
+
+MOST_BOXES = 1000
+FARTHEST = 1e7  # m; also the steepest slope
+FINEST = 1e-6  # m between the heights of a field
+
+
+@dataclass(frozen=True)
+class World:
+    ground: Ground
+    boxes: tuple[Box, ...] = ()
+
+    @property
+    def is_plain(self) -> bool:
+        """Nothing but the level floor that the rig stands on, or no floor at all."""
+        return self.ground in (None, Plane()) and not self.boxes
+
+    def arrays(self, prefix: str = "") -> dict[str, Array]:
+        ground, arrays = self.ground, {}
+        if isinstance(ground, HeightField):
+            arrays["ground.heights"] = ground.heights
+            arrays["ground.grid"] = np.array([ground.spacing, *ground.origin, ground.repeats], float)
+        elif ground:
+            arrays["ground.slope"] = np.array(ground.slope, float)
+        if self.boxes:
+            arrays["boxes"] = np.array([[*box.centre, *box.size, *box.rotation] for box in self.boxes], float)
+        return {prefix + name: values for name, values in arrays.items()}
+
+
+def world_from(arrays: Mapping[str, Array], prefix: str = "") -> World:
+    """Checks every size, so the arrays may come from anywhere."""
+
+    def numbers(name: str, *shape: int | None) -> Array:
+        values = arrays.get(prefix + name, np.zeros(0))
+        fits = values.ndim == len(shape) and all(n in (None, size) for n, size in zip(shape, values.shape, strict=True))
+        if not (fits and values.dtype.kind == "f" and (abs(values) <= FARTHEST).all()):
+            raise ThewError(f'the take\'s "{prefix}{name}" is damaged')
+        return values
+
+    ground: Ground = None
+    if f"{prefix}ground.heights" in arrays:
+        spacing, x, y, repeats = numbers("ground.grid", 4).tolist()
+        if spacing < FINEST:
+            raise ThewError(f"the heights of the take's ground must be at least {FINEST:g} m apart")
+        ground = HeightField(numbers("ground.heights", None, None), spacing, (x, y), bool(repeats))
+    elif f"{prefix}ground.slope" in arrays:
+        ground = Plane(tuple(numbers("ground.slope", 2).tolist()))
+    rows = numbers("boxes", None, 10) if f"{prefix}boxes" in arrays else np.zeros((0, 10))
+    if len(rows) > MOST_BOXES:
+        raise ThewError(f"the take has more boxes than the limit of {MOST_BOXES:,}")
+    return World(ground, tuple(Box(tuple(row[:3]), tuple(row[3:6]), tuple(row[6:])) for row in rows.tolist()))
