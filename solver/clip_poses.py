@@ -4,28 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .creature import Clip, Creature
-from .posing import Array, Pose, quaternion_matrix, unit
-
-
-def pose_frames(creature: Creature, root_positions: ArrayLike, root_rotations: ArrayLike, angles: ArrayLike) -> Pose:
-    """A `Pose` whose arrays have the frames as their first dimension."""
-    turns = np.asarray(angles, float)
-    positions = np.empty((len(turns), len(creature.bodies), 3))
-    rotations, axes = np.empty((*positions.shape, 3)), np.empty((*turns.shape, 3))
-    positions[:, 0], rotations[:, 0] = root_positions, quaternion_matrix(unit(root_rotations))
-    column = 0
-    for index, (body, parent) in enumerate(zip(creature.bodies, creature.parents, strict=True)):
-        if body.joint is None:
-            continue
-        rotation = rotations[:, parent]
-        positions[:, index] = positions[:, parent] + rotation @ np.subtract(body.pivot, creature.bodies[parent].pivot)
-        for axis in body.joint.axes:
-            half, direction = turns[:, column, None] / 2, unit(axis.direction)
-            axes[:, column] = rotation @ direction
-            rotation = rotation @ quaternion_matrix(np.hstack([np.cos(half), np.sin(half) * direction]))
-            column += 1
-        rotations[:, index] = rotation
-    return Pose(positions, rotations, axes)
+from .posing import Array, Pose, pose_frames
 
 
 def pose_clip(creature: Creature, clip: Clip) -> Pose:

@@ -25,20 +25,30 @@ class Pose:
 
 def pose_creature(creature: Creature, angles: ArrayLike | None = None) -> Pose:
     """The pose for these joint angles, or the stance, with the root left where it stands."""
-    turns = iter(np.zeros(len(creature.axes)) if angles is None else np.asarray(angles, float))
-    positions = np.array([body.pivot for body in creature.bodies], float)
-    rotations = np.tile(np.eye(3), (len(creature.bodies), 1, 1))
-    axes = []
+    turns = np.zeros(len(creature.axes)) if angles is None else angles
+    return pose_frames(creature, creature.bodies[0].pivot, (1, 0, 0, 0), turns)
+
+
+def pose_frames(creature: Creature, root_positions: ArrayLike, root_rotations: ArrayLike, angles: ArrayLike) -> Pose:
+    """Any leading dimensions of `angles`, such as frames, lead the arrays of the `Pose` too."""
+    halves = np.asarray(angles, float)[..., None] / 2
+    directions = unit(np.reshape([axis.direction for _, axis in creature.axes], (-1, 3)))
+    turns = quaternion_matrix(np.concatenate([np.cos(halves), np.sin(halves) * directions], axis=-1))
+    positions = np.empty((*halves.shape[:-2], len(creature.bodies), 3))
+    rotations, axes = np.empty((*positions.shape, 3)), np.empty(turns.shape[:-1])
+    positions[..., 0, :], rotations[..., 0, :, :] = root_positions, quaternion_matrix(unit(root_rotations))
+    column = 0
     for index, (body, parent) in enumerate(zip(creature.bodies, creature.parents, strict=True)):
         if body.joint is None:
             continue
-        rotation = rotations[parent]
-        positions[index] = positions[parent] + rotation @ np.subtract(body.pivot, creature.bodies[parent].pivot)
-        for axis in body.joint.axes:
-            axes.append(rotation @ unit(axis.direction))
-            rotation = rotation @ rotation_about(axis.direction, next(turns))
-        rotations[index] = rotation
-    return Pose(positions, rotations, np.reshape(axes, (-1, 3)))
+        rotation, offset = rotations[..., parent, :, :], np.subtract(body.pivot, creature.bodies[parent].pivot)
+        positions[..., index, :] = positions[..., parent, :] + rotation @ offset
+        for _ in body.joint.axes:
+            axes[..., column, :] = rotation @ directions[column]
+            rotation = rotation @ turns[..., column, :, :]
+            column += 1
+        rotations[..., index, :, :] = rotation
+    return Pose(positions, rotations, axes)
 
 
 def ancestry(creature: Creature) -> Array:

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...solver import rotations
 from ...solver.creature import Creature, Leg
 from ...solver.errors import ThewError
 from ...solver.posing import Array, ancestry, quaternion_matrix, unit
 from ...solver.take import Take
-from . import rotations
 from .motion import UP, Motion, headings, place_pivots, sample
 
 SEARCH_STEP = 0.03  # in the creature's time scale

@@ -6,11 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from ...solver import rotations
 from ...solver.creature import EARTH_GRAVITY, Creature
 from ...solver.errors import ThewError
 from ...solver.posing import Array, quaternion_matrix, unit
 from ...solver.take import Take
-from . import rotations
 
 UP = np.array([0.0, 0.0, 1.0])
 PLANTED_LOAD = 0.02  # the share of its weight that a creature has on a planted foot, at the least

@@ -5,10 +5,10 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
+from ...solver import rotations
 from ...solver.errors import ThewError
 from ...solver.posing import Array
 from ..rig.meshes import bound_meshes
-from . import rotations
 from .actions import present_value
 from .body_map import BodyMap
 from .curves import Curve, transform_curves

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ...solver import rotations
 from ...solver.posing import Array, unit
-from . import rotations
 from .body_map import BodyMap
 from .curves import Curve, constant, transform_curves
 from .skeleton import AT_REST, Basis, Freedom, Skeleton, inverted

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from mathutils import Euler, Quaternion
 
-from thew.addon.bake import rotations
+from thew.solver import rotations
 from thew.solver.posing import quaternion_matrix, unit
 
 ORDERS = ["XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]

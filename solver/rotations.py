@@ -5,7 +5,7 @@ Quaternions are (..., 4), w first. In a sequence the first dimension is time.
 
 import numpy as np
 
-from ...solver.posing import Array, unit
+from .posing import Array, unit
 
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 _UNDEFINED = 1e-6  # below this length a direction is only rounding noise
