@@ -37,7 +37,7 @@ def find_task(name_or_file: str) -> Task:
         raise unknown("task", name_or_file, TASKS)
     changes = read_toml(name_or_file)
     try:
-        return _amended(changes)
+        return amended(_base(changes), {key: value for key, value in changes.items() if key != "task"})
     except ThewError as error:
         raise ThewError(f"{name_or_file}: {error}") from None
 
@@ -75,20 +75,25 @@ def _require_known(what: str, names: Iterable[str], functions: Iterable[Any]) ->
             raise unknown(what, name, known)
 
 
-def _amended(changes: dict[str, Any]) -> Task:
-    changes = {key: value if key in _AS_TYPED else _lower_case(value) for key, value in changes.items()}
-    base = changes.pop("task", None)
+def amended(task: Task, changes: dict[str, Any]) -> Task:
+    """With the keys of a task file. A table changes only the entries that it names."""
+    data = to_data(task)
+    for key, typed in changes.items():
+        value = typed if key in _AS_TYPED else _lower_case(typed)
+        data[key] = data[key] | value if isinstance(value, dict) and isinstance(data.get(key), dict) else value
+    return checked(from_data(Task, data))
+
+
+def _base(changes: dict[str, Any]) -> Task:
+    base = _lower_case(changes.get("task"))
     if not isinstance(base, str):
-        for key in changes.keys() - {field.name for field in fields(Task)}:
+        for key in changes.keys() - {"task", *(field.name for field in fields(Task))}:
             if get_close_matches(key, ["task"]):
                 raise unknown("key", key, ["task"])
         raise ThewError('a task file must name the task that it changes, as in: task = "walk"')
     if base not in TASKS:
         raise unknown("task", base, TASKS)
-    data = to_data(TASKS[base])
-    for key, value in changes.items():
-        data[key] = data[key] | value if isinstance(value, dict) and isinstance(data.get(key), dict) else value
-    return checked(from_data(Task, data))
+    return TASKS[base]
 
 
 def _lower_case(value: Any) -> Any:
