@@ -14,10 +14,11 @@ from .body_map import BodyMap
 from .controls import find_controls
 from .curves import Curve
 from .fallbacks import Ladder
+from .ground import lay_ground
 from .history import History
 from .installing import Changes
 from .loops import closed_loop
-from .motion import Motion, at_frame_rate, chosen_span, ground_path, ground_speed
+from .motion import Motion, at_frame_rate, chosen_span
 from .object_motion import check_movable, object_curves
 from .options import LAST_FRAME, BakeOptions, BakeReport, listed
 from .reduction import reduced
@@ -25,6 +26,7 @@ from .scheme import GROUND, Rig, deform_scheme, solve
 from .skeleton import Skeleton
 from .stand_in import standing_in
 from .steps import Steps, finish, within
+from .travel import ground_path, ground_speed
 from .wiring import Wiring
 
 NOTICEABLE = 0.01  # heights
@@ -67,12 +69,14 @@ def bake_steps(
     first = scene.frame_start if options.start_frame is None else options.start_frame
     if first + len(motion) > LAST_FRAME:
         raise ThewError("the bake would end beyond Blender's timeline; start it at an earlier frame")
-    path = ground_path(motion, options.loop)
+    path = ground_path(take, motion, span[0], options.loop)
     history = History(armature)
     keys = yield from within(0, 0.95, _find_keys(armature, bodies, motion, path, history, options))
 
     with Changes() as changes:
-        writer = changes.new_action(options.name or take.task.title() or "Take", armature)
+        writer = changes.new_action(
+            options.name or (take.clip and f"{take.clip} (Thew)") or take.task.title() or "Take", armature
+        )
         curves = keys.curves + muscles.activation_curves(motion, options)
         for count, curve in enumerate(curves):
             writer.write(curve, first, options.loop)
@@ -84,6 +88,7 @@ def bake_steps(
         _describe(writer.action, motion, first, options)
         notes = keys.notes + _install(changes, armature, writer.action, keys, history, options)
         notes += muscles.equip(changes, armature, bodies, options)
+        grounds, remarks = lay_ground(changes, armature, take, motion, span[0], first, options)
         changes.pop_all()
 
     frame, bone = np.unravel_index(keys.errors.argmax(), keys.errors.shape)
@@ -103,7 +108,8 @@ def bake_steps(
         keys_before_reduction=sum(len(curve.values) for curve in curves if curve.moves),
         strides=strides,
         fallbacks=tuple(keys.fallbacks),
-        notes=tuple(notes),
+        notes=(*notes, *remarks),
+        grounds=tuple(grounds),
     )
 
 

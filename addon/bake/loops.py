@@ -1,4 +1,4 @@
-"""Seamless loops: find whole strides that nearly repeat, then close the gap without sliding a planted foot."""
+"""Seamless loops: closing the gap between a cycle's ends without sliding a planted foot."""
 
 from dataclasses import replace
 
@@ -9,20 +9,16 @@ from ...solver.creature import Creature, Leg
 from ...solver.errors import ThewError
 from ...solver.posing import Array, ancestry, quaternion_matrix, unit
 from ...solver.take import Take
+from .cycles import best_cycle
 from .motion import UP, Motion, headings, place_pivots, sample
+from .travel import tilt_of
 
-SEARCH_STEP = 0.03  # in the creature's time scale
-LONGEST_STRIDE = 20  # likewise; a slow walk takes about 5
-IDLE_SECONDS = 2.0  # the length aimed at when nothing steps
-MOST_STRIDES = 4  # unless more are asked for
-LONGER_LOOP_COST = 0.003  # heights of gap that one more stride must save
-MOST_SEARCH_SAMPLES = 4000
 FEWEST_FRAMES = 4
 
 
 def closed_loop(take: Take, span: tuple[float, float], rate: float, strides: int | None) -> tuple[Motion, int]:
     """A motion whose last frame is its first, moved straight ahead, and the number of strides in it."""
-    start, end, strides = _best_cycle(take, span, strides)
+    start, end, strides = best_cycle(take, span, strides)
     frames = round((end - start) * rate)
     if frames < FEWEST_FRAMES:
         raise ThewError(
@@ -30,71 +26,15 @@ def closed_loop(take: Take, span: tuple[float, float], rate: float, strides: int
         )
     # The loop is closed at the take's own detail, so that its speed at the seam is the true one.
     fine = max(1, round((end - start) / frames / float(np.median(np.diff(take.time)))))
-    motion = _closed(_straightened(sample(take, np.linspace(start, end, frames * fine + 1))))
+    motion, tilt = sample(take, np.linspace(start, end, frames * fine + 1)), tilt_of(take)
+    if tilt is None:
+        motion = _closed(_straightened(motion))
+    else:
+        motion = _closed(_straightened(motion.turned(rotations.inverse(tilt)))).turned(tilt)
     footfalls = [(frame / fine, leg) for frame, leg in motion.footfalls]
     coarse = (values[::fine] for values in (motion.root, motion.turns, motion.activations, motion.planted))
     root, turns, activations, planted = coarse
     return Motion(take.creature, rate, root, turns, activations, planted, tuple(footfalls)), strides
-
-
-def _best_cycle(take: Take, span: tuple[float, float], strides: int | None) -> tuple[float, float, int]:
-    step = SEARCH_STEP * take.creature.time_scale
-    times = np.arange(span[0], span[1], step)[-MOST_SEARCH_SAMPLES:]
-    if len(times) < 16:
-        raise ThewError("this part of the take is too short to loop")
-    motion = sample(take, times)
-    features = _features(motion)
-    period = _stride_samples(motion, features)
-    lengths = [(0, min(IDLE_SECONDS / step, len(times) / 2))]
-    if period:
-        lengths = [(count, count * period) for count in ([strides] if strides else range(1, MOST_STRIDES + 1))]
-    touches = np.cumsum(np.diff(motion.planted.astype(int), axis=0, prepend=motion.planted[:1]) > 0, axis=0)
-    stepping = touches[-1] >= 0.5 * len(times) / period if period else np.zeros(touches.shape[1], bool)
-    best: tuple[float, int, int, int] | None = None
-    for count, length in lengths:
-        leeway = 0.25 * (period or length)
-        for lag in range(round(length - leeway), min(round(length + leeway) + 1, len(times))):
-            costs = _gaps(features, lag) + LONGER_LOOP_COST * count
-            # Standing still repeats best of all, so every leg that walks in the take must walk in the loop.
-            costs += np.maximum(count - (touches[lag:] - touches[:-lag])[:, stepping], 0).sum(1)
-            if best is None or costs.min() < best[0]:
-                best = float(costs.min()), int(costs.argmin()), lag, count
-    if best is None:
-        raise ThewError(
-            f"this part of the take holds only {int(len(times) / period)} whole strides, too few for the loop"
-        )
-    return float(times[best[1]]), float(times[best[1] + best[2]]), best[3]
-
-
-def _features(motion: Motion) -> Array:
-    """(samples, n), in heights: where the bodies are around the root, and where they will be a moment later."""
-    creature = motion.creature
-    stance = np.array([body.centre for body in creature.bodies]) - [body.pivot for body in creature.bodies]
-    points = motion.pivots + rotations.rotate(motion.turns, 2 * stance)
-    moves = np.gradient(points, axis=0) * motion.rate * 0.2 * creature.time_scale
-    both = np.concatenate([points - motion.root[:, None] * [1, 1, 0], moves], axis=1)
-    return both.reshape(len(motion), -1) / creature.height / np.sqrt(len(creature.bodies))
-
-
-def _gaps(features: Array, lag: int) -> Array:
-    return np.linalg.norm(features[lag:] - features[:-lag], axis=1)
-
-
-def _stride_samples(motion: Motion, features: Array) -> int:
-    """The first lag at which the motion comes back close to itself; zero if it stands, or never does."""
-    if motion.creature.legs and len(motion.footfalls) < 2:
-        return 0
-    lags = np.arange(1, min(int(LONGEST_STRIDE / SEARCH_STEP), len(motion) * 3 // 4))
-    gaps = np.array([np.median(_gaps(features, lag)) for lag in lags])
-    depths = gaps / np.maximum(np.maximum.accumulate(gaps), 1e-9)
-    dips = np.flatnonzero((gaps[1:-1] < gaps[:-2]) & (gaps[1:-1] <= gaps[2:])) + 1
-    if len(dips) and depths[dips].min() < 0.8:
-        return int(lags[dips[depths[dips] < depths[dips].min() + 0.25][0]])
-    steps = [
-        np.diff([frame for frame, leg in motion.footfalls if leg == each]) for each in range(motion.planted.shape[1])
-    ]
-    intervals = np.concatenate([[], *steps])
-    return int(np.median(intervals)) if len(intervals) else 0
 
 
 def _straightened(motion: Motion) -> Motion:

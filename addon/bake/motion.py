@@ -1,6 +1,6 @@
-"""A take at the moments of the scene's frames, and the path that it travels over the ground."""
+"""A take at the moments of the scene's frames."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -40,6 +40,10 @@ class Motion:
     @cached_property
     def moves(self) -> Array:
         return body_moves(self.creature, self.pivots, self.turns)
+
+    def turned(self, turn: Array) -> "Motion":
+        """The whole of it, by this quaternion, about the origin."""
+        return replace(self, root=rotations.rotate(turn, self.root), turns=rotations.product(turn, self.turns))
 
 
 def body_moves(creature: Creature, pivots: Array, turns: Array) -> Array:
@@ -127,34 +131,3 @@ def planted_feet(take: Take) -> Array:
 def headings(turns: Array) -> Array:
     """Which way each rotation faces, as complex numbers that fade out as it turns upside down."""
     return (turns[..., 0] + 1j * turns[..., 3]) ** 2
-
-
-def ground_path(motion: Motion, loop: bool) -> Array:
-    """(frames, 4, 4): the level, smooth part of the root's motion. What remains is the sway of a walk in place."""
-    stance = np.array(motion.creature.bodies[0].pivot) * [1, 1, 0]
-    if loop:
-        stride = (motion.root[-1] - motion.root[0]) * [1, 1, 0]
-        return affine(np.eye(3), np.linspace(0, 1, len(motion))[:, None] * stride)
-    spread = 1.5 * motion.creature.time_scale * motion.rate
-    facing = headings(motion.turns[:, 0])
-    yaw = np.unwrap(np.angle(_blurred(np.pad(facing, _reach(spread), "edge"), spread)))
-    # Mirrored through its ends, a steady walk stays steady there, and the path starts exactly where the take does.
-    places = [_blurred(np.pad(x, _reach(spread), "reflect", reflect_type="odd"), spread) for x in motion.root.T[:2]]
-    yaw += (np.angle(facing[0] * np.exp(-1j * yaw[0]))) * abs(facing[0]) * np.exp(-np.arange(len(yaw)) / spread)
-    turn = quaternion_matrix(rotations.from_vector(yaw[:, None] * UP))
-    return affine(turn, np.c_[places[0], places[1], np.zeros(len(motion))] - turn @ stance)
-
-
-def ground_speed(motion: Motion, path: Array) -> float:
-    """Metres a second, on average."""
-    places = path @ np.r_[motion.creature.bodies[0].pivot, 1]
-    return float(np.linalg.norm(np.diff(places, axis=0), axis=1).mean() * motion.rate)
-
-
-def _reach(spread: float) -> int:
-    return int(3 * spread) + 1
-
-
-def _blurred(padded: Array, spread: float) -> Array:
-    weights = np.exp(-0.5 * (np.arange(-_reach(spread), _reach(spread) + 1) / spread) ** 2)
-    return np.convolve(padded, weights / weights.sum(), "valid")

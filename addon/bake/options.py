@@ -27,6 +27,7 @@ class BakeOptions:
     nla_strip: bool = False
     blend_frames: int = 8  # at each end of the strip
     muscles: str = "none"
+    ground: bool = True  # add the take's ground as a mesh, if it is not the level floor or a mesh of the scene
 
     def check(self) -> None:
         for what, value, known in (
@@ -65,6 +66,7 @@ class BakeReport:
     strides: int = 0  # in the loop
     fallbacks: tuple[str, ...] = ()  # where the controls could not reach the pose, and what was done
     notes: tuple[str, ...] = ()
+    grounds: tuple[str, ...] = ()  # the objects that were added
 
     def lines(self) -> list[str]:
         loop = f", a loop of {self.strides} stride{'s' * (self.strides > 1)}" if self.strides else ""

@@ -80,7 +80,7 @@ def bake_file(
 
 
 def _export(armature: bpy.types.Object, report: BakeReport, path: Path) -> None:
-    """The armature with every bone and no added ones, what it moves, and the baked action alone."""
+    """The armature with every bone and no added ones, what it moves, its ground, and the baked action alone."""
     scene, layer = bpy.context.scene, bpy.context.view_layer
     scene.name = report.action  # the exporters name the clip after the scene
     scene.frame_set(report.first_frame)
@@ -88,6 +88,7 @@ def _export(armature: bpy.types.Object, report: BakeReport, path: Path) -> None:
         bpy.ops.object.mode_set(mode="OBJECT")
     chosen = {
         armature,
+        *(bpy.data.objects[name] for name in report.grounds),
         *(obj for obj in (*bound_meshes(armature), *armature.children_recursive) if not obj.hide_render),
     }
     for obj in list(chosen):

@@ -1,16 +1,13 @@
 """The Bake panel."""
 
-import textwrap
-
 import bpy
 from bpy.props import PointerProperty, StringProperty
 
 from ..bake.options import BakeReport
 from .bake_operator import THEW_OT_bake_take, status
 from .bake_settings import option_properties
+from .panels.parts import paragraph
 from .sidebar import SidebarPanel, active_armature
-
-_LETTER_WIDTH, _MARGINS = 6.2, 55  # pixels, at a scale of one
 
 
 class BakeSettings(bpy.types.PropertyGroup):
@@ -66,6 +63,7 @@ class THEW_PT_bake_more(SidebarPanel, bpy.types.Panel):
         _with_switch(layout, settings, "nla_strip", "blend_frames")
         _with_switch(layout, settings, "only_selected")
         _with_switch(layout, settings, "markers")
+        _with_switch(layout, settings, "ground")
 
 
 def _columns(layout: bpy.types.UILayout) -> bpy.types.UILayout:
@@ -84,14 +82,11 @@ def _with_switch(layout: bpy.types.UILayout, settings: BakeSettings, switch: str
 
 
 def _draw_report(layout: bpy.types.UILayout, report: BakeReport, context: bpy.types.Context) -> None:
-    letters = max(int((context.region.width / context.preferences.system.ui_scale - _MARGINS) / _LETTER_WIDTH), 12)
-    for index, line in enumerate(report.lines()):
-        if index:
-            layout.separator(factor=0.7)
-        paragraph = layout.column(align=True)
-        paragraph.scale_y, paragraph.alert = 0.75, line in report.fallbacks
-        for part in textwrap.wrap(line, letters):
-            paragraph.label(text=part)
+    for line in report.lines():
+        block = layout.column()
+        block.alert = line in report.fallbacks
+        paragraph(block, context, line)
+        layout.separator(factor=0.7)
 
 
 CLASSES = (BakeSettings, THEW_OT_bake_take, THEW_PT_bake, THEW_PT_bake_more)

@@ -36,7 +36,9 @@ def option_properties() -> dict[str, Any]:
         "onto": EnumProperty(name="Onto", items=_ONTO, options=set()),
         "root_motion": EnumProperty(name="Travel", items=_ROOT_MOTIONS, options=set()),
         "start_frame": number(IntProperty, "Start Frame", "Where the new action begins", default=1),
-        "loop": switch("Seamless Loop", "Cut out whole strides and join their ends, keeping the feet planted"),
+        "loop": switch(
+            "Seamless Loop", "Cut out whole strides, or a whole jump, and join the ends, keeping the feet planted"
+        ),
         "strides": number(IntProperty, "Strides", "In the loop. At zero, as few as join well", min=0, soft_max=8),
         "reduce_keys": switch("Fewer Keys", "Remove the keys that the motion can do without"),
         "tolerance": number(
@@ -53,6 +55,7 @@ def option_properties() -> dict[str, Any]:
         "begin": number(FloatProperty, "From", "Seconds into the take", min=0.0, unit="TIME_ABSOLUTE"),
         "end": number(FloatProperty, "To", "Seconds into the take", default=2.0, min=0.0, unit="TIME_ABSOLUTE"),
         "only_selected": switch("Only Selected Bones", "The other bones keep the animation that they have"),
+        "ground": switch("Add Its Ground", "If the take was on hills or a wall, add that to the scene as a mesh", True),
         "markers": switch("Mark Footfalls", "Put a marker in the action wherever a foot lands", True),
         "nla_strip": switch("As NLA Strip", "Lay the bake over the rig's other animation, blending in and out"),
         "blend_frames": number(IntProperty, "Blend", "Frames at each end of the strip", default=8, min=0),
@@ -74,6 +77,7 @@ def bake_options(chosen: Any, armature: bpy.types.Object) -> BakeOptions:
         strides=chosen.strides or None,
         tolerance=chosen.tolerance / 100 if chosen.reduce_keys else 0.0,
         markers=chosen.markers,
+        ground=chosen.ground,
         nla_strip=chosen.nla_strip,
         blend_frames=chosen.blend_frames,
         muscles=chosen.muscles.lower(),

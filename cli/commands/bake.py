@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--nla", type=int, nargs="?", const=8, metavar="FRAMES", help="add an NLA strip that blends in and out")
     add("--muscles", choices=MUSCLES, default="none", help="also key activations, or add bulging meshes as well")
     add("--no-markers", action="store_true", help="leave out the markers on footfalls")
+    add("--no-ground", action="store_true", help="do not add the take's hills or wall as a mesh")
     add("--armature", metavar="NAME", help="which armature, if the file has several")
     add("--replace-rig", action="store_true", help="allow the output to be the rig's own file")
     add("--json", action="store_true", help="print the report as JSON")
@@ -48,6 +49,7 @@ def run(args: argparse.Namespace) -> None:
         loop=args.loop or args.strides is not None,
         strides=args.strides,
         tolerance=args.tolerance / 100,
+        ground=not args.no_ground,
         markers=not args.no_markers,
         nla_strip=args.nla is not None,
         blend_frames=args.nla or 0,
