@@ -100,7 +100,7 @@ def _guess_bodies(survey: Survey, kept: dict[int, BonePlan]) -> dict[str, BonePl
             pivot=(0.0, 0.0, 0.0) if at_head else as_vector(transformed(local[part], tree.pivots[part])),
             role=role,
             foot=part in soles,
-            gripper=any(body_of[hand] == part for hand in found.hands),
+            gripper=part in soles or any(body_of[hand] == part for hand in found.hands),
             mirror=names[twin] if twin != part and twin in bodies else "",
         )
     for index, old in kept.items():
