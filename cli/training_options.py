@@ -7,6 +7,8 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..training.learners.settings import LEARNERS, MUTATIONS, NETWORKS, POPULATIONS, EvolutionSettings
+
 if TYPE_CHECKING:
     from ..training.runs import RunSettings
 
@@ -44,11 +46,26 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=seed_number, metavar="S", help="another seed gives another result (default 0)")
     parser.add_argument("--resume", action="store_true", help="go on with the run that is already there")
     parser.add_argument("--start-from", type=Path, metavar="RUN", help="begin with another run's policy")
-    parser.add_argument("--learner", choices=["ppo"], default="ppo")
-    parser.add_argument("--network", choices=["mlp"], default="mlp")
+    parser.add_argument("--learner", type=str.casefold, choices=LEARNERS, help="default ppo")
+    parser.add_argument(
+        "--network", type=str.casefold, choices=NETWORKS, help="for ppo; mamba has memory (default mlp)"
+    )
     parser.add_argument("--control", choices=["reflex"], default="reflex")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="where the networks learn")
     parser.add_argument("--threads", type=number(1, whole=True, most=256), metavar="N", help="default: every core")
+    evolution, usual = parser.add_argument_group("es, ga and neat; these may change on resuming"), EvolutionSettings()
+    evolution.add_argument(
+        "--population",
+        type=number(POPULATIONS[0], whole=True, most=POPULATIONS[1]),
+        metavar="N",
+        help=f"members in a generation (default {usual.population})",
+    )
+    evolution.add_argument(
+        "--mutation",
+        type=number(MUTATIONS[0], most=MUTATIONS[1]),
+        metavar="SIZE",
+        help=f"how far they stray from their parents (default {usual.mutation})",
+    )
     style = parser.add_argument_group("style")
     style.add_argument("--energy", type=number(0), help="0.25 tired to 4 lively (default 1)")
     style.add_argument("--smoothness", type=number(0), help="0.25 snappy to 4 soft (default 1)")
@@ -68,4 +85,7 @@ def run_settings(args: argparse.Namespace, folder: Path) -> "RunSettings":
         task = settings.task
     style = {each.name: getattr(args, each.name) for each in fields(Style) if getattr(args, each.name) is not None}
     task = checked(replace(task, style=replace(task.style, **style)))
-    return replace(settings, task=task, seed=settings.seed if args.seed is None else args.seed)
+    given = {name: getattr(args, name) for name in ("seed", "learner", "network") if getattr(args, name) is not None}
+    settings = replace(settings, task=task, **given).adjusted(args.population, args.mutation)
+    settings.check()
+    return settings

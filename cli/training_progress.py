@@ -35,15 +35,29 @@ def train_with_progress(
         _Display(settings.task.name),
         threading.Event(),
     )
-    usual_handler = signal.getsignal(signal.SIGINT)
+    usual_handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+
+    def stop_at_once() -> None:
+        for number, handler in usual_handlers.items():
+            signal.signal(number, handler)
+
+    def save_then_stop(*_: object) -> None:
+        interrupt.set()
+        stop_at_once()  # if it is pressed again
 
     def watch(progress: "Progress") -> None:
-        # Until there is something to save, and again once learning is over, Ctrl-C just stops.
-        signal.signal(
-            signal.SIGINT,
-            usual_handler if interrupt.is_set() or progress.share_done >= 1 else lambda *_: interrupt.set(),
-        )
+        # Until there is something to save, and again once it is saved, Ctrl-C just stops.
+        if not interrupt.is_set():
+            for number in usual_handlers:
+                signal.signal(number, save_then_stop)
         display.show(progress)
+
+    def saved() -> None:
+        stop_at_once()
+        if interrupt.is_set():
+            display.close()
+            print("Saved. Add --resume to go on.", file=sys.stderr)
+            raise KeyboardInterrupt
 
     try:
         summary = train(
@@ -58,13 +72,12 @@ def train_with_progress(
             device=args.device,
             watch=watch,
             interrupted=interrupt.is_set,
+            saved=saved,
         )
     finally:
-        signal.signal(signal.SIGINT, usual_handler)
+        stop_at_once()
         display.close()
-    if summary.evaluation is None or interrupt.is_set():
-        print(f"Saved at {summary.samples:,} samples. Add --resume to go on.", file=sys.stderr)
-        raise KeyboardInterrupt
+    assert summary.evaluation
     print(f"{_OUTCOMES[summary.stopped]}: {summary.samples:,} samples in {_clock(summary.seconds)}.")
     print(f"Score {summary.evaluation.score:.2f}; {summary.evaluation.fall_rate:.0%} of test episodes end in a fall.")
     print(f"See {folder / 'report.png'}")

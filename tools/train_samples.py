@@ -5,9 +5,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from thew.addon.engine.library import BEST_NAME, SHIPPED
+from thew.addon.engine.library import SHIPPED
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver.files import replacing
+from thew.training.file_names import POLICY_NAME
 from thew.training.runs import RunSettings
 from thew.training.tasks.catalogue import TASKS
 from thew.training.trainer import train
@@ -21,7 +22,7 @@ def rebuild(name: str) -> None:
         if summary.stopped != "learned":
             sys.exit(f"The {name} did not learn to {SKILLS[name]}, so its policy stays as it was.")
         with replacing(SHIPPED / f"{name}.safetensors") as partial:
-            shutil.copyfile(Path(folder, BEST_NAME), partial)
+            shutil.copyfile(Path(folder, POLICY_NAME), partial)
     print(f"The {name} learned to {SKILLS[name]} in {summary.samples:,} samples.")
 
 

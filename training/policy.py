@@ -12,17 +12,19 @@ from ..solver.errors import ThewError
 from ..solver.files import PathLike
 from ..solver.posing import Array
 from ..solver.schema import from_data, to_data
+from .file_names import CHECKPOINT_NAME, POLICY_NAME
 from .networks.actor import Actor
 from .networks.kinds import network_from
-from .networks.mlp import Perceptron
 from .networks.network import Network
 from .tasks.physique import Physique
 from .tasks.task import Task
-from .tensor_file import read_tensors, write_tensors
+from .tensor_file import read_tensors, tensors_under, write_tensors
 
 FORMAT = "thew-policy"
 VERSION = 1
-POLICY_NAME = "policy.safetensors"
+CHECKPOINT_FORMAT = "thew-checkpoint"
+CHECKPOINT_VERSION = 1
+_INSIDE = "policy/"  # before the names of its tensors, in a file that holds more
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,6 @@ class Policy:
     scale: Array
     network: Network
     samples: int = 0  # that it was trained on
-
-    def __post_init__(self) -> None:
-        if isinstance(self.network, tuple):
-            object.__setattr__(self, "network", Perceptron(self.network))
 
     def actor(self, count: int = 1) -> Actor:
         """Plays it for this many creatures side by side."""
@@ -70,12 +68,26 @@ def save_policy(policy: Policy, path: PathLike) -> None:
 
 
 def load_policy(path: PathLike) -> Policy:
-    """From a policy file, or the best policy of a run folder."""
+    """From a policy file, the best policy of a run folder, or the newest from its checkpoint."""
     if Path(path).is_dir():
         if not (Path(path) / POLICY_NAME).exists():
             raise ThewError(f"{path} is not a run folder with a policy: it holds no {POLICY_NAME}")
         path = Path(path) / POLICY_NAME
+    if Path(path).name == CHECKPOINT_NAME:
+        return enclosed_policy(*read_tensors(path, CHECKPOINT_FORMAT, CHECKPOINT_VERSION), path)
     return unpack_policy(*read_tensors(path, FORMAT, VERSION), path)
+
+
+def enclosing(
+    policy: Policy, header: dict[str, Any], arrays: dict[str, Array]
+) -> tuple[dict[str, Any], dict[str, Array]]:
+    """Another file's header and tensors, with this policy among them."""
+    own_header, own_arrays = pack_policy(policy)
+    return header | {"policy": own_header}, arrays | {_INSIDE + name: each for name, each in own_arrays.items()}
+
+
+def enclosed_policy(header: dict[str, Any], arrays: dict[str, Array], source: PathLike) -> Policy:
+    return unpack_policy(header.get("policy"), tensors_under(_INSIDE, arrays), source)
 
 
 def pack_policy(policy: Policy) -> tuple[dict[str, Any], dict[str, Array]]:

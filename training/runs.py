@@ -2,25 +2,25 @@
 
 import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
 
 from ..solver.creature import Creature
 from ..solver.creature_file import load_creature, save_creature
-from ..solver.errors import ThewError
+from ..solver.errors import ThewError, unknown
 from ..solver.files import PathLike, read_text, write_text
 from ..solver.posing import Array
 from ..solver.schema import format_json, from_data, parse_json, strip_header, to_data
-from .learners.settings import PpoSettings
-from .policy import POLICY_NAME
+from .file_names import CHECKPOINT_NAME, CREATURE_NAME, GENERATION_NAME, METRICS_NAME, POLICY_NAME, SETTINGS_NAME
+from .learners.settings import LEARNERS, MUTATIONS, NETWORKS, POPULATIONS, EvolutionSettings, PpoSettings
+from .policy import CHECKPOINT_FORMAT, CHECKPOINT_VERSION
 from .tasks.task import Task
 from .tensor_file import read_tensors, write_tensors
 
 FORMAT = "thew-run"
-CHECKPOINT_FORMAT = "thew-checkpoint"
 VERSION = 1
 
 
@@ -30,19 +30,50 @@ class RunSettings:
     seed: int = 0
     learner: str = "ppo"
     network: str = "mlp"
-    control: str = "reflex"
     ppo: PpoSettings = field(default_factory=PpoSettings)
+    evolution: EvolutionSettings = field(default_factory=EvolutionSettings)
+
+    @property
+    def evolves(self) -> bool:
+        return self.learner != "ppo"
+
+    def adjusted(self, population: int | None = None, mutation: float | None = None) -> "RunSettings":
+        """With the two settings that may change in the middle of a run, where they are given."""
+        given = {"population": population, "mutation": mutation}
+        changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+        if changes and not self.evolves:
+            raise ThewError(f"a {next(iter(changes))} is for the learners es, ga and neat, and this one is ppo")
+        return replace(self, evolution=replace(self.evolution, **changes))
+
+    def check(self) -> None:
+        for what, name, known in (("learner", self.learner, LEARNERS), ("network", self.network, NETWORKS)):
+            if name not in known:
+                raise unknown(what, name, known)
+        if self.evolves and self.network != "mlp":
+            raise ThewError(f"only ppo can train the network {self.network}; {self.learner} cannot")
+        ppo, evolution = self.ppo, self.evolution
+        for name, value, (least, most) in (
+            ("population", evolution.population, POPULATIONS),
+            ("mutation", evolution.mutation, MUTATIONS),
+            ("courses", evolution.courses, (1, 16)),
+            ("creatures", ppo.creatures, (1, 65536)),
+            ("minibatches", ppo.minibatches, (1, ppo.creatures)),
+            ("epochs", ppo.epochs, (1, 100)),
+            *(("steps", each.steps, (1, 10_000)) for each in (ppo, evolution)),
+            *(("a hidden layer's size", size, (1, 2048)) for size in (*ppo.hidden, *evolution.hidden)),
+            ("the number of hidden layers", len(ppo.hidden), (self.network == "mamba", 8)),
+        ):
+            if not least <= value <= most:
+                raise ThewError(f"{name} must be from {least:g} to {most:g}, not {value:g}")
 
 
 class Run:
     def __init__(self, folder: PathLike) -> None:
         self.folder = Path(folder)
         self.policy_path, self.report_path = self.folder / POLICY_NAME, self.folder / "report.png"
-        self._settings_path, self._checkpoint_path = (
-            self.folder / "settings.json",
-            self.folder / "checkpoint.safetensors",
-        )
-        self._creature_path, self._metrics_path = self.folder / "creature.json", self.folder / "metrics.jsonl"
+        self.checkpoint_path, self.generation_path = self.folder / CHECKPOINT_NAME, self.folder / GENERATION_NAME
+        self._settings_path, self._creature_path = self.folder / SETTINGS_NAME, self.folder / CREATURE_NAME
+        self._metrics_path = self.folder / METRICS_NAME
 
     @property
     def exists(self) -> bool:
@@ -60,8 +91,11 @@ class Run:
 
     def begin(self, creature: Creature, settings: RunSettings) -> None:
         # The settings come first, as they are what marks the folder as a run.
-        write_text(self._settings_path, format_json({"format": FORMAT, "version": VERSION} | to_data(settings)) + "\n")
+        self.save_settings(settings)
         save_creature(creature, self._creature_path)
+
+    def save_settings(self, settings: RunSettings) -> None:
+        write_text(self._settings_path, format_json({"format": FORMAT, "version": VERSION} | to_data(settings)) + "\n")
 
     def settings(self) -> RunSettings:
         text = read_text(self._settings_path)
@@ -74,14 +108,17 @@ class Run:
         return load_creature(self._creature_path) if self._creature_path.exists() else None
 
     def checkpoint(self) -> tuple[dict[str, Any], dict[str, Array]] | None:
-        return (
-            read_tensors(self._checkpoint_path, CHECKPOINT_FORMAT, VERSION) if self._checkpoint_path.exists() else None
-        )
+        path = self.checkpoint_path
+        return read_tensors(path, CHECKPOINT_FORMAT, CHECKPOINT_VERSION) if path.exists() else None
 
     def save_checkpoint(self, header: dict[str, Any], arrays: dict[str, Array]) -> None:
-        write_tensors(self._checkpoint_path, CHECKPOINT_FORMAT, VERSION, header, arrays)
+        write_tensors(self.checkpoint_path, CHECKPOINT_FORMAT, CHECKPOINT_VERSION, header, arrays)
 
-    def save_metrics(self, rows: list[dict[str, float]]) -> None:
+    def metrics(self) -> list[dict[str, float]]:
+        text = read_text(self._metrics_path) if self._metrics_path.exists() else ""
+        return [from_data(dict[str, float], parse_json(line), METRICS_NAME) for line in text.splitlines()]
+
+    def save_metrics(self, rows: Iterable[dict[str, float]]) -> None:
         write_text(self._metrics_path, "".join(json.dumps(row) + "\n" for row in rows))
 
     def save_evaluation(self, evaluation: Any) -> None:
@@ -100,6 +137,9 @@ class Run:
                 _lock(file)
             except OSError:
                 raise ThewError(f"another training is already running in {self.folder}") from None
+            for leftover in self.folder.glob(".*.partial.*"):  # of a trainer that was killed while it wrote
+                with suppress(OSError):
+                    leftover.unlink()
             yield
 
 

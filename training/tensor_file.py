@@ -37,3 +37,7 @@ def read_tensors(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any
         raise ThewError(f"{path}: {error}") from None
     except (safetensors.SafetensorError, AttributeError, KeyError, RecursionError, TypeError, ValueError):
         raise damaged from None
+
+
+def tensors_under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    return {name.removeprefix(prefix): each for name, each in arrays.items() if name.startswith(prefix)}

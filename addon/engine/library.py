@@ -11,12 +11,10 @@ from typing import Any
 from ...solver.creature import Creature
 from ...solver.creature_file import FORMAT, VERSION
 from ...solver.errors import ThewError
-from ...solver.files import read_text
 from ...solver.schema import from_data, parse_json, strip_header
-from ...training.live.messages import CHECKPOINT_NAME
+from ...training.file_names import CHECKPOINT_NAME, POLICY_NAME, SETTINGS_NAME
 
 SHIPPED = Path(__file__).with_name("policies")
-BEST_NAME = "policy.safetensors"
 MOST_HEADER_BYTES = 20_000_000
 MOST_FOLDERS = 2000  # that one search looks into
 
@@ -77,7 +75,7 @@ def entry_at(path: Path) -> Entry:
 def creature_of(path: Path) -> Creature:
     """The one that a policy was trained on. The engine validates it before playing."""
     entry_at(path)
-    return _parsed(_creature_text(path))
+    return _parsed(_header(path)["creature"])
 
 
 @lru_cache(8)
@@ -87,26 +85,20 @@ def _parsed(text: str) -> Creature:
 
 @lru_cache(1000)
 def _entry(path: Path, changed: float) -> Entry:
-    header, in_run = _header(path), path.with_name("settings.json").exists()
-    binding = json.loads(_creature_text(path))["binding"] or {"bones": []}
+    header, in_run = _header(path), path.with_name(SETTINGS_NAME).exists()
+    binding = json.loads(header["creature"])["binding"] or {"bones": []}
     bones = frozenset(bone["name"] for bone in binding["bones"])
-    if path.name == CHECKPOINT_NAME:
-        settings = json.loads(read_text(path.with_name("settings.json")))
-        samples = header["learner"]["updates"] * settings["ppo"]["creatures"] * settings["ppo"]["steps"]
-        return Entry(path, "checkpoint", str(settings["task"]["name"]), int(samples), bones, changed)
-    kind = "shipped" if path.parent == SHIPPED else "best" if in_run and path.name == BEST_NAME else "file"
+    kinds = {POLICY_NAME: "best", CHECKPOINT_NAME: "checkpoint"} if in_run else {}
+    kind = "shipped" if path.parent == SHIPPED else kinds.get(path.name, "file")
     return Entry(path, kind, str(header["task"]["name"]), int(header["samples"]), bones, changed)
-
-
-def _creature_text(path: Path) -> str:
-    return read_text(path.with_name("creature.json")) if path.name == CHECKPOINT_NAME else _header(path)["creature"]
 
 
 def _header(path: Path) -> dict[str, Any]:
     """Blender has no safetensors package, and needs only the JSON at the front."""
     with path.open("rb") as file:
         size = min(int.from_bytes(file.read(8), "little"), MOST_HEADER_BYTES)
-        return json.loads(json.loads(file.read(size))["__metadata__"]["thew"])
+        header = json.loads(json.loads(file.read(size))["__metadata__"]["thew"])
+    return header["policy"] if path.name == CHECKPOINT_NAME else header
 
 
 def free_path(folder: Path, stem: str, suffix: str = "") -> Path:

@@ -43,7 +43,7 @@ def test_a_training_is_watched_changed_killed_resumed_and_stopped(tmp_path):
     until(lambda: stage.reel.about["task"] == "walk")
     assert lesson.folder != standing and "changed world" in lesson.warnings()[-1]
     old, new = load_policy(standing), load_policy(lesson.newest[0])
-    assert np.corrcoef(old.layers[1][0].ravel(), new.layers[1][0].ravel())[0, 1] > 0.9  # and not a fresh network
+    assert np.corrcoef(*(each.network.layers[1][0].ravel() for each in (old, new)))[0, 1] > 0.9  # not a fresh network
     bpy.ops.thew.leave_preview()
 
     lesson.link.child.process.kill()

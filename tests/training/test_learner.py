@@ -100,7 +100,7 @@ def test_a_new_task_starts_by_acting_as_the_old_policy_did(tmp_path):
     assert abs(walker.act(shared)).max() > 0.01
     np.testing.assert_allclose(climber.act(senses), walker.act(shared), atol=1e-4)
     with pytest.raises(ThewError, match="none of this creature's joints"):
-        matched(walker, walker.sense_names, ("action/wing:0",), SMALL.hidden)
+        matched(walker, walker.sense_names, ("action/wing:0",))
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def test_it_learns_to_walk(run):
 
 def test_it_is_the_policy_that_keeps_it_up(run):
     policy = load_policy(run)
-    policy.layers[-1][0][:] = policy.layers[-1][1][:] = 0
+    policy.network.layers[-1][0][:] = policy.network.layers[-1][1][:] = 0
     assert evaluate(policy, episodes=16, seconds=10).fall_rate > 0.5
 
 
@@ -92,7 +92,7 @@ def test_a_take_is_what_the_policy_did_and_replays_without_it(run):
     senses = environment.reset()
     environment.recorder = Recorder(environment.stepper)
     for _ in range(150):
-        senses = environment.step(policy.act(senses)).senses
+        senses = environment.step(policy.actor().act(senses)).senses
     take = environment.recorder.take()
     assert take.replay["input.bodies.push"].any()
     np.testing.assert_array_equal(

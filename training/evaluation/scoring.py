@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..learners.learner import Checker, never
 from ..playback import environment_for
 from ..policy import Policy
 from ..tasks.environment import Order
@@ -31,6 +32,7 @@ def evaluate(
     threads: int = 1,
     measured: bool = True,
     order: Order | None = None,
+    check: Checker = never,
 ) -> Evaluation:
     """Unless it is `measured`, only the score and the endings are worked out, which is quicker."""
     environment = environment_for(policy, episodes, "test", seed, threads)
@@ -42,8 +44,10 @@ def evaluate(
     if order:
         environment.direct(order)
     endings, rewards, costs = np.zeros(episodes, int), 0.0, []
+    actor = policy.actor(episodes)  # only first episodes count, so it need forget nothing
     for _ in range(steps):
-        outcome = environment.step(policy.act(senses))
+        check()
+        outcome = environment.step(actor.act(senses))
         senses, endings = outcome.senses, np.where(endings == 0, outcome.endings, endings)
         if measured:
             meter.note(endings == 0)

@@ -14,21 +14,26 @@ import torch
 from torch import Tensor, nn
 
 from ...solver.posing import Array
+from ..networks.network import Network
 from ..networks.normaliser import Normaliser, normalised
+from ..networks.torch_mamba import MambaNet
 from ..networks.torch_mlp import Mlp
 from ..tasks.symmetry import Mirror
+from .learner import Checker, never
 from .rollout import Learnable, Rollout, advantages
 from .settings import PpoSettings
+from .shape import Shape
 
 RATE_RANGE = 2e-5, 3e-3
 
 
 @dataclass(frozen=True)
 class _Minibatch:
-    """All the steps of some of the creatures: (steps, creatures, ...), but for `state`."""
+    """All the steps of some of the creatures: (steps, creatures, ...), but for the networks' first states."""
 
     senses: Tensor
     state: Tensor
+    critic_state: Tensor
     fresh: Tensor
     actions: Tensor
     means: Tensor
@@ -37,20 +42,21 @@ class _Minibatch:
 
 
 class Ppo:
-    def __init__(self, environment: Learnable, settings: PpoSettings, seed: int, device: torch.device) -> None:
+    patience = 1
+
+    def __init__(
+        self, environment: Learnable, settings: PpoSettings, seed: int, device: torch.device, remembers: bool = False
+    ) -> None:
         self.environment, self.settings, self.seed, self.device = environment, settings, seed, device
         self.updates = 0
-        senses, actions = len(environment.sense_names), len(environment.action_names)
-        given, made = environment.sense_mirror, environment.action_mirror
-        mirrors = (given, made) if settings.symmetric and given and made else None
-        generator = torch.Generator().manual_seed(seed)
-        self.normaliser = Normaliser(senses, given if mirrors else None)
-        self.actor = Mlp([senses, *settings.hidden, actions], mirrors, 0.01, generator).move_to(device)
-        value_mirrors = mirrors and (
-            mirrors[0],
-            Mirror(np.zeros(1, int), np.ones(1)),
-        )  # a mirror image is worth the same
-        self.critic = Mlp([senses, *settings.hidden, 1], value_mirrors, 0.1, generator).move_to(device)
+        shape = Shape.of(environment, settings.symmetric)
+        senses, actions, mirrors = shape.senses, shape.actions, shape.mirrors
+        generator, kind = torch.Generator().manual_seed(seed), MambaNet if remembers else Mlp
+        self.normaliser = Normaliser(senses, mirrors and mirrors[0])
+        self.actor = kind([senses, *settings.hidden, actions], mirrors, 0.01, generator).move_to(device)
+        # A mirror image is worth the same.
+        value_mirrors = mirrors and (mirrors[0], Mirror(np.zeros(1, int), np.ones(1)))
+        self.critic = kind([senses, *settings.hidden, 1], value_mirrors, 0.1, generator).move_to(device)
         self.log_noise = nn.Parameter(torch.full((actions,), math.log(settings.first_noise), device=device))
         self._actor_optimiser = torch.optim.Adam(
             [*self.actor.parameters(), self.log_noise], settings.learning_rate, fused=True
@@ -58,6 +64,7 @@ class Ppo:
         self._critic_optimiser = torch.optim.Adam(self.critic.parameters(), settings.learning_rate, fused=True)
         self._helper = ThreadPoolExecutor(1)
         self._state = np.zeros((environment.count, self.actor.state_size), np.float32)
+        self._critic_state = np.zeros((environment.count, self.critic.state_size), np.float32)
         self._fresh = np.ones(environment.count, bool)
         self._precision = torch.bfloat16 if device.type == "cpu" and _has_fast_bfloat16() else torch.float32
 
@@ -65,8 +72,8 @@ class Ppo:
     def samples(self) -> int:
         return self.updates * self.settings.creatures * self.settings.steps
 
-    def improve(self) -> tuple[Rollout, dict[str, float]]:
-        """Gather one rollout and learn from it."""
+    def improve(self, check: Checker = never) -> tuple[Rollout, dict[str, float]]:
+        """Gather one rollout and learn from it, which is too quick to need `check`."""
         rollout, raw_senses = self._gather()
         batches = self._minibatches(rollout)
         critic = self._helper.submit(self._teach_critic, batches, raw_senses)
@@ -110,6 +117,7 @@ class Ppo:
         # Creatures are independent of each other, so neighbours are as good as a shuffle.
         parts = np.array_split(np.arange(self.settings.creatures), self.settings.minibatches)
         shares = [slice(part[0], part[-1] + 1) for part in parts]
+        critic_state = self._critic_state.copy()  # valuing moves it on
         later = self._helper.submit(self._value, rollout, shares[len(shares) // 2 :])
         valued = self._value(rollout, shares[: len(shares) // 2]) + later.result()
         values = np.hstack([values for _, values in valued])
@@ -118,8 +126,8 @@ class Ppo:
         columns = rollout.fresh[:-1], rollout.actions, rollout.means, standardised, returns
         batches = []
         for share, (senses, _) in zip(shares, valued, strict=True):
-            state = self._tensor(rollout.first_state[share])
-            batches.append(_Minibatch(senses[:-1], state, *(self._tensor(each[:, share]) for each in columns)))
+            states = self._tensor(rollout.first_state[share]), self._tensor(critic_state[share])
+            batches.append(_Minibatch(senses[:-1], *states, *(self._tensor(each[:, share]) for each in columns)))
         return batches
 
     @torch.no_grad()
@@ -128,8 +136,12 @@ class Ppo:
         valued = []
         for share in shares:
             senses = torch.from_numpy(rollout.senses[:, share]).to(self.device, self._precision).contiguous()
-            values, _ = self.critic(senses, torch.empty(0), self._tensor(rollout.fresh[:, share]))
-            valued.append((senses, values[..., 0].cpu().numpy()))
+            fresh = self._tensor(rollout.fresh[:, share])
+            # The last senses are the next rollout's first, so the state to keep is the one before them.
+            values, state = self.critic(senses[:-1], self._tensor(self._critic_state[share]), fresh[:-1])
+            last, _ = self.critic(senses[-1:], state, fresh[-1:])
+            self._critic_state[share] = state.cpu().numpy()
+            valued.append((senses, torch.cat([values, last])[..., 0].cpu().numpy()))
         return valued
 
     def _teach_actor(self, batches: list[_Minibatch]) -> float:
@@ -146,7 +158,7 @@ class Ppo:
 
     def _teach_critic(self, batches: list[_Minibatch], raw_senses: Array) -> float:
         for batch in batches * self.settings.epochs:
-            values, _ = self.critic(batch.senses, torch.empty(0), batch.fresh)
+            values, _ = self.critic(batch.senses, batch.critic_state, batch.fresh)
             loss = nn.functional.mse_loss(values[..., 0], batch.returns)
             _descend(loss, self.critic, self._critic_optimiser)
         self.normaliser.update(raw_senses)
@@ -165,29 +177,16 @@ class Ppo:
     def _tensor(self, values: Array) -> Tensor:
         return torch.from_numpy(np.ascontiguousarray(values)).to(self.device)
 
-    def actor_layers(self) -> tuple[tuple[Array, Array], ...]:
-        weights = [each.detach().cpu().numpy().copy() for each in self.actor.parameters()]
-        return tuple(zip(weights[::2], weights[1::2], strict=True))
+    def network(self) -> Network:
+        return self.actor.played()
 
-    def adopt(self, layers: tuple[tuple[Array, Array], ...], mean: Array, scale: Array, known: Array) -> None:
-        """Start the actor from these weights, and the normaliser from these figures for the senses `known`."""
-        with torch.no_grad():
-            for parameter, values in zip(
-                self.actor.parameters(), (each for layer in layers for each in layer), strict=True
-            ):
-                parameter.copy_(torch.from_numpy(values))
-            self.actor.symmetrise_weights()
-        self.normaliser.adopt(mean, scale, known)
+    def adopt(self, network: Network) -> None:
+        self.actor.adopt(network)
 
     def save(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        """Everything that the next update depends on, apart from the environment."""
+        """Everything that the next update depends on, apart from the environment and the normaliser."""
         arrays = {name: tensor.detach().cpu().numpy() for name, tensor in self._tensors().items()}
-        arrays |= {
-            "moments": self.normaliser.moments,
-            "counts": self.normaliser.counts,
-            "state": self._state,
-            "fresh": self._fresh,
-        }
+        arrays |= {"state": self._state, "critic_state": self._critic_state, "fresh": self._fresh}
         rates = [each.param_groups[0]["lr"] for each in (self._actor_optimiser, self._critic_optimiser)]
         return {"updates": self.updates, "rates": rates}, arrays
 
@@ -195,8 +194,8 @@ class Ppo:
         with torch.no_grad():
             for name, tensor in self._tensors().items():
                 tensor.copy_(torch.from_numpy(arrays[name]).reshape(tensor.shape))
-        self.normaliser.moments[...], self.normaliser.counts[...] = arrays["moments"], arrays["counts"]
-        self._state[...], self._fresh, self.updates = arrays["state"], arrays["fresh"], int(header["updates"])
+        self._state[...], self._critic_state[...] = arrays["state"], arrays["critic_state"]
+        self._fresh[...], self.updates = arrays["fresh"], int(header["updates"])
         for optimiser, rate in zip((self._actor_optimiser, self._critic_optimiser), header["rates"], strict=True):
             optimiser.param_groups[0]["lr"] = float(rate)
 

@@ -1,9 +1,10 @@
-"""The engine while it trains: it reports to Blender, and takes changes of world and of objective."""
+"""The engine while it trains: it reports to Blender, and takes changes of world, objective and evolution."""
 
 import time
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from ...solver.creature import Creature
 from ...solver.errors import ThewError
@@ -31,6 +32,7 @@ class Coach:
         self._next: Message | None = None  # the training to go on to
         self._stopping = False
         self._world, self._laid_hills = [1.0, 1.0, 0.0], 0.0
+        self._evolving: dict[str, Any] = {}  # the population and the mutation, as last asked for
         self._training: Training | None = None
         self._progress: Progress | None = None
         self._done_at: dict[str, float] = {}
@@ -47,7 +49,11 @@ class Coach:
             creature, settings = run.creature(), run.settings()
         else:
             task = checked(replace(find_task(order["task"]), style=Style(**order["style"])))
-            creature, settings = None, RunSettings(task, order["seed"])
+            chosen = {name: order.values[name] for name in ("learner", "network") if name in order.values}
+            creature, settings = None, RunSettings(task, order["seed"], **chosen)
+        self._evolving = _evolving(order)
+        if settings.evolves:
+            settings = settings.adjusted(**self._evolving)
         summary = train(
             creature or validated(from_data(Creature, order["creature"])),
             settings,
@@ -70,6 +76,8 @@ class Coach:
         while message := self._channel.receive(wait=False):
             if message.kind == "world":
                 self._world = message["world"]
+            elif message.kind == "evolve":
+                self._evolving |= _evolving(message)
             elif message.kind == "train":
                 self._next = message
             else:
@@ -78,6 +86,10 @@ class Coach:
 
     def _attend(self, training: Training, row: dict[str, float]) -> None:
         self._training, progress = training, self._progress
+        if training.settings.evolves:
+            environment = training.environment
+            training.adjust(**self._evolving)
+            self._laid_hills *= training.environment is environment
         self._change_world(training)
         if self._due("checkpoint", SECONDS_BETWEEN_CHECKPOINTS):
             training.save()
@@ -92,7 +104,7 @@ class Coach:
                 folder=str(training.run.folder),
                 share=progress.share_done,
                 seconds_left=progress.seconds_left,
-                usual_samples=training.task.samples,
+                usual_samples=training.usual_samples,
                 row=row,
                 objective={"task": training.task.name, "style": asdict(training.task.style)},
                 curve=[[r["samples"], r["score"], r["fall_rate"]] for r in [*rows[:: len(rows) // 150 + 1], row]],
@@ -112,3 +124,7 @@ class Coach:
         if due := time.monotonic() - self._done_at.get(what, -interval) >= interval:
             self._done_at[what] = time.monotonic()
         return due
+
+
+def _evolving(message: Message) -> dict[str, Any]:
+    return {name: message[name] for name in ("population", "mutation") if name in message.values}

@@ -11,8 +11,6 @@ import numpy as np
 from ...solver.errors import ThewError
 from ...solver.posing import Array
 
-CHECKPOINT_NAME = "checkpoint.safetensors"  # a path that ends in this asks for the policy inside a checkpoint
-
 _MARK = b"\0thw"
 _PREFIX = struct.Struct("<4sQ")
 

@@ -1,7 +1,5 @@
 """The engine while it previews: it takes shots from Blender, and streams frames back."""
 
-from pathlib import Path
-
 import numpy as np
 
 from ...solver.creature import Creature
@@ -12,8 +10,7 @@ from ...solver.take import Take, save_take
 from ...solver.validation import validated
 from ..policy import Policy, load_policy
 from ..trials import drop_test, hold_test
-from .checkpoints import checkpoint_policy
-from .messages import CHECKPOINT_NAME, Message
+from .messages import Message
 from .performer import Performer
 from .serving import Channel
 from .shot import Shot, shot_from
@@ -48,7 +45,7 @@ class Player:
 
     def _open(self, message: Message) -> None:
         self._shot, self._sent, self._performer, self._trial = shot_from(message.arrays), 0, None, None
-        policy = _policy_at(message["policy"]) if message["policy"] else None
+        policy = load_policy(message["policy"]) if message["policy"] else None
         creature = policy.creature if policy else validated(from_data(Creature, message["creature"]))
         if message["trial"]:
             trial = {"drop": drop_test, "hold": hold_test}[message["trial"]](creature)
@@ -77,7 +74,7 @@ class Player:
 
     def _swap(self, message: Message) -> None:
         assert self._performer
-        policy = _policy_at(message["policy"])
+        policy = load_policy(message["policy"])
         self._sent = min(self._sent, self._performer.swap(policy, message["frame"]) + 1)
         self._describe(policy)
 
@@ -108,7 +105,3 @@ class Player:
             self._channel.send("recorded", path=message["path"], problem="")
         except ThewError as error:
             self._channel.send("recorded", path="", problem=str(error))
-
-
-def _policy_at(path: str) -> Policy:
-    return checkpoint_policy(Path(path).parent) if Path(path).name == CHECKPOINT_NAME else load_policy(path)

@@ -59,7 +59,7 @@ def prepare() -> None:
     from ..tasks.environment import Environment
     from ..tasks.physique import Physique
 
-    importlib.import_module("..trainer" if importlib.util.find_spec("torch") else ".player", __package__)
+    importlib.import_module("..learners.ppo" if importlib.util.find_spec("torch") else ".player", __package__)
     inertia, ball = (0.01, 0.01, 0.01, 0.0, 0.0, 0.0), (Collider((0, 0, 0.1), (0, 0, 0.1), 0.1),)
     hinge = Joint("driven", (Axis((0, 1, 0), (-1, 1)),))
     base = Body("base", None, (0, 0, 0.1), 1, (0, 0, 0.1), inertia, colliders=ball)

@@ -33,6 +33,13 @@ class Graph:
     state_size: ClassVar[int] = 0
 
     @classmethod
+    def of(cls, senses: int, actions: int, biases: Array, sources: Array, targets: Array, weights: Array) -> "Graph":
+        """From links in any order."""
+        order = np.argsort(targets, kind="stable")
+        ends = sources[order].astype(np.int32), targets[order].astype(np.int32)
+        return cls(senses, actions, biases.astype(np.float32), *ends, weights[order].astype(np.float32))
+
+    @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], senses: int, actions: int) -> "Graph":
         biases, sources, targets, weights = (arrays[f"graph.{name}"] for name in _STORED)
         units = senses + biases.size

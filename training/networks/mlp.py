@@ -1,14 +1,15 @@
 """A multilayer perceptron, for playing. NumPy only."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count, takewhile
+from itertools import count, pairwise, takewhile
 from typing import ClassVar
 
 import numpy as np
 
 from ...solver.errors import ThewError
 from ...solver.posing import Array
+from ..tasks.symmetry import Mirror
 from .network import Column, Wiring, dense_wiring
 
 Layers = tuple[tuple[Array, Array], ...]  # weight (outputs, inputs) and bias, in float32
@@ -40,6 +41,9 @@ class Perceptron:
     def wiring(self) -> Wiring:
         return dense_wiring(columns_of(self.layers), [(i, i + 1, weight) for i, (weight, _) in enumerate(self.layers)])
 
+    def flattened(self) -> Array:
+        return np.concatenate([values.ravel() for layer in self.layers for values in layer])
+
     def arrays(self) -> dict[str, Array]:
         return {
             f"layers.{number}.{name}": values
@@ -54,6 +58,17 @@ def through(layers: Layers, given: Array) -> list[Array]:
     for weight, bias in layers[:-1]:
         values.append(np.maximum(values[-1] @ weight.T + bias, 0))
     return [*values, values[-1] @ layers[-1][0].T + layers[-1][1]]
+
+
+def ties_of(hidden: Sequence[int], given: Mirror, made: Mirror) -> list[Mirror]:
+    """For each weight and bias in turn, flattened: the mirror that must leave it as it is, if the network is to answer
+    a mirrored input with the mirrored output. Hidden units pair off from both ends of their layer.
+    """
+    inner, ties = (Mirror(np.arange(size)[::-1].copy(), np.ones(size)) for size in hidden), []
+    for before, after in pairwise([given, *inner, made]):
+        order = after.order[:, None] * len(before.order) + before.order
+        ties += [Mirror(order.ravel(), np.outer(after.signs, before.signs).ravel()), after]
+    return ties
 
 
 def columns_of(layers: Layers) -> list[Column]:

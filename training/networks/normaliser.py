@@ -1,5 +1,7 @@
 """Keeps every sense near zero mean and unit spread."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from ...solver.posing import Array
@@ -7,13 +9,15 @@ from ..tasks.symmetry import Mirror
 
 LEAST_SPREAD = 0.02  # a sense that never varied in training must not be magnified when it does
 LARGEST_SENSE = 6.0
+WILDEST_SENSE = 1e4  # before it is normalised
 MEMORY = 2_000_000  # samples; early tumbling should not set the scale for good
 
 
 def normalised(senses: Array, mean: Array, scale: Array, out: Array | None = None) -> Array:
     values = np.subtract(senses, mean, out=out)
     values *= scale
-    return np.asarray(np.clip(values, -LARGEST_SENSE, LARGEST_SENSE, out=values))
+    # Unlike a clip, these two leave no NaN, which would spread from one creature to every weight.
+    return np.asarray(np.fmin(np.fmax(values, -LARGEST_SENSE, out=values), LARGEST_SENSE, out=values))
 
 
 class Normaliser:
@@ -33,10 +37,12 @@ class Normaliser:
         )
 
     def update(self, senses: Array) -> None:
-        """`senses` is (samples, senses)."""
-        mean, square = senses.mean(0, float), np.square(senses).mean(0, float)
-        if not np.isfinite(square).all():
+        """`senses` is (samples, senses). A sample whose numbers went bad is left out."""
+        if not abs(senses).max(initial=0) < WILDEST_SENSE:
+            senses = senses[(abs(senses) < WILDEST_SENSE).all(1)]
+        if not len(senses):
             return
+        mean, square = senses.mean(0, float), np.square(senses).mean(0, float)
         if self._mirror:
             mean, square = (
                 (mean + mean[self._mirror.order] * self._mirror.signs) / 2,
@@ -44,6 +50,12 @@ class Normaliser:
             )
         self.counts = np.minimum(self.counts + len(senses), MEMORY)
         self.moments += (np.stack([mean, square]) - self.moments) * (len(senses) / self.counts)
+
+    def save(self) -> dict[str, Array]:
+        return {"moments": self.moments, "counts": self.counts}
+
+    def restore(self, arrays: Mapping[str, Array]) -> None:
+        self.moments[...], self.counts[...] = arrays["moments"], arrays["counts"]
 
     def adopt(self, mean: Array, scale: Array, known: Array) -> None:
         """Take over another policy's figures for the senses that it had."""

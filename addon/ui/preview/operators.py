@@ -6,7 +6,8 @@ import bpy
 from bpy.props import EnumProperty, StringProperty
 
 from ....solver.errors import ThewError
-from ...engine.library import BEST_NAME, entry_at, free_path
+from ....training.file_names import POLICY_NAME
+from ...engine.library import entry_at, free_path
 from .. import pulse
 from ..preferences import needed_python, work_folder
 from ..reporting import reports_errors
@@ -57,7 +58,7 @@ class THEW_OT_preview(OnRig, bpy.types.Operator):
         armature, policy = needed_armature(context), None
         if self.kind == "POLICY" and self.filepath:
             policy = Path(bpy.path.abspath(self.filepath))
-            policy = policy / BEST_NAME if policy.is_dir() else policy
+            policy = policy / POLICY_NAME if policy.is_dir() else policy
         elif self.kind == "POLICY":
             if not (entry := shelf.chosen_entry(armature) or shelf.chosen_entry(armature, now=True)):
                 raise ThewError("this creature has no policy yet; train one first")
@@ -176,7 +177,7 @@ class THEW_OT_add_run(OnRig, bpy.types.Operator):
     @reports_errors
     def execute(self, context: bpy.types.Context) -> set[str]:
         armature, path = needed_armature(context), Path(bpy.path.abspath(self.filepath))
-        entry = entry_at(path / BEST_NAME if path.is_dir() else path)
+        entry = entry_at(path / POLICY_NAME if path.is_dir() else path)
         if not entry.suits(armature.data.bones.keys()):
             raise ThewError(f'{entry.path} was trained on another rig than "{armature.name}"')
         settings = armature.thew_train

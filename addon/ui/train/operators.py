@@ -10,8 +10,9 @@ from ....solver.creature import Creature
 from ....solver.creature_file import load_creature
 from ....solver.errors import ThewError
 from ....solver.schema import to_data
+from ....training.file_names import POLICY_NAME
 from ...engine.lesson import Lesson
-from ...engine.library import BEST_NAME, free_path
+from ...engine.library import free_path
 from .. import pulse
 from ..direct.shots import first_world
 from ..preferences import needed_python, training_threads, user_folder, work_folder
@@ -70,7 +71,7 @@ def _poll() -> bool:
         pulse.redraw_sidebars()
     if _lesson.newest != newest or not _lesson.running:
         redraw_viewports()  # for the learning curve, which is not worth more redraws of a heavy scene
-        best = _lesson.folder / BEST_NAME
+        best = _lesson.folder / POLICY_NAME
         if not _lesson.running:
             shelf.search_again()
             if armature and best.exists():
