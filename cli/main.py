@@ -5,6 +5,7 @@ import importlib
 import os
 import pkgutil
 import sys
+import warnings
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from importlib import metadata
@@ -37,6 +38,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main() -> NoReturn:
+    warnings.filterwarnings("ignore", "Glyph .* missing from")  # a picture shows a box for a letter that its font lacks
     leave_process(execute(sys.argv[1:]))
 
 

@@ -1,6 +1,7 @@
 """The one exception that users are meant to read."""
 
 import difflib
+import unicodedata
 from collections.abc import Iterable
 
 
@@ -10,10 +11,14 @@ class ThewError(Exception):
 
 def unknown(what: str, name: str, known: Iterable[str]) -> ThewError:
     """An error for a name that is not among `known`, with the nearest one as a suggestion."""
-    by_folded = {each.casefold(): each for each in known}
+    by_folded = {_folded(each): each for each in known}
     name = name if len(name) <= 200 else f"{name[:200]}..."  # matching takes the square of its length
-    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1)
+    nearest = difflib.get_close_matches(_folded(name), by_folded, n=1)
     if nearest:
         return ThewError(f'unknown {what} "{name}"; did you mean "{by_folded[nearest[0]]}"?')
     choices = f"; choose from {', '.join(by_folded.values())}" if 0 < len(by_folded) <= 20 else ""
     return ThewError(f'unknown {what} "{name}"{choices}')
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .creature import MIDDLE_AXIS_LIMIT, Body, Creature, Joint, Muscle
+from .creature import MIDDLE_AXIS_LIMIT, Body, Creature, Joint, Muscle, Vector
 from .errors import ThewError, unknown
 from .limits import MOST_BODIES, MOST_COLLIDERS, MOST_MUSCLES, MOST_PATH_POINTS, MOST_POINTS_IN_ALL, require_at_most
 from .posing import inertia_matrix
@@ -26,6 +26,7 @@ def creature_from_data(data: dict[str, Any]) -> Creature:
     _check_counts(data)
     creature = from_data(Creature, data)
     _require(creature.height > 0, "height must be above zero")
+    _require(1e-6 <= creature.height <= 1e6, f"a height of {creature.height:g} m is beyond what can be simulated")
     _require(len(creature.bodies) > 0, "a creature needs at least one body")
     for what, items in (("body", creature.bodies), ("muscle", creature.muscles), ("leg", creature.legs)):
         for name, count in Counter(item.name for item in items).items():
@@ -36,6 +37,7 @@ def creature_from_data(data: dict[str, Any]) -> Creature:
         _check_body(body)
     for muscle in creature.muscles:
         _check_muscle(muscle)
+    _check_proportions(creature)
     return replace(creature, bodies=_depth_first(creature.bodies))
 
 
@@ -93,7 +95,7 @@ def _check_references(creature: Creature) -> None:
 
 def _check_body(body: Body) -> None:
     where = f'body "{body.name}"'
-    _require(body.mass > 0, f"{where}: mass must be above zero")
+    _require(body.mass > 1e-30, f"{where}: mass must be above zero")
     _require(body.grip >= 0, f"{where}: grip must not be negative")
     small, middle, large = np.linalg.eigvalsh(inertia_matrix(body))
     _require(small > 0, f"{where}: inertia must be positive about every axis")
@@ -138,9 +140,25 @@ def _check_muscle(muscle: Muscle) -> None:
     where = f'muscle "{muscle.name}"'
     _require(2 <= len(muscle.path) <= MOST_PATH_POINTS, f"{where}: a path has 2 to {MOST_PATH_POINTS} points")
     for name in ("max_force", "optimal_length", "stance_stretch", "max_speed", "activation_time", "deactivation_time"):
-        _require(getattr(muscle, name) > 0, f"{where}: {name} must be above zero")
+        _require(getattr(muscle, name) > 1e-30, f"{where}: {name} must be above zero")
     _require(muscle.elasticity >= 0, f"{where}: elasticity must not be negative")
     _require(0 <= muscle.tone <= 1, f"{where}: tone must be from 0 to 1")
+
+
+def _check_proportions(creature: Creature) -> None:
+    """Far outside anything meant, but within what single precision can hold once it is squared."""
+    least, most = 1e-12 * creature.height, 1e4 * creature.height
+
+    def check(where: str, points: Iterable[Vector], sizes: Iterable[float]) -> None:
+        far = any(abs(number) > most for point in points for number in point)
+        _require(not far, f"{where} has a point more than 10,000 times the creature's height away")
+        _require(all(least <= size <= most for size in sizes), f"{where} has a size out of proportion to the height")
+
+    for body in creature.bodies:
+        ends = [end for collider in body.colliders for end in (collider.start, collider.end)]
+        check(f'body "{body.name}"', [body.pivot, body.centre, *ends], [each.radius for each in body.colliders])
+    for muscle in creature.muscles:
+        check(f'muscle "{muscle.name}"', [point.position for point in muscle.path], [muscle.optimal_length])
 
 
 def _depth_first(bodies: tuple[Body, ...]) -> tuple[Body, ...]:

@@ -8,13 +8,20 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from thew.cli.exiting import leave_process
 
 pytest.register_assert_rewrite("support")
 
+settings.register_profile(
+    "quick", max_examples=40, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("thorough", settings.get_profile("quick"), max_examples=1000)
+settings.load_profile("quick")
+
 HAS_ENGINE = all(importlib.util.find_spec(name) for name in ("numba", "torch"))
-collect_ignore = [] if HAS_ENGINE else ["solver", "training"]
+collect_ignore = [] if HAS_ENGINE else ["files", "solver", "training"]
 
 _USER_FOLDER = pytest.StashKey[str]()
 _STATUS = pytest.StashKey[int]()

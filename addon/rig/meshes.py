@@ -35,6 +35,18 @@ def carrying_bone(obj: bpy.types.Object, armature: bpy.types.Object) -> str:
     return ""
 
 
+def likely_vertices(obj: bpy.types.Object) -> int:
+    """About how many it has once it is subdivided and arrayed."""
+    count = len(obj.data.vertices)
+    for modifier in (each for each in obj.modifiers if each.show_viewport):
+        if modifier.type in ("SUBSURF", "MULTIRES"):
+            scene = bpy.context.scene.render
+            count *= 4 ** min(modifier.levels, scene.simplify_subdivision if scene.use_simplify else modifier.levels)
+        elif modifier.type == "ARRAY" and modifier.fit_type == "FIXED_COUNT":
+            count *= modifier.count
+    return count
+
+
 def read_skin(obj: bpy.types.Object, armature: bpy.types.Object, rig: RigData, graph: bpy.types.Depsgraph) -> Skin:
     """The mesh with its modifiers applied. The armature must be at rest."""
     evaluated = obj.evaluated_get(graph)

@@ -5,7 +5,8 @@ from pathlib import Path
 import bpy
 
 from ...solver.errors import ThewError, unknown
-from ...solver.files import PathLike
+from ...solver.files import PathLike, require_readable
+from ...solver.limits import RIG_MEGABYTES
 from ..silence import quiet
 from .meshes import bound_meshes
 
@@ -15,10 +16,7 @@ SUFFIXES = (".blend", ".glb", ".gltf", ".fbx", ".bvh")
 def open_rig(path: PathLike, armature: str | None = None) -> bpy.types.Object:
     """Open or import the file, with its scripts off, and return its armature object."""
     source = Path(path)
-    if not source.exists():
-        raise ThewError(f"{source} does not exist")
-    if source.is_dir():
-        raise ThewError(f"cannot read {source}: it is a folder")
+    require_readable(source, RIG_MEGABYTES)
     if source.suffix.lower() not in SUFFIXES:
         raise ThewError(f"{source} is not a kind of rig that Thew opens; use {', '.join(SUFFIXES)}")
     if source.stat().st_size == 0:

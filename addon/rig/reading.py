@@ -8,9 +8,10 @@ import bpy
 import numpy as np
 
 from ...solver.errors import ThewError
+from ...solver.limits import MOST_BONES, MOST_VERTICES, require_at_most
 from ..anatomy.rig_data import Reach, RigData
 from .clips import read_clips
-from .meshes import bound_meshes, read_skin
+from .meshes import bound_meshes, likely_vertices, read_skin
 from .opening import missing_libraries
 
 FOLLOWING = {"COPY_TRANSFORMS", "COPY_LOCATION", "CHILD_OF"}
@@ -18,9 +19,11 @@ FOLLOWING = {"COPY_TRANSFORMS", "COPY_LOCATION", "CHILD_OF"}
 
 def read_rig(armature: bpy.types.Object, clips: bool = True) -> RigData:
     """The rig at rest, whatever pose and mode it is in; it is left as it was. Only guessing needs the clips."""
+    _check_size(armature)
     with _at_rest(armature):
         rig = read_skeleton(armature)
         graph = bpy.context.evaluated_depsgraph_get()
+        _check_size(armature, graph)
         skins = [read_skin(obj, armature, rig, graph) for obj in bound_meshes(armature)]
     notes = tuple(f"The linked library {path} is missing." for path in missing_libraries())
     rig = replace(rig, skins=tuple(skin for skin in skins if len(skin.vertices)), notes=notes)
@@ -54,6 +57,16 @@ def read_skeleton(armature: bpy.types.Object) -> RigData:
     )
 
 
+def _check_size(armature: bpy.types.Object, graph: bpy.types.Depsgraph | None = None) -> None:
+    """Without a `graph` the vertices are estimated, since evaluating too many could take all the memory."""
+    if armature is None or armature.type != "ARMATURE":
+        raise ThewError("select an armature first")
+    require_at_most(MOST_BONES, len(armature.data.bones), "bones")
+    meshes = bound_meshes(armature)
+    counts = (len(obj.evaluated_get(graph).data.vertices) if graph else likely_vertices(obj) for obj in meshes)
+    require_at_most(MOST_VERTICES, sum(counts), "vertices of skin, with its modifiers,")
+
+
 def _constraint_hints(
     armature: bpy.types.Object, index: dict[str, int]
 ) -> tuple[tuple[Reach, ...], tuple[tuple[int, int], ...]]:
@@ -77,8 +90,6 @@ def _constraint_hints(
 
 @contextmanager
 def _at_rest(armature: bpy.types.Object) -> Iterator[None]:
-    if armature is None or armature.type != "ARMATURE":
-        raise ThewError("select an armature first")
     for obj in (armature, *bound_meshes(armature)):
         if obj.mode == "EDIT":
             obj.update_from_editmode()

@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba.core import cgutils, config, event, types
 from numba.extending import intrinsic
 
-from .target import IS_X86, WIDTH
+from .target import CHECKS_BOUNDS, IS_X86, WIDTH
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -85,7 +85,7 @@ def announcing_compilation(message: str) -> Any:
 @functools.cache
 def _cache_folder(sources: Path) -> Path:
     # Numba notices edits only to a kernel's own file, and its cache records module names.
-    digest = hashlib.sha256(f"{__name__} {WIDTH}".encode())
+    digest = hashlib.sha256(f"{__name__} {WIDTH} {CHECKS_BOUNDS}".encode())
     for folder in (Path(__file__).parent, sources):
         for path in sorted(folder.glob("*.py")):
             digest.update(path.read_bytes())

@@ -2,7 +2,8 @@
 
 A `Record` holds a vector for each number: one creature to a lane. A `Constant` holds each number
 once, for all creatures. A `Directory` names the tables of one group of WIDTH creatures; a kernel
-gets it as a row of addresses and lengths, which `storage.Storage` keeps valid. Nothing checks bounds.
+gets it as a row of addresses and lengths, which `storage.Storage` keeps valid. Nothing checks bounds
+unless `CHECKS_BOUNDS` is set.
 """
 
 import functools
@@ -20,7 +21,7 @@ from numba.extending import intrinsic, models, register_model
 
 from .bridge import WideType, pack, unpack
 from .lanes import VECTOR, Lanes, Wide, emitting_to
-from .target import WIDTH
+from .target import CHECKS_BOUNDS, WIDTH
 
 R = TypeVar("R")
 D = TypeVar("D", bound="Directory")
@@ -179,6 +180,12 @@ class _Row(AbstractTemplate):
 @lower_builtin(operator.getitem, _TableType, types.Integer)
 def _get_row(context: Any, builder: ir.IRBuilder, call: Any, values: Sequence[ir.Value]) -> ir.Value:
     record = call.args[0].kind
+    if CHECKS_BOUNDS:
+        rows = _load(builder, values[0], 8, _INT64, constant=True)
+        with builder.if_then(builder.icmp_unsigned(">=", values[1], rows), likely=False):
+            builder.call(
+                cgutils.get_or_insert_function(builder.module, ir.FunctionType(ir.VoidType(), []), "abort"), []
+            )
     offset = builder.mul(values[1], _INT64(record.size() * record.bytes_per_number()))
     return builder.gep(_first_row(builder, values[0]), [offset], inbounds=True)
 

@@ -19,3 +19,6 @@ def _width() -> int:
 
 WIDTH = _width()
 """Creatures to a vector instruction: eight, or sixteen where the registers are that wide."""
+
+CHECKS_BOUNDS = os.environ.get("THEW_CHECK_BOUNDS") == "1"
+"""For testing: kernels abort the process at a row outside its table."""
