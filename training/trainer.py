@@ -14,6 +14,8 @@ from ..solver.errors import ThewError
 from ..solver.files import PathLike
 from ..solver.validation import validated
 from .checkpoint import restore_checkpoint, save_checkpoint
+from .evaluation.diagnosis import diagnose
+from .evaluation.findings import save_diagnosis
 from .evaluation.scoring import Evaluation, evaluate
 from .generation import MOST_MEMBERS, Generation, save_generation
 from .history import History
@@ -206,9 +208,11 @@ class Training:
         best = load_policy(self.run.policy_path)
         evaluation = evaluate(best, threads=self.threads)
         self.run.save_evaluation(evaluation)
+        findings = diagnose(best, self.history.metrics)
+        save_diagnosis(findings, self.run.folder)
         take = play(best, seconds=30 * best.creature.time_scale).take
         title = f"{best.creature.name}: {self.task.name}"
-        write_report(self.run.report_path, title, self.history.metrics, take, evaluation.endings)
+        write_report(self.run.report_path, title, self.history.metrics, take, evaluation.endings, findings)
         return evaluation
 
     def _update(self, check: Checker) -> dict[str, float]:

@@ -1,31 +1,42 @@
 """A run on one page: how it learned, why its episodes ended, and how it moves now."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import EngFormatter
 
 from ...solver.files import PathLike
 from ...solver.posing import Array
 from ...solver.take import Take
+from ..evaluation.findings import ALL_CLEAR, Finding
 from .filmstrip import DPI, WIDTH, Filmstrip, save_figure
 
 TERM_PREFIX = "term/"
-_CHARTS_HEIGHT = 400  # pixels
+_CHARTS_HEIGHT, _LINE_HEIGHT = 400, 22  # pixels
+_LINE_LETTERS = 150
 Metrics = Sequence[Mapping[str, float | None]]
 
 
-def write_report(path: PathLike, title: str, metrics: Metrics, take: Take | None, endings: Mapping[str, float]) -> None:
+def write_report(
+    path: PathLike,
+    title: str,
+    metrics: Metrics,
+    take: Take | None,
+    endings: Mapping[str, float],
+    findings: Sequence[Finding] | None = None,
+) -> None:
     """`metrics` has a row for each logged update, and `endings` counts episodes by why they ended.
 
     A row holds samples, seconds, score, episode_seconds, fall_rate and "term/NAME" for each reward term.
     What is missing from a row leaves a gap in its curve.
     """
     strip = Filmstrip(take) if take else None
-    heights = [_CHARTS_HEIGHT, *([strip.height] if strip else [])]
+    lines = _diagnosis_lines(findings)
+    heights = [_CHARTS_HEIGHT, _LINE_HEIGHT * (len(lines) + 1), *([strip.height] if strip else [])]
     figure = Figure(figsize=(WIDTH / DPI, sum(heights) / DPI), layout="constrained")
     figure.suptitle(title + _effort(metrics), size=16, weight="bold", parse_math=False)
     parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
@@ -42,9 +53,28 @@ def write_report(path: PathLike, title: str, metrics: Metrics, take: Take | None
         terms.set_yscale("symlog", linthresh=0.1)  # costs are small beside the task's terms
         terms.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9, labelspacing=0.3)
     _draw_endings(reasons, endings)
+    _draw_diagnosis(parts[1], lines)
     if strip:
-        strip.draw(parts[1])
+        strip.draw(parts[2])
     save_figure(figure, path)
+
+
+def _diagnosis_lines(findings: Sequence[Finding] | None) -> list[tuple[str, str]]:
+    """Each has a title, or is the rest of the one before."""
+    if not findings:
+        return [] if findings is None else [("Diagnosis", ALL_CLEAR)]
+    return [
+        ("" if number else finding.title, line)
+        for finding in findings
+        for number, line in enumerate(textwrap.wrap(f"{finding.seen} {finding.advice}", _LINE_LETTERS))
+    ]
+
+
+def _draw_diagnosis(figure: SubFigure, lines: list[tuple[str, str]]) -> None:
+    for number, (title, text) in enumerate(lines):
+        height, colour = 1 - (number + 1) / (len(lines) + 1), "0.2" if text == ALL_CLEAR else "#b03000"
+        figure.text(0.2, height, title, ha="right", va="center", size=11, weight="bold", color=colour)
+        figure.text(0.21, height, text, va="center", size=11, parse_math=False)
 
 
 def _column(metrics: Metrics, key: str) -> Array:
