@@ -1,0 +1,141 @@
+"""Thew's tasks for other people's learners, through Gymnasium. Importing this registers "thew/Creature-v0"."""
+
+from typing import Any, Literal
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from ..solver.check import check_creature
+from ..solver.creature import Creature
+from ..solver.creature_file import load_creature
+from ..solver.errors import ThewError, unknown
+from ..solver.files import PathLike
+from ..solver.kernels.target import WIDTH
+from ..solver.posing import Array
+from ..solver.validation import validated
+from .tasks.environment import Environment
+from .tasks.kernels.turn import conclude
+from .tasks.physique import Physique
+from .tasks.task import Task
+from .tasks.task_file import find_task
+
+ENV_ID = "thew/Creature-v0"
+LARGEST_SENSE = 1000.0  # real ones are a few units; this bounds those of a creature that went unstable
+
+Info = dict[str, Any]
+
+
+class CreatureVectorEnv(VectorEnv[Array, Array, Array]):
+    """Creatures in one batch of the solver. One whose episode ends starts afresh in the next step, as is usual."""
+
+    def __init__(
+        self,
+        creature: Creature | PathLike,
+        task: Task | PathLike = "walk",
+        num_envs: int = 1024,
+        purpose: Literal["train", "test"] = "train",
+        threads: int = 1,
+    ) -> None:
+        if purpose not in ("train", "test"):
+            raise unknown("purpose", str(purpose), ("train", "test"))
+        if num_envs < 1 or threads < 1:
+            raise ThewError("num_envs and threads must each be at least 1")
+        self.creature = validated(creature) if isinstance(creature, Creature) else load_creature(creature)
+        self.task = task if isinstance(task, Task) else find_task(str(task))
+        findings = check_creature(self.creature, self.task.needs_legs)
+        if errors := [each.message for each in findings if each.severity == "error"]:
+            raise ThewError(f"this creature cannot learn {self.task.name}: {' '.join(errors)}")
+        self.num_envs, self.metadata = num_envs, {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}
+        self._physique, self._purpose, self._threads = Physique.of(self.creature), purpose, threads
+        self._batch = batch = self._new_batch(0)
+        self._ended: Array | None = None
+        self.sense_names, self.action_names, self.ending_names = batch.sense_names, batch.action_names, batch.endings
+        self.seconds_per_step = batch.seconds_per_step
+        self.single_observation_space = Box(-LARGEST_SENSE, LARGEST_SENSE, (len(self.sense_names),), np.float32)
+        self.single_action_space = Box(-1.0, 1.0, (len(self.action_names),), np.float32)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
+        """With `options["reset_mask"]`, only those creatures start afresh."""
+        mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
+        if mask.shape != (self.num_envs,) or mask.dtype != bool:
+            raise ThewError(f"reset_mask must be {self.num_envs} booleans")
+        if not mask.all() and (seed is not None or self._ended is None):
+            raise ThewError("the first reset, and one with a seed, must be of every creature")
+        super().reset(seed=seed)
+        if seed is not None or self._ended is None:
+            self._batch, self._ended = self._new_batch(int(self.np_random.integers(2**31))), mask.copy()
+        self._restart(mask)
+        self._ended &= ~mask
+        return self._senses(self._batch.senses()), {}
+
+    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
+        """Where an episode ends, `info["ending"]` names the rule."""
+        if self._ended is None:
+            raise gymnasium.error.ResetNeeded("call reset() before step()")
+        actions = np.asarray(actions, np.float32)
+        if actions.shape != self.action_space.shape:
+            raise ThewError(f"actions must have the shape {self.action_space.shape}, not {actions.shape}")
+        if not np.isfinite(actions[~self._ended]).all():
+            raise ThewError("actions must be finite")
+        outcome, fresh = self._batch.step(np.where(self._ended[:, None], 0, actions)), self._ended
+        senses = outcome.senses
+        if fresh.any():
+            self._batch.storage.write("episode", "level", self._levels[fresh], np.flatnonzero(fresh))
+            self._restart(fresh)
+            senses = self._batch.senses()
+        self._ended = ended = (outcome.endings > 0) & ~fresh
+        info: Info = {}
+        if ended.any():
+            self._levels = self._batch.storage.read("episode", "level")  # or the idle step would move them again
+            names = np.array([None, *self.ending_names], object)[outcome.endings * ended]
+            info = {"ending": names, "_ending": ended.copy()}
+        rewards = np.where(fresh, 0.0, outcome.rewards.astype(float))
+        return self._senses(senses), rewards, ended & ~outcome.timed_out, ended & outcome.timed_out, info
+
+    def _new_batch(self, seed: int) -> Environment:
+        batch = Environment(self.creature, self.task, self._physique, self.num_envs, self._purpose, seed, self._threads)
+        # Left to itself it would restart a creature at once, and the last senses of an episode would be lost.
+        batch.rules["directed"], batch.rules["episode_steps"] = 1, self.task.episode_steps
+        self._levels = batch.storage.read("episode", "level")
+        return batch
+
+    def _restart(self, mask: Array) -> None:
+        """The kernel restarts whole groups, so the others in each are put back as they were."""
+        storage, groups = self._batch.storage, np.arange(self.num_envs) // WIDTH
+        touched = np.unique(groups[mask])
+        bystanders = np.flatnonzero(np.isin(groups, touched) & ~mask)
+        saved = storage.save(bystanders)
+        for group in touched.tolist():
+            conclude(storage.addresses, group, group + 1, True)
+        storage.restore(saved, bystanders)
+        storage.fill_spare_lanes()
+
+    @staticmethod
+    def _senses(senses: Array) -> Array:
+        return np.asarray(np.clip(np.nan_to_num(senses), -LARGEST_SENSE, LARGEST_SENSE))
+
+
+class CreatureEnv(gymnasium.Env[Array, Array]):
+    """One creature, for tools that take nothing else. A batch is far faster for each sample."""
+
+    def __init__(self, creature: Creature | PathLike, task: Task | PathLike = "walk", **options: Any) -> None:
+        self._one = CreatureVectorEnv(creature, task, 1, **options)
+        self.observation_space, self.action_space = self._one.single_observation_space, self._one.single_action_space
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
+        super().reset(seed=seed)
+        return self._one.reset(seed=seed)[0][0], {}
+
+    def step(self, action: Array) -> tuple[Array, float, bool, bool, Info]:
+        senses, rewards, terminated, truncated, info = self._one.step(np.asarray(action)[None])
+        ending = {"ending": info["ending"][0]} if info else {}
+        return senses[0], float(rewards[0]), bool(terminated[0]), bool(truncated[0]), ending
+
+
+if ENV_ID not in gymnasium.registry:
+    gymnasium.register(ENV_ID, f"{__name__}:CreatureEnv", vector_entry_point=f"{__name__}:CreatureVectorEnv")
