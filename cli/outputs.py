@@ -26,6 +26,7 @@ def check_outputs(args: argparse.Namespace) -> None:
     for index, output in enumerate(outputs):
         if any(os.path.realpath(output) == os.path.realpath(other) for other in outputs[:index]):
             raise ThewError(f"{output} is given for two outputs; choose another name for one")
+        _require_writable(output)
         if getattr(args, "replace_rig", False) and _is_same(output, args.rig):
             continue
         if any(_is_same(output, each) for each in inputs):
@@ -37,6 +38,15 @@ def check_outputs(args: argparse.Namespace) -> None:
 def require_free(output: Path) -> None:
     if os.path.isfile(output) and os.path.getsize(output):  # a script may have reserved the name with an empty file
         raise ThewError(f"{output} already exists; add --overwrite to replace it, or choose another name")
+
+
+def _require_writable(output: Path) -> None:
+    """Now, rather than after the minutes that it may take to make."""
+    folder = next((each for each in output.absolute().parents if os.path.exists(each)), output)
+    if not os.path.isdir(folder):
+        raise ThewError(f"cannot write {output}: {folder} is not a folder")
+    if not os.access(folder, os.W_OK):
+        raise ThewError(f"cannot write {output}: {folder} is read-only")
 
 
 def _paths(args: argparse.Namespace, names: list[str]) -> list[Path]:

@@ -23,6 +23,9 @@ settings.load_profile("quick")
 HAS_ENGINE = all(importlib.util.find_spec(name) for name in ("numba", "torch"))
 collect_ignore = [] if HAS_ENGINE else ["files", "solver", "training"]
 
+# Started first, so that no core is left waiting for one of them at the end.
+_LONGEST = ("test_window.py", "test_learning_to_walk.py", "test_animate.py", "test_real_rigs.py", "test_rewards.py")
+
 _USER_FOLDER = pytest.StashKey[str]()
 _STATUS = pytest.StashKey[int]()
 
@@ -30,6 +33,10 @@ _STATUS = pytest.StashKey[int]()
 def pytest_configure(config):
     # Blender must neither read nor change the preferences and extensions of whoever runs the tests.
     config.stash[_USER_FOLDER] = os.environ["BLENDER_USER_RESOURCES"] = tempfile.mkdtemp(prefix="thew-tests-")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: _LONGEST.index(item.path.name) if item.path.name in _LONGEST else len(_LONGEST))
 
 
 def pytest_runtest_setup(item):

@@ -24,6 +24,7 @@ LIBRARIES = ROOT / "tools" / "debian-packages.txt"
 
 EVERYTHING = [["--editable", ".[bpy,gymnasium,ray,tensorboard,test]"]]
 ADDON_ONLY = [["bpy", "hypothesis", "pillow", "pytest", "pytest-xdist"], ["--no-deps", "--editable", "."]]
+IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder"]
 
 
 def main(command: str = "--help", *options: str) -> int:
@@ -31,6 +32,8 @@ def main(command: str = "--help", *options: str) -> int:
         print(__doc__)
         return 0 if command in {"-h", "--help"} else 2
     check_python()
+    # Packages are compiled on first use. Without the result, every start of `thew` would take seconds longer.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     addon_only = command == "test-addon"
     python = environment(f".venv-addon-{PYTHON}", ADDON_ONLY) if addon_only else environment(".venv", EVERYTHING)
     if command == "setup":
@@ -41,7 +44,9 @@ def main(command: str = "--help", *options: str) -> int:
     if command == "lint":
         checks = ["-m", "ruff", "check"], ["-m", "ruff", "format", "--check"], ["tools/check_types.py"]
         return max(call(python, *check) for check in checks)
-    return call(python, "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "-rs", *options)
+    # Each core has a process of its own, and threads that wait for one another on busy cores only spin.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    return call(python, "-m", "pytest", *IN_PARALLEL, "-rs", *options)
 
 
 def check_python() -> None:

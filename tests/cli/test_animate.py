@@ -6,7 +6,6 @@ import sys
 import pytest
 from PIL import Image
 
-from support.commands import refusal
 from thew.cli.commands.animate import run_folder
 from thew.solver.take import load_take
 from thew.tools import demo
@@ -81,14 +80,14 @@ def test_the_demo_draws_the_take_when_blender_cannot_film(shown, tmp_path, capsy
         ("RIG --task walk -o kept.blend/inside.blend", "cannot write"),
     ],
 )
-def test_a_mistake_is_refused_before_training_and_damages_nothing(arguments, cause, shown, tmp_path):
+def test_a_mistake_is_refused_before_training_and_damages_nothing(arguments, cause, shown, refused, tmp_path):
     files = {
         tmp_path / name: "not what its name says" for name in ("kept.blend", "broken.glb", "broken.obj", "broken.toml")
     }
     for path, text in files.items():
         path.write_text(text)
     words = [shown / "quadruped.blend" if word == "RIG" else word for word in arguments.split()]
-    assert cause in refusal("animate", *words, "--samples", "1", "--overwrite", cwd=tmp_path)
+    assert cause in refused("animate", *words, "--samples", "1", "--overwrite")
     assert {path: path.read_text() for path in tmp_path.iterdir()} == files
 
 

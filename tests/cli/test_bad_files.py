@@ -2,8 +2,6 @@
 
 import pytest
 
-from support.commands import refusal
-
 
 def engine(*values):
     return pytest.param(*values, marks=pytest.mark.engine)
@@ -23,10 +21,10 @@ def engine(*values):
         engine("play IN -o OUT", "in.safetensors", "out.npz"),
     ],
 )
-def test_the_file_is_named_and_the_output_is_kept(command, source, output, content, tmp_path):
+def test_the_file_is_named_and_the_output_is_kept(command, source, output, content, refused, tmp_path):
     files = {tmp_path / output: b"precious"} | ({tmp_path / source: content} if content else {})
     for path, data in files.items():
         path.write_bytes(data)
     command += " --overwrite" * ("-o" in command.split() and not command.startswith("train"))
-    assert source in refusal(*command.replace("IN", source).replace("OUT", output).split(), cwd=tmp_path)
+    assert source in refused(*command.replace("IN", source).replace("OUT", output).split())
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == files

@@ -64,5 +64,5 @@ def test_adding_a_sample_leaves_the_scene_alone_and_reads_back_the_same():
 )
 def test_a_mistake_is_named_and_damages_nothing(name, output, cause, tmp_path):
     (tmp_path / "kept.json").write_text("precious")
-    assert cause in refusal("sample", name, "-o", tmp_path / output)
+    assert cause in refusal("sample", name, "-o", tmp_path / output, "--overwrite")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
