@@ -7,7 +7,9 @@ from ..solver.errors import ThewError
 from ..solver.recording import Recorder
 from ..solver.take import Take
 from .policy import Policy
-from .tasks.environment import Environment, Order, Purpose
+from .tasks.environment import Environment, Order
+from .tasks.reference import clip_name
+from .tasks.task import Purpose
 
 DEFAULT_SECONDS = 10.0
 LONGEST_SECONDS = 600.0
@@ -27,13 +29,14 @@ def environment_for(policy: Policy, count: int, purpose: Purpose, seed: int = 0,
 
 
 def play(policy: Policy, seconds: float = DEFAULT_SECONDS, seed: int = 0, order: Order | None = None) -> Performance:
-    """From the stance, unaided. Seed 0 starts from it exactly; any other gives another take."""
+    """Unaided, from the stance or wherever its task starts. Seed 0 starts there exactly; others give other takes."""
     if not 0 < seconds <= LONGEST_SECONDS:
         raise ThewError(f"a take lasts more than 0 and at most {LONGEST_SECONDS:g} seconds, not {seconds:g}")
     environment = environment_for(policy, 1, "perform", seed)
-    senses = environment.reset()
+    environment.reset()
     if order:
         environment.direct(order)
+    senses = environment.senses()
     recorder = environment.recorder = Recorder(environment.stepper)
     actor, fall = policy.actor(), None
     for step in range(1, math.ceil(seconds / environment.seconds_per_step) + 1):
@@ -41,4 +44,4 @@ def play(policy: Policy, seconds: float = DEFAULT_SECONDS, seed: int = 0, order:
         senses = outcome.senses
         if outcome.endings[0] and not fall:
             fall = step * environment.seconds_per_step, environment.endings[outcome.endings[0] - 1]
-    return Performance(recorder.take(policy.task.name), fall)
+    return Performance(recorder.take(policy.task.name, clip_name(policy.creature, policy.task)), fall)

@@ -124,7 +124,7 @@ def _usable_cores() -> int:
 class Training:
     def __init__(self, run: Run, creature: Creature, settings: RunSettings, threads: int, device: str) -> None:
         self.run, self.settings, self.task, self.threads = run, settings, settings.task, threads
-        self.physique, self.history = Physique.of(creature), History()
+        self.physique, self.history = Physique.of(creature, settings.task), History()
         self.in_plain_world = True  # the tests are held there, so they cannot rank what was learned in another
         self.environment = self._environment(creature)
         self.learner = learner_for(settings, self.environment, threads, device)

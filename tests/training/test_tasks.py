@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from support.training_clips import with_clip
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import ThewError
 from thew.solver.posing import pose_creature
@@ -20,8 +21,8 @@ FOUR_FEET = np.array([(-1, 1), (1, 1), (-1, -1), (1, -1)])  # left hind, left fo
 
 
 def environment(name, task, count=1, purpose="perform", **options):
-    creature = sample_creature(name)
-    return Environment(creature, task, Physique.of(creature), count, purpose, **options)
+    creature = with_clip(name) if task.orders == "clip" else sample_creature(name)
+    return Environment(creature, task, Physique.of(creature, task), count, purpose, **options)
 
 
 def test_four_legged_gaits_have_their_textbook_footfalls():

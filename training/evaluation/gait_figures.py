@@ -30,10 +30,10 @@ class GaitMeter:
         self._orders[self._alive] = np.hstack([read("episode", "hits"), read("episode", "targets")])[self._alive]
         self._alive = alive
         self._velocities = [*self._velocities[-2:], read("axes", "speed")]
-        if self._steps * STEP < SETTLING or not alive.any():
+        if self._steps * STEP < SETTLING or not alive.any() or environment.move_steps is not None:
             return
         facing, legs = read("bearing", "facing")[:, 0], len(environment.creature.legs)
-        loaded, stepping = read("feet", "force")[..., 2] * legs > LOADED, read("guide", "stepping") > 0.99
+        loaded, stepping = read("feet", "load") * legs > LOADED, read("guide", "stepping") > 0.99
         from_mid_stance = read("feet", "phase") - read("guide", "duty") / 2
         for name, values in {
             "footfall": loaded * stepping * np.exp(2j * np.pi * from_mid_stance),
@@ -67,7 +67,7 @@ class GaitMeter:
             "effort": mean["effort"],
             "jitter_degrees": np.degrees(mean["jitter"]),
         }
-        if mean["ordered"] > 0:
+        if mean["ordered"] > 0 and environment.task.orders == "travel":
             figures["speed_error"] = mean["speed_error"] / mean["ordered"]
             figures["footfall_error"] = abs(np.angle(mean["footfall"])).max() / (2 * np.pi)
         if symmetry := find_symmetry(environment.creature):

@@ -10,9 +10,11 @@ from ..playback import environment_for
 from ..policy import Policy
 from ..tasks.environment import Order
 from .gait_figures import GaitMeter
+from .move_figures import MoveMeter
 
 EPISODES = 100
 SECONDS = 20.0
+RESTING_STEPS = 24  # that count in the score after a one-off move; more would hide the move behind the standing
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Evaluation:
     fall_rate: float  # the share of episodes that ended before their time
     endings: dict[str, int]
     costs: dict[str, float]  # the mean of each, at its weight
-    figures: dict[str, float | list[float]]  # see `GaitMeter`
+    figures: dict[str, float | list[float]]  # see `GaitMeter` and `MoveMeter`
 
 
 def evaluate(
@@ -36,30 +38,32 @@ def evaluate(
 ) -> Evaluation:
     """Unless it is `measured`, only the score and the endings are worked out, which is quicker."""
     environment = environment_for(policy, episodes, "test", seed, threads)
-    steps, senses, meter = (
-        max(round(seconds / environment.seconds_per_step), 1),
-        environment.reset(),
-        GaitMeter(environment),
-    )
+    steps = scored = max(round(seconds / environment.seconds_per_step), 1)
+    if environment.move_steps is not None:
+        scored = environment.move_steps + RESTING_STEPS
+        steps = max(steps, scored)
+    environment.reset()
     if order:
         environment.direct(order)
+    senses, gait, move = environment.senses(), GaitMeter(environment), MoveMeter(environment)
     endings, rewards, costs = np.zeros(episodes, int), 0.0, []
     actor = policy.actor(episodes)  # only first episodes count, so it need forget nothing
-    for _ in range(steps):
+    for step in range(steps):
         check()
         outcome = environment.step(actor.act(senses))
         senses, endings = outcome.senses, np.where(endings == 0, outcome.endings, endings)
         if measured:
-            meter.note(endings == 0)
+            gait.note(endings == 0)
+            move.note(endings == 0)
         if endings.all():
             break
-        rewards += float(outcome.rewards[endings == 0].sum())
-        if measured:
+        rewards += float(outcome.rewards[endings == 0].sum()) * (step < scored)
+        if measured and step < scored:
             costs.append(environment.storage.read("costs", "value")[endings == 0].mean(0))
     return Evaluation(
-        score=rewards / (steps * episodes),
+        score=rewards / (scored * episodes),
         fall_rate=float((endings > 0).mean()),
         endings=dict(Counter(environment.endings[ending - 1] for ending in endings).most_common()),  # 0 picks "time"
         costs=dict(zip(policy.task.costs, np.mean(costs, 0).tolist(), strict=True)) if costs else {},
-        figures=meter.figures(),
+        figures=gait.figures() | move.figures(),
     )

@@ -121,7 +121,8 @@ class Ppo:
         later = self._helper.submit(self._value, rollout, shares[len(shares) // 2 :])
         valued = self._value(rollout, shares[: len(shares) // 2]) + later.result()
         values = np.hstack([values for _, values in valued])
-        gains = advantages(rollout, values, self.settings.discount, self.settings.trace_decay)
+        haste = 1 / self.environment.task.foresight
+        gains = advantages(rollout, values, self.settings.discount**haste, self.settings.trace_decay**haste)
         standardised, returns = (gains - gains.mean()) / (gains.std() + 1e-8), gains + values[:-1]
         columns = rollout.fresh[:-1], rollout.actions, rollout.means, standardised, returns
         batches = []

@@ -7,22 +7,27 @@ import numpy as np
 
 from ...solver.kernels.storage import constants
 from ...solver.posing import Array
+from ...solver.statics import stance_torques
 from ...solver.stepper import Stepper
+from .controls import Controls, numbered
 from .gaits import ONLY_ON_ORDER, Gait
+from .joint_strength import JointStrength
 from .kernels import layout
 from .kernels.costs import COSTS, POLISHING
 from .kernels.endings import ENDINGS
+from .kernels.move_costs import CLOSENESS_COSTS
 from .kernels.senses import SENSES
 from .physique import Physique
 from .stepping_pattern import LIFT, PARTS, foot_homes, sole_points
-from .task import Task
+from .task import CONTROLS, USUAL_CLOSENESS, Task
 
 _ORDERS = {"still": layout.STILL, "shift": layout.SHIFT, "place": layout.PLACE, "travel": layout.TRAVEL}
+_ORDERS |= {"rise": layout.RISE} | dict.fromkeys(("clip", "leap", "flip"), layout.FOLLOW)
 RUNNING_LEAN = 0.12  # radians forwards, on two legs
 DEEPEST_CROUCH = 1.2  # lifts
 
 
-def body_tables(stepper: Stepper, physique: Physique) -> dict[str, Array]:
+def body_tables(stepper: Stepper, physique: Physique, controls: Controls) -> dict[str, Array]:
     creature, links, length = stepper.creature, stepper.links, stepper.units.length
     soles = [sole_points(creature, leg) for leg in creature.legs]
     points = [(links.of_body[body], centre, radius) for sole in soles for body, centre, radius in sole]
@@ -30,8 +35,10 @@ def body_tables(stepper: Stepper, physique: Physique) -> dict[str, Array]:
     foot_of = {name: index for index, leg in enumerate(creature.legs) for name in leg.foot}
     trunk = np.array([body.mass * (body.role == "trunk" or body.parent is None) for body in creature.bodies])
     in_legs = {name for leg in creature.legs for name in leg.bodies}
-    legged = bool(creature.legs)
-    actions = np.where(physique.reach > 0, np.cumsum(physique.reach > 0) - 1, -1)
+    grips = numbered(controls.grippers, len(creature.bodies), controls.first_grip)
+    kept_up = np.array([bool(creature.legs) and body.role != "tail" for body in creature.bodies]) & (grips < 0)
+    acted, torque = physique.reach > 0, stepper.units.torque
+    motorised = len(controls.axes) and not physique.reflex[controls.axes].any()
     # Joints that the pattern swings must be free to stray from it; the others have no reason to.
     swung = np.clip(abs(physique.pattern_angles[:, 0]) + abs(physique.pattern_angles[:, 3]), 0, 1)
     return {
@@ -41,6 +48,7 @@ def body_tables(stepper: Stepper, physique: Physique) -> dict[str, Array]:
             first_sole=np.r_[0, ends[:-1]],
             sole_end=ends,
             home=(foot_homes(creature) - stance_centre(stepper)) / length,
+            place_action=3 * np.arange(len(soles)),
         ),
         "soles": constants(
             layout.Sole,
@@ -53,18 +61,28 @@ def body_tables(stepper: Stepper, physique: Physique) -> dict[str, Array]:
             layout.BodyRole,
             len(creature.bodies),
             leg=[foot_of.get(body.name, -1) for body in creature.bodies],
-            drags=[legged and body.name not in foot_of and body.role != "tail" for body in creature.bodies],
-            vital=[legged and body.name not in in_legs and body.role != "tail" for body in creature.bodies],
+            grip_action=grips,
+            drags=[body.name not in foot_of for body in creature.bodies] & kept_up,
+            vital=[body.name not in in_legs for body in creature.bodies] & kept_up,
             trunk=trunk / trunk.sum(),
         ),
         "patterns": constants(
             layout.AxisPattern,
-            len(actions),
+            len(acted),
             leg=physique.pattern_legs,
-            action=actions,
+            acted=acted,
+            action=numbered(controls.axes, len(acted)),
             **dict(zip(PARTS, physique.pattern_angles.T, strict=True)),
             reach=physique.reach,
-            poise=(actions >= 0) * (6 - 5.4 * swung) / max((actions >= 0).sum(), 1),
+            poise=acted * (6 - 5.4 * swung) / acted.sum(),
+            strength=JointStrength.of(creature).greatest / torque,
+            stance_torque=stance_torques(creature) / torque if motorised else 0,
+        ),
+        "drives": constants(
+            layout.MuscleDrive,
+            len(controls.muscles),
+            muscle=controls.muscles,
+            rest=physique.excitation[controls.muscles],
         ),
     }
 
@@ -88,6 +106,10 @@ def rule_tables(
                 # What the task names itself is taken as it is, unless it is given again below.
                 **{name: getattr(task, name) for name in layout.Rules.fields() if hasattr(task, name)},
                 "orders": _ORDERS[task.orders],
+                "control": CONTROLS.index(task.control),
+                "wall": task.wall / 360,
+                "least_slope": task.slopes[0],
+                "most_slope": task.slopes[1],
                 "head": stepper.links.of_body[head],
                 "pace": task.pace * reach * style.energy**0.25,
                 "crouch": style.crouch * DEEPEST_CROUCH,
@@ -122,6 +144,10 @@ def choice_tables(task: Task, sense_sizes: Sequence[int], endings: Sequence[str]
 
     costs, style = indices(list(task.costs), COSTS), task.style
     styled = {"effort": style.energy**-2} | dict.fromkeys(("twitch", "impact", "head"), style.smoothness)
+    if task.orders == "clip":
+        closer = 12 ** (style.closeness - USUAL_CLOSENESS)
+        styled |= {cost.__name__: closer for cost in CLOSENESS_COSTS}
+        styled |= {name: styled[name] / closer for name in ("effort", "twitch")}
     return {
         "chosen_senses": constants(
             layout.Chosen,

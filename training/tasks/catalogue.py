@@ -84,5 +84,57 @@ TERRAIN = replace(
     shove=0.0,
     terrain=True,
 )
+CLIMB = replace(
+    WALK,
+    name="climb",
+    costs=WALK.costs | {"tilt": 1.0, "height": 0.5, "posture": 0.7, "effort": 0.5, "head": 0.1, "impact": 0.1},
+    senses=(*WALK.senses, "ground_forces", "wall"),
+    samples=14_000_000,
+    pace=0.6,
+    episode_steps=200,
+    shove=0.0,
+    wall=80.0,
+)
+GETUP = Task(
+    "getup",
+    "rise",
+    {"low": 1.0, "toppled": 1.0, "unsupported": 0.6, "unsettled": 0.7, "thrash": 0.15, "twitch": 0.1, "effort": 0.3},
+    (*_BODY, "body_contacts"),
+    samples=16_000_000,
+    endings=("floored",),
+    episode_steps=300,
+    shove=0.0,
+    foresight=1.6,
+)
 
-TASKS = {task.name: task for task in (STAND, SHIFT, STEP, WALK, RUN, STEER, TERRAIN)}
+_FOLLOWING = {"footfalls": 0.7, "slip": 2.0, "scuff": 0.7, "bump": 0.3, "effort": 0.3, "twitch": 0.2, "limits": 0.1}
+IMITATE = Task(
+    "imitate",
+    "clip",
+    {"pose": 2.0, "limbs": 6.0, "turn": 1.0, "path": 2.0, "momentum": 1.0} | _FOLLOWING,
+    (*_BODY, "reference", "joint_errors"),
+    samples=10_000_000,
+    endings=("lost", "grounded"),
+    shove=0.05,
+)
+JUMP = replace(
+    IMITATE,
+    name="jump",
+    orders="leap",
+    costs={"pose": 1.0, "limbs": 2.0, "turn": 0.7, "path": 4.0, "momentum": 1.2} | _FOLLOWING,
+    senses=(*IMITATE.senses, "leap", "ground_forces", "joint_forces"),
+    shove=0.03,
+    foresight=1.3,
+)
+BACKFLIP = replace(
+    JUMP,
+    name="backflip",
+    orders="flip",
+    costs={"pose": 0.8, "limbs": 1.0, "turn": 0.7, "path": 1.5, "momentum": 1.0} | _FOLLOWING,
+    senses=IMITATE.senses,
+    samples=24_000_000,
+)
+
+TASKS = {
+    task.name: task for task in (STAND, SHIFT, STEP, WALK, RUN, STEER, TERRAIN, GETUP, JUMP, BACKFLIP, CLIMB, IMITATE)
+}

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -18,21 +17,26 @@ from ...solver.recording import Recorder
 from ...solver.stepper import Stepper
 from ...solver.units import DEFAULT_FRICTION
 from .arena import body_tables, choice_tables, rule_tables
+from .controls import Controls
 from .courses import make_course
 from .gaits import gaits_for
 from .kernels.layout import STEP, SUBSTEPS, Arena
 from .kernels.turn import act, conclude
+from .leaps import leap
 from .physique import Physique
-from .sense_names import axis_rows, mirror_of, sense_rows
+from .script import following, move_steps, script_tables
+from .sense_names import mirror_of, sense_rows
+from .staging import script_for
 from .stepping_pattern import foot_homes
 from .symmetry import find_symmetry
-from .task import Task
+from .task import Purpose, Task
 from .task_file import checked
-
-Purpose = Literal["train", "test", "perform"]
 
 TRAINING_LEVELS = (0.0, 0.25, 0.5, 0.7, 0.85, 1.0, 1.0, 1.1)
 TEST_COURSES = 8
+WALL_LEVELS = 6
+RESTING_STEPS = 20  # that training goes on after a move is over, on average
+LEAP_MARGIN = 0.02  # leg lengths; an order in metres may be rounded
 _PURPOSES = ("train", "test", "perform")
 
 
@@ -44,6 +48,8 @@ class Order:
     gait: str | None = None
     heading: float = 0.0  # degrees to the left of where it first faced
     sideways: float = 0.0  # m/s to its left
+    height: float | None = None  # m by which a jump raises the centre of mass
+    distance: float | None = None  # m that a jump covers
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,7 @@ class Environment:
         seed: int = 0,
         threads: int = 1,
     ) -> None:
-        self.creature, self.task, self.count = creature, checked(task), count
+        self.creature, self.task, self.physique, self.count = creature, checked(task), physique, count
         self.stepper = stepper = Stepper(creature, count, threads, task.self_collision)
         self.seconds_per_step = STEP * stepper.units.time
         self.gaits = gaits_for(foot_homes(creature), task.gaits)
@@ -80,29 +86,31 @@ class Environment:
         self._staggered = purpose == "train"
         self._world = 1.0, 1.0
 
-        symmetry = find_symmetry(creature)
-        senses = [sense_rows(name, creature, physique.acted_axes, symmetry) for name in task.senses]
-        rows, actions = (
-            [row for each in senses for row in each],
-            axis_rows("action", creature, physique.acted_axes, symmetry),
-        )
-        if not actions:
-            raise ThewError("nothing can be learned: no muscle moves a joint of the legs or the trunk")
+        symmetry = None if task.orders == "clip" else find_symmetry(creature)  # a clip is not its own mirror image
+        controls = Controls.of(creature, task, physique)
+        actions, *senses = [sense_rows(name, creature, controls, symmetry) for name in ("action", *task.senses)]
+        rows = [row for each in senses for row in each]
         self.sense_names, self.action_names = tuple(row.name for row in rows), tuple(row.name for row in actions)
         self.sense_mirror, self.action_mirror = (mirror_of(rows), mirror_of(actions)) if symmetry else (None, None)
 
         levels = self._lay_courses(purpose, seed)
         self.storage = storage = Storage(Arena, count, threads)
         storage.borrow(stepper.storage)
-        tables = body_tables(stepper, physique) | choice_tables(task, [len(each) for each in senses], self.endings)
-        tables |= rule_tables(stepper, physique, task, self.gaits, levels=levels, **_conditions(task, purpose, seed))
+        tables = body_tables(stepper, physique, controls)
+        tables |= choice_tables(task, [len(each) for each in senses], self.endings)
+        graded = levels or WALL_LEVELS * (task.wall > 0 and purpose == "train")
+        conditions = _conditions(task, purpose, seed) | {"levels": levels, "graded": graded}
+        tables |= rule_tables(stepper, physique, task, self.gaits, **conditions)
         for name, table in tables.items():
             storage.share(name, table)
         sizes = {"feet": len(creature.legs), "actions": len(actions), "senses": len(rows), "costs": len(task.costs)}
-        sizes |= {"pattern_angles": len(creature.axes)} | dict.fromkeys(("episode", "order", "guide", "bearing"), 1)
+        sizes |= dict.fromkeys(("pattern_angles", "cue_angles"), len(creature.axes))
+        sizes |= {"cue_centres": len(stepper.links.parents)}
+        sizes |= dict.fromkeys(("episode", "order", "guide", "bearing", "cue"), 1)
         for name, size in sizes.items():
             storage.allocate(name, size)
         self.rules = tables["rules"]
+        self._set_script(*script_for(creature, task, physique, purpose, seed))
 
         physique.install(stepper)
         streams = np.random.default_rng([seed, _PURPOSES.index(purpose)]).integers(2**22, size=(count, 2))
@@ -142,7 +150,12 @@ class Environment:
         return Outcome(senses.reshape(len(flat), -1)[: self.count], rewards, endings, endings == len(self.endings))
 
     def direct(self, order: Order) -> None:
-        """Give everyone this order from now on, in place of the task's own."""
+        """Give everyone this order from now on, in place of the task's own. A jump starts afresh."""
+        if self.task.orders == "leap" and order == Order(height=order.height, distance=order.distance):
+            self._order_leap(order)
+            return
+        if order.height is not None or order.distance is not None:
+            raise ThewError(f"a policy that learned to {self.task.name} cannot be told how to jump")
         if self.task.orders != "travel":
             raise ThewError(f"a policy that learned to {self.task.name} cannot be told how to travel")
         pace = float(self.rules["pace"][0]) * self.stepper.units.speed
@@ -187,6 +200,25 @@ class Environment:
         self.storage.write("whole", "gravity", (1 + 0.05 * spread[0, ..., None]) * (0, 0, -self._world[0]))
         self.storage.write("whole", "friction", (DEFAULT_FRICTION + 0.3 * spread[1]) * self._world[1])
 
+    def _set_script(self, frames: Array, starts: Array) -> None:
+        self.rules["script_width"] = frames.shape[1]
+        self.move_steps = move_steps(self.task, frames)  # None unless it is a one-off move
+        for name, table in script_tables(frames, starts).items():
+            self.storage.share(name, table)
+
+    def _order_leap(self, order: Order) -> None:
+        task, length = self.task, self.stepper.units.length
+        height = task.usual_height if order.height is None else order.height / length
+        distance = task.distances[0] if order.distance is None else order.distance / length
+        for what, value, (least, most) in (("height", height, task.heights), ("distance", distance, task.distances)):
+            if not least - LEAP_MARGIN <= value <= most + LEAP_MARGIN:
+                raise ThewError(
+                    f"it learned to jump a {what} of {least * length:.2f} to {most * length:.2f} m, "
+                    f"not {value * length:g}; a task file can set other {what}s"
+                )
+        self._set_script(*following(self.creature, self.physique, [leap(self.creature, height, distance)], False))
+        self.reset()
+
     def _gait_named(self, name: str) -> int:
         names = [gait.name for gait in self.gaits]
         wanted = name if name in names else gaits_for(foot_homes(self.creature), [name])[0].name
@@ -225,7 +257,7 @@ class Environment:
 
 def _conditions(task: Task, purpose: Purpose, seed: int) -> dict[str, float]:
     if purpose == "train":
-        return {"flying_start": 0.6}
+        return {"flying_start": 0.0 if task.wall else 0.6, "resting_end": 1 / RESTING_STEPS}
     if purpose == "test":
         return {
             "shove": task.shove * task.tested_with_shoves,

@@ -6,18 +6,22 @@ import numpy as np
 
 from ...solver.creature import Creature
 from ...solver.errors import ThewError
-from ...solver.muscle_paths import muscle_geometry
 from ...solver.posing import Array, ancestry, inertia_matrix, pose_creature
 from ...solver.statics import holding_activations
 from ...solver.stepper import Stepper
 from ...solver.units import DT, Units
+from .demands import TOUCHING, demands
+from .joint_strength import JointStrength
+from .reference import clip_reference
 from .stepping_pattern import PARTS, find_pattern
+from .task import Task
 
 REFLEX_STIFFNESS = 3.0  # excitation for each radian from the target
 REFLEX_DAMPING = 0.35  # at most; a light limb cannot take this much through its muscles' delay
 TAIL_STIFFNESS = 1.5  # softer, so that it follows the body
 LEG_REACH = 0.3  # radians for each unit of action
 TRUNK_REACH = 0.12
+STUNT_REACH = 0.2  # of the trunk and arms, where the whole body has to work
 
 
 @dataclass(frozen=True)
@@ -32,16 +36,19 @@ class Physique:
     stride_reach: Array  # (1,)
 
     @classmethod
-    def of(cls, creature: Creature) -> "Physique":
+    def of(cls, creature: Creature, task: Task | None = None) -> "Physique":
         units, pattern = Units.of(creature), find_pattern(creature)
-        arms = muscle_geometry(creature)[1]
-        torques = arms * np.reshape([muscle.max_force for muscle in creature.muscles], (-1, 1)) / units.torque
-        strength = np.maximum(np.maximum(torques, 0).sum(0), np.maximum(-torques, 0).sum(0))
-        tone = np.array([muscle.tone for muscle in creature.muscles])
+        joints, tone = JointStrength.of(creature), np.array([muscle.tone for muscle in creature.muscles])
+        strength, excitation = joints.greatest / units.torque, np.minimum(holding_activations(creature) + tone, 1)
+        reflex, reach = _reflex(creature, units, np.maximum(strength, 1e-9)), _reach(creature, task) * (strength > 0)
+        if task and task.control in ("excitation", "torque", "speed"):
+            reflex[reach > 0] = 0
+        if task and task.control in ("torque", "speed"):
+            excitation[joints.arms[:, reach > 0].any(1)] = 0  # motors stand in for these muscles
         return cls(
-            excitation=np.minimum(holding_activations(creature) + tone, 1),
-            reflex=_reflex(creature, units, np.maximum(strength, 1e-9)),
-            reach=_reach(creature) * (strength > 0),
+            excitation=excitation,
+            reflex=reflex,
+            reach=reach,
             pattern_legs=pattern.legs,
             pattern_angles=pattern.angles,
             stride_reach=np.array([pattern.reach]),
@@ -67,20 +74,37 @@ class Physique:
             raise ThewError("its reflex and stepping pattern do not fit its creature")
 
 
-def _reach(creature: Creature) -> Array:
+def _reach(creature: Creature, task: Task | None) -> Array:
     """The policy moves the legs and the trunk. Heads, tails and arms are left to the reflex, which looks calmer."""
     in_legs = [creature.body_index[name] for leg in creature.legs for name in leg.bodies]
     carries_leg = ancestry(creature)[in_legs].any(0)
+    stunt = task is not None and (task.follows or task.orders == "rise")
+    helping = _helping_bodies(creature, task) if task else np.zeros(len(creature.bodies), bool)
     reach = []
     for index, axis in creature.axes:
         body = creature.bodies[index]
-        wanted = (
-            LEG_REACH if index in in_legs else TRUNK_REACH * (carries_leg[index] or body.role == "trunk" or not in_legs)
-        )
+        if index in in_legs:
+            wanted = LEG_REACH
+        elif carries_leg[index] or body.role == "trunk" or not in_legs:
+            wanted = STUNT_REACH if stunt else TRUNK_REACH
+        else:
+            wanted = STUNT_REACH * helping[index]
         reach.append(
             min(wanted, 0.3 * (axis.range[1] - axis.range[0])) if body.joint and body.joint.kind == "driven" else 0.0
         )
     return np.array(reach)
+
+
+def _helping_bodies(creature: Creature, task: Task) -> Array:
+    """Those outside the legs and trunk that the task has a use for."""
+    roles = np.array([body.role for body in creature.bodies])
+    if task.wall and len(creature.legs) < 4:
+        return np.asarray(ancestry(creature)[[body.grip > 0 for body in creature.bodies]].any(0))
+    if task.orders == "clip":  # arms that it leans on
+        reference = clip_reference(creature, task)
+        clearances = demands(creature, reference, np.linspace(0, reference.seconds, len(reference.angles))).clearances
+        return np.asarray((roles == "arm") & (clearances[:, roles == "arm"] < TOUCHING * creature.length_scale).any())
+    return np.asarray(np.isin(roles, ("arm", "head")) & (task.orders == "rise"))
 
 
 def _reflex(creature: Creature, units: Units, strength: Array) -> Array:

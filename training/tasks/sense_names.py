@@ -1,4 +1,4 @@
-"""A name and a mirror image for every row that the senses in `kernels.senses` fill."""
+"""A name and a mirror image for every action, and every row that the senses in `kernels.senses` fill."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 from ...solver.creature import Creature
 from ...solver.links import merge_fixed
 from ...solver.posing import Array
+from .controls import Controls
 from .symmetry import Mirror, Symmetry
 
 _POINT = {"x": 1, "y": -1, "z": 1}
@@ -26,7 +27,7 @@ def axis_names(creature: Creature) -> list[str]:
     return [f"{body.name}:{i}" for body in creature.bodies if body.joint for i in range(len(body.joint.axes))]
 
 
-def sense_rows(sense: str, creature: Creature, acted_axes: Array, symmetry: Symmetry | None) -> list[Row]:
+def sense_rows(sense: str, creature: Creature, controls: Controls, symmetry: Symmetry | None) -> list[Row]:
     def of_each(
         names: Sequence[str], partners: Array | None, parts: dict[str, int], among: Array | None = None
     ) -> list[Row]:
@@ -42,6 +43,9 @@ def sense_rows(sense: str, creature: Creature, acted_axes: Array, symmetry: Symm
     def of_legs(parts: dict[str, int]) -> list[Row]:
         return of_each([leg.name for leg in creature.legs], symmetry.legs if symmetry else None, parts)
 
+    def of_bodies(parts: dict[str, int], among: Array | None = None) -> list[Row]:
+        return of_each([body.name for body in creature.bodies], symmetry.bodies if symmetry else None, parts, among)
+
     def named(what: str, parts: dict[str, int]) -> dict[str, int]:
         return {f"{what} {part}": sign for part, sign in parts.items()}
 
@@ -51,8 +55,16 @@ def sense_rows(sense: str, creature: Creature, acted_axes: Array, symmetry: Symm
         case "velocities":
             spins = named("spin", _SPIN) | named("momentum", _SPIN)
             return of_whole(named("velocity", _POINT) | spins | {"error x": 1, "error y": -1})
-        case "joint_angles" | "joint_rates" | "last_action":
-            return axis_rows(sense, creature, acted_axes, symmetry)
+        case "joint_angles" | "joint_rates" | "joint_errors":
+            return _axis_rows(sense, creature, controls.acted_axes, symmetry)
+        case "action" | "last_action":
+            muscles = [muscle.name for muscle in creature.muscles]
+            return [
+                *_axis_rows(sense, creature, controls.axes, symmetry),
+                *of_each(muscles, symmetry.muscles if symmetry else None, {"excitation": 1}, controls.muscles),
+                *(of_legs({"ahead": 1, "aside": -1, "lift": 1}) if len(controls.legs) else []),
+                *of_bodies({"grip": 1}, controls.grippers),
+            ]
         case "feet":
             return of_legs({"x": 1, "y": -1, "height": 1})
         case "contacts":
@@ -60,10 +72,19 @@ def sense_rows(sense: str, creature: Creature, acted_axes: Array, symmetry: Symm
         case "ground_forces":
             return of_legs(_POINT)
         case "joint_forces":
-            jointed = merge_fixed(creature).first_body[1:]
-            return of_each(
-                [body.name for body in creature.bodies], symmetry.bodies if symmetry else None, _POINT, jointed
-            )
+            return of_bodies(_POINT, merge_fixed(creature).first_body[1:])
+        case "body_contacts":
+            return of_bodies({"load": 1})
+        case "wall":
+            return of_whole(named("gravity", _POINT))
+        case "leap":
+            return of_whole({"height": 1, "distance": 1})
+        case "reference":
+            from .kernels.senses import BEATS
+
+            phase = {f"{part} {beats}": 1 for beats in BEATS for part in ("sine", "cosine")}
+            errors = named("turn", _SPIN) | named("path", _POINT) | named("velocity", _POINT) | named("momentum", _SPIN)
+            return of_whole(phase | errors | {"rising": 1, "airborne": 1, "over": 1}) + of_legs({"swing": 1})
         case "muscle_state":
             return of_each(
                 [m.name for m in creature.muscles], symmetry.muscles if symmetry else None, {"activation": 1}
@@ -85,7 +106,7 @@ def sense_rows(sense: str, creature: Creature, acted_axes: Array, symmetry: Symm
     raise AssertionError(f"the sense {sense} has no names")
 
 
-def axis_rows(prefix: str, creature: Creature, axes: Array, symmetry: Symmetry | None) -> list[Row]:
+def _axis_rows(prefix: str, creature: Creature, axes: Array, symmetry: Symmetry | None) -> list[Row]:
     names = [f"{prefix}/{name}" for name in axis_names(creature)]
     mirror = symmetry.axes if symmetry else Mirror(np.arange(len(names)), np.ones(len(names)))
     return [Row(names[axis], names[mirror.order[axis]], mirror.signs[axis]) for axis in axes]

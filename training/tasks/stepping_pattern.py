@@ -67,7 +67,7 @@ def find_pattern(creature: Creature) -> Pattern:
     return Pattern(legs, angles, reach)
 
 
-def _hang(creature: Creature, body: int) -> Array:
+def hang(creature: Creature, body: int) -> Array:
     """The direction from a body's pivot to the centre of all that it carries."""
     parts = [creature.bodies[each] for each in np.flatnonzero(ancestry(creature)[:, body])]
     return unit(
@@ -79,7 +79,7 @@ def _raise_tails(creature: Creature, angles: Array) -> None:
     """A tail that droops streams out behind in a run."""
     for index, (body, axis) in enumerate(creature.axes):
         if creature.bodies[body].role == "tail" != creature.bodies[creature.parents[body]].role:
-            angles[index, 5] = RUNNING_TAIL * unit(axis.direction)[1] * max(-_hang(creature, body)[2], 0)
+            angles[index, 5] = RUNNING_TAIL * unit(axis.direction)[1] * max(-hang(creature, body)[2], 0)
 
 
 def _swing_arms(creature: Creature, legs: Array, angles: Array) -> None:
@@ -88,14 +88,14 @@ def _swing_arms(creature: Creature, legs: Array, angles: Array) -> None:
     for index, (body, axis) in enumerate(creature.axes):
         arm, parent = creature.bodies[body], creature.bodies[creature.parents[body]]
         if arm.role == "arm" and parent.role != "arm" and arm.joint and arm.joint.kind == "driven":
-            hang = _hang(creature, body)
+            hanging = hang(creature, body)
             legs[index] = np.argmin(homes[:, 1] * np.sign(arm.pivot[1]))
-            angles[index, 0] = ARM_SWING * np.cross(unit(axis.direction), hang)[0] * max(-hang[2], 0)
+            angles[index, 0] = ARM_SWING * np.cross(unit(axis.direction), hanging)[0] * max(-hanging[2], 0)
         elif (
             arm.role == parent.role == "arm" and creature.bodies[creature.parents[creature.parents[body]]].role != "arm"
         ):
-            hang = unit(np.subtract(arm.centre, arm.pivot))
-            angles[index, 5] = RUNNING_ELBOW * np.cross(unit(axis.direction), hang)[0] * max(-hang[2], 0)
+            hanging = unit(np.subtract(arm.centre, arm.pivot))
+            angles[index, 5] = RUNNING_ELBOW * np.cross(unit(axis.direction), hanging)[0] * max(-hanging[2], 0)
 
 
 class _FootSolver:

@@ -1,7 +1,12 @@
 """What a task is: a table of named costs, with the orders, senses and endings that go with it."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
+
+Purpose = Literal["train", "test", "perform"]
+Control = Literal["reflex", "excitation", "torque", "speed", "feet"]
+CONTROLS: tuple[Control, ...] = get_args(Control)
+USUAL_CLOSENESS = 0.75
 
 
 @dataclass(frozen=True)
@@ -12,6 +17,7 @@ class Style:
     smoothness: float = 1.0  # above 1 it is softer and steadier; below, snappier
     stride: float = 1.0  # longer and slower steps, or shorter and quicker ones
     crouch: float = 0.0  # 0 upright, 1 sneaking
+    closeness: float = USUAL_CLOSENESS  # to a clip: 0 is at its ease, 1 as close as it can
 
 
 @dataclass(frozen=True)
@@ -19,7 +25,7 @@ class Task:
     """Speeds are in the solver's units, where any creature walks at about 0.4; times are in actions."""
 
     name: str
-    orders: Literal["still", "shift", "place", "travel"]
+    orders: Literal["still", "shift", "place", "travel", "clip", "leap", "flip", "rise"]
     costs: dict[str, float]
     senses: tuple[str, ...]
     samples: int  # what it usually takes to learn; exploration fades over this many
@@ -39,7 +45,23 @@ class Task:
     terrain: bool = False
     self_collision: bool = True
     style: Style = Style()
+    control: Control = "reflex"
+    foresight: float = 1.0  # scales how far ahead a learner looks for reward
+    slopes: tuple[float, float] = (0.0, 0.0)  # the least and most gradient of ground that tilts any way
+    wall: float = 0.0  # degrees, of the surface that it climbs
+    clip: str = ""  # the name of one of the creature's; may be empty if there is only one
+    heights: tuple[float, float] = (0.25, 0.55)  # of jumps: the rise of the centre of mass, in leg lengths
+    distances: tuple[float, float] = (0.0, 0.9)
 
     @property
     def needs_legs(self) -> bool:
-        return self.orders != "still"
+        return self.orders not in ("still", "clip")
+
+    @property
+    def follows(self) -> bool:
+        """It has a reference to follow."""
+        return self.orders in ("clip", "leap", "flip")
+
+    @property
+    def usual_height(self) -> float:
+        return 0.25 * self.heights[0] + 0.75 * self.heights[1]

@@ -25,8 +25,17 @@ _RANGES = {
     "shove": (0, 2),
     "crouched_start": (0, 1),
     "variation": (0, 3),
+    "foresight": (0.25, 8),
+    "wall": (0, 85),
 }
-_STYLE_RANGES = {"energy": (0.25, 4), "smoothness": (0.25, 4), "stride": (0.5, 1.5), "crouch": (0, 1)}
+_SPANS = {"slopes": (0, 1), "heights": (0.05, 3), "distances": (0, 5)}
+_STYLE_RANGES = {
+    "energy": (0.25, 4),
+    "smoothness": (0.25, 4),
+    "stride": (0.5, 1.5),
+    "crouch": (0, 1),
+    "closeness": (0, 1),
+}
 _AS_TYPED = ("name", "clip")  # the user's own names; every other word is one of Thew's, in any letter case
 
 
@@ -61,6 +70,13 @@ def checked(task: Task) -> Task:
                 raise ThewError(f'the {what} "{name}" is listed {count} times')
     numbers = [(name, getattr(task, name), bounds) for name, bounds in _RANGES.items()]
     numbers += [(name, getattr(task.style, name), bounds) for name, bounds in _STYLE_RANGES.items()]
+    for name, (least, most) in _SPANS.items():
+        first, last = getattr(task, name)
+        numbers += [(f"the first of {name}", first, (least, most)), (f"the second of {name}", last, (first, most))]
+    if task.terrain + (task.wall > 0) + (task.slopes[1] > 0) > 1:
+        raise ThewError("a task can have only one of terrain, slopes and a wall")
+    if (task.terrain or task.wall) and (task.follows or task.orders == "rise"):
+        raise ThewError(f"{task.name} cannot be learned on terrain or a wall")
     numbers += [(f"the weight of {name}", weight, (0, 1000)) for name, weight in task.costs.items()]
     for name, value, (least, most) in numbers:
         if not least <= value <= most:

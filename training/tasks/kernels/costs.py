@@ -4,9 +4,8 @@ Each cost is zero at best. To add one, write its function and name it in COSTS.
 """
 
 from ....solver.kernels.algebra import (
-    Quat,
-    circle,
     clamp,
+    conjugate,
     exp,
     larger,
     length,
@@ -17,19 +16,13 @@ from ....solver.kernels.algebra import (
     vector,
     where,
 )
-from ....solver.kernels.bridge import wide
 from ....solver.kernels.compiling import stage, switch
-from ....solver.kernels.lanes import Lanes, Real
-from .bearing import level, squared
+from ....solver.kernels.lanes import Lanes
+from .bearing import foot_place, gentle, in_frame, level, squared
 from .layout import Arena
+from .move_costs import MOVE_COSTS
 
 SCUFF_HEIGHT = 0.025
-
-
-@wide
-def gentle(squared_error: Lanes, scale: Real) -> Lanes:
-    """Quadratic within `scale`, then linear: small errors still count, and large ones leave some reward."""
-    return sqrt(squared_error + scale * scale) - scale
 
 
 @stage
@@ -51,8 +44,7 @@ def heading(arena: Arena, legs: int) -> Lanes:
 def tilt(arena: Arena, legs: int) -> Lanes:
     """The trunk leaning away from how it stands."""
     total, lean = splat(0.0), arena.rules.lean * arena.guide.running
-    sine, cosine = circle(arena.guide.heading * 0.5)
-    unturn = Quat(cosine, vector(0.0, 0.0, -sine))
+    unturn = conjugate(arena.guide.frame)
     for index in range(len(arena.roles)):
         rotation = unturn * arena.link_states[arena.body_shapes[index].link].rotation
         total += (square(rotation.v.x) + square(rotation.v.y - rotation.w * lean * 0.5)) * arena.roles[index].trunk
@@ -76,7 +68,7 @@ def footfalls(arena: Arena, legs: int) -> Lanes:
     total, duty = splat(0.0), arena.guide.duty
     for index in range(legs):
         foot = arena.feet[index]
-        down = smaller(foot.force.z * (legs * 6.0), 1.0)
+        down = smaller(foot.load * (legs * 6.0), 1.0)
         settled = clamp(smaller(foot.phase, duty - foot.phase) * 15.0, 0.0, 1.0)
         stands = where(foot.swing > 1e-3, 0.0, 1.0 + (settled - 1.0) * arena.guide.stepping)
         total += smaller(foot.swing * 2.0, 1.0) * down + stands * (1.0 - down) * smaller(0.5 + foot.height * 25.0, 1.5)
@@ -165,7 +157,7 @@ def impact(arena: Arena, legs: int) -> Lanes:
     total = splat(0.0)
     for index in range(legs):
         foot = arena.feet[index]
-        total += square(larger((foot.force.z - foot.last_load) * (legs * arena.guide.duty) - 0.7, 0.0))
+        total += square(larger((foot.load - foot.last_load) * (legs * arena.guide.duty) - 0.7, 0.0))
     return gentle(total * (1 / max(legs, 1)), 0.5)
 
 
@@ -173,16 +165,17 @@ def impact(arena: Arena, legs: int) -> Lanes:
 def head(arena: Arena, legs: int) -> Lanes:
     """The head turning about, or bobbing."""
     motion = arena.link_states[arena.rules.head].motion
-    return gentle(squared(motion.angular) + squared(motion.linear - level(arena.whole.velocity)) * 4.0, 0.3)
+    bobbing = in_frame(motion.linear, arena.guide.frame) - level(arena.bearing.velocity)
+    return gentle(squared(motion.angular) + squared(bobbing) * 4.0, 0.3)
 
 
 @stage
 def bump(arena: Arena, legs: int) -> Lanes:
     """Limbs knocking together, or anything but a foot or a tail on the ground."""
-    total = splat(0.0)
+    total, dragging = splat(0.0), 2.0 * (1.0 - arena.cue.lying)
     for index in range(len(arena.bodies)):
         body = arena.bodies[index]
-        total += length(body.self_force) * 0.5 + length(body.ground_force) * arena.roles[index].drags * 2.0
+        total += length(body.self_force) * 0.5 + length(body.ground_force) * arena.roles[index].drags * dragging
     return smaller(total, 1.0)
 
 
@@ -196,8 +189,7 @@ def foot_targets(arena: Arena, legs: int) -> Lanes:
     """Feet away from where they were put, or from the way to their targets."""
     total = splat(0.0)
     for index in range(legs):
-        foot = arena.feet[index]
-        total += squared(level(arena.bearing.place + foot.position - arena.legs[index].home) - foot.guide)
+        total += squared(foot_place(arena, index) - arena.feet[index].guide)
     return gentle(total, 0.03)
 
 
@@ -220,6 +212,7 @@ COSTS = (
     bump,
     weight_target,
     foot_targets,
+    *MOVE_COSTS,
 )
 POLISHING = (slip, scuff, effort, twitch, fidget, limits, impact, head)  # these can wait until it stays up
 cost = switch(COSTS)

@@ -1,10 +1,14 @@
 """The rules that end an episode. The first that holds is recorded as the reason."""
 
-from ....solver.kernels.algebra import splat
+from ....solver.kernels.algebra import dot, splat, square
 from ....solver.kernels.compiling import stage, switch
 from ....solver.kernels.lanes import Mask
 from ....solver.stepper import MOST_AGITATION
+from .chance import uniform
+from .cues import turn_from_cue
 from .layout import Arena
+
+LONGEST_DOWN = 16.0  # time units: five seconds for a person
 
 
 @stage
@@ -31,8 +35,8 @@ def grounded(arena: Arena, legs: int) -> Mask:
     """The trunk, head and arms bear over 30% of the weight."""
     load = splat(0.0)
     for index in range(len(arena.bodies)):
-        load += arena.bodies[index].ground_force.z * arena.roles[index].vital
-    return load > 0.3
+        load += dot(arena.bodies[index].ground_force, arena.guide.up) * arena.roles[index].vital
+    return load * (1.0 - arena.cue.lying) > 0.3
 
 
 @stage
@@ -42,10 +46,25 @@ def strayed(arena: Arena, legs: int) -> Mask:
 
 
 @stage
+def lost(arena: Arena, legs: int) -> Mask:
+    """It has turned 80 degrees from the motion that it follows, or is a third of its height below it."""
+    below = arena.cue.height - arena.bearing.height
+    return (square(turn_from_cue(arena).w) < 0.587) | (below > arena.rules.stance_centre.z * (1 / 3))
+
+
+@stage
+def floored(arena: Arena, legs: int) -> Mask:
+    """It has not got up in time."""
+    return arena.episode.down_time > LONGEST_DOWN
+
+
+@stage
 def time(arena: Arena, legs: int) -> Mask:
-    """It lasted the whole episode. This is no failure."""
-    return arena.episode.age > arena.rules.episode_steps - 0.5
+    """It lasted the whole episode, or has rested a while after its move. This is no failure."""
+    resting = arena.cue.over > 0.0
+    rested = resting & (uniform(arena, resting) < arena.rules.resting_end)
+    return rested | (arena.episode.age > arena.rules.episode_steps - 0.5)
 
 
-ENDINGS = (unstable, tipped, sank, grounded, strayed, time)
+ENDINGS = (unstable, tipped, sank, grounded, strayed, lost, floored, time)
 ends = switch(ENDINGS)

@@ -1,6 +1,6 @@
 """The tables that a task adds to the solver's. Headings and phases are in turns."""
 
-from ....solver.kernels.algebra import Vec3
+from ....solver.kernels.algebra import Quat, Vec3
 from ....solver.kernels.lanes import Lanes
 from ....solver.kernels.layout import Batch
 from ....solver.kernels.tables import Constant, Record, Table, opener
@@ -8,14 +8,22 @@ from ....solver.units import DT
 
 SUBSTEPS = 8  # for each action
 STEP = SUBSTEPS * DT
-STILL, SHIFT, PLACE, TRAVEL = range(4)  # kinds of order
+STILL, SHIFT, PLACE, TRAVEL, FOLLOW, RISE = range(6)  # kinds of order
+REFLEX, EXCITATION, TORQUE, SPEED, FEET = range(5)  # kinds of control
 
 
 class Rules(Constant):
     orders: int
+    control: int
     directed: int  # it is performing, so nothing is reset
     head: int  # the link
     levels: int  # of terrain; zero on flat ground
+    graded: int  # the ground gets harder as it succeeds
+    script_width: int  # numbers in a frame
+    wall: Lanes  # its angle; zero for none
+    least_slope: Lanes  # gradients of a plane that tilts any way
+    most_slope: Lanes
+    resting_end: Lanes  # the chance, in each step after its move is over, that the episode ends
     episode_steps: Lanes
     order_steps: Lanes  # between new orders, on average
     pace: Lanes  # scales the gaits' speeds
@@ -55,6 +63,7 @@ class LegModel(Constant):
     first_sole: int
     sole_end: int
     home: Vec3  # the middle of its sole in the stance, from the centre of mass
+    place_action: int  # the first of three, when the policy places the feet
 
 
 class Sole(Constant):
@@ -65,6 +74,7 @@ class Sole(Constant):
 
 class BodyRole(Constant):
     leg: int  # whose foot it is, or -1
+    grip_action: int  # or -1
     drags: Lanes  # 1 if it should stay off the ground
     vital: Lanes  # 1 if resting on it is a fall
     trunk: Lanes  # its share of the trunk's mass
@@ -74,7 +84,8 @@ class AxisPattern(Constant):
     """The joint's angle in the stepping pattern, from where its leg's foot should be."""
 
     leg: int
-    action: int  # or -1: the reflex alone holds it
+    acted: int  # the policy has a say in it; else the reflex alone holds it
+    action: int  # or -1, if it has none of its own
     ahead: Lanes
     arc: Lanes  # for `ahead` squared
     aside: Lanes
@@ -83,6 +94,19 @@ class AxisPattern(Constant):
     running: Lanes
     reach: Lanes  # radians for each unit of action
     poise: Lanes  # how much straying from the pattern costs
+    strength: Lanes  # of a motor that stands in for its muscles
+    stance_torque: Lanes
+
+
+class MuscleDrive(Constant):
+    """One for each action, when the policy excites muscles itself."""
+
+    muscle: int
+    rest: Lanes
+
+
+class Number(Constant):
+    number: float
 
 
 class Chosen(Constant):
@@ -107,6 +131,7 @@ class Episode(Record):
     targets: Lanes  # set so far, and reached
     hits: Lanes
     crouch: Lanes  # what is left of a crouched start
+    down_time: Lanes  # since it last stood, when it is getting up
 
 
 class Order(Record):
@@ -127,7 +152,8 @@ class Guide(Record):
     sideways: Lanes
     heading: Lanes
     turning: Lanes
-    forward: Vec3
+    frame: Quat  # its axes, in the world
+    up: Vec3  # away from a wall; else straight up
     stepping: Lanes  # 0 when standing, 1 when walking
     running: Lanes  # 0 when standing, 1 when running
     clock: Lanes
@@ -146,6 +172,8 @@ class Bearing(Record):
     mean_velocity: Vec3  # less the guide's, over about half a stride
     facing: Vec3
     upright: Lanes
+    risen: Lanes  # 0 when it is down, 1 when it stands
+    drift: Vec3  # from the path that it follows; forgotten while it is on the ground
     place: Vec3  # of the centre of mass, from where it stood; meaningful near the origin
 
 
@@ -161,7 +189,29 @@ class Foot(Record):
     height: Lanes
     glide: Lanes  # squared ground speed of its slowest point
     force: Vec3
+    load: Lanes  # what it bears, pushing or holding on
     last_load: Lanes
+
+
+class Cue(Record):
+    """The frame of the script that it should be at. `cues.CUE_COLUMNS` lays these out there."""
+
+    frame: Lanes
+    next: Lanes
+    over: Lanes  # 1 once the move is done
+    lying: Lanes  # 1 where more than the feet should touch the ground
+    airborne: Lanes
+    height: Lanes  # of the centre of mass
+    phase: Lanes
+    goal_height: Lanes  # of a jump
+    goal_distance: Lanes
+    orientation: Quat  # of the root
+    velocity: Vec3  # of the centre of mass
+    momentum: Vec3  # angular, about it
+
+
+class Point(Record):
+    position: Vec3
 
 
 class Action(Record):
@@ -182,6 +232,9 @@ class Arena(Batch):
     soles: Table[Sole]
     roles: Table[BodyRole]
     patterns: Table[AxisPattern]
+    drives: Table[MuscleDrive]
+    script: Table[Number]
+    starts: Table[Number]  # frames of the script, one of which each episode begins at
     chosen_senses: Table[Chosen]
     chosen_costs: Table[Chosen]
     chosen_endings: Table[Chosen]
@@ -190,6 +243,9 @@ class Arena(Batch):
     order: Order
     guide: Guide
     bearing: Bearing
+    cue: Cue
+    cue_angles: Table[Value]
+    cue_centres: Table[Point]  # of the links, from the root's pivot
     feet: Table[Foot]
     actions: Table[Action]
     pattern_angles: Table[Value]

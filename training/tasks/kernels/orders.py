@@ -3,6 +3,7 @@
 import math
 
 from ....solver.kernels.algebra import (
+    Quat,
     Vec3,
     circle,
     clamp,
@@ -21,14 +22,15 @@ from ....solver.kernels.algebra import (
 from ....solver.kernels.bridge import wide
 from ....solver.kernels.compiling import stage
 from ....solver.kernels.lanes import Lanes, Mask, Real
-from .bearing import level, squared
+from .bearing import foot_place, level, squared
 from .chance import either_way, uniform
-from .layout import PLACE, SHIFT, STEP, TRAVEL, Arena
+from .layout import PLACE, RISE, SHIFT, STEP, TRAVEL, Arena
 
 ACCELERATION = 0.18
 WALKING_DUTY = 0.62
 FASTEST_TURN = 0.04  # turns in a unit of time, at a walk
 SLOWEST_STRIDE_SPEED = 0.33  # below it strides shorten but come no slower
+LYING_CROUCH = 2.5  # lifts
 GAIT_CHANGE = 0.75  # the rate at which one gait gives way to the next
 PATTERN_LEAD = 0.12  # time by which the pattern runs ahead of the clock, as limbs lag their targets
 FARTHEST_SHIFT = 0.3
@@ -55,6 +57,13 @@ def is_index(value: Lanes, index: Real) -> Mask:
 @wide
 def arch(progress: Lanes) -> Lanes:
     return circle(progress * 0.5)[0]
+
+
+@wide
+def tipping(up: Vec3) -> Quat:
+    """The least turn that takes the world's z to `up`."""
+    scale = sqrt(2.0 + 2.0 * up.z)
+    return Quat(scale * 0.5, vector(-up.y, up.x, 0.0) * (1.0 / scale))
 
 
 @stage
@@ -129,7 +138,7 @@ def target_miss(arena: Arena) -> Lanes:
     miss = splat(0.0)
     for index in range(len(arena.feet)):
         foot = arena.feet[index]
-        off = level(arena.bearing.place + foot.position - arena.legs[index].home) - foot.goal
+        off = foot_place(arena, index) - foot.goal
         miss = where(is_index(arena.order.leg, index), sqrt(squared(off) + square(foot.height)), miss)
     return miss
 
@@ -149,6 +158,15 @@ def advance_guide(arena: Arena) -> None:
     change_gait(arena, splat(GAIT_CHANGE * STEP))
     guide.clock = fraction(guide.clock + where(guide.stepping > 0.0, guide.cadence * STEP, 0.0))
     arena.episode.crouch = larger(arena.episode.crouch - 0.5 * STEP, 0.0)
+
+
+@stage
+def draw_legs_in(arena: Arena) -> None:
+    """While it is down the pattern is a deep crouch, which brings the feet towards where they must go."""
+    if arena.rules.orders == RISE:
+        arena.episode.crouch = (1.0 - arena.bearing.risen) * LYING_CROUCH
+        arena.cue.over = where(arena.bearing.risen > 0.99, 1.0, 0.0)
+        pose_pattern(arena)
 
 
 @stage
@@ -186,8 +204,8 @@ def change_gait(arena: Arena, share: Lanes) -> None:
 def guide_feet(arena: Arena) -> None:
     """Where each foot should be now, and the stepping pattern that would roughly put it there."""
     guide, rules = arena.guide, arena.rules
-    sine, cosine = circle(guide.heading)
-    guide.forward = vector(cosine, sine, 0.0)
+    sine, cosine = circle(guide.heading * 0.5)
+    guide.frame = tipping(guide.up) * Quat(cosine, vector(0.0, 0.0, sine))
     guide.running = clamp((WALKING_DUTY - guide.duty) * 3.5 + 0.1, 0.0, 1.0) * guide.stepping
     mean_guide = zero_vector()
     if rules.orders == PLACE:

@@ -1,37 +1,42 @@
 """Starting a new episode in some lanes of a group, and the shoves that come during one."""
 
 from ....solver.kernels.algebra import (
-    Quat,
     circle,
     clamp,
     floor,
+    length,
     smaller,
     splat,
     vector,
     where,
     zero_vector,
 )
+from ....solver.kernels.bridge import any_lane
 from ....solver.kernels.compiling import stage
 from ....solver.kernels.kinematics import place_links
 from ....solver.kernels.lanes import Mask
 from ....solver.kernels.spatial import Spatial
-from ....solver.kernels.surfaces import FAR, height_above_ground
+from ....solver.kernels.surfaces import FAR
 from ....solver.units import DEFAULT_FRICTION
-from .bearing import take_bearing
+from .bearing import clearance, take_bearing
 from .chance import either_way, uniform
-from .layout import STEP, TRAVEL, Arena
-from .orders import change_gait, give_orders, guide_feet, pose_pattern
+from .cues import choose_start, follow_script, take_scripted_state
+from .layout import FOLLOW, STEP, TRAVEL, Arena
+from .orders import change_gait, draw_legs_in, give_orders, guide_feet, pose_pattern
 
 START_CROUCH = 1.4  # lifts
 SHOVE_STEPS = 3
 STEPS_BETWEEN_SHOVES = 100.0
 TERRAIN_SPREAD = 16.0
+GENTLEST_WALL = 0.3  # of its full angle
+FIRST_HOLD = 0.003  # how far it starts pressed into a wall, so that every foot can take hold
 
 
 @stage
 def restart(arena: Arena, fresh: Mask) -> None:
     _forget(arena, fresh)
     _vary_world(arena, fresh)
+    _tilt_ground(arena, fresh)
     rules, order, guide, episode = arena.rules, arena.order, arena.guide, arena.episode
     give_orders(arena, fresh)
     episode.crouch = where(fresh & (uniform(arena, fresh) < rules.crouched_start), START_CROUCH, episode.crouch)
@@ -46,8 +51,16 @@ def restart(arena: Arena, fresh: Mask) -> None:
     change_gait(arena, where(fresh, 1.0, 0.0))
     guide_feet(arena)
     pose_pattern(arena)
-    _stand_up(arena, fresh)
+    if len(arena.starts):
+        choose_start(arena, fresh)
+        if rules.orders == FOLLOW:
+            follow_script(arena)
+        take_scripted_state(arena, fresh)
+    else:
+        _take_stance(arena, fresh)
+    _set_down(arena, fresh)
     take_bearing(arena)
+    draw_legs_in(arena)
 
 
 @stage
@@ -60,6 +73,8 @@ def _forget(arena: Arena, fresh: Mask) -> None:
     guide.turning, guide.stepping = where(fresh, 0.0, guide.turning), where(fresh, 0.0, guide.stepping)
     guide.weight = where(fresh, nothing, guide.weight)
     arena.bearing.mean_velocity = where(fresh, nothing, arena.bearing.mean_velocity)
+    arena.bearing.drift = where(fresh, nothing, arena.bearing.drift)
+    episode.down_time = where(fresh, 0.0, episode.down_time)
     arena.whole.agitation = where(fresh, 0.0, arena.whole.agitation)
     for index in range(len(arena.feet)):
         arena.feet[index].goal = where(fresh, nothing, arena.feet[index].goal)
@@ -94,25 +109,53 @@ def _vary_world(arena: Arena, fresh: Mask) -> None:
 
 
 @stage
-def _stand_up(arena: Arena, fresh: Mask) -> None:
-    """In the pattern's pose, give or take, with its lowest point on the ground."""
+def _tilt_ground(arena: Arena, fresh: Mask) -> None:
+    """It stands upright on a slope, but at right angles to a wall."""
+    whole, rules, up = arena.whole, arena.rules, vector(0.0, 0.0, 1.0)
+    if any_lane(rules.wall > 0.0):
+        angle = rules.wall
+        if rules.graded:
+            earned = smaller(arena.episode.level / rules.graded, 1.0)
+            # It goes on meeting gentler slopes, so that it can climb whatever the shot has.
+            share = where(uniform(arena, fresh) < 0.15, uniform(arena, fresh), 1.0) * earned
+            angle *= GENTLEST_WALL + (1.03 - GENTLEST_WALL) * share
+        sine, cosine = circle(angle)
+        up = vector(-sine, 0.0, cosine)
+        whole.ground_normal = where(fresh, up, whole.ground_normal)
+    elif any_lane(rules.most_slope > 0.0):
+        gradient = rules.least_slope + (rules.most_slope - rules.least_slope) * uniform(arena, fresh)
+        sine, cosine = circle(uniform(arena, fresh))
+        normal = vector(cosine * gradient, sine * gradient, 1.0)
+        whole.ground_normal = where(fresh, normal * (1.0 / length(normal)), whole.ground_normal)
+    arena.guide.up = where(fresh, up, arena.guide.up)
+
+
+@stage
+def _take_stance(arena: Arena, fresh: Mask) -> None:
+    """In the pattern's pose, give or take."""
     whole, rules, root = arena.whole, arena.rules, arena.link_states[0]
+    give = where(rules.wall > 0.0, 0.0, rules.variation * 0.02)
     for index in range(len(arena.axes)):
         joint, axis = arena.axes[index], arena.joint_axes[index]
-        angle = arena.pattern_angles[index].value + either_way(arena, fresh) * rules.variation * 0.02
+        angle = arena.pattern_angles[index].value + either_way(arena, fresh) * give
         joint.angle = where(fresh, clamp(angle, axis.lower, axis.upper), joint.angle)
         joint.speed = where(fresh, 0.0, joint.speed)
-    start = rules.stance_root
+    start = arena.guide.frame @ rules.stance_root
     if rules.levels:
         # Courses have a level patch at each corner of this grid.
         corner = vector(floor(uniform(arena, fresh) * 2.0), floor(uniform(arena, fresh) * 2.0), 0.0)
         start += corner * TERRAIN_SPREAD
-    whole.centre, whole.centre_error = (
-        where(fresh, start, whole.centre),
-        where(fresh, zero_vector(), whole.centre_error),
-    )
-    whole.orientation = where(fresh, Quat(splat(1.0), zero_vector()), whole.orientation)
-    root.motion = where(fresh, Spatial(zero_vector(), vector(arena.guide.speed, 0.0, 0.0)), root.motion)
+    whole.centre = where(fresh, start, whole.centre)
+    whole.orientation = where(fresh, arena.guide.frame, whole.orientation)
+    velocity = arena.guide.frame @ vector(arena.guide.speed, 0.0, 0.0)
+    root.motion = where(fresh, Spatial(zero_vector(), velocity), root.motion)
+
+
+@stage
+def _set_down(arena: Arena, fresh: Mask) -> None:
+    """With its lowest point on the ground; or, if it starts in the air, not under it."""
+    whole = arena.whole
+    whole.centre_error = where(fresh, zero_vector(), whole.centre_error)
     whole.from_root = where(fresh, 1.0, 0.0)
     place_links(arena)
     lowest = splat(FAR)
@@ -120,10 +163,11 @@ def _stand_up(arena: Arena, fresh: Mask) -> None:
         link, state = arena.links[index], arena.link_states[index]
         for each in range(link.first_sphere, link.inner_sphere):
             sphere = arena.spheres[each]
-            lowest = smaller(
-                lowest, height_above_ground(arena, state.position + state.rotation @ sphere.centre) - sphere.radius
-            )
-    whole.centre -= vector(0.0, 0.0, where(fresh & (lowest < FAR), lowest, 0.0))
+            lowest = smaller(lowest, clearance(arena, state.position + state.rotation @ sphere.centre) - sphere.radius)
+    drop = where(arena.cue.airborne > 0.0, smaller(lowest, 0.0), lowest) + where(
+        arena.rules.wall > 0.0, FIRST_HOLD, 0.0
+    )
+    whole.centre -= arena.guide.up * where(fresh & (lowest < FAR), drop, 0.0)
 
 
 @stage

@@ -7,7 +7,6 @@ from ....solver.kernels.algebra import (
     Vec3,
     circle,
     clamp,
-    conjugate,
     length,
     smaller,
     splat,
@@ -18,9 +17,11 @@ from ....solver.kernels.algebra import (
 from ....solver.kernels.compiling import inlined, stage, switch
 from ....solver.kernels.lanes import Lanes
 from ....solver.kernels.surfaces import height_above_ground
-from .bearing import in_frame, in_world, level
+from .bearing import foot_place, in_frame
+from .cues import turn_from_cue
 from .layout import PLACE, Arena
 
+BEATS = (1, 2, 3, 4, 6)  # in a cycle
 GROUND_AHEAD = (-0.15, 0.15, 0.35, 0.6, 0.9)  # from each foot's home
 
 
@@ -42,22 +43,22 @@ def _put_vector(arena: Arena, row: int, value: Vec3) -> int:
 
 @stage
 def tilt(arena: Arena, row: int) -> int:
-    row = _put_vector(arena, row, conjugate(arena.whole.orientation) @ vector(0.0, 0.0, 1.0))
+    row = _put_vector(arena, row, in_frame(arena.guide.up, arena.whole.orientation))
     return _put(arena, _put(arena, row, arena.bearing.facing.y), arena.bearing.height)
 
 
 @stage
 def velocities(arena: Arena, row: int) -> int:
     row = _put_vector(arena, row, arena.bearing.velocity)
-    row = _put_vector(arena, row, in_frame(arena.link_states[0].motion.angular, arena.guide.forward))
-    row = _put_vector(arena, row, in_frame(arena.whole.angular_momentum, arena.guide.forward))
+    row = _put_vector(arena, row, in_frame(arena.link_states[0].motion.angular, arena.guide.frame))
+    row = _put_vector(arena, row, in_frame(arena.whole.angular_momentum, arena.guide.frame))
     return _put_level(arena, row, arena.bearing.mean_velocity)
 
 
 @stage
 def joint_angles(arena: Arena, row: int) -> int:
     for index in range(len(arena.axes)):
-        if arena.patterns[index].action >= 0:
+        if arena.patterns[index].acted:
             row = _put(arena, row, arena.axes[index].angle)
     return row
 
@@ -65,7 +66,7 @@ def joint_angles(arena: Arena, row: int) -> int:
 @stage
 def joint_rates(arena: Arena, row: int) -> int:
     for index in range(len(arena.axes)):
-        if arena.patterns[index].action >= 0:
+        if arena.patterns[index].acted:
             row = _put(arena, row, arena.axes[index].speed)
     return row
 
@@ -88,7 +89,7 @@ def feet(arena: Arena, row: int) -> int:
 @stage
 def contacts(arena: Arena, row: int) -> int:
     for index in range(len(arena.feet)):
-        load = arena.feet[index].force.z * len(arena.feet)
+        load = arena.feet[index].load * len(arena.feet)
         row = _put(arena, row, load / (load + 1.0))
     return row
 
@@ -103,7 +104,7 @@ def ground_forces(arena: Arena, row: int) -> int:
 @stage
 def joint_forces(arena: Arena, row: int) -> int:
     for index in range(1, len(arena.links)):
-        row = _put_vector(arena, row, in_frame(arena.link_states[index].joint_force, arena.guide.forward))
+        row = _put_vector(arena, row, in_frame(arena.link_states[index].joint_force, arena.guide.frame))
     return row
 
 
@@ -151,8 +152,7 @@ def weight_target(arena: Arena, row: int) -> int:
 @stage
 def foot_targets(arena: Arena, row: int) -> int:
     for index in range(len(arena.feet)):
-        foot = arena.feet[index]
-        place = level(arena.bearing.place + foot.position - arena.legs[index].home)
+        foot, place = arena.feet[index], foot_place(arena, index)
         now, soon = foot.guide - place, foot.goal - place
         row = _put_level(arena, _put_level(arena, row, now), soon)
     return row
@@ -164,10 +164,55 @@ def ground(arena: Arena, row: int) -> int:
     for index in range(len(arena.feet)):
         home = arena.legs[index].home
         for ahead in GROUND_AHEAD:
-            point = arena.whole.root_to_centre + in_world(vector(home.x + ahead, home.y, 0.0), arena.guide.forward)
+            point = arena.whole.root_to_centre + arena.guide.frame @ vector(home.x + ahead, home.y, 0.0)
             rise = arena.bearing.height - height_above_ground(arena, point)
             row = _put(arena, row, where(abs(rise) < 1e-4, 0.0, clamp(rise, -1.0, 1.0)))
     return row
+
+
+@stage
+def wall(arena: Arena, row: int) -> int:
+    """Which way it would fall."""
+    return _put_vector(arena, row, in_frame(arena.whole.gravity, arena.guide.frame))
+
+
+@stage
+def body_contacts(arena: Arena, row: int) -> int:
+    for index in range(len(arena.bodies)):
+        load = length(arena.bodies[index].ground_force) * 5.0
+        row = _put(arena, row, load / (load + 1.0))
+    return row
+
+
+@stage
+def reference(arena: Arena, row: int) -> int:
+    """How far the motion that it follows has got, what it asks for, and how far it is from that."""
+    cue, whole = arena.cue, arena.whole
+    for beats in BEATS:
+        sine, cosine = circle(cue.phase * beats)
+        row = _put_level(arena, row, vector(sine, cosine, 0.0))
+    turn = turn_from_cue(arena)
+    row = _put_vector(arena, row, where(turn.w < 0.0, -turn.v, turn.v))
+    row = _put_vector(arena, row, arena.bearing.drift + vector(0.0, 0.0, arena.bearing.height - cue.height))
+    row = _put_vector(arena, row, whole.velocity - cue.velocity)
+    row = _put_vector(arena, row, whole.angular_momentum - cue.momentum)
+    row = _put_vector(arena, row, vector(cue.velocity.z, cue.airborne, cue.over))
+    for index in range(len(arena.feet)):
+        row = _put(arena, row, arena.feet[index].swing)
+    return row
+
+
+@stage
+def joint_errors(arena: Arena, row: int) -> int:
+    for index in range(len(arena.axes)):
+        if arena.patterns[index].acted:
+            row = _put(arena, row, arena.axes[index].angle - arena.cue_angles[index].value)
+    return row
+
+
+@stage
+def leap(arena: Arena, row: int) -> int:
+    return _put(arena, _put(arena, row, arena.cue.goal_height), arena.cue.goal_distance)
 
 
 SENSES = (
@@ -187,5 +232,10 @@ SENSES = (
     weight_target,
     foot_targets,
     ground,
+    wall,
+    body_contacts,
+    reference,
+    joint_errors,
+    leap,
 )
 sense = switch(SENSES)

@@ -1,37 +1,30 @@
 """One step of a task, in the two halves that stand either side of the physics."""
 
-from ....solver.kernels.algebra import clamp, exp, splat, vector, where
+from ....solver.kernels.algebra import clamp, exp, larger, splat, vector, where
 from ....solver.kernels.bridge import any_lane
 from ....solver.kernels.compiling import kernel, stage
 from ....solver.kernels.lanes import Mask
 from ....solver.posing import Array
 from .bearing import level, take_bearing
+from .controls import take_actions
 from .costs import cost
+from .cues import follow_script
 from .endings import ends
-from .layout import PLACE, SHIFT, STEP, Arena, open_arena
-from .orders import ON_TARGET, advance_guide, give_orders, guide_feet, pose_pattern, target_miss
+from .layout import FOLLOW, PLACE, SHIFT, STEP, Arena, open_arena
+from .orders import ON_TARGET, advance_guide, draw_legs_in, give_orders, guide_feet, pose_pattern, target_miss
 from .restart import restart, shove
 from .senses import sense
 
-SMOOTHING = 0.6  # the share of a new action that takes effect at once
-LARGEST_ACTION = 4.0
 STRIDE_TIME = 1.5  # over which velocity errors are averaged
-PROMOTION = 0.5  # terrain levels gained by lasting an episode, or lost by failing
+DRIFT_TIME = 2.0  # in which it forgets how far it has strayed from the path that it follows
+PROMOTION = 0.5  # levels of ground gained by lasting an episode, or lost by failing
 
 
 @kernel
 def act(addresses: Array, first_group: int, group_end: int) -> None:
-    """Turn actions into the reflex's joint targets. Only muscles act on them."""
     for group in range(first_group, group_end):
         arena = open_arena(addresses, group)
-        for index in range(len(arena.axes)):
-            pattern, target = arena.patterns[index], arena.pattern_angles[index].value
-            if pattern.action >= 0:
-                action = arena.actions[pattern.action]
-                action.given = clamp(action.given, -LARGEST_ACTION, LARGEST_ACTION)
-                action.smoothed += (action.given - action.smoothed) * SMOOTHING
-                target += action.smoothed * pattern.reach
-            arena.axes[index].target = target
+        take_actions(arena)
         if any_lane(arena.rules.shove > 0.0):
             shove(arena)
 
@@ -51,20 +44,30 @@ def conclude(addresses: Array, first_group: int, group_end: int, start_over: boo
         for index in range(len(arena.actions)):
             arena.actions[index].last = arena.actions[index].given
         for index in range(len(arena.feet)):
-            arena.feet[index].last_load = arena.feet[index].force.z
+            arena.feet[index].last_load = arena.feet[index].load
         for index in range(len(arena.chosen_senses)):
             sense(arena.chosen_senses[index].index, arena, arena.chosen_senses[index].first_row)
 
 
 @stage
 def _move_on(arena: Arena) -> None:
-    arena.episode.age += 1.0
-    arena.episode.steps_to_order -= 1.0
+    episode, bearing = arena.episode, arena.bearing
+    episode.age += 1.0
+    episode.steps_to_order -= 1.0
+    if arena.rules.orders == FOLLOW:
+        arena.cue.frame = arena.cue.next
+        follow_script(arena)
+        take_bearing(arena)
+        forgotten = bearing.drift * ((1.0 - arena.cue.airborne) * (1 / DRIFT_TIME))
+        bearing.drift += (level(bearing.velocity - arena.cue.velocity) - forgotten) * STEP
+        return
     advance_guide(arena)
     guide_feet(arena)
     pose_pattern(arena)
     take_bearing(arena)
-    bearing = arena.bearing
+    draw_legs_in(arena)
+    # Standing for a moment does not wipe out the time that it has spent down.
+    episode.down_time = larger(episode.down_time + where(arena.cue.over > 0.0, -STEP, STEP), 0.0)
     error = level(bearing.velocity) - vector(arena.guide.speed, arena.guide.sideways, 0.0)
     bearing.mean_velocity += (error - bearing.mean_velocity) * (STEP / STRIDE_TIME)
 
@@ -85,9 +88,9 @@ def score(arena: Arena) -> Mask:
         arena.costs[index].value = charge
         total += charge * (1.0 + (arena.rules.polish - 1.0) * chosen.polishes)
     episode.ending, episode.reward = ending, where((ending > 0.0) & ~lasted, 0.0, exp(-total))
-    if arena.rules.levels:
+    if arena.rules.graded:
         moved = episode.level + where(lasted, PROMOTION, where(ending > 0.0, -PROMOTION, 0.0))
-        episode.level = clamp(moved, 0.0, arena.rules.levels + 1)
+        episode.level = clamp(moved, 0.0, arena.rules.graded + 1)
     return ending > 0.0
 
 

@@ -1,0 +1,61 @@
+"""What a task's script holds, for training, for a test and for a performance."""
+
+import itertools
+
+import numpy as np
+
+from ...solver.creature import Creature
+from ...solver.errors import ThewError
+from ...solver.posing import Array
+from .falls import fallen_poses, half_risen_poses
+from .leaps import leap
+from .physique import Physique
+from .reference import Reference, clip_reference
+from .script import following, starting_from
+from .stepping_pattern import PARTS
+from .task import Purpose, Task
+
+FALLS = {"train": 512, "test": 256, "perform": 8}
+HALF_RISEN = 384
+TRAINING_LEAPS = 5, 4  # heights and distances, evenly spread
+TEST_LEAPS = 12
+
+
+def usual_reference(creature: Creature, task: Task) -> Reference:
+    """What a task with a reference follows when it is given no order."""
+    if task.orders == "clip":
+        return clip_reference(creature, task)
+    return leap(creature, task.usual_height, task.distances[0], task.orders == "flip")
+
+
+def script_for(creature: Creature, task: Task, physique: Physique, purpose: Purpose, seed: int) -> tuple[Array, Array]:
+    """Its frames, and those that episodes start at. Both are empty for a task that needs none."""
+    if task.orders in ("rise", "leap", "flip") and not creature.legs:
+        raise ThewError(f"a creature with no legs cannot learn {task.name}")
+    chance = np.random.default_rng([seed, list(FALLS).index(purpose), 1])
+    if task.orders == "rise":
+        poses = [fallen_poses(creature, FALLS[purpose], chance)]
+        if purpose == "train":
+            crouch = physique.pattern_angles[:, PARTS.index("crouch")]
+            poses.append(half_risen_poses(creature, crouch, HALF_RISEN, chance))
+        return starting_from(creature, *map(np.vstack, zip(*poses, strict=True)))
+    if not task.follows:
+        return np.zeros((0, 1)), np.zeros(0)
+    if task.orders == "leap" and purpose != "perform":
+        references = [leap(creature, height, distance) for height, distance in _leaps(task, purpose, chance)]
+    else:
+        references = [usual_reference(creature, task)]
+    return following(creature, physique, references, anywhere=purpose == "train")
+
+
+def _leaps(task: Task, purpose: Purpose, chance: np.random.Generator) -> list[tuple[float, float]]:
+    spans = task.heights, task.distances
+    if purpose == "train":
+        steps = (
+            np.unique(np.linspace(*span, count)).tolist() for span, count in zip(spans, TRAINING_LEAPS, strict=True)
+        )
+        return list(itertools.product(*steps))
+    # One from each equal part of each range, so that a few cover both.
+    shares = [(chance.permutation(TEST_LEAPS) + chance.random(TEST_LEAPS)) / TEST_LEAPS for _ in spans]
+    heights, distances = (np.interp(share, (0, 1), span).tolist() for share, span in zip(shares, spans, strict=True))
+    return list(zip(heights, distances, strict=True))
