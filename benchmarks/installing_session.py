@@ -1,0 +1,70 @@
+"""Blender's side of benchmarks/installing.py: `install ZIP`, and then in a new Blender `work FILE.blend`."""
+
+import importlib
+import os
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+
+EXTENSION = "bl_ext.user_default.thew"
+
+
+def part(name: str) -> Any:
+    return importlib.import_module(f"{EXTENSION}.addon.ui.{name}")
+
+
+def until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + 3600
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.1)
+        part("pulse").beat()
+
+
+def install(extension: str) -> None:
+    bpy.ops.extensions.package_install_files(filepath=extension, repo="user_default", enable_on_install=True)
+    preferences = part("preferences")
+    bpy.context.preferences.system.use_online_access = True
+    bpy.ops.thew.install_engine()
+    until(lambda: not preferences.installation().running and not preferences.readiness().link)
+    assert preferences.readiness().trains, preferences.installation().problem
+
+
+def work(blend: str) -> None:
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.preferences.addon_enable(module=EXTENSION)
+    bpy.ops.thew.add_sample(sample="quadruped")
+    bpy.ops.wm.save_as_mainfile(filepath=blend)
+    armature, bpy.context.scene.frame_end = bpy.context.object, 24
+    armature.thew_train.use_minutes, armature.thew_train.minutes = True, 0.05
+    bpy.ops.thew.train()
+    lesson = part("train.operators").current_lesson()
+    until(lambda: not lesson.running)
+    assert not lesson.problem, lesson.problem
+
+    bpy.ops.thew.preview(filepath=str(lesson.folder / "policy.safetensors"))
+    stage = part("preview.stage").current_stage()
+    until(lambda: stage.settled or stage.reel.problem)
+    assert not stage.reel.problem, stage.reel.problem
+    take = blend.replace(".blend", ".npz")
+    bpy.ops.thew.record_take(filepath=take)
+    until(lambda: not stage.reel.recording)
+    bpy.ops.thew.bake_take(filepath=take)
+    assert tuple(armature.animation_data.action.frame_range) == (1, 24)
+    bpy.ops.wm.save_mainfile()
+
+
+if __name__ == "__main__":
+    sys.modules["thew"] = None  # the extension must not lean on the pip package
+    status = 0
+    try:
+        {"install": install, "work": work}[sys.argv[1]](sys.argv[2])
+    except Exception:
+        traceback.print_exc()
+        status = 1
+    sys.stdout.flush()
+    os._exit(status)  # bpy can hang while it shuts down
