@@ -33,6 +33,10 @@ SAMPLES = ("biped", "quadruped", "monster")
 
 # Skill, bodies, the most samples allowed, and seeds.
 SKILLS = (
+    ("getup", ("biped", "quadruped"), 30e6, 1),
+    ("climb", ("m2m_spider.glb", "monster"), 40e6, 1),
+    ("backflip", ("biped",), 60e6, 1),
+    ("jump", ("biped", "quadruped"), 20e6, 1),
     ("steer", ("quadruped", "biped"), 25e6, 1),
     ("terrain", ("quadruped",), 30e6, 1),
     ("run", ("khronos_fox.glb", "biped"), 20e6, 1),
@@ -41,6 +45,13 @@ SKILLS = (
     ("step", ("monster", "biped"), 8e6, 1),
     ("shift", ("monster", "biped"), 8e6, 1),
     ("stand", ("monster", "biped"), 6e6, 1),
+)
+# Body, action, the most samples allowed, and what its bake is judged as.
+IMITATIONS = (
+    ("khronos_fox.glb", "Walk", 20e6, "walk"),
+    ("quat_man.fbx", "Man_Walk", 20e6, "walk"),
+    ("quat_trex.fbx", "TRex_Run", 20e6, "run"),
+    (FLIP_RIG, "Backflip", 60e6, "backflip"),
 )
 MOST_SAMPLES_TO_STAND = 3e6  # for every other rig
 
@@ -54,6 +65,7 @@ class Row:
     rig: Path | None = None
     height: float | None = None
     judged: bool = True
+    clip: tuple[str, str] | None = None  # the action, and what it is judged as
 
     @property
     def name(self) -> str:
@@ -69,6 +81,9 @@ def all_rows() -> Iterator[Row]:
             yield from (
                 Row(skill, body, most, seed, *rigs.get(body, ())) for body in bodies if body in (*rigs, *SAMPLES)
             )
+    for body, action, most, kind in IMITATIONS:
+        if body in rigs:
+            yield Row("imitate", body, most, 0, *rigs[body], clip=(action, kind))
     yield from (Row("stand", name, MOST_SAMPLES_TO_STAND, 0, *rig, judged=False) for name, rig in rigs.items())
 
 
@@ -92,11 +107,12 @@ class Trial:
         row, creature = self.row, self.folder / "creature.json"
         if not row.rig:
             thew("sample", row.body, "-o", self.rig, "--overwrite")
-        thew("rig", self.rig, "-o", creature, "--overwrite", *(["--height", row.height] if row.height else []))
+        options = [*(["--height", row.height] if row.height else []), *(["--clip", row.clip[0]] if row.clip else [])]
+        thew("rig", self.rig, "-o", creature, "--overwrite", *options)
         said = thew("train", creature, "--task", row.skill, "-o", self.run, "--seed", row.seed, "--threads", 1)
         last = json.loads((self.run / "metrics.jsonl").read_text().splitlines()[-1])
         self.misses += ["samples"] * (last["samples"] > row.most_samples) + ["stuck"] * ("stuck" in said)
-        return {"samples": last["samples"], "seconds": round(last["seconds"])}
+        return {"samples": last["samples"], "seconds": round(last["cpu_seconds"])}
 
     def require(self, what: str, value: float, passes: Callable[[float], bool], form: str = ".0%") -> None:
         self.figures.append(f"{what} {value:{form}}")
@@ -109,8 +125,9 @@ class Trial:
         if not expected:
             return
         thew("bake", self.rig, take, "-o", baked, "--overwrite")
-        legs = len(load_policy(self.run).creature.legs)
-        options = "--expect", expected, "--legs", str(legs), "--picture", self.folder / f"{label}-skin.png"
+        creature = load_policy(self.run).creature
+        options = ["--expect", expected, "--legs", str(len(creature.legs)), "--height", str(creature.height)]
+        options += ["--picture", self.folder / f"{label}-skin.png"]
         done = subprocess.run(
             [sys.executable, os.environ["THEW_JUDGE"], baked, *options], capture_output=True, text=True
         )
@@ -120,6 +137,9 @@ class Trial:
 
     def examine(self) -> None:
         report, skill = json.loads((self.run / "report.json").read_text()), self.row.skill
+        if skill in ("imitate", "jump", "backflip", "getup", "climb"):
+            self.examine_move(report["figures"], report["fall_rate"])
+            return
         figures, most_falls = report["figures"], {"stand": 0.02, "walk": 0.02, "run": 0.05, "terrain": 0.101}
         self.require("falls", report["fall_rate"], lambda rate: rate < most_falls.get(skill, 2))
         if skill == "stand":
@@ -140,6 +160,29 @@ class Trial:
             self.judge("stand", "--speed", 0)
         elif self.row.judged:
             self.judge(skill if skill in ("stand", "walk", "run") else None)
+
+    def examine_move(self, figures: dict[str, float], fall_rate: float) -> None:
+        skill, judged_as = self.row.skill, self.row.clip[1] if self.row.clip else self.row.skill
+
+        def at_least(what: str, figure: str, share: float) -> None:
+            self.require(what, figures.get(figure, 0), lambda found: found >= share)
+
+        if skill == "imitate" and judged_as == "backflip":
+            at_least("lands and stands", "ends_standing", 0.8)
+        elif skill == "imitate":
+            self.require("falls", fall_rate, lambda rate: rate < 0.05)
+            self.require("bone error", figures.get("bone_error_share", 1), lambda share: share < 0.4)
+            self.require("footfalls", figures.get("footfall_error", 1), lambda error: error < 0.1, ".2f")
+        elif skill == "jump":
+            at_least("lands, within 15% of the height", "lands_at_height", 0.95)
+        elif skill == "backflip":
+            at_least("flips and stands", "flips_and_stands", 0.9)
+            at_least("inertia falls", "inertia_fall", 0.3)
+        elif skill == "getup":
+            at_least("up within 5 s", "up_in_time", 0.9)
+        else:
+            at_least("climbs three lengths", "climbs_three_lengths", 0.9)
+        self.judge(None if skill in ("getup", "climb") else judged_as)
 
 
 def measure(row: Row, folder: Path) -> dict[str, Any]:
@@ -180,7 +223,7 @@ def main() -> None:
         cells = row.name, f"{result['samples'] / 1e6:.1f}M", f"{result['seconds']} s", "; ".join(result["figures"])
         return f"| {' | '.join(cells)} | {verdict} |"
 
-    print("| Row | Samples | Time on one core | Figures | Verdict |\n|---|---|---|---|---|")
+    print("| Row | Samples | CPU time | Figures | Verdict |\n|---|---|---|---|---|")
     chosen = [row for row in all_rows() if not args.words or any(word in row.name for word in args.words)]
     with ThreadPoolExecutor(args.jobs) as pool:
         for text in pool.map(line, chosen):

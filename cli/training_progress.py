@@ -28,8 +28,12 @@ def train_with_progress(
     creature: Creature, settings: "RunSettings", folder: Path, args: argparse.Namespace
 ) -> "Summary":
     from ..training.policy import load_policy
+    from ..training.tasks.objections import objections
     from ..training.trainer import train
 
+    for finding in objections(creature, settings.task):
+        if finding.severity == "warning":
+            print(f"warning: {finding.message}", file=sys.stderr)
     start_from, display, interrupt = (
         args.start_from and load_policy(args.start_from),
         _Display(settings.task.name),

@@ -12,6 +12,7 @@ from .tasks.reference import clip_name
 from .tasks.task import Purpose
 
 DEFAULT_SECONDS = 10.0
+REST_SECONDS = 1.5  # that a take goes on after a one-off move
 LONGEST_SECONDS = 600.0
 
 
@@ -28,15 +29,18 @@ def environment_for(policy: Policy, count: int, purpose: Purpose, seed: int = 0,
     return environment
 
 
-def play(policy: Policy, seconds: float = DEFAULT_SECONDS, seed: int = 0, order: Order | None = None) -> Performance:
+def play(policy: Policy, seconds: float | None = None, seed: int = 0, order: Order | None = None) -> Performance:
     """Unaided, from the stance or wherever its task starts. Seed 0 starts there exactly; others give other takes."""
-    if not 0 < seconds <= LONGEST_SECONDS:
+    if seconds is not None and not 0 < seconds <= LONGEST_SECONDS:
         raise ThewError(f"a take lasts more than 0 and at most {LONGEST_SECONDS:g} seconds, not {seconds:g}")
     environment = environment_for(policy, 1, "perform", seed)
     environment.reset()
     if order:
         environment.direct(order)
     senses = environment.senses()
+    if seconds is None:
+        move = environment.move_steps
+        seconds = DEFAULT_SECONDS if move is None else move * environment.seconds_per_step + REST_SECONDS
     recorder = environment.recorder = Recorder(environment.stepper)
     actor, fall = policy.actor(), None
     for step in range(1, math.ceil(seconds / environment.seconds_per_step) + 1):

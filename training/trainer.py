@@ -26,7 +26,9 @@ from .playback import play
 from .policy import Policy, load_policy, save_policy
 from .runs import Run, RunSettings
 from .tasks.environment import Environment
+from .tasks.objections import objections
 from .tasks.physique import Physique
+from .tasks.task_file import checked
 from .transfer import matched, sized_for
 from .verdict import verdict
 
@@ -83,8 +85,10 @@ def train(
     creature, run = validated(creature), Run(folder)
     settings = sized_for(start_from, settings) if start_from else settings
     settings.check()
-    errors = [each.message for each in check_creature(creature, settings.task.needs_legs) if each.severity == "error"]
-    if errors:
+    findings = check_creature(creature, settings.task.needs_legs)
+    if all(each.severity != "error" for each in findings):
+        findings = objections(creature, checked(settings.task))
+    if errors := [each.message for each in findings if each.severity == "error"]:
         raise ThewError(f"this creature cannot learn {settings.task.name}: {' '.join(errors)}")
     _require_usable(run, creature, settings, resume)
     training = Training(run, creature, settings, threads or _usable_cores(), device)

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=output_file, required=True, metavar="out.blend", help="the .blend, .glb or .fbx to write"
     )
     add("--height", type=float, metavar="METRES", help="its real height (default: as in the file)")
-    add("--seconds", type=number(0.1, most=600), default=10.0, metavar="S", help="of animation (default 10)")
+    add("--seconds", type=number(0.1, most=600), metavar="S", help="default 10, or the whole of a one-off move")
     add("--fps", type=number(1, most=1000), help="set the written file's frame rate (default: the scene's own)")
     add("--armature", metavar="NAME", help="which one (default: the one that moves the most skin)")
     add_training_arguments(parser)

@@ -12,7 +12,7 @@ from ..training_options import number, seed_number
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("policy", type=Path, metavar="RUN", help="a run folder or a policy file")
     parser.add_argument("-o", "--output", type=output_file, required=True, metavar="take.npz")
-    parser.add_argument("--seconds", type=number(0.01), metavar="S", help="default 10")
+    parser.add_argument("--seconds", type=number(0.01), metavar="S", help="default 10, or the whole of a one-off move")
     parser.add_argument("--seed", type=seed_number, metavar="S", help="another seed gives another take")
     orders = parser.add_argument_group("orders, for a policy that learned to steer")
     orders.add_argument("--speed", type=number(-1000, most=1000), metavar="M/S", help="0 stands still")
@@ -20,6 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     orders.add_argument(
         "--heading", type=number(-360, most=360), metavar="DEGREES", help="turn to the left by this much"
     )
+    jumps = parser.add_argument_group("orders, for a policy that learned to jump")
+    jumps.add_argument("--height", type=number(0), metavar="METRES", help="by which its centre of mass rises")
+    jumps.add_argument("--distance", type=number(0), metavar="METRES", help="that it covers")
     parser.add_argument(
         "--like",
         type=Path,
@@ -42,10 +45,10 @@ def run(args: argparse.Namespace) -> None:
 
     if args.output.suffix.casefold() != ".npz":
         raise ThewError(f"a take is an .npz file, so it cannot be written to {args.output}")
-    given = {name: getattr(args, name) for name in ("speed", "gait", "heading") if getattr(args, name) is not None}
+    orders = "speed", "gait", "heading", "height", "distance"
+    given = {name: getattr(args, name) for name in orders if getattr(args, name) is not None}
     if args.like is None:
-        seconds, seed = args.seconds or 10.0, args.seed or 0
-        performance = play(load_policy(args.policy), seconds, seed, Order(**given) if given else None)
+        performance = play(load_policy(args.policy), args.seconds, args.seed or 0, Order(**given) if given else None)
     elif given or args.seconds or args.seed is not None:
         raise ThewError("--like takes the length, the seed and the orders from its take, so leave those out")
     else:

@@ -16,14 +16,14 @@ from .leaps import FLIP_SPEED, PHASES, TAKE_OFF, leap
 from .reference import Reference, clip_reference
 from .task import Task
 
-MOST_PUSH = 1.0  # of the work that the legs could do in a push-off; docs/moves.md says where it comes from
+MOST_PUSH = 0.85  # of the work that the legs could do in a push-off; docs/moves.md says where it comes from
 STRAIN_TIME = 0.5  # time units for which a joint may be asked too much before the motion suffers
 MOST_BONES_NAMED = 3
 
 
 def objections(creature: Creature, task: Task) -> list[Finding]:
     """An error stops training; a warning does not."""
-    if task.needs_legs and not creature.legs:
+    if not creature.muscles or (task.needs_legs and not creature.legs):
         return []  # the creature's own check says so
     if task.orders == "clip":
         return list(_strains(creature, clip_reference(creature, task)))
