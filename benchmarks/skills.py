@@ -30,6 +30,7 @@ from thew.training.tasks.environment import Order
 HERE = Path(__file__).resolve().parent
 RESULTS = HERE / "results" / "skills.json"
 SAMPLES = ("biped", "quadruped", "monster")
+FLIP_RIG = "animation-human-backflip.blend"
 
 # Skill, bodies, the most samples allowed, and seeds.
 SKILLS = (

@@ -10,7 +10,7 @@ from ..networks.network import Wiring
 from ..playback import environment_for
 from ..policy import Policy
 from ..tasks.environment import Environment
-from ..tasks.kernels.turn import LARGEST_ACTION
+from ..tasks.kernels.controls import LARGEST_ACTION
 
 EPISODES, MOST_STEPS = 32, 400
 FLAT_TANH = 0.97  # beyond this, a unit passes on under 6% of a change

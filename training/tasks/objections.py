@@ -70,7 +70,8 @@ def _strains(creature: Creature, reference: Reference) -> Iterator[Finding]:
     available = JointStrength.of(creature).available(motion.frames.angles, motion.speeds, motion.torques)
     window = min(max(round(STRAIN_TIME * creature.time_scale / times[1]), 1), len(times))
     asked, given = (
-        np.lib.stride_tricks.sliding_window_view(each, window, axis=0).sum(2) for each in (abs(motion.torques), available)
+        np.lib.stride_tricks.sliding_window_view(each, window, axis=0).sum(2)
+        for each in (abs(motion.torques), available)
     )
     lacks = np.divide(asked, given, out=np.zeros_like(asked), where=given > 0)  # a passive joint is never strained
     worst: dict[str, tuple[float, float]] = {}
