@@ -46,9 +46,16 @@ def summary(creature: Creature, findings: list[Finding]) -> str:
         f"{creature.name}: {creature.height:.3g} m, {creature.mass:.4g} kg, {len(creature.legs)} legs, "
         f"{len(creature.bodies)} bodies, {len(creature.axes)} joint axes, {len(creature.muscles)} muscles",
         *(f"note: {note}" for note in creature.notes),
+        *(f'clip "{clip.name}": {note}' for clip in creature.clips for note in clip.notes),
         *(f"{finding.severity}: {finding.message}" for finding in findings),
     ]
     return "\n".join(lines if findings else [*lines, "No problems found."])
+
+
+def axis_name(creature: Creature, index: int) -> str:
+    """As a sentence begins with it."""
+    body = creature.axes[index][0]
+    return f'Axis {sum(other == body for other, _ in creature.axes[: index + 1])} of "{creature.bodies[body].name}"'
 
 
 def _size(creature: Creature) -> Iterator[Finding]:
@@ -86,8 +93,7 @@ def _strength(creature: Creature) -> Iterator[Finding]:
     for index, driven in enumerate(driven_axes(creature)):
         body, axis = creature.axes[index]
         name = creature.bodies[body].name
-        number = sum(other == body for other, _ in creature.axes[: index + 1])
-        where = f'Axis {number} of "{name}"'
+        where = axis_name(creature, index)
         if not driven:
             if abs(wanted[index]) > axis.stiffness * 0.5 and _carries_a_foot(creature, name):
                 message = f"{where} is passive and too weak for the stance. Make it stiffer, or drive it with muscles."

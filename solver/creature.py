@@ -128,7 +128,8 @@ class Clip:
     root_rotations: tuple[Quaternion, ...]
     angles: tuple[tuple[float, ...], ...]  # radians, in the order of `Creature.axes`
     planted: tuple[tuple[bool, ...], ...]  # for each leg, whether its foot is on the ground
-    notes: tuple[str, ...] = ()  # what was corrected, and what the body cannot do
+    notes: tuple[str, ...] = ()  # what was corrected
+    asked: tuple[Vector, ...] = ()  # for each joint angle, before any correction: its least, its most, its top speed
 
 
 @dataclass(frozen=True)

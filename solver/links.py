@@ -61,16 +61,24 @@ class Colliders:
 
     def gaps(self) -> Array:
         """(colliders, colliders): the distance between their surfaces, negative where they overlap."""
-        spans = self.ends - self.starts
-        apart = self.starts[:, None] - self.starts[None]
-        squared, product = np.maximum((spans**2).sum(1), 1e-300), spans @ spans.T
-        along_a, along_b = np.einsum("abi,ai->ab", apart, spans), np.einsum("abi,bi->ab", apart, spans)
-        skew = np.maximum(np.outer(squared, squared) - product**2, 1e-300)
-        s = np.clip(product * along_b - along_a * squared, 0, skew) / skew
-        t = np.clip(along_b + product * s, 0, squared) / squared
-        s = np.clip(product * t - along_a, 0, squared[:, None]) / squared[:, None]
-        between = apart + s[..., None] * spans[:, None] - t[..., None] * spans[None]
-        return np.asarray(np.linalg.norm(between, axis=2) - self.radii[:, None] - self.radii)
+        here, there = nearest_on_segments(self.starts[:, None], self.ends[:, None], self.starts, self.ends)
+        return np.asarray(np.linalg.norm(here - there, axis=2) - self.radii[:, None] - self.radii)
+
+
+def nearest_on_segments(start: Array, end: Array, other_start: Array, other_end: Array) -> tuple[Array, Array]:
+    """The point of each of two segments that is nearest the other, for any leading dimensions."""
+
+    def dot(first: Array, second: Array) -> Array:
+        return np.asarray(np.einsum("...i,...i->...", first, second)[..., None])
+
+    span, other, apart = end - start, other_end - other_start, start - other_start
+    squared, other_squared = np.maximum(dot(span, span), 1e-300), np.maximum(dot(other, other), 1e-300)
+    product, along, other_along = dot(span, other), dot(apart, span), dot(apart, other)
+    skew = np.maximum(squared * other_squared - product**2, 1e-300)
+    s = np.clip(product * other_along - along * other_squared, 0, skew) / skew
+    t = np.clip(other_along + product * s, 0, other_squared) / other_squared
+    s = np.clip(product * t - along, 0, squared) / squared
+    return start + s * span, other_start + t * other
 
 
 def collision_pairs(creature: Creature) -> tuple[Array, Array]:

@@ -8,10 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from .creature import MIDDLE_AXIS_LIMIT, Body, Creature, Joint, Muscle, Vector
+from .creature import MIDDLE_AXIS_LIMIT, Body, Clip, Creature, Joint, Muscle, Vector
 from .errors import ThewError, unknown
-from .limits import MOST_BODIES, MOST_COLLIDERS, MOST_MUSCLES, MOST_PATH_POINTS, MOST_POINTS_IN_ALL, require_at_most
-from .posing import inertia_matrix
+from .limits import (
+    MOST_BODIES,
+    MOST_CLIP_FRAMES,
+    MOST_CLIP_SECONDS,
+    MOST_COLLIDERS,
+    MOST_MUSCLES,
+    MOST_PATH_POINTS,
+    MOST_POINTS_IN_ALL,
+    require_at_most,
+)
+from .posing import inertia_matrix, unit
 from .schema import from_data, to_data
 
 ROUNDING = 1e-4  # hand-typed numbers have few digits
@@ -28,7 +37,12 @@ def creature_from_data(data: dict[str, Any]) -> Creature:
     _require(creature.height > 0, "height must be above zero")
     _require(1e-6 <= creature.height <= 1e6, f"a height of {creature.height:g} m is beyond what can be simulated")
     _require(len(creature.bodies) > 0, "a creature needs at least one body")
-    for what, items in (("body", creature.bodies), ("muscle", creature.muscles), ("leg", creature.legs)):
+    for what, items in (
+        ("body", creature.bodies),
+        ("muscle", creature.muscles),
+        ("leg", creature.legs),
+        ("clip", creature.clips),
+    ):
         for name, count in Counter(item.name for item in items).items():
             _require(name != "", f"a {what} has an empty name")
             _require(count == 1, f'the {what} name "{name}" is used {count} times')
@@ -38,6 +52,8 @@ def creature_from_data(data: dict[str, Any]) -> Creature:
     for muscle in creature.muscles:
         _check_muscle(muscle)
     _check_proportions(creature)
+    for clip in creature.clips:
+        _check_clip(creature, clip)
     return replace(creature, bodies=_depth_first(creature.bodies))
 
 
@@ -159,6 +175,39 @@ def _check_proportions(creature: Creature) -> None:
         check(f'body "{body.name}"', [body.pivot, body.centre, *ends], [each.radius for each in body.colliders])
     for muscle in creature.muscles:
         check(f'muscle "{muscle.name}"', [point.position for point in muscle.path], [muscle.optimal_length])
+
+
+def _check_clip(creature: Creature, clip: Clip) -> None:
+    where, frames, axes = f'clip "{clip.name}"', len(clip.root_positions), len(creature.axes)
+    _require(2 <= frames <= MOST_CLIP_FRAMES, f"{where} has {frames:,} frames, and must have 2 to {MOST_CLIP_FRAMES:,}")
+    _require(0.01 <= clip.seconds <= MOST_CLIP_SECONDS, f"{where}: seconds must be from 0.01 to {MOST_CLIP_SECONDS}")
+    for name, width, what in (
+        ("root_rotations", 4, "a quaternion has"),
+        ("angles", axes, "the joints' axes are"),
+        ("planted", len(creature.legs), "the legs are"),
+    ):
+        rows = getattr(clip, name)
+        _require(
+            len(rows) == frames or not (width or rows), f"{where}: {name} has {len(rows)} rows for {frames} frames"
+        )
+        for row in rows:
+            _require(
+                len(row) == width,
+                f"{where}: a row of {name} has {len(row)} values, but {what} {width}; "
+                "after changing the body, export the clip again or delete it",
+            )
+    _require(len(clip.asked) in (0, axes), f"{where}: asked has {len(clip.asked)} rows for {axes} axes")
+    turns, angles = np.array(clip.root_rotations), np.reshape(clip.angles, (frames, axes))
+    _require(abs(np.linalg.norm(turns, axis=1) - 1).max() < 0.01, f"{where}: root_rotations must be unit quaternions")
+    _require(abs(angles).max(initial=0) <= 2 * math.pi, f"{where}: angles are in radians, within one turn of zero")
+    _require(np.abs(clip.root_positions).max() <= 1e4 * creature.height, f"{where} goes more than 10,000 heights away")
+    if clip.cycle:
+        rise = abs(clip.root_positions[-1][2] - clip.root_positions[0][2]) / creature.height
+        _require(
+            max(rise, abs(angles[-1] - angles[0]).max(initial=0), 100 * (1 - abs(unit(turns[0]) @ unit(turns[-1]))))
+            < 0.05,
+            f"{where} is a cycle, so its last frame must be its first, moved over the ground",
+        )
 
 
 def _depth_first(bodies: tuple[Body, ...]) -> tuple[Body, ...]:

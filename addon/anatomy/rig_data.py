@@ -24,14 +24,6 @@ class Skin:
     hidden: bool = False  # not rendered
 
 
-@dataclass(frozen=True, eq=False)
-class Clip:
-    """Evaluated poses from one action. They show how the joints bend, so order and timing do not matter."""
-
-    name: str
-    poses: Array  # (samples, bones, 4, 4): like `RigData.rest`
-
-
 @dataclass(frozen=True)
 class Reach:
     """An IK constraint: the tail of `bone` reaches for `target`, and the chain bends towards `pole`."""
@@ -51,7 +43,7 @@ class RigData:
     skins: tuple[Skin, ...] = ()
     world_from_armature: Array = field(default_factory=lambda: np.eye(4))  # the world has Z up
     metres_per_unit: float = 1.0  # of the world
-    clips: tuple[Clip, ...] = ()
+    glimpses: tuple[Array, ...] = ()  # for each of some actions, a few poses like `rest`: they show how joints bend
     reaches: tuple[Reach, ...] = ()
     follows: tuple[tuple[int, int], ...] = ()  # (bone, leader): a constraint carries the bone with the leader
     notes: tuple[str, ...] = ()  # what reading had to leave out

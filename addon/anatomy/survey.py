@@ -91,7 +91,7 @@ class Survey:
 
     def swings(self, parent: int, child: int) -> Array:
         """(poses, 3): how the clips turn one bone against another, as rotation vectors of the rest pose."""
-        if not self.rig.clips:
+        if not self.rig.glimpses:
             return np.zeros((0, 3))
         turns = self._clip_turns[:, parent].swapaxes(1, 2) @ self._clip_turns[:, child]
         sines = (turns - turns.swapaxes(1, 2))[:, [2, 0, 1], [1, 2, 0]] / 2
@@ -102,7 +102,7 @@ class Survey:
 
     @cached_property
     def _clip_turns(self) -> Array:
-        poses = np.concatenate([clip.poses[:, :, :3, :3] for clip in self.rig.clips])
+        poses = np.concatenate(self.rig.glimpses)[:, :, :3, :3]
         return unit(poses.swapaxes(2, 3)).swapaxes(2, 3) @ self.rig.rest[:, :3, :3].swapaxes(1, 2)
 
     def _inherit_sides(self) -> None:

@@ -1,30 +1,24 @@
 """How a rig is wired: which bones depend on which, through parents, constraints and drivers."""
 
-import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
 import bpy
 
+from ..rig.actions import BONE_PATH, bone_in_path
 from ..rig.meshes import bound_meshes
 from .curves import TRANSFORM_PROPERTIES
 
 _IK_RESTRAINTS = [kind + axis for kind in ("lock_ik_", "use_ik_limit_") for axis in "xyz"]
-_BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
 
 
 def bone_path(name: str) -> str:
     return f'pose.bones["{bpy.utils.escape_identifier(name)}"]'
 
 
-def bone_in_path(path: str) -> str | None:
-    match = _BONE_PATH.match(path)
-    return bpy.utils.unescape_identifier(match[1]) if match else None
-
-
 def is_transform(path: str) -> bool:
-    return _BONE_PATH.sub("", path).removeprefix(".") in TRANSFORM_PROPERTIES
+    return BONE_PATH.sub("", path).removeprefix(".") in TRANSFORM_PROPERTIES
 
 
 @dataclass(frozen=True)

@@ -1,79 +1,42 @@
-"""Poses from a rig's actions, played on a throwaway copy so that the rig itself is never touched."""
-
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+"""An action on a rig as a sketch for its creature, which `anatomy.clips.with_clips` then makes a clip of."""
 
 import bpy
 import numpy as np
-from mathutils import Matrix
 
-from ..anatomy.rig_data import Clip, RigData
-
-MOST_CLIPS = 10
-SAMPLES = 10
-MOST_BONE_SAMPLES = 30_000  # keeps a control rig of a thousand bones quick
-BONE_PATH = re.compile(r'pose\.bones\["(.+?)"\]')
-
-
-def read_clips(armature: bpy.types.Object, rig: RigData) -> tuple[Clip, ...]:
-    """A few poses from each of the longest-reaching actions that key this rig's bones, with constraints applied."""
-    found = [each for action in bpy.data.actions if (each := _fitting(action, rig))]
-    most = max(1, min(MOST_CLIPS, MOST_BONE_SAMPLES // (SAMPLES * len(rig.bone_names))))
-    found.sort(key=lambda each: each[0].name)
-    found = found[:: -(-len(found) // most)] if found else []
-    if not found:
-        return ()
-    clips = []
-    with _stand_in(armature) as (scene, copy):
-        graph = scene.view_layers[0].depsgraph
-        order = [copy.pose.bones.find(name) for name in rig.bone_names]
-        for action, slot in found:
-            for bone in copy.pose.bones:
-                bone.matrix_basis = Matrix.Identity(4)
-            copy.animation_data.action = action
-            if slot is not None:
-                copy.animation_data.action_slot = slot
-            poses = np.empty((SAMPLES, len(order) * 16), np.float32)
-            first, last = action.frame_range
-            # The first frame of a capture is often a pose added for reference.
-            for pose, frame in zip(poses, np.linspace(first, last, SAMPLES + 1)[1:], strict=True):
-                scene.frame_set(int(frame // 1), subframe=frame % 1)
-                copy.evaluated_get(graph).pose.bones.foreach_get("matrix", pose)
-            matrices = poses.reshape(SAMPLES, -1, 4, 4).swapaxes(2, 3)[:, order].astype(float)
-            if np.isfinite(matrices).all():
-                clips.append(Clip(action.name, matrices))
-    return tuple(clips)
+from ...solver import rotations
+from ...solver.clips.sketch import MOST_SECONDS, Sketch, even_times
+from ...solver.creature import Creature
+from ...solver.errors import ThewError
+from ..anatomy.placement import as_matrix
+from .actions import clip_name, find_action, read_poses
 
 
-def _fitting(action: bpy.types.Action, rig: RigData) -> tuple[bpy.types.Action, Any] | None:
-    """The action and its slot, if most of the bones that it keys are this rig's."""
-    if hasattr(action, "layers"):
-        bags = [bag for layer in action.layers for strip in layer.strips for bag in getattr(strip, "channelbags", ())]
-        groups = [(bag.fcurves, bag.slot) for bag in bags]
-    else:
-        groups = []
-    for curves, slot in groups or [(getattr(action, "fcurves", ()), None)]:
-        names = {match[1] for curve in curves if (match := BONE_PATH.match(curve.data_path))}
-        if 2 * len(names & rig.bone_index.keys()) > len(names):
-            return action, slot
-    return None
-
-
-@contextmanager
-def _stand_in(armature: bpy.types.Object) -> Iterator[tuple[bpy.types.Scene, bpy.types.Object]]:
-    """A copy of the armature, alone in a scene of its own, so that no mesh is deformed either."""
-    scene, copy, data = bpy.data.scenes.new("Thew clips"), armature.copy(), armature.data.copy()
-    try:
-        copy.data, data.pose_position, copy.hide_viewport = data, "POSE", False
-        scene.collection.objects.link(copy)
-        animation = copy.animation_data or copy.animation_data_create()
-        animation.use_tweak_mode = animation.use_nla = False
-        animation.action_influence, animation.action_blend_type = 1.0, "REPLACE"
-        scene.view_layers[0].update()
-        yield scene, copy
-    finally:
-        bpy.data.objects.remove(copy)
-        bpy.data.armatures.remove(data)
-        bpy.data.scenes.remove(scene)
+def read_sketch(armature: bpy.types.Object, creature: Creature, name: str) -> Sketch:
+    """Where the action puts each body of the creature that was made from this rig."""
+    assert creature.binding is not None
+    playable, render = find_action(armature, name), bpy.context.scene.render
+    action, key_seconds = playable.action, render.fps_base / render.fps
+    first, last = action.frame_range
+    seconds = (last - first) * key_seconds
+    if seconds > MOST_SECONDS:
+        raise ThewError(
+            f'the action "{action.name}" lasts {seconds:.0f} s, and a clip at most {MOST_SECONDS:.0f} s; '
+            "choose a part of it with Manual Frame Range in the Action Editor's sidebar"
+        )
+    seconds = seconds if last - first > 1 else 1.0  # a single pose is held
+    bound = {bone.body: bone for bone in reversed(creature.binding.bones)}
+    bones = [bound[body.name] for body in creature.bodies]
+    frames = np.minimum(first + even_times(seconds) / key_seconds, last)
+    poses = read_poses(armature, playable, frames, [bone.name for bone in bones])
+    back = as_matrix(creature.binding.armature_from_creature)
+    moves = np.linalg.inv(back) @ poses @ np.linalg.inv([as_matrix(bone.stance) for bone in bones]) @ back
+    if not np.isfinite(moves).all() or abs(moves).max() > 1e5 * max(creature.height, 1):
+        raise ThewError(f'the action "{action.name}" throws the bones to no real place; look for a broken key')
+    pivots = np.array([(*body.pivot, 1) for body in creature.bodies])
+    # The nearest rotation to each move leaves out its stretch.
+    left, _, right = np.linalg.svd(moves[..., :3, :3])
+    left[..., 2] *= np.linalg.det(left @ right)[..., None]
+    turns = rotations.continuous(rotations.from_matrix(left @ right))
+    positions = np.einsum("fbij,bj->fbi", moves[..., :3, :], pivots)
+    cyclic = action.use_frame_range and action.use_cyclic
+    return Sketch(clip_name(armature, action.name), seconds, positions, turns, key_seconds, cyclic)

@@ -10,7 +10,7 @@ import numpy as np
 from ...solver.errors import ThewError
 from ...solver.limits import MOST_BONES, MOST_VERTICES, require_at_most
 from ..anatomy.rig_data import Reach, RigData
-from .clips import read_clips
+from .actions import read_glimpses
 from .meshes import bound_meshes, likely_vertices, read_skin
 from .opening import missing_libraries
 
@@ -27,7 +27,7 @@ def read_rig(armature: bpy.types.Object, clips: bool = True) -> RigData:
         skins = [read_skin(obj, armature, rig, graph) for obj in bound_meshes(armature)]
     notes = tuple(f"The linked library {path} is missing." for path in missing_libraries())
     rig = replace(rig, skins=tuple(skin for skin in skins if len(skin.vertices)), notes=notes)
-    return replace(rig, clips=read_clips(armature, rig)) if clips else rig
+    return replace(rig, glimpses=read_glimpses(armature, rig)) if clips else rig
 
 
 def read_skeleton(armature: bpy.types.Object) -> RigData:

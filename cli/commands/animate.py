@@ -12,7 +12,7 @@ from ...solver.errors import ThewError
 from ..outputs import output_file
 from ..streams import quiet
 from ..training_options import add_training_arguments, number, run_settings
-from .rig import creature_from_rig
+from .rig import creature_from_rig, described
 
 TAKE_NAME = "take.npz"
 
@@ -31,7 +31,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ...solver.check import check_creature, summary
     from ...solver.take import save_take
     from ...training.playback import play
     from ...training.policy import load_policy
@@ -45,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
     folder = run_folder(args.output, args.resume)
     settings = run_settings(args, folder)
     creature = creature_from_rig(args.rig, args.height, args.armature)
-    print(summary(creature, check_creature(creature)))
+    print(described(creature))
     print(f"Training in {folder}", flush=True)
 
     train_with_progress(creature, settings, folder, args)

@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from ...solver.check import check_creature, summary
+    from ...solver.clips.demands import check_clips
     from ...solver.creature_file import load_creature
     from ...solver.errors import ThewError
 
@@ -27,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
         findings = check_creature(creature) + plan_findings(rig, plan)
     else:
         creature = load_creature(args.creature)
-        findings = check_creature(creature)
+        findings = check_creature(creature) + check_clips(creature)
     errors = [finding for finding in findings if finding.severity == "error"]
     if args.json:
         report = {
@@ -41,6 +42,7 @@ def run(args: argparse.Namespace) -> int:
             "legs": len(creature.legs),
             "findings": [asdict(finding) for finding in findings],
             "notes": creature.notes,
+            "clips": {clip.name: clip.notes for clip in creature.clips},
         }
         print(json.dumps(report, indent=2))
     else:

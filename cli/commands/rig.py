@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,21 +26,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--height", type=float, metavar="METRES", help="its real height (default: as in the file)")
     parser.add_argument("--armature", metavar="NAME", help="which one (default: the one that moves the most skin)")
+    parser.add_argument(
+        "--clip", action="append", default=[], metavar="ACTION", help="an action to imitate; may be given several times"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
-    from ...solver.check import check_creature, summary
     from ...solver.creature_file import save_creature
 
     if Path(args.output).suffix.lower() != ".json":
         raise ThewError(f"cannot write {args.output}: a creature's file name ends in .json")
     try:
-        creature = creature_from_rig(args.rig, args.height, args.armature, _show_progress)
+        creature = creature_from_rig(args.rig, args.height, args.armature, _show_progress, args.clip)
     finally:
         _show_progress(1.0, "")
     save_creature(creature, args.output)
-    print(summary(creature, check_creature(creature)))
+    print(described(creature))
     print(f"Wrote {args.output}")
+
+
+def described(creature: "Creature") -> str:
+    from ...solver.check import check_creature, summary
+    from ...solver.clips.demands import check_clips
+
+    return summary(creature, check_creature(creature) + check_clips(creature))
 
 
 def _show_progress(share: float, what: str) -> None:
@@ -49,12 +59,27 @@ def _show_progress(share: float, what: str) -> None:
 
 
 def creature_from_rig(
-    path: PathLike, height: float | None = None, armature: str | None = None, progress: "Progress | None" = None
+    path: PathLike,
+    height: float | None = None,
+    armature: str | None = None,
+    progress: "Progress | None" = None,
+    actions: Sequence[str] = (),
 ) -> "Creature":
-    """Open the file in this process and set it up. A `height` overrules an authored one."""
+    """Open the file in this process and set it up, with these actions as clips. A `height` overrules an authored one."""
     from ...addon.anatomy.build import build_creature
+    from ...addon.anatomy.clips import with_clips
+    from ...addon.anatomy.measure import measure_skin
 
-    creature = build_creature(*rig_and_plan(path, height, armature, progress))
+    rig, plan = rig_and_plan(path, height, armature, progress)
+    measure = measure_skin(rig, plan.meshes)
+    creature = build_creature(rig, plan, measure)
+    if actions:
+        with quiet():
+            from ...addon.rig.clips import read_sketch
+            from ...addon.rig.opening import find_armature
+
+            sketches = [read_sketch(find_armature(armature), creature, action) for action in actions]
+        creature = with_clips(rig, plan, list({each.name: each for each in sketches}.values()), measure, progress)
     # Importers call every armature "root" or "Armature"; there the file has the better name.
     return creature if Path(path).suffix.lower() == ".blend" else replace(creature, name=Path(path).stem)
 

@@ -25,7 +25,7 @@ from support.anatomy_rigs import (
 )
 from thew.addon.anatomy.geometry import turn_about
 from thew.addon.anatomy.guess import guess_plan
-from thew.addon.anatomy.rig_data import Clip, Reach
+from thew.addon.anatomy.rig_data import Reach
 from thew.solver.check import check_creature
 from thew.solver.check_geometry import support_margin
 from thew.solver.statics import centre_of_mass, ground_contacts
@@ -296,7 +296,7 @@ def test_clips_can_turn_a_straight_knee_round():
         shin = rig.bone_index[f"shin.{side}"]
         for pose, angle in zip(poses, np.linspace(0, -1.2, 5), strict=True):  # the foot swings forwards
             pose[shin] = turn_about(rig.heads[shin], np.eye(3)[0], angle) @ pose[shin]
-    bird = replace(rig, clips=(Clip("walk", poses),))
+    bird = replace(rig, glimpses=(poses,))
     assert not knee_folds_back(set_up(bird))
     assert not knee_folds_back(set_up(moved(rolled(bird), (-2, 2, 2), turn=1)))
 

@@ -7,7 +7,7 @@ import numpy as np
 from thew.addon.anatomy.build import build_creature
 from thew.addon.anatomy.geometry import square_to, transformed
 from thew.addon.anatomy.guess import guess_plan
-from thew.addon.anatomy.rig_data import Clip, RigData, Skin
+from thew.addon.anatomy.rig_data import RigData, Skin
 from thew.solver.posing import rotation_about, unit
 
 BOX_CORNERS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)], float)
@@ -142,7 +142,7 @@ def with_world(rig, matrix):
         rest=np.array([bone_matrix(head, head + unit(tail - head)) for head, tail in zip(heads, tails, strict=True)]),
         lengths=np.linalg.norm(tails - heads, axis=1),
         skins=tuple(skins),
-        clips=(),
+        glimpses=(),
         world_from_armature=rig.world_from_armature @ matrix,
     )
 
@@ -157,7 +157,7 @@ def moved(rig, scale=1.0, turn=0.0, offset=(0, 0, 0)):
 def rolled(rig, seed=0):
     rolls = np.tile(np.eye(4), (len(rig.rest), 1, 1))
     rolls[:, :3, :3] = [rotation_about((0, 1, 0), a) for a in np.random.default_rng(seed).uniform(-3, 3, len(rolls))]
-    return replace(rig, rest=rig.rest @ rolls, clips=tuple(Clip(c.name, c.poses @ rolls) for c in rig.clips))
+    return replace(rig, rest=rig.rest @ rolls, glimpses=tuple(poses @ rolls for poses in rig.glimpses))
 
 
 def renamed(rig):

@@ -1,0 +1,177 @@
+"""Poses from a rig's actions, played on a throwaway copy so that the rig itself is never touched."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...solver.errors import ThewError, unknown
+from ...solver.posing import Array
+from ..anatomy.rig_data import RigData
+
+MOST_GLIMPSED_ACTIONS = 10
+GLIMPSES = 10
+MOST_BONE_GLIMPSES = 30_000  # keeps a control rig of a thousand bones quick
+BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
+_NAME = ".Thew actions"  # the dot keeps it out of Blender's menus
+_POSE_PROPERTIES = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
+
+
+@dataclass(frozen=True)
+class Playable:
+    action: bpy.types.Action
+    slot: Any  # None in a Blender without slots
+
+
+def bone_in_path(path: str) -> str | None:
+    match = BONE_PATH.match(path)
+    return bpy.utils.unescape_identifier(match[1]) if match else None
+
+
+def usable_actions(armature: bpy.types.Object) -> list[str]:
+    """The names of the actions that key this rig's bones, in order. It evaluates nothing, but reads every curve's path."""
+    return sorted(action.name for action in bpy.data.actions if _playable(action, armature))
+
+
+def find_action(armature: bpy.types.Object, name: str) -> Playable:
+    """By its name in any letter case, with or without the "Armature|" that importers put before it."""
+    actions = {action.name: action for action in bpy.data.actions}
+    meant = [name] if name in actions else [each for each in actions if each.casefold() == name.casefold()]
+    meant = meant or [each for each in actions if _short_name(each).casefold() == _short_name(name).casefold()]
+    usable = [each for each in meant if _playable(actions[each], armature)]
+    if len(usable) > 1:
+        raise ThewError(f'"{name}" could be any of the actions {", ".join(usable)}; give its whole name')
+    if found := usable and _playable(actions[usable[0]], armature):
+        return found
+    known = [_short_name(each) for each in usable_actions(armature)]
+    if not meant and known:
+        raise unknown("action", _short_name(name), known)
+    choices = f"choose from {', '.join(known[:20])}" if known else f'the rig "{armature.name}" has no actions'
+    if not meant:
+        raise ThewError(f'there is no action "{name}": {choices}')
+    keyed = [curve for curves, _ in _slots(actions[meant[0]]) for curve in _keyed(curves)]
+    foreign = sorted(
+        {bone for curve in keyed if (bone := bone_in_path(curve.data_path))} - set(armature.data.bones.keys())
+    )
+    if foreign:
+        fault = f'is for another rig: it keys bones that "{armature.name}" lacks, such as "{foreign[0]}"'
+    else:
+        fault = "keys no bones" if keyed else "is empty: it has no keys"
+    raise ThewError(f'the action "{meant[0]}" {fault}; {choices}')
+
+
+def clip_name(armature: bpy.types.Object, action: str) -> str:
+    """The action's name without an importer's prefix, unless that is all that tells it from another."""
+    namesakes = [each for each in bpy.data.actions if _short_name(each.name) == _short_name(action)]
+    return action if sum(bool(_playable(each, armature)) for each in namesakes) > 1 else _short_name(action)
+
+
+def _short_name(action: str) -> str:
+    return action.rpartition("|")[2] or action
+
+
+def read_poses(armature: bpy.types.Object, playable: Playable, frames: Array, bones: Iterable[str]) -> Array:
+    """(frames, bones, 4, 4) in the armature's space as it stands now, with any motion of the object itself."""
+    with _stand_in(armature) as stand_in:
+        poses, places = stand_in.play(playable, frames, bones)
+    places = np.linalg.inv(np.array(armature.matrix_world)) @ places
+    # An imported action may key the object at another size than it has now.
+    size = abs(np.linalg.det(places[0, :3, :3])) ** (1 / 3)
+    places[:, :3] /= size or 1.0
+    return np.asarray(places[:, None] @ poses)
+
+
+def read_glimpses(armature: bpy.types.Object, rig: RigData) -> tuple[Array, ...]:
+    """For `RigData.glimpses`: a few poses from each of several actions."""
+    actions = sorted(bpy.data.actions, key=lambda action: action.name)
+    found = [each for action in actions if (each := _playable(action, armature))]
+    if not found:
+        return ()
+    most = max(1, min(MOST_GLIMPSED_ACTIONS, MOST_BONE_GLIMPSES // (GLIMPSES * len(rig.bone_names))))
+    with _stand_in(armature, from_rest=True) as stand_in:
+        # The first frame of a capture is often a pose added for reference.
+        glimpses = [
+            stand_in.play(each, np.linspace(*each.action.frame_range, GLIMPSES + 1)[1:], rig.bone_names)[0]
+            for each in found[:: -(-len(found) // most)]
+        ]
+    return tuple(poses for poses in glimpses if np.isfinite(poses).all())
+
+
+def _slots(action: bpy.types.Action) -> list[tuple[Any, Any]]:
+    """The curves of each slot, with that slot."""
+    strips = [strip for layer in getattr(action, "layers", ()) for strip in layer.strips]
+    bags = [(bag.fcurves, bag.slot) for strip in strips for bag in getattr(strip, "channelbags", ())]
+    return bags or [(getattr(action, "fcurves", ()), None)]
+
+
+def _keyed(curves: Any) -> list[bpy.types.FCurve]:
+    return [each for each in curves if len(each.keyframe_points) or len(each.sampled_points) or len(each.modifiers)]
+
+
+def _playable(action: bpy.types.Action, armature: bpy.types.Object) -> Playable | None:
+    """If most of the bones that a slot keys are this rig's. Of two such slots, the one that the rig plays or names."""
+    own, fitting = set(armature.data.bones.keys()), []
+    playing = getattr(armature.animation_data, "action_slot", None)
+    for curves, slot in _slots(action):
+        names = {bone_in_path(path) for path in {curve.data_path for curve in _keyed(curves)}} - {None}
+        if 2 * len(names & own) > len(names):
+            rank = slot == playing, getattr(slot, "name_display", "") == armature.name, len(names & own)
+            fitting.append((rank, slot))
+    return Playable(action, max(fitting, key=lambda each: each[0])[1]) if fitting else None
+
+
+class _StandIn:
+    def __init__(self, copy: bpy.types.Object, scene: bpy.types.Scene) -> None:
+        self._copy, self._scene = copy, scene
+        self._start = {name: [tuple(getattr(b, name)) for b in copy.pose.bones] for name in _POSE_PROPERTIES}
+
+    def play(self, playable: Playable, frames: Array, bones: Iterable[str]) -> tuple[Array, Array]:
+        """The bones' matrices (frames, bones, 4, 4) and the object's (frames, 4, 4), with constraints applied."""
+        copy, graph = self._copy, self._scene.view_layers[0].depsgraph
+        for name, values in self._start.items():
+            copy.pose.bones.foreach_set(name, np.ravel(values))
+        copy.animation_data.action = playable.action
+        if playable.slot is not None:
+            copy.animation_data.action_slot = playable.slot
+        rows = [copy.pose.bones.find(name) for name in bones]
+        everything = np.empty((len(copy.pose.bones), 4, 4), np.float32)
+        poses, places = np.empty((len(frames), len(rows), 4, 4)), np.empty((len(frames), 4, 4))
+        for index, frame in enumerate(np.round(frames, 4)):
+            self._scene.frame_set(int(frame // 1), subframe=frame % 1)
+            evaluated = copy.evaluated_get(graph)
+            evaluated.pose.bones.foreach_get("matrix", everything.reshape(-1))
+            poses[index], places[index] = everything[rows].swapaxes(1, 2), evaluated.matrix_world
+        return poses, places
+
+
+@contextmanager
+def _stand_in(armature: bpy.types.Object, from_rest: bool = False) -> Iterator[_StandIn]:
+    """A copy of the armature, alone in a scene of its own, so that no mesh is deformed either.
+
+    What an action does not key stays as the artist has it, unless it is left over from what is playing now.
+    """
+    with ExitStack() as cleanup:
+        scene, data = bpy.data.scenes.new(_NAME), armature.data.copy()
+        cleanup.callback(bpy.data.scenes.remove, scene)
+        cleanup.callback(bpy.data.armatures.remove, data)
+        copy = armature.copy()
+        cleanup.callback(bpy.data.objects.remove, copy)
+        copy.data, data.pose_position, copy.hide_viewport = data, "POSE", False
+        scene.render.fps, scene.render.fps_base = bpy.context.scene.render.fps, bpy.context.scene.render.fps_base
+        scene.collection.objects.link(copy)
+        animation = copy.animation_data or copy.animation_data_create()
+        animation.use_tweak_mode = False
+        playing = [animation.action, *(strip.action for track in animation.nla_tracks for strip in track.strips)]
+        stale = {c.data_path for action in set(playing) - {None} for curves, _ in _slots(action) for c in curves}
+        animation.use_nla, animation.action = False, None
+        animation.action_influence, animation.action_blend_type, animation.action_extrapolation = 1.0, "REPLACE", "HOLD"
+        scene.view_layers[0].update()
+        for bone in copy.pose.bones:
+            for name in _POSE_PROPERTIES:
+                if from_rest or bone.path_from_id(name) in stale:
+                    setattr(bone, name, bone.bl_rna.properties[name].default_array)
+        yield _StandIn(copy, scene)

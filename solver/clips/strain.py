@@ -1,0 +1,98 @@
+"""Errors of strength: torques that a motion needs and the muscles cannot give at that length and speed."""
+
+import numpy as np
+
+from ..creature import EARTH_GRAVITY, Creature
+from ..muscle_paths import active_force_share, muscle_geometry, passive_force_share, speed_force_share
+from ..posing import Array
+from .contacts import Contacts
+from .descent import Errors, softened, weighed
+from .fitting import picking
+from .sketch import UP
+from .track import ROOT_FREEDOMS, Movement
+
+USABLE = 0.7  # of the muscles' force; the rest is kept for balance
+STRAIN = 0.06  # of a joint's strength: an excess that counts as an error of one
+_NUDGE = 1e-3
+
+
+class Strain:
+    def __init__(self, creature: Creature, contacts: Contacts) -> None:
+        self._contacts, self._arms = contacts, muscle_geometry(creature)[1]
+        figures = [
+            (m.max_force, m.optimal_length, m.stance_stretch, m.max_speed, m.elasticity) for m in creature.muscles
+        ]
+        self._muscles = np.reshape(figures, (-1, 5)).T
+        self._springs = np.reshape([(axis.stiffness, axis.damping) for _, axis in creature.axes], (-1, 2)).T
+        least = 1e-3 * creature.mass * EARTH_GRAVITY * creature.length_scale
+        self._strengths = np.maximum(self._muscles[0] @ abs(self._arms) / 2 + self._springs[0], least)
+
+    def errors(self, now: Movement, strictness: float) -> Errors:
+        torques, bounds = _Torques(now, self._contacts), self._bounds(now, USABLE)
+        excess = torques.values - np.clip(torques.values, *bounds)
+
+        def slopes() -> list[Array]:
+            # Nearly every muscle works one axis, so nudging all of them at once shows how each bound moves.
+            changes = (self._bounds(now, USABLE, *nudge) - bounds for nudge in ((_NUDGE, 0), (0, _NUDGE)))
+            per_angle, per_speed = (np.where(excess > 0, high, low)[..., None] / _NUDGE for low, high in changes)
+            own, per_step = picking(now, ROOT_FREEDOMS, excess.shape[1])[2:], per_speed / (2 * now.track.step)
+            before, here, after = torques.slopes()
+            return [before + per_step * own, here - per_angle * own, after - per_step * own]
+
+        return softened(weighed(excess, (excess != 0) * strictness / (STRAIN * self._strengths), slopes), 10)
+
+    def _bounds(self, now: Movement, usable: float, further: float = 0.0, faster: float = 0.0) -> Array:
+        """(2, frames - 2, joint angles): the least torque that each axis can give, and the most."""
+        angles, speeds = now.angles[1:-1] + further, (now.angles[2:] - now.angles[:-2]) / (2 * now.track.step) + faster
+        force, length, stance, top_speed, elasticity = self._muscles
+        stretch, lengthening = stance - angles @ self._arms.T / length, -speeds @ self._arms.T / (length * top_speed)
+        pulls = usable * force * active_force_share(stretch) * speed_force_share(lengthening)
+        passive = force * elasticity * passive_force_share(stretch) @ self._arms
+        passive -= self._springs[0] * angles + self._springs[1] * speeds
+        return np.array([passive + pulls @ np.minimum(self._arms, 0), passive + pulls @ np.maximum(self._arms, 0)])
+
+
+class _Torques:
+    """Inverse dynamics, with the ground's push shared as evenly as it can be among the points that bear weight."""
+
+    def __init__(self, now: Movement, contacts: Contacts) -> None:
+        self._now, step, balls = now, now.track.step, contacts.balls
+        self._forces = (np.diff(now.centres, 2, axis=0) / step**2 + EARTH_GRAVITY * UP) * now.masses[:, None]
+        momenta = np.einsum("fbij,fbj->fbi", now.inertias[1:] + now.inertias[:-1], now.body_spins) / 2
+        moments = np.diff(momenta, axis=0) / step + np.cross(now.centres[1:-1], self._forces)
+        wrenches = np.concatenate([self._forces, moments], axis=2)
+        needed = np.einsum("fwd,fwd->fd", now.twists[1:-1], wrenches.swapaxes(1, 2) @ now.carried)
+
+        used = contacts.bearing.any(0)
+        points = balls.bottoms(now.creature, now.poses)[:, used]
+        self._touches = (now.shifts(balls.bodies[used], points) * contacts.bearing[:, used, None, None])[1:-1]
+        touches = self._touches.reshape(len(needed), -1, needed.shape[1])
+        on_root, sizes = touches[..., :ROOT_FREEDOMS], np.repeat([1, now.creature.length_scale**2], 3)
+        sharing = on_root @ np.linalg.inv(on_root.swapaxes(1, 2) @ on_root + 1e-3 * np.diag(sizes))
+        self._pushes = (sharing @ needed[:, :ROOT_FREEDOMS, None]).reshape(self._touches.shape[:3])
+        self._relief = touches[..., ROOT_FREEDOMS:].swapaxes(1, 2) @ sharing
+        self.values = self._of_joints(needed[..., None])[..., 0]
+
+    def slopes(self) -> list[Array]:
+        now, bodies = self._now, np.arange(len(self._now.masses))
+        shifts, spins = now.shifts(bodies, now.centres), now.spins(bodies)
+        shape = len(shifts), -1, shifts.shape[-1]
+        motions = np.concatenate([shifts, spins], axis=1).reshape(shape)
+        momenta = np.concatenate([shifts * now.masses[:, None, None], now.inertias @ spins], axis=1).reshape(shape)
+        onto = motions[1:-1].swapaxes(1, 2) / now.track.step**2
+        before, here, after = onto @ momenta[:-2], -2 * onto @ momenta[1:-1], onto @ momenta[2:]
+
+        # The same forces on longer or shorter levers.
+        def turning(moves: Array, forces: Array) -> Array:
+            return np.asarray(np.cross(moves, forces[..., None], axis=2).sum(1))
+
+        levers = now.twists[1:-1, 3:].swapaxes(1, 2) @ (
+            turning(shifts[1:-1], self._forces) - turning(self._touches, self._pushes)
+        )
+        inward = np.triu(now.carried[now.owners].T)  # [a, d]: the freedom `a` carries `d`
+        inward[3:ROOT_FREEDOMS, 3:], inward[:, :3] = 1, 0
+        here += levers * inward + (levers * inward).swapaxes(1, 2) * (1 - inward)
+        return [self._of_joints(each) for each in (before, here, after)]
+
+    def _of_joints(self, needed: Array) -> Array:
+        return np.asarray(needed[:, ROOT_FREEDOMS:] - self._relief @ needed[:, :ROOT_FREEDOMS])
