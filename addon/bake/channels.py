@@ -5,13 +5,14 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
+from ..rig.actions import bone_in_path
 from . import muscles
 from .actions import present_value
 from .curves import Curve, constant
 from .history import History, active_fcurves
 from .options import BakeOptions
 from .scheme import Rig
-from .wiring import bone_in_path, is_transform
+from .wiring import is_transform
 
 
 def needed(armature: bpy.types.Object, curves: list[Curve], history: History) -> list[Curve]:

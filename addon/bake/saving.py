@@ -9,13 +9,14 @@ import bpy
 from ...solver.errors import ThewError
 from ...solver.files import PathLike, replacing
 from ...solver.take import Take
+from ..rig.actions import bone_in_path
 from ..rig.meshes import bound_meshes
 from ..rig.opening import find_armature, open_rig
 from ..silence import quiet
 from .actions import playing_fcurves
 from .baking import bake_take
 from .options import BakeOptions, BakeReport
-from .wiring import bone_in_path, is_transform
+from .wiring import is_transform
 
 SUFFIXES = (".blend", ".glb", ".fbx")
 

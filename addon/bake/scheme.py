@@ -7,12 +7,13 @@ import numpy as np
 
 from ...solver import rotations
 from ...solver.posing import Array, unit
+from ..rig.actions import bone_in_path
 from .body_map import BodyMap
 from .curves import Curve, constant, transform_curves
 from .skeleton import AT_REST, Basis, Freedom, Skeleton, inverted
 from .stand_in import StandIn
 from .steps import Steps, within
-from .wiring import Link, Wiring, bone_in_path, bone_path
+from .wiring import Link, Wiring, bone_path
 
 GROUND = -1  # the anchor of a root bone: the path over the ground, which follows the simulated bones in `wanted`
 MOST_PASSES = 8

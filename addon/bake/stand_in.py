@@ -11,10 +11,10 @@ import bpy
 import numpy as np
 
 from ...solver.posing import Array
+from ..rig.actions import bone_in_path
 from .actions import ActionWriter, assign, present_value, set_value
 from .curves import Channel, Curve
 from .steps import Steps
-from .wiring import bone_in_path
 
 _NAME = ".Thew stand-in"  # the dot keeps it out of Blender's menus
 _FRAMES_A_STEP = 8

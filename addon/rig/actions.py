@@ -33,7 +33,7 @@ def bone_in_path(path: str) -> str | None:
 
 
 def usable_actions(armature: bpy.types.Object) -> list[str]:
-    """The names of the actions that key this rig's bones, in order. It evaluates nothing, but reads every curve's path."""
+    """The names of the actions that key this rig's bones, in order. It reads the path of every curve."""
     return sorted(action.name for action in bpy.data.actions if _playable(action, armature))
 
 

@@ -65,7 +65,7 @@ def creature_from_rig(
     progress: "Progress | None" = None,
     actions: Sequence[str] = (),
 ) -> "Creature":
-    """Open the file in this process and set it up, with these actions as clips. A `height` overrules an authored one."""
+    """Open the file in this process and set it up, with `actions` as clips. A `height` overrules an authored one."""
     from ...addon.anatomy.build import build_creature
     from ...addon.anatomy.clips import with_clips
     from ...addon.anatomy.measure import measure_skin

@@ -26,7 +26,7 @@ def joint_ranges(creature: Creature, slack: float = 0.0) -> Array:
     joints = [body.joint.axes for body in creature.bodies if body.joint]
     most = np.array([MIDDLE_AXIS_LIMIT if (i, len(j)) == (1, 3) else np.pi for j in joints for i in range(len(j))])
     slacks = np.maximum(slack, -0.25 * (ranges[1] - ranges[0]))
-    return np.asarray(np.clip(ranges + [-slacks, slacks], -most, most))
+    return np.asarray(np.clip(ranges + np.outer((-1, 1), slacks), -most, most))
 
 
 def fit(creature: Creature, sketch: Sketch, ranges: Array, speeds: Array | None = None) -> Track:
