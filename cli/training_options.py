@@ -5,9 +5,11 @@ import math
 from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..training.learners.settings import LEARNERS, MUTATIONS, NETWORKS, POPULATIONS, EvolutionSettings
+from ..training.tasks.catalogue import TASKS
+from ..training.tasks.task import CONTROLS, USUAL_CLOSENESS, Style
 
 if TYPE_CHECKING:
     from ..training.runs import RunSettings
@@ -37,7 +39,7 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
         "--task",
         required=True,
         metavar="NAME",
-        help="stand, shift, step, walk, run, steer, terrain, or a .toml task file",
+        help=f"{', '.join(TASKS)}, or a .toml task file",
     )
     parser.add_argument(
         "--samples", type=number(1, whole=True), metavar="N", help="stop at this many in all (default: when learned)"
@@ -50,7 +52,8 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--network", type=str.casefold, choices=NETWORKS, help="for ppo; mamba has memory (default mlp)"
     )
-    parser.add_argument("--control", choices=["reflex"], default="reflex")
+    parser.add_argument("--control", type=str.casefold, choices=CONTROLS, help="what actions set (default reflex)")
+    parser.add_argument("--clip", metavar="ACTION", help="the one to imitate, if there are several")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="where the networks learn")
     parser.add_argument("--threads", type=number(1, whole=True, most=256), metavar="N", help="default: every core")
     evolution, usual = parser.add_argument_group("es, ga and neat; these may change on resuming"), EvolutionSettings()
@@ -71,21 +74,25 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     style.add_argument("--smoothness", type=number(0), help="0.25 snappy to 4 soft (default 1)")
     style.add_argument("--stride", type=number(0), help="0.5 short and quick to 1.5 long and slow (default 1)")
     style.add_argument("--crouch", type=number(0), help="0 upright to 1 sneaking (default 0)")
+    style.add_argument("--closeness", type=number(0), help=f"to a clip: 0 at ease to 1 (default {USUAL_CLOSENESS})")
 
 
 def run_settings(args: argparse.Namespace, folder: Path) -> "RunSettings":
     """What is not given again on resuming stays as the run has it."""
     from ..training.runs import Run, RunSettings
-    from ..training.tasks.task import Style
     from ..training.tasks.task_file import checked, find_task
+
+    def given(*names: str) -> dict[str, Any]:
+        return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
 
     run, task = Run(folder), find_task(args.task)
     settings = run.settings() if args.resume and run.exists else RunSettings(task)
     if args.task.casefold() == settings.task.name:
         task = settings.task
-    style = {each.name: getattr(args, each.name) for each in fields(Style) if getattr(args, each.name) is not None}
-    task = checked(replace(task, style=replace(task.style, **style)))
-    given = {name: getattr(args, name) for name in ("seed", "learner", "network") if getattr(args, name) is not None}
-    settings = replace(settings, task=task, **given).adjusted(args.population, args.mutation)
+    style = replace(task.style, **given(*(each.name for each in fields(Style))))
+    task = checked(replace(task, style=style, **given("control", "clip")))
+    settings = replace(settings, task=task, **given("seed", "learner", "network")).adjusted(
+        args.population, args.mutation
+    )
     settings.check()
     return settings

@@ -1,6 +1,7 @@
 """A trained policy: all that is needed to play it, in one file, with no PyTorch."""
 
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import dataclass, fields
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,8 @@ VERSION = 1
 CHECKPOINT_FORMAT = "thew-checkpoint"
 CHECKPOINT_VERSION = 1
 _INSIDE = "policy/"  # before the names of its tensors, in a file that holds more
+
+_text_of = lru_cache(2)(creature_to_text)  # slow for a large creature, and every checkpoint needs it
 
 
 @dataclass(frozen=True)
@@ -54,13 +57,13 @@ class Policy:
 @dataclass(frozen=True)
 class _Header:
     network: str
-    control: str
     creature: str
     task: Task
     senses: tuple[str, ...]
     actions: tuple[str, ...]
     samples: int
-    layers: int = 0  # in older files; the tensors tell it
+    control: str = ""  # these two are in older files; the task and the tensors tell them
+    layers: int = 0
 
 
 def save_policy(policy: Policy, path: PathLike) -> None:
@@ -92,10 +95,9 @@ def enclosed_policy(header: dict[str, Any], arrays: dict[str, Array], source: Pa
 
 def pack_policy(policy: Policy) -> tuple[dict[str, Any], dict[str, Array]]:
     physique = {each.name: getattr(policy.physique, each.name) for each in fields(Physique)}
-    control, creature = physique.pop("control", "reflex"), creature_to_text(policy.creature)
     names = policy.sense_names, policy.action_names
-    header = to_data(_Header(policy.network.kind, control, creature, policy.task, *names, policy.samples))
-    del header["layers"]
+    header = to_data(_Header(policy.network.kind, _text_of(policy.creature), policy.task, *names, policy.samples))
+    del header["control"], header["layers"]
     arrays = {"normaliser.mean": policy.mean, "normaliser.scale": policy.scale} | policy.network.arrays()
     return header, arrays | {f"physique.{name}": values for name, values in physique.items()}
 
@@ -111,7 +113,7 @@ def unpack_policy(data: Any, arrays: dict[str, Array], source: PathLike) -> Poli
             arrays["normaliser.mean"],
             arrays["normaliser.scale"],
         )
-        physique = _physique(header.control, arrays)
+        physique = Physique(**{each.name: arrays[f"physique.{each.name}"] for each in fields(Physique)})
         physique.check(creature)
         if not (mean.shape == scale.shape == (len(header.senses),) and mean.dtype == scale.dtype == np.float32):
             raise ThewError("its normaliser does not fit its senses")
@@ -121,14 +123,3 @@ def unpack_policy(data: Any, arrays: dict[str, Array], source: PathLike) -> Poli
     except ThewError as error:
         raise ThewError(f"{source}: {error}") from None
     return Policy(creature, header.task, physique, header.senses, header.actions, mean, scale, network, header.samples)
-
-
-def _physique(control: str, arrays: dict[str, Array]) -> Physique:
-    """Its control is in the header, and each other field is a tensor, which may be absent if it has a default."""
-    values: dict[str, Any] = {}
-    for each in fields(Physique):
-        if each.name == "control":
-            values[each.name] = control
-        elif f"physique.{each.name}" in arrays or each.default is each.default_factory is MISSING:
-            values[each.name] = arrays[f"physique.{each.name}"]
-    return Physique(**values)

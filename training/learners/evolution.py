@@ -77,7 +77,7 @@ class Evolution:
         self.ranking = [(float(result.scores[index]), members[index]) for index in order]
         self.updates, self.samples = self.updates + 1, self.samples + samples
         moved = self._level + LEVELS_IN_A_GENERATION * np.sign(result.lasted - 0.5)
-        self._level = float(np.clip(moved, 0, self._contest.environment.rules["levels"][0] * 1.5))
+        self._level = float(np.clip(moved, 0, self._contest.environment.rules["graded"][0] * 1.5))
         return result, figures | {
             "score": float(result.scores.mean()),
             "best_score": float(result.scores.max()),
