@@ -53,11 +53,14 @@ def _restore(run: Run, header: dict[str, Any], arrays: dict[str, Array], learner
 
 
 def _restore_creatures(environment: Environment, saved: dict[str, Array]) -> None:
-    """If any stood on ground that is not here, such as hills that were laid while it trained, all start afresh."""
+    """All start afresh if any stood on ground that is not here, such as hills that were laid while it trained,
+    or if they were saved by a Thew whose kernels kept other numbers.
+    """
     storage = environment.storage
     fresh = storage.save()
     # Kernels look a creature's ground up by this number, and check nothing.
     grounds = np.arange(len(storage.arrays["field_shapes"]) + 1)
-    if np.isin(saved["whole.height_field"], grounds).all():
+    alike = all(key in saved and saved[key].size == values.size for key, values in fresh.items())
+    if alike and np.isin(saved["whole.height_field"], grounds).all():
         storage.restore({key: saved[key].reshape(values.shape) for key, values in fresh.items()})
         storage.fill_spare_lanes()

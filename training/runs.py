@@ -129,6 +129,8 @@ class Run:
         """Keeps a second trainer out. The system lets go of the lock if this process dies."""
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
+            if (self.folder / ".lock").is_symlink():  # opening it could make a file outside the folder
+                (self.folder / ".lock").unlink()
             file = (self.folder / ".lock").open("a+b")
         except OSError as error:
             raise ThewError(f"cannot write in {self.folder}: {error.strerror or error}") from error

@@ -3,8 +3,11 @@
 Kernels check their indices only under THEW_CHECK_BOUNDS=1; docs/limits.md gives the longer run that uses it.
 """
 
+import io
 import json
+import tempfile
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,7 +22,7 @@ from thew.solver.check import check_creature, summary
 from thew.solver.mjcf import creature_to_mjcf
 from thew.solver.recording import replay
 from thew.solver.schema import to_data
-from thew.solver.take import load_take
+from thew.solver.take import load_take, save_take
 from thew.training.playback import play
 from thew.training.policy import load_policy
 from thew.training.tasks.catalogue import TASKS
@@ -28,7 +31,7 @@ from thew.training.tasks.physique import Physique
 from thew.training.tasks.task_file import find_task
 
 POLICIES = [path.read_bytes() for path in sorted(STORED.glob("*.safetensors"))]
-CREATURE, TAKE, TASK = ((STORED / name).read_bytes() for name in ("creature.json", "take.npz", "task.toml"))
+CREATURE, TASK = ((STORED / name).read_bytes() for name in ("creature.json", "task.toml"))
 
 
 @pytest.fixture(scope="module")
@@ -93,15 +96,18 @@ def test_policies(folder, data):
 
 
 def spoilt_takes():
-    with np.load(STORED / "take.npz") as archive:
-        arrays = dict(archive)
+    """Of a new take, since an older one's state may no longer fit the solver and so would never reach it."""
+    with tempfile.TemporaryDirectory() as folder:
+        save_take(play(load_policy(STORED / "mlp.safetensors"), seconds=0.1).take, Path(folder, "take.npz"))
+        packed = Path(folder, "take.npz").read_bytes()
+    arrays = dict(np.load(io.BytesIO(packed)))
     # Most of a take's arrays are the solver's state, but the few others are those that say how much there is to do.
     telling = {name: each for name, each in arrays.items() if not name.startswith(("replay.start", "replay.input"))}
     others = {name: each for name, each in arrays.items() if name not in telling}
-    return spoilt_arrays(arrays) | spoilt_arrays(telling).map(others.__or__) | spoilt_bytes(TAKE)
+    return spoilt_arrays(arrays) | spoilt_arrays(telling).map(others.__or__) | spoilt_bytes(packed)
 
 
-@given(spoilt_takes())
+@given(st.deferred(spoilt_takes))
 def test_takes(folder, data):
     path = folder / "take.npz"
     if isinstance(data, dict):

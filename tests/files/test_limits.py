@@ -15,6 +15,7 @@ from thew.cli.main import execute
 from thew.solver import ThewError, limits
 from thew.solver.files import write_text
 from thew.solver.take import load_take
+from thew.training.runs import Run
 
 SLOW_TO_MAKE = ("bones.blend", "vertices.blend", "subdivided.blend")
 
@@ -82,5 +83,8 @@ def test_a_link_in_a_folder_does_not_lead_the_writing_out_of_it(tmp_path):
     (tmp_path / "outside.txt").write_text("precious")
     (tmp_path / "run").mkdir()
     (tmp_path / "run" / "report.json").symlink_to(tmp_path / "outside.txt")
-    write_text(tmp_path / "run" / "report.json", "new")
+    (tmp_path / "run" / ".lock").symlink_to(tmp_path / "made.txt")
+    with Run(tmp_path / "run").locked():
+        write_text(tmp_path / "run" / "report.json", "new")
+    assert not (tmp_path / "made.txt").exists()
     assert (tmp_path / "outside.txt").read_text() == "precious"
