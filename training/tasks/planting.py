@@ -63,7 +63,7 @@ def planted_poses(
             levelness * axes[:, :, None] * moves_foot,
         ]
         error = np.hstack([each.reshape(frames, -1) for each in errors])
-        joint_rows = np.concatenate([each.reshape(frames, len(free), -1) for each in by_joint], 2)
+        joint_rows = np.concatenate([each.reshape(frames, len(free), np.prod(each.shape[2:])) for each in by_joint], 2)
         rows = np.concatenate([np.broadcast_to(by_root, (frames, *by_root.shape)), joint_rows], 1)
         push = np.einsum("fre,fe->fr", rows, error)
         push[:, 3:] -= 4e-4 * angles[:, free]
