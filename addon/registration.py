@@ -21,10 +21,10 @@ from .ui.panels import bodies as body_panels
 from .ui.panels import creature as creature_panels
 from .ui.panels import menus
 from .ui.panels import muscles as muscle_panels
+from .ui.preview import charts, playing, session
 from .ui.preview import drawing as preview_drawing
 from .ui.preview import operators as preview_operators
 from .ui.preview import panel as preview_panel
-from .ui.preview import playing, stage
 from .ui.settings import body as body_settings
 from .ui.settings import creature as creature_settings
 from .ui.settings import muscle as muscle_settings
@@ -59,11 +59,12 @@ MODULES: tuple[ModuleType, ...] = (
     preferences,
     train_settings,
     direct_settings,
-    stage,
+    session,
     preview_operators,
     playing,
     train_operators,
     preview_drawing,
+    charts,
     train_panel,
     preview_panel,
     direct_panel,

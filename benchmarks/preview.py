@@ -17,7 +17,7 @@ import numpy as np
 import thew
 from thew.addon.engine.library import SHIPPED
 from thew.addon.ui import pulse
-from thew.addon.ui.preview.stage import current_stage
+from thew.addon.ui.preview.session import current_stage
 from thew.addon.ui.train.operators import current_lesson
 from thew.cli.exiting import leave_process
 

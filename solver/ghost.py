@@ -9,6 +9,12 @@ from .posing import Array, Pose
 GAP = 0.25  # between the two, in leg lengths
 
 
+def lane_width(creature: Creature) -> float:
+    """From one creature's middle to that of another beside it."""
+    sides = [abs(end[1]) + c.radius for body in creature.bodies for c in body.colliders for end in (c.start, c.end)]
+    return 2 * max(sides, default=0) + GAP * creature.length_scale
+
+
 def ghost_poses(creature: Creature, clip: Clip, seconds: Array, roots: Array) -> Pose:
     """The clip at these times, to the left of a creature whose root is at `roots`.
 
@@ -26,7 +32,5 @@ def ghost_poses(creature: Creature, clip: Clip, seconds: Array, roots: Array) ->
         for each in (clip.root_positions, clip.root_rotations, clip.angles)
     )
     turns[1] *= np.where((turns[0] * turns[1]).sum(-1, keepdims=True) < 0, -1, 1)
-    sides = [abs(end[1]) + c.radius for body in creature.bodies for c in body.colliders for end in (c.start, c.end)]
-    aside = 2 * max(sides, default=0) + GAP * creature.length_scale
-    places = np.c_[roots[:, 0], roots[:, 1] + aside, between(positions)[:, 2]]
+    places = np.c_[roots[:, 0], roots[:, 1] + lane_width(creature), between(positions)[:, 2]]
     return pose_frames(creature, places, between(turns), between(angles))

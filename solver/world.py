@@ -7,6 +7,7 @@ import numpy as np
 
 from .errors import ThewError
 from .ground import Box, Ground, HeightField, Plane
+from .limits import require_at_most
 from .posing import Array
 
 MOST_BOXES = 1000
@@ -38,23 +39,26 @@ class World:
 
 def world_from(arrays: Mapping[str, Array], prefix: str = "") -> World:
     """Checks every size, so the arrays may come from anywhere."""
-
-    def numbers(name: str, *shape: int | None) -> Array:
-        values = arrays.get(prefix + name, np.zeros(0))
-        fits = values.ndim == len(shape) and all(n in (None, size) for n, size in zip(shape, values.shape, strict=True))
-        if not (fits and values.dtype.kind == "f" and (abs(values) <= FARTHEST).all()):
-            raise ThewError(f'the take\'s "{prefix}{name}" is damaged')
-        return values
-
     ground: Ground = None
     if f"{prefix}ground.heights" in arrays:
-        spacing, x, y, repeats = numbers("ground.grid", 4).tolist()
-        if spacing < FINEST:
-            raise ThewError(f"the heights of the take's ground must be at least {FINEST:g} m apart")
-        ground = HeightField(numbers("ground.heights", None, None), spacing, (x, y), bool(repeats))
+        ground = field_from(arrays[f"{prefix}ground.heights"], arrays.get(f"{prefix}ground.grid", np.zeros(0)))
     elif f"{prefix}ground.slope" in arrays:
-        ground = Plane(tuple(numbers("ground.slope", 2).tolist()))
-    rows = numbers("boxes", None, 10) if f"{prefix}boxes" in arrays else np.zeros((0, 10))
-    if len(rows) > MOST_BOXES:
-        raise ThewError(f"the take has more boxes than the limit of {MOST_BOXES:,}")
+        ground = Plane(tuple(_numbers(arrays[f"{prefix}ground.slope"], 2).tolist()))
+    rows = _numbers(arrays.get(f"{prefix}boxes", np.zeros((0, 10))), None, 10)
+    require_at_most(MOST_BOXES, len(rows), "boxes")
     return World(ground, tuple(Box(tuple(row[:3]), tuple(row[3:6]), tuple(row[6:])) for row in rows.tolist()))
+
+
+def field_from(heights: Array, grid: Array) -> HeightField:
+    """`grid` is the spacing, the origin, and whether it repeats."""
+    spacing, x, y, repeats = _numbers(grid, 4).tolist()
+    if spacing < FINEST:
+        raise ThewError(f"the heights of its ground must be at least {FINEST:g} m apart")
+    return HeightField(_numbers(heights, None, None), spacing, (x, y), bool(repeats))
+
+
+def _numbers(values: Array, *shape: int | None) -> Array:
+    fits = values.ndim == len(shape) and all(n in (None, size) for n, size in zip(shape, values.shape, strict=True))
+    if not (fits and values.dtype.kind == "f" and (abs(values) <= FARTHEST).all()):
+        raise ThewError("its ground or its boxes are damaged")
+    return values

@@ -46,13 +46,6 @@ class Policy:
         """Plays it for this many creatures side by side."""
         return Actor(self.network, self.mean, self.scale, count)
 
-    @property
-    def layers(self) -> Any:
-        return self.network.layers  # type: ignore[attr-defined]
-
-    def act(self, senses: Array) -> Array:
-        return self.actor(len(senses)).act(senses)
-
 
 @dataclass(frozen=True)
 class _Header:

@@ -28,7 +28,7 @@ class BodyMap:
         stretches = np.linalg.svd(self.from_creature[:3, :3], compute_uv=False)
         self.height = creature.height * float(stretches.mean())  # in the armature's units
         self.unevenly_scaled = bool(stretches[0] > 1.001 * stretches[2])
-        self._rest_heads = np.array([bone.rest_head for bone in bound])
+        self.rest_heads = np.array([bone.rest_head for bone in bound])
         self.landmarks = np.array([self._landmarks(index) for index in range(len(bound))])  # (bones, 4, points)
         self._local_landmarks = np.linalg.inv(self.stance) @ self.landmarks
 
@@ -36,7 +36,7 @@ class BodyMap:
         missing = [bone for bone in self.names if bone not in rest_heads]
         moved = [
             bone
-            for bone, head in zip(self.names, self._rest_heads, strict=True)
+            for bone, head in zip(self.names, self.rest_heads, strict=True)
             if bone in rest_heads and np.linalg.norm(head - rest_heads[bone]) > SAME_PLACE * self.height
         ]
         faults = [f"it has no bone {listed(missing)}"] * bool(missing)

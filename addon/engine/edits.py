@@ -42,8 +42,10 @@ def edits_since(trained: Creature, now: Creature) -> list[str]:
             _differs(getattr(a, name), getattr(b, name)) for name in ("max_speed", "activation_time", "tone")
         ),
     }
+    if trained.clips:  # its joints and muscles were fitted to the clip, so they never were the rig's own
+        del body_tests["the joint of {} changed"]
     edits += _compare("body", trained.bodies, now.bodies, body_tests)
-    edits += _compare("muscle", trained.muscles, now.muscles, muscle_tests)
+    edits += [] if trained.clips else _compare("muscle", trained.muscles, now.muscles, muscle_tests)
     return edits + ["its feet changed"] * ({leg.foot for leg in trained.legs} != {leg.foot for leg in now.legs})
 
 

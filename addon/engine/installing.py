@@ -11,11 +11,11 @@ from .processes import Child
 
 FOR_PLAYING = ("numba==0.68.*", "numpy", "safetensors", "scipy")
 TORCH = "torch==2.13.*"
-FOR_REPORTS = ("matplotlib", "pillow")
+FOR_TRAINING = ("matplotlib", "pillow", "neat-python==2.0.*")
 CPU_WHEELS = "https://download.pytorch.org/whl/cpu"  # on Linux, the usual index has only the CUDA build, of gigabytes
 DOWNLOADS = {
     False: "NumPy, Numba, SciPy and safetensors: about 120 MB to download, 0.5 GB on disk",
-    True: "NumPy, Numba, SciPy, safetensors, Matplotlib, PyTorch for the CPU: about 350 MB to download, 1.4 GB on disk",
+    True: "NumPy, Numba, SciPy, safetensors, Matplotlib, NEAT, CPU PyTorch: about 350 MB to download, 1.4 GB on disk",
 }
 _FINISHED = "thew-engine.txt"  # written last, so a folder without it holds a broken install
 
@@ -74,7 +74,7 @@ class Installation:
         source = [] if wheels else torch_source(self._child.output())
         pip += ["install", "--only-binary", ":all:", "--no-compile", "--progress-bar", "off"]
         pip += ["--no-index", "--find-links", wheels] if wheels else []
-        yield from self._run(0.1, "Installing the solver's packages", *pip, *FOR_PLAYING, *FOR_REPORTS * trains)
+        yield from self._run(0.1, "Installing the solver's packages", *pip, *FOR_PLAYING, *FOR_TRAINING * trains)
         if trains:
             yield from self._run(0.35, "Installing PyTorch", *pip, *source, TORCH)
         yield from self._run(0.75, "Compiling for this computer", python, "-I", WORKER, "prepare")

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from ...solver.creature import Creature
 from ...solver.creature_file import FORMAT, VERSION
 from ...solver.errors import ThewError
 from ...solver.schema import from_data, parse_json, strip_header
+from ...training.evaluation.findings import Finding, read_diagnosis
 from ...training.file_names import CHECKPOINT_NAME, POLICY_NAME, SETTINGS_NAME
 
 SHIPPED = Path(__file__).with_name("policies")
@@ -27,6 +28,7 @@ class Entry:
     samples: int
     bones: frozenset[str]
     changed: float  # when
+    findings: tuple[Finding, ...] | None = None  # the diagnosis of a run's best policy, if it has one
 
     @property
     def run(self) -> Path | None:
@@ -57,10 +59,16 @@ def search(places: list[Path], bones: Collection[str]) -> Iterator[Entry | None]
                 if path.suffix == ".safetensors":
                     with suppress(ThewError):
                         if (entry := entry_at(path)).suits(bones):
-                            yield entry
+                            yield _diagnosed(entry)
                 elif depth and path.is_dir():
                     waiting.append((path, depth - 1))
                 yield None
+
+
+def _diagnosed(entry: Entry) -> Entry:
+    with suppress(ThewError):
+        return replace(entry, findings=read_diagnosis(entry.path.parent) if entry.kind == "best" else None)
+    return entry
 
 
 def entry_at(path: Path) -> Entry:

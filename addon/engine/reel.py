@@ -18,6 +18,7 @@ class Reel:
 
     def __init__(self, python: Path, creature: Creature, shot: Shot, policy: Path | None, trial: str = "") -> None:
         self.creature, self.shot, self.policy, self.trial = creature, shot, policy, trial
+        self.generation = False  # play the champion of the generation that lies beside the policy, among its members
         self.frames: list[dict[str, Array]] = []  # past `ready` they are stale, but better to show than nothing
         self.about: Message | None = None  # the policy
         self.verdict: tuple[bool, str] | None = None  # of the trial
@@ -31,9 +32,8 @@ class Reel:
         self.link = Link(python, "play")
         self.ready, self.recording, self.problem = 0, False, ""
         creature = None if self.policy else to_data(self.creature)
-        self._send(
-            "open", self.shot.arrays(), policy=self.policy and str(self.policy), creature=creature, trial=self.trial
-        )
+        playing = {"policy": self.policy and str(self.policy), "generation": self.generation}
+        self._send("open", self.shot.arrays(), creature=creature, trial=self.trial, **playing)
 
     def direct(self, shot: Shot) -> None:
         frame = 0 if shot.start is not self.shot.start else self.shot.first_difference(shot)
@@ -44,7 +44,7 @@ class Reel:
 
     def swap(self, policy: Path, frame: int) -> None:
         self.policy, self.ready = policy, min(self.ready, frame)
-        self._send("policy", policy=str(policy), frame=frame)
+        self._send("policy", policy=str(policy), generation=self.generation, frame=frame)
 
     def want(self, frames: int) -> None:
         if frames != self._wanted:
@@ -64,7 +64,7 @@ class Reel:
         for message in messages:
             if message.kind == "frames":
                 self._keep(message)
-            elif message.kind == "opened":
+            elif message.kind == "judged":
                 self.verdict = message["verdict"]
             elif message.kind == "policy":
                 self.about = message

@@ -1,11 +1,14 @@
 """Putting a sample into the Blender scene."""
 
+from collections.abc import Sequence
+
 import bpy
 import numpy as np
 
 from ...solver.creature import Vector
 from ...solver.errors import ThewError
 from ...solver.files import PathLike, replacing
+from ...solver.posing import Array
 from ..silence import quiet
 from ..ui.storage import store_plan
 from .catalogue import sample_design, sample_plan, sample_rig, sample_skin
@@ -17,12 +20,21 @@ COLOUR_ATTRIBUTE = "Colour"
 def add_sample(name: str) -> bpy.types.Object:
     """Add the sample's armature and skin to the active collection. The armature is returned, selected and active."""
     rig = sample_rig(name)
+    armature = add_armature(rig.name, rig.bone_names, rig.parents.tolist(), rig.rest, rig.lengths)
+    attach_skin(armature, sample_skin(name), rig.skins[0].name, sample_design(name).colour)
+    if sample_design(name).joint_axes:
+        store_plan(armature, sample_plan(name))
+    return armature
+
+
+def add_armature(name: str, names: Sequence[str], parents: list[int], rests: Array, lengths: Array) -> bpy.types.Object:
+    """Selected and active. `rests` are the bones' matrices, and a parent of -1 is none."""
     context = bpy.context
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     for selected in context.selected_objects:
         selected.select_set(False)
-    armature = bpy.data.objects.new(rig.name, bpy.data.armatures.new(rig.name))
+    armature = bpy.data.objects.new(name, bpy.data.armatures.new(name))
     context.collection.objects.link(armature)
     context.view_layer.objects.active = armature
     armature.select_set(True)
@@ -30,16 +42,12 @@ def add_sample(name: str) -> bpy.types.Object:
     armature.data.display_type = "STICK"
 
     bpy.ops.object.mode_set(mode="EDIT")
-    bones = [armature.data.edit_bones.new(bone_name) for bone_name in rig.bone_names]
-    for bone, parent, rest, head, tail in zip(bones, rig.parents, rig.rest, rig.heads, rig.tails, strict=True):
-        bone.head, bone.tail = head, tail
+    bones = [armature.data.edit_bones.new(bone_name) for bone_name in names]
+    for bone, parent, rest, length in zip(bones, parents, rests, lengths, strict=True):
+        bone.head, bone.tail = rest[:3, 3], rest[:3, 3] + length * rest[:3, 1]
         bone.align_roll(rest[:3, 2])
         bone.parent = bones[parent] if parent >= 0 else None
     bpy.ops.object.mode_set(mode="OBJECT")
-
-    attach_skin(armature, sample_skin(name), rig.skins[0].name, sample_design(name).colour)
-    if sample_design(name).joint_axes:
-        store_plan(armature, sample_plan(name))
     return armature
 
 

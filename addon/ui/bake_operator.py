@@ -12,7 +12,7 @@ from ..bake.baking import bake_steps
 from ..bake.options import BakeReport
 from ..bake.steps import Steps, finish
 from .bake_settings import bake_options, option_properties
-from .preview.stage import leave_preview
+from .preview.session import leave_preview
 from .reporting import reports_errors, sentence
 from .sidebar import active_armature, redraw_viewports
 

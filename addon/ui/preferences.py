@@ -37,8 +37,12 @@ def _setting(name: str) -> Any:
 
 
 def _path(name: str) -> Path | None:
-    # Not relative to the .blend, or a file from elsewhere could bring its own "Python".
-    return Path(os.path.abspath(os.path.expanduser(text))) if (text := _setting(name)) else None
+    return _anchored(_setting(name))
+
+
+def _anchored(text: str | None) -> Path | None:
+    # Not relative to the .blend or to where Blender was started, or a file from elsewhere could bring its own "Python".
+    return Path.home() / os.path.expanduser(text) if text else None
 
 
 def user_folder() -> Path:
@@ -60,7 +64,7 @@ def training_threads() -> int:
 
 
 def _own_python() -> Path | None:
-    return _path("python") or (Path(os.environ["THEW_ENGINE"]) if os.environ.get("THEW_ENGINE") else None)
+    return _path("python") or _anchored(os.environ.get("THEW_ENGINE"))
 
 
 def engine_python() -> Path | None:

@@ -96,7 +96,7 @@ def test_edits_are_named():
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("gravity", np.nan), ("path", 5), ("ground", 5), ("gait", 99), ("seed", -1)]
+    ("name", "value"), [("gravity", np.nan), ("path", 5), ("ground", 5), ("gait", 99), ("seed", -1), ("hills", 1e300)]
 )
 def test_damaged_directions_are_refused(name, value):
     shot = Shot(24, ("Trunk",), plain_cues(10, 1))

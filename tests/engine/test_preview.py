@@ -12,8 +12,8 @@ from thew.addon.ui import pulse
 from thew.addon.ui.overlay import drawing
 from thew.addon.ui.overlay.frames import pose_matrices
 from thew.addon.ui.preview import playing, shelf
-from thew.addon.ui.preview.drawing import network_columns
-from thew.addon.ui.preview.stage import current_stage
+from thew.addon.ui.preview.charts import network_columns
+from thew.addon.ui.preview.session import current_stage
 from thew.addon.ui.workbench import current_draft
 from thew.solver.take import load_take
 
@@ -181,7 +181,7 @@ def test_a_ragdoll_lies_on_a_mesh_and_follows_its_edits():
     bpy.context.view_layer.objects.active = armature
     stage = previewed(kind="RAGDOLL")
     lying = roots(stage)[-1, 2] - 1
-    assert 0 < lying < 0.6 * (roots(stage)[0, 2] - 1) and not stage.ground.warnings
+    assert 0 < lying < 0.6 * (roots(stage)[0, 2] - 1) and not stage.ground.notes
 
     floor.data.transform(Matrix.Translation((0, 0, -3)))
     floor.data.update()

@@ -8,7 +8,7 @@ import thew
 from support.engine_sessions import add_quadruped, previewed, settled, until
 from thew.addon.engine.library import entry_at
 from thew.addon.ui.preview import shelf
-from thew.addon.ui.preview.stage import current_stage
+from thew.addon.ui.preview.session import current_stage
 from thew.addon.ui.train.operators import current_lesson
 
 pytestmark = [pytest.mark.engine, pytest.mark.usefixtures("studio")]

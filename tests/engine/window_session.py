@@ -14,7 +14,7 @@ report = {"engines": [], "longest": {}}
 
 
 def stage():
-    return thew("addon.ui.preview.stage").current_stage()
+    return thew("addon.ui.preview.session").current_stage()
 
 
 def lesson():
@@ -47,7 +47,7 @@ def picture(window, name):
 
 
 def pause_at(frame):
-    thew("addon.ui.preview.stage").set_playing(False)
+    thew("addon.ui.preview.timeline").set_playing(False)
     bpy.context.scene.frame_set(frame)
     yield from wait_for(lambda: stage().settled)
     yield from settle()

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 
 from thew.addon.ui import pulse
-from thew.addon.ui.preview.stage import current_stage
+from thew.addon.ui.preview.session import current_stage
 
 
 def until(condition, seconds=240):

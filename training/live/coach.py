@@ -16,8 +16,8 @@ from ..runs import Run, RunSettings
 from ..tasks.task import Style
 from ..tasks.task_file import checked, find_task
 from ..trainer import Progress, Training, train
+from .grounds import hills
 from .messages import Message
-from .performer import hills
 from .serving import Channel
 
 NEWEST_NAME = ".newest.safetensors"

@@ -15,6 +15,7 @@ from ...solver.creature import Body, Creature, Muscle, Role
 from ...solver.errors import ThewError
 from ...solver.ground import HeightField
 from ...solver.posing import Array
+from ...solver.world import FARTHEST, field_from
 
 VERSION = 1
 LONGEST_SECONDS = 600.0
@@ -46,6 +47,7 @@ def plain_cues(frames: int, groups: int) -> Array:
     """One row for each frame, with nothing asked for."""
     whole = [(name, "<i8") for name in ("seed", "travel", "gait", "path", "ground", "limp")]
     real = [(name, "<f8") for name in ("speed", "heading", "gap", "favouring", "hills", "gravity", "friction")]
+    real += [("jump_height", "<f8"), ("jump_distance", "<f8")]  # a height of zero is the usual one
     sizes = {"target": 2, "shove": 3, "strength": groups, "activation": groups}
     cues = np.zeros(frames, [*whole, *real, *((name, "<f8", (size,)) for name, size in sizes.items())])
     cues["speed"] = np.nan  # the gait's usual one
@@ -126,18 +128,29 @@ def shot_from(arrays: Mapping[str, Array], known_grounds: Mapping[int, HeightFie
             if known_grounds and key in known_grounds:
                 grounds[key] = known_grounds[key]
             else:
-                spacing, x, y = arrays[f"shot.grid.{key}"]
-                grounds[key] = HeightField(arrays[f"shot.heights.{key}"], spacing, (x, y))
+                grid = np.append(arrays[f"shot.grid.{key}"], 0)
+                grounds[key] = field_from(arrays[f"shot.heights.{key}"], grid)
         paths = {key: arrays[f"shot.path.{key}"].reshape(-1, 2) for key in set(cues["path"].tolist()) - {0}}
         shot = Shot(float(header["rate"]), tuple(header["groups"]), cues, paths, grounds, arrays.get("shot.start"))
-        numbers = [cues[name] for name in cues.dtype.names or () if name != "speed"]
-        sound = cues.dtype == plain_cues(0, len(shot.groups)).dtype and cues.ndim == 1 and shot.rate > 0
-        sound = sound and all(np.isfinite(each).all() for each in (*numbers, *paths.values()))
-        sound = sound and all(len(each) for each in paths.values()) and not np.isinf(cues["speed"]).any()
-        if not (sound and (cues["seed"] >= 0).all() and np.isin(cues["gait"], range(len(GAITS))).all()):
+        if not _is_sound(shot):
             raise ValueError
-    except (KeyError, ValueError, TypeError, IndexError):
+    except (KeyError, ValueError, TypeError, IndexError, RecursionError, OverflowError):
         raise ThewError("its directions are damaged") from None
     if not 0 < shot.seconds <= LONGEST_SECONDS:
         raise ThewError(f"a shot lasts at least two frames and at most {LONGEST_SECONDS:g} seconds")
     return shot
+
+
+def _is_sound(shot: Shot) -> bool:
+    cues = shot.cues
+    if cues.dtype != plain_cues(0, len(shot.groups)).dtype or cues.ndim != 1 or not shot.rate > 0:
+        return False
+    real = [cues[name] for name in cues.dtype.names or () if cues[name].dtype.kind == "f" and name != "speed"]
+    real += [np.nan_to_num(cues["speed"]), *shot.paths.values(), *([] if shot.start is None else [shot.start])]
+    return bool(
+        all(each.dtype.kind == "f" and (abs(each) <= FARTHEST).all() for each in real)
+        and all(len(each) for each in shot.paths.values())
+        and (shot.start is None or (shot.start.ndim == 3 and len(shot.start) and shot.start.shape[1:] == (4, 4)))
+        and (cues["seed"] >= 0).all()
+        and np.isin(cues["gait"], range(len(GAITS))).all()
+    )

@@ -6,7 +6,8 @@ import numpy as np
 from ....training.live.shot import AS_TRAINED, CHASE, FOLLOW, GAITS, muscle_groups
 from ..panels.parts import paragraph
 from ..preview.panel import EnginePanel, draw_note
-from ..preview.stage import Stage, current_stage
+from ..preview.session import current_stage
+from ..preview.stage import Stage
 from ..sidebar import active_armature
 
 
@@ -31,12 +32,16 @@ class DirectPanel(EnginePanel):
 
 def beyond_its_training(stage: Stage) -> list[str]:
     about, cues = stage.reel.about, stage.reel.shot.cues
+    if about and stage.reel.shot.start is not None and (about["wall"] or about["orders"] in ("clip", "leap", "flip")):
+        return [f"To {about['task']}, it starts where the armature stands, and not from the current pose."]
     if not about or (cues["travel"] == AS_TRAINED).all():
         return []
     guided = np.isin(cues["travel"], (FOLLOW, CHASE)).any() or cues["heading"].any()
-    if not about["travels"]:
+    if about["orders"] != "travel":
         asked = guided or not np.isnan(cues["speed"]).all()
-        return [f"It has learned to {about['task']}, so it stays where it is. Train Steer to direct it."] * bool(asked)
+        return [f"It has learned to {about['task']}, and takes no orders to travel. Train Steer to direct it."] * bool(
+            asked
+        )
     notes = [
         f"It has not learned to {GAITS[i]}." for i in np.unique(cues["gait"]) if i and GAITS[i] not in about["gaits"]
     ]
@@ -99,13 +104,13 @@ class THEW_PT_world(DirectPanel, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         settings, layout, stage = directed_armature(context).thew_direct, self.columns(), current_stage()  # type: ignore[union-attr]
+        on_wall = bool(stage and stage.reel.about and stage.reel.about["wall"])
         for name in ("gravity", "friction", "hills", "ground"):
             row = layout.row()
-            row.active = name != "hills" or not settings.ground
+            row.active = not (name in ("hills", "ground") and on_wall) and (name != "hills" or not settings.ground)
             row.prop(settings, name)
-        for note in [stage.ground_problem, *(stage.ground.warnings if stage.ground else ())] if stage else ():
-            if note:
-                draw_note(self.layout, context, note)
+        for note in stage.ground.notes if stage else ():
+            draw_note(self.layout, context, note)
 
 
 CLASSES = (THEW_PT_direct, THEW_PT_direct_muscles, THEW_PT_world)

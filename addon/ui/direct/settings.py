@@ -55,6 +55,10 @@ class Direction(bpy.types.PropertyGroup):
         "path": _object("Curve", "Its first spline is followed from its first point to its last", "CURVE"),
         "target": _object("Object", "What it goes after"),
         "gap": _number("Stop Within", "Metres from its centre, at the creature's real size", 1, 0, 1000),
+        "jump_height": _number(
+            "Jump Height", "Metres that its centre of mass rises. At zero, the usual", 0, 0, 100, step=1, options=set()
+        ),
+        "jump_distance": _number("Jump Distance", "Metres ahead that it lands", 0, 0, 100, step=5, options=set()),
         "shove": _stored(
             props.FloatVectorProperty,
             "Shove",

@@ -82,6 +82,7 @@ def read_shot(
     cues, paths = plain_cues(len(frames), len(groups)), {}
     for name in ("seed", "travel", "gait", "gap", "limp", "favouring", "gravity", "friction"):
         cues[name] = keys.of(settings, name)
+    cues["jump_height"], cues["jump_distance"] = settings.jump_height, settings.jump_distance
     cues["speed"] = np.where(keys.of(settings, "use_speed"), keys.of(settings, "speed"), np.nan)
     cues["heading"] = np.degrees(keys.of(settings, "heading"))
     cues["hills"] = 0 if ground else keys.of(settings, "hills").round(1)  # each value is a whole new ground

@@ -13,6 +13,9 @@ class THEW_MT_samples(bpy.types.Menu):
     def draw(self, context: bpy.types.Context) -> None:
         for name in DESIGNS:
             self.layout.operator("thew.add_sample", text=name.title(), icon="OUTLINER_OB_ARMATURE").sample = name
+        self.layout.separator()
+        self.layout.operator_context = "INVOKE_DEFAULT"
+        self.layout.operator("thew.add_run", text="From a Policy File...", icon="FILEBROWSER").new_rig = True
 
 
 class THEW_MT_creature(bpy.types.Menu):

@@ -55,13 +55,15 @@ def labelled(layout: bpy.types.UILayout, label: str, share: float = 0.4) -> bpy.
     return row
 
 
-def paragraph(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, inset: int = 0) -> None:
+def paragraph(
+    layout: bpy.types.UILayout, context: bpy.types.Context, text: str, inset: int = 0, icon: str = ""
+) -> None:
     """Labels do not wrap by themselves."""
     column = layout.column(align=True)
     column.scale_y = 0.75
     blf.size(0, context.preferences.ui_styles[0].widget.points * pixel_size())
-    for line in _wrapped(text, context.region.width - (MARGINS + inset) * pixel_size()):
-        column.label(text=line, translate=False)
+    for index, line in enumerate(_wrapped(text, context.region.width - (MARGINS + inset) * pixel_size())):
+        column.label(text=line, translate=False, icon=("BLANK1" if index else icon) if icon else "NONE")
 
 
 def _wrapped(text: str, width: float) -> Iterator[str]:

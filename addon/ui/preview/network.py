@@ -1,4 +1,4 @@
-"""A policy at work, as a diagram: senses, hidden units, joints and muscles. NumPy only.
+"""A policy at work, as a diagram: senses, hidden units, actions and muscles. NumPy only.
 
 A whole network is a grey smear, so each column holds the units that weigh most.
 """
@@ -11,11 +11,10 @@ from ....solver.creature import Creature
 from ....solver.muscle_paths import muscle_geometry
 from ....solver.posing import Array
 from ....training.live.messages import Message
-from ....training.networks.normaliser import normalised
 from ....training.tasks.sense_names import axis_names
 
 ROWS = 18
-LINKS = 45  # between two columns
+LINKS = 45  # into each column
 
 
 @dataclass(frozen=True)
@@ -23,47 +22,59 @@ class Column:
     title: str
     names: list[str]
     values: Array  # -1 to 1
-    links: list[tuple[int, int, float]]  # a row of the column before, one of this, and the signal from -1 to 1
+    links: list[tuple[int, int, int, float]]  # from a column and a row there, to a row here: a signal from -1 to 1
 
 
-class Network:
+class Diagram:
     def __init__(self, about: Message, creature: Creature) -> None:
-        self.about, arrays = about, about.arrays
-        self._layers = [(arrays[f"weight{i}"], arrays[f"bias{i}"]) for i in range(about["layers"])]
-        joints = [name.partition("/")[2] for name in about["actions"]]
-        axes = {name: index for index, name in enumerate(axis_names(creature))}
-        forces = np.array([muscle.max_force for muscle in creature.muscles])
-        # The reflex excites a muscle as far as a joint's target lies the way that it pulls.
-        levers = muscle_geometry(creature)[1][:, [axes[name] for name in joints]] * forces[:, None]
-        self._weights = [weight for weight, _ in self._layers] + [levers / np.maximum(abs(levers).max(0), 1e-12)]
-        self._rows = [_largest(np.linalg.norm(weight, axis=0)) for weight in self._weights]
-        self._rows.append(_largest(abs(levers[:, self._rows[-1]]).sum(1)))
-        senses = [
-            name.replace("/", ": ").replace("_", " ", name.partition("/")[0].count("_")) for name in about["senses"]
+        self.about = about
+        titles, sizes = (list(each) for each in zip(*about["columns"], strict=True))
+        self.units = sum(sizes)
+        actions = [name.partition("/")[2] or name for name in about["actions"]]
+        names = [*map(_plain, about["senses"]), *[""] * (self.units - sizes[0] - sizes[-1]), *actions]
+        links = [about.arrays[name] for name in ("sources", "targets", "weights")]
+        if about["control"] == "reflex":
+            titles, sizes = [*titles, "Muscles"], [*sizes, len(creature.muscles)]
+            names += [muscle.name for muscle in creature.muscles]
+            links = [np.r_[a, b] for a, b in zip(links, _reflexes(creature, actions, self.units), strict=True)]
+        sources, targets, weights = links
+        given, taken = (np.bincount(ends, weights**2, sum(sizes)) for ends in (sources, targets))
+        weighs, firsts = np.where(given > 0, given, 1e-6 * taken), np.cumsum([0, *sizes])
+        shown = [
+            first + np.sort(np.argsort(weighs[first : first + size])[-ROWS:])
+            for first, size in zip(firsts, sizes, strict=False)
         ]
-        hidden = [("Hidden", [""] * len(bias)) for _, bias in self._layers[:-1]]
-        self._names = [("Senses", senses), *hidden, ("Joints", joints), ("Muscles", [m.name for m in creature.muscles])]
+        self._columns = [(title, [names[u] for u in units], units) for title, units in zip(titles, shown, strict=True)]
+        self._places = {int(u): (column, row) for column, units in enumerate(shown) for row, u in enumerate(units)}
+        # For each column, the links into it from each column that feeds it. A memory's would else be drowned out.
+        starts = [np.isin(sources, units) for units in shown]
+        masks = [[start & np.isin(targets, units) for start in starts] for units in shown]
+        self._bundles = [[[each[mask] for each in links] for mask in own if mask.any()] for own in masks]
 
-    def columns(self, senses: Array, activations: Array) -> list[Column]:
-        values = [normalised(senses, self.about.arrays["mean"], self.about.arrays["scale"])]
-        for index, (weight, bias) in enumerate(self._layers):
-            total = weight @ values[-1] + bias
-            values.append(np.maximum(total, 0) if index < len(self._layers) - 1 else total)
-        columns = []
-        for index, ((title, names), rows) in enumerate(zip(self._names, self._rows, strict=True)):
+    def columns(self, units: Array, activations: Array) -> list[Column]:
+        shown, columns = np.r_[np.tanh(units), activations], []
+        for (title, names, own), bundles in zip(self._columns, self._bundles, strict=True):
             links = []
-            if index:
-                before = self._rows[index - 1]
-                signals = self._weights[index - 1][np.ix_(rows, before)] * values[index - 1][before]
+            for sources, targets, weights in bundles:
+                signals = weights * units[sources]
                 signals /= max(abs(signals).max(), 1e-9)
-                strongest = np.unravel_index(np.argsort(abs(signals), axis=None)[-LINKS:], signals.shape)
-                links = [
-                    (int(a), int(b), float(signals[b, a])) for b, a in zip(*strongest, strict=True) if signals[b, a]
+                strongest = (i for i in np.argsort(abs(signals))[-LINKS // len(bundles) :] if signals[i])
+                links += [
+                    (*self._places[sources[i]], self._places[targets[i]][1], float(signals[i])) for i in strongest
                 ]
-            shown = activations[rows] if index == len(values) else np.tanh(values[index][rows])
-            columns.append(Column(title, [names[row] for row in rows], shown, links))
+            columns.append(Column(title, names, shown[own], links))
         return columns
 
 
-def _largest(sizes: Array) -> Array:
-    return np.sort(np.argsort(sizes)[-ROWS:])
+def _plain(sense: str) -> str:
+    kind, _, part = sense.partition("/")
+    return kind.replace("_", " ") + f": {part}" * bool(part)
+
+
+def _reflexes(creature: Creature, actions: list[str], units: int) -> tuple[Array, Array, Array]:
+    """As links from the actions: the reflex excites a muscle as far as a joint's target lies the way that it pulls."""
+    moved = np.array(axis_names(creature))[:, None] == np.array(actions)  # a grip moves no joint
+    levers = (muscle_geometry(creature)[1] @ moved) * np.array([[muscle.max_force] for muscle in creature.muscles])
+    levers /= np.maximum(abs(levers).max(0), 1e-12)
+    muscles, columns = np.nonzero(levers)
+    return units - len(actions) + columns, units + muscles, levers[muscles, columns]

@@ -3,17 +3,19 @@
 from pathlib import Path
 
 import bpy
-from bpy.props import EnumProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ....solver.errors import ThewError
+from ....solver.validation import validated
 from ....training.file_names import POLICY_NAME
-from ...engine.library import entry_at, free_path
+from ...engine.library import creature_of, entry_at, free_path
 from .. import pulse
 from ..preferences import needed_python, work_folder
 from ..reporting import reports_errors
 from ..sidebar import active_armature, needed_armature
 from . import shelf
-from .stage import begin_preview, current_stage, leave_preview, needed_stage
+from .session import begin_preview, current_stage, leave_preview, needed_stage
+from .stand_in_rig import add_stand_in_rig
 
 _KINDS = [
     ("POLICY", "Policy", "Play a trained policy on the rig. Leaving the preview puts the rig back as it was"),
@@ -81,7 +83,7 @@ class THEW_OT_leave_preview(OnStage, bpy.types.Operator):
 
 
 class THEW_OT_reset_preview(OnStage, bpy.types.Operator):
-    """Go back to the start, forgetting kept frames and whatever was done while it played"""
+    """Go back to the start, forgetting kept frames and whatever was done. Get Up starts from another fall"""
 
     bl_idname = "thew.reset_preview"
     bl_label = "Reset"
@@ -98,10 +100,18 @@ class THEW_OT_another_take(OnStage, bpy.types.Operator):
     bl_label = "Another Take"
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        stage = needed_stage()
-        if armature := stage.armature:
-            armature.thew_direct.seed += 1
-            stage.redirect(0)
+        needed_stage().another_take()
+        return {"FINISHED"}
+
+
+class THEW_OT_show_generation(OnStage, bpy.types.Operator):
+    """Show the newest generation as ghosts with their scores, from the best to the worst, round its champion"""
+
+    bl_idname = "thew.show_generation"
+    bl_label = "Show the Generation"
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        needed_stage().show_generation(not needed_stage().reel.generation)
         return {"FINISHED"}
 
 
@@ -159,16 +169,21 @@ class THEW_OT_restart_preview(OnStage, bpy.types.Operator):
         return {"FINISHED"}
 
 
-class THEW_OT_add_run(OnRig, bpy.types.Operator):
-    """List a policy file or a run from another folder, such as one made on the command line"""
-
+class THEW_OT_add_run(bpy.types.Operator):
     bl_idname = "thew.add_run"
     bl_label = "Add Run"
     bl_options = {"UNDO"}
     __annotations__ = {
         "filepath": StringProperty(name="Policy", subtype="FILE_PATH", options={"SKIP_SAVE"}),
         "filter_glob": StringProperty(default="*.safetensors", options={"HIDDEN"}),
+        "new_rig": BoolProperty(name="New Rig", options={"HIDDEN", "SKIP_SAVE"}),
     }
+
+    @classmethod
+    def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
+        if properties.new_rig:
+            return "Add a trained creature from its policy file alone, on a plain rig made of its colliders"
+        return "List a policy file or a run of this rig from elsewhere, such as one that someone sent you"
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         context.window_manager.fileselect_add(self)
@@ -176,10 +191,12 @@ class THEW_OT_add_run(OnRig, bpy.types.Operator):
 
     @reports_errors
     def execute(self, context: bpy.types.Context) -> set[str]:
-        armature, path = needed_armature(context), Path(bpy.path.abspath(self.filepath))
+        path = Path(bpy.path.abspath(self.filepath)).absolute()
         entry = entry_at(path / POLICY_NAME if path.is_dir() else path)
+        armature = add_stand_in_rig(validated(creature_of(entry.path))) if self.new_rig else needed_armature(context)
         if not entry.suits(armature.data.bones.keys()):
-            raise ThewError(f'{entry.path} was trained on another rig than "{armature.name}"')
+            advice = "Add > Thew > From a Policy File plays it on a rig of its own"
+            raise ThewError(f'{entry.path} was trained on another rig than "{armature.name}". {advice}')
         settings = armature.thew_train
         settings.places = "\n".join(dict.fromkeys([*shelf.added_places(armature), str(entry.run or entry.path)]))
         settings.chosen = str(entry.path)
@@ -191,6 +208,7 @@ CLASSES = (
     THEW_OT_leave_preview,
     THEW_OT_reset_preview,
     THEW_OT_another_take,
+    THEW_OT_show_generation,
     THEW_OT_keep_frames,
     THEW_OT_record_take,
     THEW_OT_restart_preview,

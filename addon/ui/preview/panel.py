@@ -2,6 +2,7 @@
 
 import bpy
 
+from ....training.evaluation.findings import ALL_CLEAR
 from ...engine.library import Entry
 from ..panels.parts import paragraph
 from ..preferences import engine_python
@@ -10,19 +11,25 @@ from ..sidebar import SidebarPanel, active_armature
 from ..workbench import shown_draft
 from . import shelf
 from .playing import THEW_OT_play_with_it
-from .stage import Stage, current_stage, is_playing
+from .session import current_stage
+from .stage import Stage
+from .timeline import is_playing
 
 MOST_LISTED = 12
 _ICONS = {"best": "SOLO_ON", "checkpoint": "TIME", "file": "FILE", "shipped": "ASSET_MANAGER"}
 
 
+def has_creature(armature: bpy.types.Object) -> bool:
+    return armature.is_property_set("thew_settings") or bool(armature.thew_train.places)
+
+
 class EnginePanel(SidebarPanel):
-    """Mix-in for a panel that shows for a creature that is set up, once there is an engine."""
+    """Mix-in for a panel that shows for a creature that is set up or was given a policy, once there is an engine."""
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         armature = active_armature(context)
-        return bool(armature and armature.is_property_set("thew_settings") and engine_python())
+        return bool(armature and has_creature(armature) and engine_python())
 
 
 def draw_note(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, alert: bool = False) -> None:
@@ -49,6 +56,7 @@ class THEW_PT_preview(EnginePanel, bpy.types.Panel):
             row.scale_y, row.enabled = 1.4, entry is not None
             row.operator("thew.preview", text=f"Play {entry.label}" if entry else "Nothing Trained Yet", icon="PLAY")
             row = layout.row(align=True)
+            row.enabled = shown_draft(armature) is not None
             for kind, text in (("RAGDOLL", "Ragdoll"), ("DROP", "Drop Test"), ("HOLD", "Hold Test")):
                 row.operator("thew.preview", text=text).kind = kind
         draft = shown_draft(armature)
@@ -91,6 +99,10 @@ class THEW_PT_preview(EnginePanel, bpy.types.Panel):
             row = column.row(align=True)
             row.operator("thew.another_take")
             row.prop(armature.thew_direct, "seed")
+            if reel.about and reel.about["evolved"]:
+                column.operator("thew.show_generation", icon="GHOST_ENABLED", depress=reel.generation)
+            if reel.about and reel.about["orders"] == "leap":
+                _draw_jump(layout, context, armature, reel.about["jumps"])
             layout.prop(context.window_manager, "thew_show_network")
         layout.prop(context.window_manager, "thew_follow")
         row = layout.row()
@@ -98,6 +110,36 @@ class THEW_PT_preview(EnginePanel, bpy.types.Panel):
         row.operator("thew.record_take", text="Recording..." if reel.recording else "Record", icon="REC")
         if reel.takes:
             paragraph(layout, context, f"Recorded {reel.takes[-1].name}. It is ready in the Bake panel.")
+
+
+def _draw_jump(
+    layout: bpy.types.UILayout, context: bpy.types.Context, armature: bpy.types.Object, learned: dict[str, list[float]]
+) -> None:
+    column = layout.column(align=True)
+    for name in learned:
+        column.prop(armature.thew_direct, f"jump_{name}")
+    (low, high), (near, far) = learned["height"], learned["distance"]
+    paragraph(layout, context, f"It has learned to jump {low:.2f} to {high:.2f} m high, {near:.2f} to {far:.2f} m far.")
+
+
+class THEW_PT_diagnosis(EnginePanel, bpy.types.Panel):
+    bl_label = "Diagnosis"
+    bl_parent_id = "THEW_PT_preview"
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        entry = shelf.chosen_entry(active_armature(context)) if super().poll(context) else None
+        return entry is not None and entry.findings is not None
+
+    def draw(self, context: bpy.types.Context) -> None:
+        entry = shelf.chosen_entry(active_armature(context))
+        assert entry
+        if not entry.findings:
+            paragraph(self.layout, context, f"{entry.label}: {ALL_CLEAR[0].lower()}{ALL_CLEAR[1:]}")
+        for finding in entry.findings or ():
+            box = self.layout.box()
+            paragraph(box, context, finding.title, inset=30, icon="ERROR")
+            paragraph(box, context, f"{finding.seen} {finding.advice}", inset=10)
 
 
 class THEW_PT_runs(EnginePanel, bpy.types.Panel):
@@ -131,4 +173,4 @@ def draw_entry(layout: bpy.types.UILayout, entry: Entry, chosen: bool) -> None:
         row.operator("thew.train", text="", icon="FF").resume = str(entry.run)
 
 
-CLASSES = (THEW_PT_preview, THEW_PT_runs, THEW_MT_runs)
+CLASSES = (THEW_PT_preview, THEW_PT_diagnosis, THEW_PT_runs, THEW_MT_runs)

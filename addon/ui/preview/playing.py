@@ -12,7 +12,9 @@ from ...anatomy.geometry import transformed
 from ..direct.shots import world_from_creature
 from ..sidebar import redraw_viewports
 from .operators import OnStage
-from .stage import Stage, current_stage, needed_stage, set_playing
+from .session import current_stage, needed_stage
+from .stage import Stage
+from .timeline import set_playing
 
 SHOVE_TIME = 0.5  # in the creature's unit of time
 SHOVE_GAIN = 0.2  # the change of speed, in the creature's unit, for each leg length dragged
@@ -38,7 +40,7 @@ def shove(stage: Stage, change: Array) -> None:
 def steer(stage: Stage, faster: int, left: int) -> None:
     """With neither, it halts."""
     reel, frame, step = stage.reel, max(stage.frame, stage.kept), SPEED_STEP * Units.of(stage.creature).speed
-    if not (reel.about and reel.about["travels"] and reel.frames):
+    if not (reel.about and reel.about["orders"] == "travel" and reel.frames):
         return
     steering = stage.improvised.steering = {at: each for at, each in stage.improvised.steering.items() if at <= frame}
     usual = list(reel.about["gaits"].values())

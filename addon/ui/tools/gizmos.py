@@ -8,7 +8,7 @@ from mathutils import Matrix, Vector
 from ..operators.editing import can_edit
 from ..overlay.drawing import is_shown
 from ..overlay.painting import pixel_size
-from ..preview.stage import current_stage
+from ..preview.session import current_stage
 from ..sidebar import active_armature, tab_is_open
 from ..workbench import shown_draft
 from .dragging import THEW_OT_drag_handle

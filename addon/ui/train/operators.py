@@ -18,7 +18,8 @@ from ..direct.shots import first_world
 from ..preferences import needed_python, training_threads, user_folder, work_folder
 from ..preview import shelf
 from ..preview.operators import OnRig
-from ..preview.stage import armature_with, begin_preview, current_stage
+from ..preview.session import begin_preview, current_stage
+from ..preview.stage import armature_with
 from ..reporting import reports_errors
 from ..sidebar import needed_armature, redraw_viewports
 from ..workbench import current_draft

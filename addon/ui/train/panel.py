@@ -7,7 +7,7 @@ from ...engine.lesson import FALLS, Lesson, samples_a_second
 from ..panels.parts import paragraph
 from ..preferences import draw_engine, readiness, training_threads
 from ..preview.panel import draw_note
-from ..preview.stage import current_stage
+from ..preview.session import current_stage
 from ..reporting import sentence
 from ..sidebar import SidebarPanel, active_armature
 from ..workbench import shown_draft

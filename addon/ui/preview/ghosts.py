@@ -1,0 +1,64 @@
+"""Figures beside the previewed creature: the clip that it imitates, and the rest of its generation. NumPy only."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....solver.creature import Creature
+from ....solver.ghost import lane_width
+from ....solver.links import Colliders
+from ....solver.posing import Array, quaternion_matrix, unit
+from ...bake.motion import place_pivots
+from ..overlay.colours import Colour
+
+CLIP: Colour = (0.45, 0.95, 0.6, 0.55)
+BEST: Colour = (0.45, 0.75, 1.0, 0.55)
+WORST: Colour = (0.75, 0.55, 0.6, 0.4)
+_SIDES, _RINGS = 8, 3  # round a capsule, and on each of its caps
+
+
+@dataclass(frozen=True)
+class Ghost:
+    label: str
+    colour: Colour
+    root: Array
+    turns: Array
+
+
+def ghosts_in(frame: dict[str, Array], creature: Creature, clip: str, scores: list[float]) -> list[Ghost]:
+    """On level ground a generation lines up on both sides of its champion, the best nearest."""
+    ghosts = [Ghost(clip, CLIP, frame["clip_root"], frame["clip_turns"])] if "clip_root" in frame else []
+    width, first = lane_width(creature) * ("floor" not in frame), len(ghosts) + 1
+    members = zip(scores, frame.get("member_roots", ()), frame.get("member_turns", ()), strict=False)
+    for rank, (score, root, turns) in enumerate(members):
+        lanes = (rank + first) // 2 + (rank + first) % 2
+        aside = (0, width * lanes * (1 if (rank + first) % 2 else -1), 0)
+        colour = tuple(np.add(BEST, np.subtract(WORST, BEST) * rank / len(scores)))
+        ghosts.append(Ghost(f"{score:.2f}", colour, root + aside, turns))
+    return ghosts
+
+
+class Figure:
+    """A creature's colliders as one mesh."""
+
+    def __init__(self, creature: Creature) -> None:
+        self.creature, colliders = creature, Colliders.of(creature)
+        along = unit(colliders.ends - colliders.starts + (0, 0, 1e-9))[:, None, None]
+        aside = unit(np.cross(along, np.eye(3)[abs(along).argmin(-1)]))
+        turn = np.linspace(0, 2 * np.pi, _SIDES, endpoint=False)[:, None]
+        climb = np.r_[np.linspace(-np.pi / 2, 0, _RINGS), np.linspace(0, np.pi / 2, _RINGS)][:, None, None]
+        normals = np.cos(climb) * (np.cos(turn) * aside + np.sin(turn) * np.cross(along, aside)) + np.sin(climb) * along
+        centres = np.stack([colliders.starts, colliders.ends], 1).repeat(_RINGS, 1)[:, :, None]
+        pivots = np.array([body.pivot for body in creature.bodies])[colliders.bodies, None, None]
+        self.bodies, self._normals = colliders.bodies, normals.reshape(len(normals), -1, 3)
+        self._arms = (centres + normals * colliders.radii[:, None, None, None] - pivots).reshape(self._normals.shape)
+        grid = np.arange(normals[..., 0].size).reshape(normals.shape[:3])
+        turned = np.roll(grid, -1, 2)
+        corners = grid[:, :-1], turned[:, :-1], turned[:, 1:], grid[:, :-1], turned[:, 1:], grid[:, 1:]
+        self.triangles = np.stack(corners, -1).reshape(-1, 3)
+
+    def posed(self, root: Array, turns: Array) -> tuple[Array, Array]:
+        """Its vertices and their normals."""
+        turning = quaternion_matrix(turns)[self.bodies].swapaxes(1, 2)
+        pivots = place_pivots(self.creature, root[None], turns[None])[0, self.bodies, None]
+        return (pivots + self._arms @ turning).reshape(-1, 3), (self._normals @ turning).reshape(-1, 3)

@@ -1,0 +1,67 @@
+"""What a performance remembers between two steps, and the frames that are made from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...solver.ground import HeightField, Plane
+from ...solver.kernels.storage import Storage
+from ...solver.posing import Array, unit
+from ...solver.stepper import Stepper
+from . import pilot
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    cue: Any  # the one that led here
+    ground: Plane | HeightField
+    vigour: Array  # each muscle's strength before any is keyed
+    course: pilot.Course
+    state: Array  # from `Snapshots.take`
+    memory: Array | None  # the network's
+    fall: tuple[float, str] | None = None
+
+
+class Snapshots:
+    """The state of a batch of one as a single row of numbers, which takes far less room than its many arrays."""
+
+    def __init__(self, storage: Storage) -> None:
+        self._storage, self._places, end = storage, dict[str, tuple[slice, tuple[int, ...]]](), 0
+        for key, values in storage.save().items():
+            self._places[key], end = (slice(end, end + values.size), values.shape[1:]), end + values.size
+
+    def take(self) -> Array:
+        return np.concatenate([values.ravel() for values in self._storage.save().values()])
+
+    def restore(self, state: Array) -> None:
+        self._storage.restore({key: self.field(state[None], key) for key in self._places})
+
+    def field(self, states: Array, key: str) -> Array:
+        """(..., rows, numbers), from (..., all numbers)."""
+        place, shape = self._places[key]
+        return states[..., place].reshape(*states.shape[:-1], *shape)
+
+
+class Interpolation:
+    """Frames that fall between moments. `places` are in steps."""
+
+    def __init__(self, moments: Sequence[Moment], snapshots: Snapshots, places: Array) -> None:
+        self.earlier, later = ([moments[int(step)] for step in steps] for steps in (np.floor(places), np.ceil(places)))
+        self._states = np.array([[moment.state for moment in each] for each in (self.earlier, later)], float)
+        self._snapshots, self._shares = snapshots, (places % 1)[:, None, None]
+
+    def ends(self, key: str) -> Array:
+        """(2, frames, rows, numbers): a field at the moments before and after."""
+        return self._snapshots.field(self._states, key)
+
+    def between(self, ends: Array) -> Array:
+        return np.asarray(ends[0] + (ends[1] - ends[0]) * self._shares)
+
+    def poses(self, stepper: Stepper) -> tuple[Array, Array]:
+        """The root's place, in metres, and each body's quaternion."""
+        turns = self.ends("link_states.rotation").copy()
+        turns[1] *= np.where((turns[0] * turns[1]).sum(-1, keepdims=True) < 0, -1, 1)
+        root = self.ends("whole.centre") + self.ends("whole.centre_error") - self.ends("whole.root_to_centre")
+        return self.between(root)[:, 0] * stepper.units.length, unit(self.between(turns))[:, stepper.links.of_body]
