@@ -15,14 +15,14 @@ class Layer(Constant):
     outputs: int
 
 
-class Number(Record):
+class NetworkNumber(Record):
     value: Lanes
 
 
 class Perceptrons(Directory):
     layers: Table[Layer]
-    weights: Table[Number]  # layer by layer: its weights (outputs, inputs), then its biases
-    units: Table[Number]  # the senses, then each layer's values
+    weights: Table[NetworkNumber]  # layer by layer: its weights (outputs, inputs), then its biases
+    units: Table[NetworkNumber]  # the senses, then each layer's values
 
 
 _open = opener(Perceptrons)
