@@ -8,7 +8,6 @@ from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from ..solver.check import check_creature
 from ..solver.creature import Creature
 from ..solver.creature_file import load_creature
 from ..solver.errors import ThewError, unknown
@@ -18,9 +17,10 @@ from ..solver.posing import Array
 from ..solver.validation import validated
 from .tasks.environment import Environment
 from .tasks.kernels.turn import conclude
+from .tasks.objections import require_able
 from .tasks.physique import Physique
 from .tasks.task import Task
-from .tasks.task_file import find_task
+from .tasks.task_file import checked, find_task
 
 ENV_ID = "thew/Creature-v0"
 LARGEST_SENSE = 1000.0  # real ones are a few units; this bounds those of a creature that went unstable
@@ -45,11 +45,9 @@ class CreatureVectorEnv(VectorEnv[Array, Array, Array]):
             raise ThewError("num_envs and threads must each be at least 1")
         self.creature = validated(creature) if isinstance(creature, Creature) else load_creature(creature)
         self.task = task if isinstance(task, Task) else find_task(str(task))
-        findings = check_creature(self.creature, self.task.needs_legs)
-        if errors := [each.message for each in findings if each.severity == "error"]:
-            raise ThewError(f"this creature cannot learn {self.task.name}: {' '.join(errors)}")
+        require_able(self.creature, checked(self.task))
         self.num_envs, self.metadata = num_envs, {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}
-        self._physique, self._purpose, self._threads = Physique.of(self.creature), purpose, threads
+        self._physique, self._purpose, self._threads = Physique.of(self.creature, self.task), purpose, threads
         self._batch = batch = self._new_batch(0)
         self._ended: Array | None = None
         self.sense_names, self.action_names, self.ending_names = batch.sense_names, batch.action_names, batch.endings

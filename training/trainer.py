@@ -8,7 +8,6 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from ..solver.check import check_creature
 from ..solver.creature import Creature
 from ..solver.errors import ThewError
 from ..solver.files import PathLike
@@ -26,7 +25,7 @@ from .playback import play
 from .policy import Policy, load_policy, save_policy
 from .runs import Run, RunSettings
 from .tasks.environment import Environment
-from .tasks.objections import objections
+from .tasks.objections import require_able
 from .tasks.physique import Physique
 from .tasks.task_file import checked
 from .transfer import matched, sized_for
@@ -85,11 +84,7 @@ def train(
     creature, run = validated(creature), Run(folder)
     settings = sized_for(start_from, settings) if start_from else settings
     settings.check()
-    findings = check_creature(creature, settings.task.needs_legs)
-    if all(each.severity != "error" for each in findings):
-        findings = objections(creature, checked(settings.task))
-    if errors := [each.message for each in findings if each.severity == "error"]:
-        raise ThewError(f"this creature cannot learn {settings.task.name}: {' '.join(errors)}")
+    require_able(creature, checked(settings.task))
     _require_usable(run, creature, settings, resume)
     training = Training(run, creature, settings, threads or _usable_cores(), device)
     if start_from:

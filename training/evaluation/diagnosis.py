@@ -46,7 +46,7 @@ def diagnose(policy: Policy, metrics: Metrics = ()) -> tuple[Finding, ...]:
 def _diving(policy: Policy, seen: Observation) -> Finding | None:
     """It has learned to earn more at first than an idle creature does, and not to last much longer than one."""
     life = np.median(seen.alive.sum(0))
-    if seen.failed.mean() < 0.75 or not 2 <= life < policy.task.episode_steps / 2:
+    if seen.failed.mean() < 0.75 or not 2 <= life < seen.steps / 2:
         return None
     idle = observe(policy, idle=True)
     idle_life = np.median(idle.alive.sum(0))
@@ -120,8 +120,8 @@ def _saturation(policy: Policy, seen: Observation) -> Finding | None:
 
 
 def _crouching(policy: Policy, seen: Observation) -> Finding | None:
-    """Judged by the tallest that it stands, so that gathering for a leap or rising from the ground is no crouch."""
-    if not policy.creature.legs or policy.task.orders not in ("still", "shift", "place", "travel"):
+    """Judged by the tallest that it stands late in an episode, so that rising from the ground is no crouch."""
+    if not policy.creature.legs or policy.task.follows or policy.task.wall:  # these set a height of their own
         return None
     lives = seen.alive.sum(0)
     tallest = [

@@ -11,17 +11,19 @@ from ..playback import environment_for
 from ..policy import Policy
 from ..tasks.environment import Environment
 from ..tasks.kernels.controls import LARGEST_ACTION
+from .scoring import RESTING_STEPS
 
 EPISODES, MOST_STEPS = 32, 400
 FLAT_TANH = 0.97  # beyond this, a unit passes on under 6% of a change
 NEAR_LIMIT = 0.01  # radians
-UNFELT = ("clock", "order", "gait", "last_action")  # senses that say nothing of the body or the world
+UNFELT = ("clock", "order", "gait", "leap", "reference", "last_action")  # senses that tell it the plan, not its state
 
 
 @dataclass(frozen=True)
 class Observation:
     """Of each creature's first episode. Arrays are (steps, episodes, ...), and mean nothing where not `alive`."""
 
+    steps: int  # that a whole episode has
     seconds_per_step: float
     failures: dict[str, int]  # how many episodes each rule cut short
     failed: Array  # (episodes,)
@@ -45,10 +47,13 @@ def observe(policy: Policy, idle: bool = False) -> Observation:
     error = np.random.default_rng(0).standard_normal(senses.shape) * felt / np.maximum(policy.scale, 1e-6)
     flat_above, flat_below = _flat_ranges(policy.network.wiring())
     ranges = np.reshape([axis.range for _, axis in policy.creature.axes], (-1, 2))
+    steps = min(policy.task.episode_steps, MOST_STEPS)
+    if environment.move_steps is not None:
+        steps = environment.move_steps + RESTING_STEPS
 
     alive, failed, failures = np.ones(EPISODES, bool), np.zeros(EPISODES, bool), Counter[str]()
     stuck, acts, rows = np.zeros((2, len(flat_above))), 0, defaultdict(list)
-    while alive.any() and len(rows["alive"]) < min(policy.task.episode_steps, MOST_STEPS):
+    while alive.any() and len(rows["alive"]) < steps:
         actions = actor.act(senses)
         change = misled.act((senses + error).astype(np.float32)) - actions
         units = actor.units()[alive]
@@ -66,7 +71,7 @@ def observe(policy: Policy, idle: bool = False) -> Observation:
     arrays = {name: np.array(values) for name, values in rows.items()}
     # A unit that flips between its two flat ends is a switch, and still does something.
     return Observation(
-        environment.seconds_per_step, dict(failures.most_common()), failed, stuck.max(0) / acts, **arrays
+        steps, environment.seconds_per_step, dict(failures.most_common()), failed, stuck.max(0) / acts, **arrays
     )
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...solver.check import Finding
+from ...solver.check import Finding, check_creature
 from ...solver.creature import Creature
+from ...solver.errors import ThewError
 from ...solver.posing import Array
 from ...solver.units import Units
 from .controls import grippers
@@ -30,6 +31,15 @@ def objections(creature: Creature, task: Task) -> list[Finding]:
     if task.orders in ("leap", "flip"):
         return list(_weak_push(creature, task))
     return list(_weak_grip(creature, task)) if task.wall else []
+
+
+def require_able(creature: Creature, task: Task) -> None:
+    """Raises what the creature's own check, or an objection, counts as an error."""
+    findings = check_creature(creature, task.needs_legs)
+    if all(each.severity != "error" for each in findings):
+        findings = objections(creature, task)
+    if errors := [each.message for each in findings if each.severity == "error"]:
+        raise ThewError(f"this creature cannot learn {task.name}: {' '.join(errors)}")
 
 
 def push_share(creature: Creature, height: float, flip: bool = False) -> float:
