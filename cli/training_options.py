@@ -56,6 +56,7 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--clip", metavar="ACTION", help="the one to imitate, if there are several")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="where the networks learn")
     parser.add_argument("--threads", type=number(1, whole=True, most=256), metavar="N", help="default: every core")
+    parser.add_argument("--tensorboard", action="store_true", help="also log to the run's folder tensorboard")
     evolution, usual = parser.add_argument_group("es, ga and neat; these may change on resuming"), EvolutionSettings()
     evolution.add_argument(
         "--population",

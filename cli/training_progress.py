@@ -29,8 +29,10 @@ def train_with_progress(
 ) -> "Summary":
     from ..training.policy import load_policy
     from ..training.tasks.objections import objections
+    from ..training.tensorboard_log import TensorBoardLog
     from ..training.trainer import train
 
+    log = TensorBoardLog() if args.tensorboard else None
     for finding in objections(creature, settings.task):
         if finding.severity == "warning":
             print(f"warning: {finding.message}", file=sys.stderr)
@@ -76,11 +78,14 @@ def train_with_progress(
             device=args.device,
             watch=watch,
             interrupted=interrupt.is_set,
+            attend=log.attend if log else lambda training, row: None,
             saved=saved,
         )
     finally:
         stop_at_once()
         display.close()
+        if log:
+            log.close()
     assert summary.evaluation
     print(f"{_OUTCOMES[summary.stopped]}: {summary.samples:,} samples in {_clock(summary.seconds)}.")
     print(f"Score {summary.evaluation.score:.2f}; {summary.evaluation.fall_rate:.0%} of test episodes end in a fall.")
