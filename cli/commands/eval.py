@@ -1,32 +1,35 @@
-"""Score a trained policy on episodes that training never saw."""
+"""Score a trained policy on episodes that training never saw, and say what is wrong with it."""
 
 import argparse
 import json
+import textwrap
 from pathlib import Path
 
-from ..training_options import number, seed_number
+from ..held_out_options import add_held_out_arguments, held_out
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("policy", type=Path, metavar="RUN", help="a run folder or a policy file")
-    parser.add_argument(
-        "--episodes", type=number(1, whole=True, most=10_000), default=100, metavar="N", help="default 100"
-    )
-    parser.add_argument("--seconds", type=number(0.1, most=3600), default=20.0, metavar="S", help="of each; default 20")
-    parser.add_argument("--seed", type=seed_number, default=0, metavar="S")
     parser.add_argument("--json", action="store_true")
+    add_held_out_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from ...solver.schema import to_data
-    from ...training.evaluation.scoring import evaluate
+    from ...training.evaluation.diagnosis import diagnose
+    from ...training.evaluation.findings import ALL_CLEAR
+    from ...training.evaluation.held_out import HeldOut
     from ...training.policy import load_policy
+    from ...training.runs import Run
 
-    result = evaluate(load_policy(args.policy), args.episodes, args.seconds, args.seed)
+    test, policy, run = held_out(args, HeldOut()), load_policy(args.policy), Run(args.policy)
+    result, findings = test.evaluate(policy), diagnose(policy, run.metrics() if run.exists else ())
     if args.json:
-        print(json.dumps(to_data(result)))
+        print(json.dumps(to_data(result) | to_data({"test": test, "diagnosis": findings})))
         return
     endings = ", ".join(f"{name} {count}" for name, count in result.endings.items())
-    rows = {"score": result.score, "fall_rate": result.fall_rate, "endings": endings} | result.figures
-    for name, value in to_data(rows, digits=3).items():
+    rows = {"test": test.describe(), "score": result.score, "fall_rate": result.fall_rate, "endings": endings}
+    for name, value in to_data(rows | result.figures, digits=3).items():
         print(f"{name:24}{value}")
+    for text in map(str, findings or [ALL_CLEAR]):
+        print(f"\n{textwrap.fill(text, 100)}")

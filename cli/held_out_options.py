@@ -1,0 +1,32 @@
+"""The arguments that choose the held-out test, shared by `eval` and `compare`."""
+
+import argparse
+from dataclasses import fields, replace
+from typing import TYPE_CHECKING
+
+from .training_options import number, seed_number
+
+if TYPE_CHECKING:
+    from ..training.evaluation.held_out import HeldOut
+
+
+def add_held_out_arguments(parser: argparse.ArgumentParser) -> None:
+    test = parser.add_argument_group("the test")
+    test.add_argument("--episodes", type=number(1, whole=True, most=10_000), metavar="N", help="default 100")
+    test.add_argument("--seconds", type=number(0.1, most=3600), metavar="S", help="of each; default 20")
+    test.add_argument("--seed", type=seed_number, metavar="S", help="another seed gives other episodes and courses")
+    test.add_argument(
+        "--slopes",
+        type=number(0, most=1),
+        nargs=2,
+        metavar=("LEAST", "MOST"),
+        help="test on tilted ground; 0.05 0.08 is 5 to 8%%",
+    )
+
+
+def held_out(args: argparse.Namespace, default: "HeldOut") -> "HeldOut":
+    given = {each.name: getattr(args, each.name) for each in fields(default)}
+    changes = {name: tuple(value) if name == "slopes" else value for name, value in given.items() if value is not None}
+    test = replace(default, **changes)
+    test.check()
+    return test
