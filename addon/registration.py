@@ -30,6 +30,7 @@ from .ui.settings import creature as creature_settings
 from .ui.settings import muscle as muscle_settings
 from .ui.settings import scene as scene_settings
 from .ui.tools import clicking, dragging, gizmos
+from .ui.train import forecast
 from .ui.train import operators as train_operators
 from .ui.train import panel as train_panel
 from .ui.train import settings as train_settings
@@ -62,6 +63,7 @@ MODULES: tuple[ModuleType, ...] = (
     session,
     preview_operators,
     playing,
+    forecast,
     train_operators,
     preview_drawing,
     charts,

@@ -18,6 +18,8 @@ FALLS = {
     "sank": ("sinks down", "Make it stronger or lighter."),
     "grounded": ("rests on its body", "Make it stronger, or check that its feet are marked."),
     "strayed": ("turns away", "Check that it faces forwards, and that left and right are alike."),
+    "lost": ("loses the motion", "Make it stronger or quicker, or ask for less."),
+    "floored": ("stays down", "Make it stronger, or widen its joints' limits."),
     "unstable": ("shakes apart", "Merge tiny or very thin bodies, and run the drop test."),
 }
 _OUTCOMES = {
@@ -42,21 +44,22 @@ def samples_a_second(record: Path, creature: Creature, threads: int) -> tuple[fl
 
 class Lesson:
     def __init__(self, python: Path, creature: Creature, speed_record: Path, order: dict[str, Any]) -> None:
-        self.creature, self._speed_record = creature, speed_record
+        self._speed_record = speed_record
         self.link = Link(python, "train")
         self.outcome = self.problem = ""
         self.stopping = False
         self.newest: tuple[Path, int] | None = None  # its newest policy, and how many there have been
         self.world: list[float] = order["world"]
-        self.teach(order)
+        self._evolution: dict[str, Any] = order["evolution"]
+        self.teach(creature, order)
 
     @property
     def running(self) -> bool:
         return self.link.open
 
-    def teach(self, order: dict[str, Any]) -> None:
+    def teach(self, creature: Creature, order: dict[str, Any]) -> None:
         """If it is learning already, it goes on from there to this objective, in this order's folder."""
-        self.order, self.folder = order, Path(order["folder"])
+        self.creature, self.order, self.folder = creature, order, Path(order["folder"])
         self.progress: dict[str, Any] = {}
         self._first: tuple[float, float] | None = None  # the time and the samples of the first report
         self._rate = 0.0
@@ -66,6 +69,12 @@ class Lesson:
         if world != self.world:
             self.world = world
             self.link.send("world", world=world)
+
+    def change_evolution(self, evolution: dict[str, Any]) -> None:
+        """Only what has been changed is sent, so that a run that is resumed keeps its own."""
+        if changes := {name: value for name, value in evolution.items() if value != self._evolution[name]}:
+            self._evolution = evolution
+            self.link.send("evolve", **changes)
 
     def stop(self) -> None:
         self.stopping = True
@@ -118,7 +127,7 @@ class Lesson:
         return found
 
     def _note_speed(self) -> None:
-        if self._rate:
+        if self._rate and (self.progress["learner"], self.progress["network"]) == ("ppo", "mlp"):
             with suppress(ThewError):
                 work = self._rate * _size(self.creature) / self.order["threads"] ** 0.7
                 write_text(self._speed_record, json.dumps({"work": work}))

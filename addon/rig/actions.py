@@ -34,7 +34,11 @@ def bone_in_path(path: str) -> str | None:
 
 def usable_actions(armature: bpy.types.Object) -> list[str]:
     """The names of the actions that key this rig's bones, in order. It reads the path of every curve."""
-    return sorted(action.name for action in bpy.data.actions if _playable(action, armature))
+    return sorted(action.name for action in bpy.data.actions if is_usable(action, armature))
+
+
+def is_usable(action: bpy.types.Action, armature: bpy.types.Object) -> bool:
+    return _playable(action, armature) is not None
 
 
 def find_action(armature: bpy.types.Object, name: str) -> Playable:

@@ -56,18 +56,18 @@ class Draft:
         return self.measure.meshes
 
     @cached_property
-    def _measured_plan(self) -> Plan:
+    def measured_plan(self) -> Plan:
         """Another choice of meshes waits for the next scan, so that a draft never takes long."""
         return replace(self.plan, meshes=self.scan.meshes)
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout(self.rig, self._measured_plan, self.measure)
+        return Layout(self.rig, self.measured_plan, self.measure)
 
     @cached_property
     def _outcome(self) -> Creature | str:
         try:
-            return draft_creature(self.rig, self._measured_plan, self.measure)
+            return draft_creature(self.rig, self.measured_plan, self.measure)
         except ThewError as error:
             return str(error)
 

@@ -121,7 +121,7 @@ def refresh() -> float | None:
     bench = bench_of(armature)
     if not bench.job and (wait := _last_change + QUIET - time.monotonic()) > 0:
         return wait
-    if _is_busy():
+    if is_busy():
         return QUIET
     before = bench.scan, bench.checked, bench.failure
     try:
@@ -135,7 +135,7 @@ def refresh() -> float | None:
     return POLL if bench.job else None
 
 
-def _is_busy() -> bool:
+def is_busy() -> bool:
     """Reading a rig puts it at rest for a moment, which a render or a tool at work must not see."""
     tools = (operator.bl_idname for window in bpy.context.window_manager.windows for operator in window.modal_operators)
     return bpy.app.is_job_running("RENDER") or any(name.startswith(("TRANSFORM_OT", "THEW_OT")) for name in tools)

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.training_clips import with_clip
 
+from support.training_clips import with_clip
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import ThewError
 from thew.solver.statics import centre_of_mass

@@ -3,8 +3,8 @@ from dataclasses import replace
 import mujoco
 import numpy as np
 import pytest
-from support.training_clips import as_clip, with_clip
 
+from support.training_clips import as_clip, with_clip
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import ThewError, rotations
 from thew.solver.mjcf import creature_to_mjcf

@@ -2,19 +2,22 @@
 
 import time
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ...solver.creature import Creature
 from ...solver.errors import ThewError
 from ...solver.ground import Plane
-from ...solver.schema import from_data
+from ...solver.schema import from_data, to_data
 from ...solver.validation import validated
-from ..policy import Policy, save_policy
+from ..evaluation.diagnosis import diagnose
+from ..evaluation.findings import save_diagnosis
+from ..generation import save_generation
+from ..policy import Policy, load_policy, save_policy
 from ..runs import Run, RunSettings
-from ..tasks.task import Style
-from ..tasks.task_file import checked, find_task
+from ..tasks.task import Task
+from ..tasks.task_file import checked
 from ..trainer import Progress, Training, train
 from .grounds import hills
 from .messages import Message
@@ -48,12 +51,11 @@ class Coach:
         if order["resume"]:
             creature, settings = run.creature(), run.settings()
         else:
-            task = checked(replace(find_task(order["task"]), style=Style(**order["style"])))
-            chosen = {name: order.values[name] for name in ("learner", "network") if name in order.values}
-            creature, settings = None, RunSettings(task, order["seed"], **chosen)
-        self._evolving = _evolving(order)
-        if settings.evolves:
-            settings = settings.adjusted(**self._evolving)
+            # Whatever it goes on to, it learns in the same way.
+            before = self._training.settings if self._training else None
+            task = checked(from_data(Task, order["task"]))
+            settings = replace(before, task=task) if before else _settings(task, order)
+            creature = None
         summary = train(
             creature or validated(from_data(Creature, order["creature"])),
             settings,
@@ -68,6 +70,8 @@ class Coach:
         )
         if self._stopping or self._channel.closed:
             self._next = None
+        if self._stopping and not self._channel.closed:  # one that runs to its end is diagnosed for its report
+            save_diagnosis(diagnose(load_policy(run.folder), run.metrics()), run.folder)
         if not self._next:
             falls = summary.evaluation.fall_rate if summary.evaluation else None
             self._channel.send("finished", reason=summary.stopped, samples=summary.samples, fall_rate=falls)
@@ -77,7 +81,7 @@ class Coach:
             if message.kind == "world":
                 self._world = message["world"]
             elif message.kind == "evolve":
-                self._evolving |= _evolving(message)
+                self._evolving |= message.values
             elif message.kind == "train":
                 self._next = message
             else:
@@ -95,6 +99,8 @@ class Coach:
             training.save()
         if self._due("policy", SECONDS_BETWEEN_POLICIES):
             with suppress(ThewError):  # Windows cannot replace a file that the preview is reading just now
+                if generation := training.generation():
+                    save_generation(generation, training.run.generation_path)
                 save_policy(training.policy(), path := Path(training.run.folder, NEWEST_NAME))
                 self._channel.send("policy", path=str(path))
         if progress and self._due("report", SECONDS_BETWEEN_REPORTS):
@@ -106,7 +112,9 @@ class Coach:
                 seconds_left=progress.seconds_left,
                 usual_samples=training.usual_samples,
                 row=row,
-                objective={"task": training.task.name, "style": asdict(training.task.style)},
+                task=to_data(training.task),
+                learner=training.settings.learner,
+                network=training.settings.network,
                 curve=[[r["samples"], r["score"], r["fall_rate"]] for r in [*rows[:: len(rows) // 150 + 1], row]],
             )
 
@@ -114,7 +122,7 @@ class Coach:
         gravity, friction, height = self._world
         environment = training.environment
         environment.set_world(gravity, friction)
-        if height != self._laid_hills and not training.task.terrain:  # which has hills of its own
+        if height != self._laid_hills and not (training.task.terrain or training.task.wall):  # their own ground
             environment.set_ground(hills(height, environment.creature.length_scale) if height else Plane())
             environment.reset()  # or those in mid-stride would be buried
             self._laid_hills = height
@@ -126,5 +134,6 @@ class Coach:
         return due
 
 
-def _evolving(message: Message) -> dict[str, Any]:
-    return {name: message[name] for name in ("population", "mutation") if name in message.values}
+def _settings(task: Task, order: Message) -> RunSettings:
+    settings = RunSettings(task, order["seed"], order["learner"], order["network"])
+    return settings.adjusted(**order["evolution"]) if settings.evolves else settings

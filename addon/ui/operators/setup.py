@@ -21,6 +21,7 @@ from ..selection import selected_bones
 from ..sidebar import active_armature, needed_armature, redraw_viewports
 from ..storage import store_plan, stored_plan
 from ..tools.clicking import NAVIGATION
+from ..train.forecast import creature_to_train
 from ..units import counted
 from ..workbench import POLL, bench_of, check_now, current_draft, fresh_draft, fresh_scan, keep_scan
 from .editing import can_edit
@@ -144,7 +145,7 @@ class THEW_OT_remove_settings(Starting, bpy.types.Operator):
 
 
 class THEW_OT_export_creature(bpy.types.Operator, ExportHelper):
-    """Save the creature as a file for the trainer. An armature with no settings is set up automatically for it"""
+    """Save the creature for the trainer, with any action that it is set to imitate. A bare rig is set up for it"""
 
     bl_idname = "thew.export_creature"
     bl_label = "Export Creature"
@@ -165,7 +166,7 @@ class THEW_OT_export_creature(bpy.types.Operator, ExportHelper):
             draft = fresh_draft(armature)
         else:
             draft = Draft(set_up_now(armature, None), current_draft(armature).scan)
-        save_creature(draft.finished_creature, path)
+        save_creature(creature_to_train(armature, draft), path)
         _report(self, "Exported", armature, draft)
         return {"FINISHED"}
 

@@ -1,6 +1,7 @@
 """The one preview that runs: beginning it, ending it, and keeping it right through undo, saving and loading."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import bpy
@@ -41,6 +42,16 @@ def leave_preview() -> None:
             set_playing(False)
         stage.close()
         redraw_viewports()
+
+
+@contextmanager
+def out_of_preview(armature: bpy.types.Object) -> Iterator[None]:
+    """Meanwhile the rig has its own pose and constraints back."""
+    let_go(armature)
+    try:
+        yield
+    finally:
+        _put_right()
 
 
 def _poll() -> bool:

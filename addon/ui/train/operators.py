@@ -10,7 +10,7 @@ from ....solver.creature import Creature
 from ....solver.creature_file import load_creature
 from ....solver.errors import ThewError
 from ....solver.schema import to_data
-from ....training.file_names import POLICY_NAME
+from ....training.file_names import CREATURE_NAME, POLICY_NAME
 from ...engine.lesson import Lesson
 from ...engine.library import free_path
 from .. import pulse
@@ -23,8 +23,8 @@ from ..preview.stage import armature_with
 from ..reporting import reports_errors
 from ..sidebar import needed_armature, redraw_viewports
 from ..workbench import current_draft
-
-STYLES = ("energy", "smoothness", "stride", "crouch")
+from .forecast import creature_to_train
+from .settings import chosen_clip, chosen_evolution, chosen_learner, chosen_task
 
 _lesson: Lesson | None = None
 _pupil = 0  # the armature's session_uid
@@ -43,17 +43,15 @@ def speed_record() -> Path:
     return user_folder() / "speed.json"
 
 
-def objective(armature: bpy.types.Object) -> dict[str, Any]:
-    settings = armature.thew_train
-    return {"task": settings.skill.lower(), "style": {name: round(getattr(settings, name), 3) for name in STYLES}}
-
-
 def _order(context: bpy.types.Context, armature: bpy.types.Object, creature: Creature, resume: str) -> dict[str, Any]:
-    settings = armature.thew_train
-    folder = resume or free_path(work_folder() / "runs" / bpy.path.clean_name(armature.name), settings.skill.lower())
-    return objective(armature) | {
+    settings, task = armature.thew_train, chosen_task(armature, creature)
+    name = "-".join([task.name, *(clip.name for clip in creature.clips if task.orders == "clip")])
+    return chosen_learner(armature) | {
         "creature": None if resume else to_data(creature),
-        "folder": str(folder),
+        "task": to_data(task),
+        "action": chosen_clip(armature),
+        "evolution": chosen_evolution(armature),
+        "folder": resume or str(free_path(work_folder() / "runs" / bpy.path.clean_name(armature.name), name)),
         "resume": bool(resume),
         "seed": settings.seed,
         "minutes": settings.minutes * settings.use_minutes,
@@ -62,12 +60,21 @@ def _order(context: bpy.types.Context, armature: bpy.types.Object, creature: Cre
     }
 
 
+def _pupil_creature(armature: bpy.types.Object) -> Creature:
+    if not armature.thew_settings:
+        raise ThewError("run Auto Setup first")
+    if armature.thew_train.skill == "IMITATE" and not chosen_clip(armature):
+        raise ThewError("choose the action to imitate")
+    return creature_to_train(armature, current_draft(armature))
+
+
 def _poll() -> bool:
     if not (_lesson and _lesson.running):
         return False
     armature, newest, stage = pupil(), _lesson.newest, current_stage()
     if armature:
         _lesson.change_world(first_world(armature, bpy.context.scene))
+        _lesson.change_evolution(chosen_evolution(armature))
     if _lesson.poll():
         pulse.redraw_sidebars()
     if _lesson.newest != newest or not _lesson.running:
@@ -100,9 +107,7 @@ class THEW_OT_train(OnRig, bpy.types.Operator):
         if _lesson and _lesson.running:
             raise ThewError("a training is running already; stop it first")
         armature, python, resume = needed_armature(context), needed_python(), bpy.path.abspath(self.resume)
-        if not (resume or armature.thew_settings):
-            raise ThewError("run Auto Setup first")
-        creature = load_creature(Path(resume, "creature.json")) if resume else current_draft(armature).finished_creature
+        creature = load_creature(Path(resume, CREATURE_NAME)) if resume else _pupil_creature(armature)
         _lesson = Lesson(python, creature, speed_record(), _order(context, armature, creature, resume))
         _pupil = armature.session_uid
         if (stage := current_stage()) and stage.follows:
@@ -139,7 +144,8 @@ class THEW_OT_swap_objective(_WhileTraining, bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         if not (_lesson and _lesson.progress and (armature := pupil())):
             raise ThewError("it has not begun to learn yet")
-        _lesson.teach(_order(context, armature, _lesson.creature, ""))
+        creature = _pupil_creature(armature) if armature.thew_train.skill == "IMITATE" else _lesson.creature
+        _lesson.teach(creature, _order(context, armature, creature, ""))
         return {"FINISHED"}
 
 

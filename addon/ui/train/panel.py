@@ -2,16 +2,25 @@
 
 import bpy
 
+from ....solver.creature import Creature
+from ....solver.schema import to_data
+from ....training.file_names import CREATURE_NAME
 from ....training.tasks.catalogue import TASKS
 from ...engine.lesson import FALLS, Lesson, samples_a_second
+from ..drafts import Draft
+from ..panels.creature import SEVERITY_ICONS
 from ..panels.parts import paragraph
 from ..preferences import draw_engine, readiness, training_threads
-from ..preview.panel import draw_note
+from ..preview.panel import draw_note, has_creature
 from ..preview.session import current_stage
 from ..reporting import sentence
 from ..sidebar import SidebarPanel, active_armature
 from ..workbench import shown_draft
-from .operators import STYLES, current_lesson, objective, pupil, speed_record
+from .forecast import shown_forecast
+from .operators import current_lesson, pupil, speed_record
+from .settings import STYLES, chosen_clip, chosen_learner, chosen_task
+
+_SKILL_SETTINGS = {"IMITATE": ("clip", "closeness"), "JUMP": ("jump_height", "jump_distance"), "CLIMB": ("wall",)}
 
 
 def _duration(seconds: float) -> str:
@@ -23,6 +32,17 @@ def _trained_armature(context: bpy.types.Context) -> bpy.types.Object | None:
     return (pupil() if lesson and lesson.running else None) or active_armature(context)
 
 
+def _set_otherwise(armature: bpy.types.Object, lesson: Lesson) -> bool:
+    same_task = to_data(chosen_task(armature, lesson.creature)) == lesson.progress["task"]
+    return not same_task or chosen_clip(armature) != lesson.order["action"]
+
+
+def _columns(layout: bpy.types.UILayout) -> bpy.types.UILayout:
+    column = layout.column()
+    column.use_property_split, column.use_property_decorate = True, False
+    return column
+
+
 class THEW_PT_train(SidebarPanel, bpy.types.Panel):
     bl_label = "Train"
     bl_order = 41
@@ -30,17 +50,19 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         armature, lesson = active_armature(context), current_lesson()
-        return bool((armature and armature.is_property_set("thew_settings")) or (lesson and lesson.running))
+        return bool((armature and has_creature(armature)) or (lesson and lesson.running))
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, armature, lesson = self.layout, _trained_armature(context), current_lesson()
         if not readiness().trains and not (lesson and lesson.running):
             draw_engine(layout, context)
             return
-        column = layout.column()
-        column.use_property_split, column.use_property_decorate = True, False
-        if armature:
-            column.prop(armature.thew_train, "skill")
+        if armature and not armature.is_property_set("thew_settings") and not (lesson and lesson.running):
+            paragraph(layout, context, "Run Auto Setup to train this rig.")
+            return
+        column = _columns(layout)
+        for name in ("skill", *_SKILL_SETTINGS.get(armature.thew_train.skill, ())) if armature else ():
+            column.prop(armature.thew_train, name)  # type: ignore[union-attr]
         if lesson and lesson.running:
             self._draw_running(context, lesson, armature)
             return
@@ -50,12 +72,14 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
         minutes = row.row()
         minutes.active = armature.thew_train.use_minutes
         minutes.prop(armature.thew_train, "minutes", text="")
-        self._draw_estimate(context, armature)
+        if (draft := shown_draft(armature)) and draft.creature:
+            self._draw_forecast(context, armature, draft)
+            self._draw_estimate(context, armature, draft.creature)
         row = layout.row(align=True)
         row.scale_y = 1.4
         row.operator("thew.train", icon="PLAY")
         if lesson and armature == pupil():
-            if (lesson.folder / "creature.json").exists():
+            if (lesson.folder / CREATURE_NAME).exists():
                 row.operator("thew.train", text="Resume", icon="FF").resume = str(lesson.folder)
             if lesson.problem:
                 advice = " Resume goes on from the last checkpoint." * bool(lesson.progress)
@@ -63,18 +87,44 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
             for note in filter(None, [lesson.outcome, *lesson.warnings()]):
                 draw_note(layout, context, note)
 
-    def _draw_estimate(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        draft, settings = shown_draft(armature), armature.thew_train
-        if draft and draft.creature:
-            rate, timed = samples_a_second(speed_record(), draft.creature, training_threads())
-            seconds = TASKS[settings.skill.lower()].samples / rate
-            text = f"About {_duration(seconds)} on this computer" + (". " if timed else ", at a guess. ")
-            short = settings.use_minutes and settings.minutes * 60 < seconds / 2
-            paragraph(self.layout, context, text + "It will not have learned it in the time set." * short)
+    def _draw_forecast(self, context: bpy.types.Context, armature: bpy.types.Object, draft: Draft) -> None:
+        layout, creature = self.layout, draft.needed_creature()
+        task, leg = chosen_task(armature, creature), creature.length_scale
+        if task.orders == "leap":
+            (low, high), far = (each * leg for each in task.heights), task.distances[1] * leg
+            paragraph(
+                layout, context, f"It will learn to jump {low:.2f} to {high:.2f} m high, and up to {far:.2f} m far."
+            )
+        elif task.orders == "clip" and not chosen_clip(armature):
+            paragraph(layout, context, "Choose one of this rig's actions. A few rough poses will do.")
+        if not (forecast := shown_forecast(armature, draft)):
+            return
+        if forecast.corrections:
+            box = layout.box()
+            for note in forecast.corrections:
+                paragraph(box, context, note, inset=30, icon="MODIFIER")
+        for finding in forecast.objections:
+            paragraph(layout.box(), context, finding.message, inset=30, icon=SEVERITY_ICONS[finding.severity])
+        if forecast.problem:
+            draw_note(layout, context, f"{sentence(forecast.problem).rstrip('.')}.", alert=True)
+        elif not forecast.finished:
+            layout.label(text="Checking what its body can do...", icon="TIME")
+        elif not forecast.objections:
+            layout.label(text="Its body should be up to it", icon="CHECKMARK")
+
+    def _draw_estimate(self, context: bpy.types.Context, armature: bpy.types.Object, creature: Creature) -> None:
+        settings = armature.thew_train
+        rate, timed = samples_a_second(speed_record(), creature, training_threads())
+        seconds = TASKS[settings.skill.lower()].samples / rate
+        usual = chosen_learner(armature) == {"learner": "ppo", "network": "mlp"} and settings.control == "REFLEX"
+        text = f"{'About' if usual else 'Probably more than'} {_duration(seconds)} on this computer"
+        text += ". " if timed or not usual else ", at a guess. "
+        short = settings.use_minutes and settings.minutes * 60 < seconds / 2
+        paragraph(self.layout, context, text + "It will not have learned it in the time set." * short)
 
     def _draw_running(self, context: bpy.types.Context, lesson: Lesson, armature: bpy.types.Object | None) -> None:
         layout, progress, stage = self.layout, lesson.progress, current_stage()
-        if armature and progress and objective(armature) != progress["objective"]:
+        if armature and progress and _set_otherwise(armature, lesson):
             layout.operator("thew.swap_objective", icon="ARROW_LEFTRIGHT")
         if lesson.stopping or not progress:
             text = "Saving..." if lesson.stopping else "Starting..."
@@ -90,6 +140,8 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
             layout.operator("thew.watch_training", icon="HIDE_OFF")
         figures, column = progress["row"], layout.column(align=True)
         column.label(text=f"{figures['samples'] / 1e6:.1f}M samples, score {figures['score']:.2f}")
+        if "generation" in figures:
+            column.label(text=f"Generation {figures['generation']:.0f}, of {figures['population']:.0f} creatures")
         column.label(text=f"{figures['fall_rate']:.0%} of tries end in a fall")
         for name, share in lesson.falls()[:3]:
             column.label(text=f"    {share:.0%}: it {FALLS[name][0]}")
@@ -97,19 +149,41 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
             draw_note(layout, context, warning)
 
 
-class THEW_PT_train_style(SidebarPanel, bpy.types.Panel):
-    bl_label = "Style"
+class _TrainSubpanel(SidebarPanel):
     bl_parent_id = "THEW_PT_train"
     bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        return readiness().trains and _trained_armature(context) is not None
+        armature = _trained_armature(context)
+        return bool(readiness().trains and armature and armature.is_property_set("thew_settings"))
+
+
+class THEW_PT_train_style(_TrainSubpanel, bpy.types.Panel):
+    bl_label = "Style"
 
     def draw(self, context: bpy.types.Context) -> None:
-        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        settings, column = _trained_armature(context).thew_train, _columns(self.layout)  # type: ignore[union-attr]
+        task = TASKS[settings.skill.lower()]
         for name in (*STYLES, "seed"):
-            self.layout.prop(_trained_armature(context).thew_train, name)  # type: ignore[union-attr]
+            if not (name in ("stride", "crouch") and (task.follows or task.orders == "rise")):
+                column.prop(settings, name)
 
 
-CLASSES = (THEW_PT_train, THEW_PT_train_style)
+class THEW_PT_train_learner(_TrainSubpanel, bpy.types.Panel):
+    bl_label = "Learner"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        settings, lesson = _trained_armature(context).thew_train, current_lesson()  # type: ignore[union-attr]
+        running = lesson.progress.get("learner", lesson.order["learner"]) if lesson and lesson.running else ""
+        fixed = _columns(self.layout)
+        fixed.enabled = not running
+        for name in ("learner", *["network"] * (settings.learner == "PPO"), "control"):
+            fixed.prop(settings, name)
+        if (running or settings.learner.lower()) != "ppo":
+            column = _columns(self.layout)
+            column.prop(settings, "population")
+            column.prop(settings, "mutation")
+
+
+CLASSES = (THEW_PT_train, THEW_PT_train_style, THEW_PT_train_learner)

@@ -1,0 +1,98 @@
+import bpy
+import numpy as np
+import pytest
+
+from support.engine_sessions import add_quadruped, previewed, until
+from thew.addon.ui.preview import shelf
+from thew.addon.ui.train.forecast import shown_forecast
+from thew.addon.ui.train.operators import current_lesson
+from thew.addon.ui.train.settings import chosen_task
+from thew.addon.ui.workbench import current_draft
+from thew.solver.creature_file import load_creature
+from thew.training.learners.settings import LEARNERS, NETWORKS
+from thew.training.tasks.catalogue import TASKS
+from thew.training.tasks.task import CONTROLS
+
+pytestmark = pytest.mark.usefixtures("studio")
+
+
+def forecast_of(armature):
+    forecast = shown_forecast(armature, current_draft(armature))
+    until(lambda: forecast.finished)
+    return forecast
+
+
+def key_a_nod(armature):
+    """Through a constraint, as on a control rig."""
+    neck, head = armature.pose.bones["neck"], armature.pose.bones["head"]
+    for frame, angle in ((1, 0), (6, 0.3), (11, 0)):
+        neck.rotation_quaternion = np.cos(angle / 2), np.sin(angle / 2), 0, 0
+        neck.keyframe_insert("rotation_quaternion", frame=frame)
+    copy = head.constraints.new("COPY_ROTATION")
+    copy.target, copy.subtarget, copy.owner_space, copy.target_space = armature, "neck", "LOCAL", "LOCAL"
+    armature.animation_data.action.name = "Nod"
+    return armature.animation_data.action
+
+
+def test_the_panel_offers_every_skill_learner_network_and_control_at_its_default():
+    armature = add_quadruped()
+    settings, creature = armature.thew_train, current_draft(armature).creature
+    for name, known in (("skill", TASKS), ("learner", LEARNERS), ("network", NETWORKS), ("control", CONTROLS)):
+        assert {item.lower() for item in settings.bl_rna.properties[name].enum_items.keys()} == set(known)  # noqa: SIM118
+    for name, task in TASKS.items():
+        settings.skill = name.upper()
+        assert chosen_task(armature, creature) == task
+    settings.skill, settings.jump_height, settings.jump_distance = "JUMP", 0.2, 0.3
+    task = chosen_task(armature, creature)
+    assert np.multiply((task.heights[1], task.distances[1]), creature.length_scale) == pytest.approx(
+        (0.2, 0.3), abs=1e-3
+    )
+
+
+def test_a_weak_creature_is_told_before_training_that_it_cannot_flip():
+    bpy.ops.thew.add_sample(sample="biped")
+    armature = bpy.context.object
+    armature.thew_train.skill, bpy.context.scene.thew.creature.stronger = "BACKFLIP", 0.3
+    assert "more strength" in forecast_of(armature).objections[0].message
+    bpy.context.scene.thew.creature.stronger = 3
+    assert not forecast_of(armature).objections
+
+
+def test_an_empty_action_gets_a_clear_message():
+    armature = add_quadruped()
+    armature.thew_train.skill = "IMITATE"
+    with pytest.raises(RuntimeError, match="Choose the action"):
+        bpy.ops.thew.train()
+    armature.thew_train.clip = bpy.data.actions.new("Blank")
+    assert "is empty" in forecast_of(armature).problem
+
+
+@pytest.mark.engine
+def test_an_action_is_exported_and_evolved_on_with_a_population_that_changes(tmp_path):
+    armature = add_quadruped(12)
+    settings = armature.thew_train
+    settings.skill, settings.clip, settings.closeness = "IMITATE", key_a_nod(armature), 0.9
+    settings.learner, settings.population = "GA", 8
+    previewed()  # which turns the rig's constraints off
+    assert not forecast_of(armature).problem
+    bpy.ops.thew.leave_preview()
+    bpy.ops.thew.export_creature(filepath=str(tmp_path / "creature.json"))
+    creature = load_creature(tmp_path / "creature.json")
+    (clip,) = creature.clips
+    of_head = [body == creature.body_index["head"] for body, _ in creature.axes]
+    assert clip.name == "Nod" and np.ptp(np.array(clip.angles)[:, of_head], axis=0).max() > 0.15
+
+    bpy.ops.thew.train()
+    lesson = current_lesson()
+    until(lambda: lesson.progress or not lesson.running)
+    assert not lesson.problem and lesson.progress["task"]["style"]["closeness"] == 0.9
+    assert (lesson.progress["learner"], lesson.progress["row"]["population"]) == ("ga", 8)
+    settings.population, settings.mutation = 12, 0.05
+    until(lambda: lesson.progress["row"]["population"] == 12 or not lesson.running)
+    bpy.ops.thew.stop_training()
+    until(lambda: not lesson.running)
+    assert not lesson.problem and lesson.progress["row"]["mutation"] == 0.05
+    entry = shelf.chosen_entry(armature, now=True)
+    assert entry.label == "imitate-Nod-1" and entry.findings is not None
+    reel = previewed().reel
+    assert reel.about["clip"] == "Nod" and reel.about["evolved"] and "clip_turns" in reel.frames[-1]
