@@ -103,7 +103,8 @@ def from_wheel(place: Place) -> None:
 
 
 def from_git(place: Place) -> None:
-    thew = place.install(f"thew[bpy] @ git+{place.source.as_uri()}")
+    address = place.source.as_uri().replace("://", "://localhost")  # older pips want a host after a name
+    thew = place.install(f"thew[bpy] @ git+{address}")
     shutil.rmtree(place.source)
     place.animate(thew)
 
