@@ -13,7 +13,8 @@ SIDES = 10
 
 def stand_in_skin(rig: RigData) -> Skin:
     heads, tails = (transformed(rig.world_from_armature, ends) for ends in (rig.heads, rig.tails))
-    bones = [bone for bone in range(len(heads)) if bone not in rig.controls] or list(range(len(heads)))
+    fleshless = {*rig.controls, *(reach.pole for reach in rig.reaches)}
+    bones = [bone for bone in range(len(heads)) if bone not in fleshless] or list(range(len(heads)))
     joints = np.r_[heads[bones], tails[bones]]
     size = float(max(np.ptp(joints[:, 2]), np.linalg.norm(joints[:, None, :2] - joints[:, :2], axis=2).max()))
     floor = min(heads[bones, 2].min(), tails[bones, 2].min())
@@ -45,7 +46,13 @@ def stand_in_skin(rig: RigData) -> Skin:
     spans = np.linalg.norm(ends - heads, axis=1)
     whole = sum(beyond[bone] for bone in bones if rig.parents[bone] not in below)
     load = np.minimum(beyond - spans / 2, np.maximum(whole - beyond + spans / 2, 1.2 * size))
-    radii = THICKNESS * np.sqrt(np.maximum(load, 0.02 * size) * size)
+    # Legs that sprawl make a skeleton wide, but no stouter.
+    tall = np.ptp(joints[:, 2])
+    girth = np.clip(2.5 * tall / size, 0.5, 1)
+    radii = THICKNESS * girth * np.sqrt(np.maximum(load, 0.02 * size) * size)
+    if tall > 0.1 * size:  # it stands, so whatever carries limbs is clear of the floor
+        room = np.maximum(0.8 * (np.minimum(heads, ends)[:, 2] - floor), 0.01 * size)
+        radii = np.where(beyond - spans > 0.2 * size, np.minimum(radii, room), radii)
     top = max(bones, key=lambda bone: ends[bone, 2])
     if not children[top] and len(bones) > 8:
         radii[top] = max(radii[top], HEAD_RADIUS * size)
@@ -55,7 +62,8 @@ def stand_in_skin(rig: RigData) -> Skin:
     for bone in list(bones):
         # Something that runs along the floor is a foot, and gets a level sole with a heel.
         run = (ends[bone] - heads[bone]) * [1, 1, 0]
-        if heads[bone, 2] < floor + 0.08 * size and length(run) > max(0.7 * spans[bone], 0.04 * size):
+        is_low = max(heads[bone, 2], ends[bone, 2]) < floor + min(0.08 * size, 0.2 * tall)
+        if is_low and beyond[bone] - spans[bone] < 0.2 * size and length(run) > max(0.7 * spans[bone], 0.04 * size):
             heel, toe = (np.r_[end[:2], floor - 0.01 * size] for end in (heads[bone] - 0.3 * run, ends[bone]))
             capsules.append(_capsule(heel, toe, 0.02 * size))
             bones.append(bone)

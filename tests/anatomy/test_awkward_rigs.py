@@ -253,6 +253,19 @@ def test_a_bare_skeleton_gets_a_thickness_and_says_so():
     assert any("estimated" in note for note in creature.notes)
 
 
+@pytest.mark.parametrize("belly", [0.2, 0.05])
+def test_a_bare_spider_stands_on_slender_legs_and_its_pole_is_no_head(belly):
+    rows = {
+        name: (parent, *((x, y, belly if z == 0.2 else z) for x, y, z in ends), None)
+        for name, (parent, *ends, _) in spider_rows(4).items()
+    }
+    rig = rig_of(rows | {"pole": (None, (0.6, -1.5, 0.7), (0.6, -1.5, 0.8), None)})
+    creature = set_up(replace(rig, reaches=(Reach(rig.bone_index["leg02.L"], -1, rig.bone_index["pole"]),)))
+    assert_sound(creature, 8)
+    assert creature.height < 0.5
+    assert creature.mass < 45
+
+
 def test_a_single_bone():
     assert_sound(set_up(rig_of({"block": (None, (0, 0, 0), (0, 0, 1), 0.3)})), 0)
 
