@@ -7,6 +7,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..solver.errors import ThewError
 from ..training.learners.settings import LEARNERS, MUTATIONS, NETWORKS, POPULATIONS, EvolutionSettings
 from ..training.tasks.catalogue import TASKS
 from ..training.tasks.task import CONTROLS, USUAL_CLOSENESS, Style
@@ -37,9 +38,8 @@ seed_number = number(0, whole=True, most=2**31)
 def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--task",
-        required=True,
         metavar="NAME",
-        help=f"{', '.join(TASKS)}, or a .toml task file",
+        help=f"{', '.join(TASKS)}, or a .toml task file; with --clip, the default is imitate",
     )
     parser.add_argument(
         "--samples", type=number(1, whole=True), metavar="N", help="stop at this many in all (default: when learned)"
@@ -53,7 +53,7 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
         "--network", type=str.casefold, choices=NETWORKS, help="for ppo; mamba has memory (default mlp)"
     )
     parser.add_argument("--control", type=str.casefold, choices=CONTROLS, help="what actions set (default reflex)")
-    parser.add_argument("--clip", metavar="ACTION", help="the one to imitate, if there are several")
+    parser.add_argument("--clip", metavar="ACTION", help="the one to imitate")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="where the networks learn")
     parser.add_argument("--threads", type=number(1, whole=True, most=256), metavar="N", help="default: every core")
     parser.add_argument("--tensorboard", action="store_true", help="also log to the run's folder tensorboard")
@@ -86,9 +86,14 @@ def run_settings(args: argparse.Namespace, folder: Path) -> "RunSettings":
     def given(*names: str) -> dict[str, Any]:
         return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
 
-    run, task = Run(folder), find_task(args.task)
+    if args.task is None and args.clip is None:
+        raise ThewError(f"say what to learn: --task with one of {', '.join(TASKS)}, or --clip with an action")
+    name = "imitate" if args.task is None else args.task
+    run, task = Run(folder), find_task(name)
+    if args.clip is not None and task.orders != "clip":
+        raise ThewError(f"--clip goes with --task imitate, and {task.name} follows no clip")
     settings = run.settings() if args.resume and run.exists else RunSettings(task)
-    if args.task.casefold() == settings.task.name:
+    if name.casefold() == settings.task.name:
         task = settings.task
     style = replace(task.style, **given(*(each.name for each in fields(Style))))
     task = checked(replace(task, style=style, **given("control", "clip")))

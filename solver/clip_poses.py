@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .creature import Clip, Creature
-from .posing import Array, Pose, pose_frames
+from .posing import Array, Pose, inertia_matrix, pose_frames
 
 
 def pose_clip(creature: Creature, clip: Clip) -> Pose:
@@ -18,7 +18,17 @@ def placed(creature: Creature, poses: Pose, bodies: ArrayLike, points: ArrayLike
     return np.asarray(poses.positions[:, owners] + np.einsum("fpij,pj->fpi", poses.rotations[:, owners], levers))
 
 
+def body_centres(creature: Creature, poses: Pose) -> Array:
+    """(frames, bodies, 3): each one's centre of mass."""
+    return placed(creature, poses, range(len(creature.bodies)), [body.centre for body in creature.bodies])
+
+
+def body_inertias(creature: Creature, poses: Pose) -> Array:
+    """(frames, bodies, 3, 3): about each one's centre, in the world's axes."""
+    turned = poses.rotations
+    return np.asarray(turned @ [inertia_matrix(body) for body in creature.bodies] @ turned.swapaxes(2, 3))
+
+
 def centres_of_mass(creature: Creature, poses: Pose) -> Array:
     """(frames, 3), of the whole creature."""
-    centres = placed(creature, poses, range(len(creature.bodies)), [body.centre for body in creature.bodies])
-    return np.asarray(np.average(centres, 1, [body.mass for body in creature.bodies]))
+    return np.asarray(np.average(body_centres(creature, poses), 1, [body.mass for body in creature.bodies]))

@@ -42,13 +42,6 @@ def active_force_share(stretch: ArrayLike) -> Array:
     return np.where(away < 0.5, 1 - 2 * away**2, 2 * (1 - away) ** 2)
 
 
-def speed_force_share(lengthening: ArrayLike) -> Array:
-    """How its force changes while it lengthens at this share of its top speed; negative is shortening."""
-    give = MOST_LENGTHENING_FORCE - 1
-    speed = np.clip(np.asarray(lengthening, float), -1, give)
-    return np.where(speed > 0, MOST_LENGTHENING_FORCE - (give - speed) ** 2 / give, (1 + speed) ** 2)
-
-
 def passive_force_share(stretch: ArrayLike) -> Array:
     """Passive tension at this fibre length, in units of `elasticity` times the maximum force."""
     strain = np.maximum(np.asarray(stretch, float) - 1, 0) / ((LONGEST_PULL - 1) / 2)

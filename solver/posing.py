@@ -19,6 +19,9 @@ class Pose:
     rotations: Array  # (bodies, 3, 3)
     axes: Array  # (joint angles, 3): the direction that each one turns about
 
+    def __getitem__(self, frames: slice) -> "Pose":
+        return Pose(self.positions[frames], self.rotations[frames], self.axes[frames])
+
     def place(self, creature: Creature, body: int, points: ArrayLike) -> Array:
         return self.positions[body] + (np.asarray(points) - creature.bodies[body].pivot) @ self.rotations[body].T
 

@@ -63,6 +63,11 @@ def from_matrix(matrices: Array) -> Array:
     return unit(np.moveaxis(np.take_along_axis(rows, largest[None, None], axis=0)[0], 0, -1))
 
 
+def turns_between(first: Array, second: Array) -> Array:
+    """The turn from one rotation matrix to another, about the world's axes, as axis times angle."""
+    return to_vector(from_matrix(second @ first.swapaxes(-1, -2)))
+
+
 def continuous(sequence: Array, start: Array = IDENTITY) -> Array:
     """Flip signs so that each vector lies on the side of the one before it."""
     before = np.concatenate([np.broadcast_to(start, sequence[:1].shape), sequence[:-1]])

@@ -76,17 +76,6 @@ def muscle_torques(creature: Creature) -> tuple[Array, Array]:
     ) @ arms
 
 
-def top_speeds(creature: Creature) -> Array:
-    """(joint angles,), rad / s: turning faster, the weaker way round, outruns the muscles. Endless with none."""
-    torques, arms = muscle_torques(creature)[0], muscle_geometry(creature)[1]
-    shortening = np.array([muscle.max_speed * muscle.optimal_length for muscle in creature.muscles])
-    slowness = np.zeros(len(creature.axes))
-    for pulls in (np.maximum(torques, 0), np.maximum(-torques, 0)):
-        mean = (pulls * abs(arms) / shortening[:, None]).sum(0) / np.maximum(pulls.sum(0), 1e-300)
-        slowness = np.maximum(slowness, mean)
-    return np.divide(1, slowness, out=np.full(len(slowness), np.inf), where=slowness > 0)
-
-
 def holding_activations(creature: Creature) -> Array:
     """(muscles,), 0 to 1: the least effort that gives the driven joints their stance torques, or comes nearest."""
     if not creature.muscles:

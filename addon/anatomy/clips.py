@@ -8,7 +8,7 @@ from itertools import count
 import numpy as np
 
 from ...solver.clips.correction import asked_of_joints, corrected
-from ...solver.clips.demands import NOTICED, SWINGING
+from ...solver.clips.findings import NOTICED, SWINGING
 from ...solver.clips.sketch import Sketch
 from ...solver.creature import Creature
 from ...solver.posing import Array

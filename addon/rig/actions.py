@@ -52,11 +52,13 @@ def find_action(armature: bpy.types.Object, name: str) -> Playable:
     if found := usable and _playable(actions[usable[0]], armature):
         return found
     known = [_short_name(each) for each in usable_actions(armature)]
-    if not meant and known:
+    if not meant and known and name:
         raise unknown("action", _short_name(name), known)
     choices = f"choose from {', '.join(known[:20])}" if known else f'the rig "{armature.name}" has no actions'
     if not meant:
-        raise ThewError(f'there is no action "{name}": {choices}')
+        raise ThewError(
+            f'there is no action "{name}": {choices}' if name else f"say which action to imitate: {choices}"
+        )
     keyed = [curve for curves, _ in _slots(actions[meant[0]]) for curve in _keyed(curves)]
     foreign = sorted(
         {bone for curve in keyed if (bone := bone_in_path(curve.data_path))} - set(armature.data.bones.keys())

@@ -5,6 +5,7 @@ The training is kept beside the output, in a run folder that also holds the take
 
 import argparse
 import sys
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -43,7 +44,10 @@ def run(args: argparse.Namespace) -> None:
     check_output(args.rig, args.output)
     folder = run_folder(args.output, args.resume)
     settings = run_settings(args, folder)
-    creature = creature_from_rig(args.rig, args.height, args.armature)
+    actions = [settings.task.clip] if settings.task.orders == "clip" else []
+    creature = creature_from_rig(args.rig, args.height, args.armature, actions=actions)
+    if actions:
+        settings = replace(settings, task=replace(settings.task, clip=creature.clips[0].name))
     print(described(creature))
     print(f"Training in {folder}", flush=True)
 

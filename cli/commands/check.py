@@ -2,19 +2,24 @@
 
 import argparse
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ...solver.check import Finding
+    from ...solver.creature import Creature
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "creature", metavar="CREATURE", help="a creature.json, or a .blend to check against its meshes too"
     )
+    parser.add_argument("--task", metavar="NAME", help="also say what would keep it from learning this")
     parser.add_argument("--json", action="store_true", help="print only JSON")
 
 
 def run(args: argparse.Namespace) -> int:
-    from ...solver.check import check_creature, summary
-    from ...solver.clips.demands import check_clips
+    from ...solver.check import summary
     from ...solver.creature_file import load_creature
     from ...solver.errors import ThewError
 
@@ -25,10 +30,10 @@ def run(args: argparse.Namespace) -> int:
 
         rig, plan = rig_and_plan(args.creature)
         creature = build_creature(rig, plan)
-        findings = check_creature(creature) + plan_findings(rig, plan)
+        findings = _findings(creature, args.task) + plan_findings(rig, plan)
     else:
         creature = load_creature(args.creature)
-        findings = check_creature(creature) + check_clips(creature)
+        findings = _findings(creature, args.task)
     errors = [finding for finding in findings if finding.severity == "error"]
     if args.json:
         report = {
@@ -51,3 +56,25 @@ def run(args: argparse.Namespace) -> int:
         more = f" That is the first of {len(errors)} errors." if len(errors) > 1 else ""
         raise ThewError(f"{args.creature} cannot work as it is. {errors[0].message}{more}")
     return 0
+
+
+def _findings(creature: "Creature", task_name: str | None) -> "list[Finding]":
+    """Of the body, of each of its clips, and of the task."""
+    from ...solver.check import check_creature
+    from ...solver.clips.findings import check_clips
+
+    if task_name is None and not creature.clips:
+        return check_creature(creature)
+
+    from ...training.tasks.objections import objections
+    from ...training.tasks.task_file import find_task
+
+    task = find_task("imitate" if task_name is None else task_name)
+    found = check_creature(creature, task.needs_legs) + check_clips(creature)
+    if any(finding.severity == "error" for finding in found):
+        return found
+    for clip in creature.clips:
+        strains = objections(creature, replace(find_task("imitate"), clip=clip.name))
+        found += [replace(each, message=f"{clip.name}: {each.message}") for each in strains]
+    is_covered = task.orders == "clip" and creature.clips and not task.clip
+    return found if is_covered else found + objections(creature, task)

@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
 
 def described(creature: "Creature") -> str:
     from ...solver.check import check_creature, summary
-    from ...solver.clips.demands import check_clips
+    from ...solver.clips.findings import check_clips
 
     return summary(creature, check_creature(creature) + check_clips(creature))
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from .. import rotations
 from ..creature import Clip, Creature
+from ..joint_strength import JointStrength
 from ..posing import Array
-from ..statics import top_speeds
 from .changes import changes_made
-from .demands import USABLE_SPEED, extremes
+from .findings import USABLE_SPEED, extremes
 from .fitting import fit, joint_ranges
 from .flights import ballistic
 from .footing import grounded
@@ -21,7 +21,7 @@ from .track import Track
 
 INSIDE_LIMITS = 0.02  # rad, so that a muscle never has to hold a joint against its stop
 SLOWER = (1.15, 1.3, 1.5)
-BEARABLE_STRAIN = 3.0
+BEARABLE_STRAIN = 25.0  # training makes up for a joint or two that fall short for part of each stride
 
 
 def asked_of_joints(creature: Creature, sketch: Sketch) -> Array:
@@ -34,7 +34,7 @@ def corrected(creature: Creature, sketch: Sketch, asked: Array | None = None, pu
     """Takes about a second for each second of the sketch. `asked` saves working that out again."""
     asked = asked_of_joints(creature, sketch) if asked is None else asked
     sketch, planted = ballistic(creature, *grounded(creature, tidied(creature, sketch)))
-    ranges, speeds = joint_ranges(creature, -INSIDE_LIMITS), USABLE_SPEED * top_speeds(creature)
+    ranges, speeds = joint_ranges(creature, -INSIDE_LIMITS), USABLE_SPEED * JointStrength.of(creature).top_speeds
     keyed = fit(creature, sketch, ranges, speeds)
     if not sketch.cycle:
         starts, ends = rests_at_ends(creature, sketch)

@@ -6,15 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from .. import rotations
+from ..clip_poses import body_centres
 from ..creature import MIDDLE_AXIS_LIMIT, Creature
 from ..posing import Array, unit
 from .descent import Errors, descend, softened, weighed
 from .sketch import Sketch
-from .track import ROOT_FREEDOMS, Movement, Track, turn_vectors
+from .track import ROOT_FREEDOMS, Movement, Track
 
 # Errors that count as one: angles in radians, distances in leg lengths.
 BODY_TURN, FOOT_TURN = 0.12, 0.08
 BODY_PLACE, FOOT_PLACE = 0.04, 0.01
+NEEDLESS_TURN = 2.0  # near gimbal lock, two axes could otherwise turn any way so long as they cancel
 PAST_LIMIT = 0.004
 PAST_SPEED = 0.02  # of a joint's usable speed
 TREMBLING = 20.0  # rad per time scale: faster wobbles than this are smoothed away
@@ -41,16 +43,16 @@ def fit(creature: Creature, sketch: Sketch, ranges: Array, speeds: Array | None 
     place_weights = 1 / (np.where(is_foot, FOOT_PLACE, BODY_PLACE) * length)[:, None]
     turn_weights = 1 / np.where(is_foot, FOOT_TURN, BODY_TURN)[:, None]
     wanted = sketch.poses
-    levers = np.array([np.subtract(body.centre, body.pivot) for body in creature.bodies])
-    centres = wanted.positions + np.einsum("fbij,bj->fbi", wanted.rotations, levers)
+    centres = body_centres(creature, wanted)
 
     def measure(now: Movement) -> Iterator[Errors]:
         frames = now.track.frames
         off = now.centres - now.laps[:, None] - centres[frames]
         yield weighed(off, place_weights, lambda: [now.shifts(bodies, now.centres)])
-        turned = turn_vectors(now.poses.rotations @ wanted.rotations[frames].swapaxes(2, 3))
+        turned = rotations.turns_between(wanted.rotations[frames], now.poses.rotations)
         yield softened(weighed(turned, turn_weights, lambda: [now.spins(bodies)]), 3)
         yield past_limits(now, ranges)
+        yield weighed(now.angles, 1 / NEEDLESS_TURN, lambda: [picking(now, ROOT_FREEDOMS, len(creature.axes))])
         if speeds is not None:
             yield too_fast(now, speeds)
         yield jolts(now.angles, ROOT_FREEDOMS, stiffness(creature, now.track, TREMBLING) / BODY_TURN, now)

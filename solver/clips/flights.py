@@ -4,12 +4,12 @@ import numpy as np
 
 from ..clip_poses import centres_of_mass
 from ..creature import EARTH_GRAVITY, Creature
+from ..joint_strength import JointStrength
 from ..posing import Array
-from ..statics import muscle_torques
 from .footing import NEAR_GROUND, Balls
 from .sketch import Sketch, even_times, spells, through
 
-SHORTEST_JUMP = 0.7  # time scales; the hop of a running stride keeps its timing
+SHORTEST_JUMP, LOWEST_JUMP = 0.7, 0.12  # time scales, leg lengths: the hop of a running stride keeps its timing
 # An arc's height goes with the square of its time. This power of the error in gravity changes the two least, as ratios.
 TIME_SHARE = 0.4
 PUSH_OFF = (
@@ -32,8 +32,8 @@ def jumps(creature: Creature, sketch: Sketch, planted: Array) -> list[Array]:
 
 def highest_arc(creature: Creature) -> float:
     """Metres that the legs can throw the centre of mass, from the work that their joints do in one push."""
-    torques = muscle_torques(creature)[0]
-    strengths = np.minimum(np.maximum(torques, 0).sum(0), np.maximum(-torques, 0).sum(0))
+    at_rest = np.zeros((1, len(creature.axes)))
+    strengths = np.minimum(*JointStrength.of(creature).each_way(at_rest, at_rest))[0]
     owners = np.array([body for body, _ in creature.axes], int)
     joints = [creature.body_index[name] for leg in creature.legs for name in leg.bodies]
     work = PUSH_OFF * sum(strengths[owners == body].max(initial=0) for body in joints)
@@ -65,7 +65,9 @@ def ballistic(creature: Creature, sketch: Sketch, planted: Array) -> tuple[Sketc
     for frames in jumps(creature, sketch, planted):
         seconds, share = (len(frames) - 1) * sketch.step, np.linspace(0, 1, len(frames))
         rises = heights[frames] - np.linspace(heights[frames[0]], heights[frames[-1]], len(frames))
-        gravity = max(8 * rises.max() / seconds**2 / EARTH_GRAVITY, 0.05)
+        if sketch.cycle and rises.max() < LOWEST_JUMP * creature.length_scale:
+            continue
+        gravity = max(8 * rises.max() / seconds**2 / EARTH_GRAVITY, 0.1)
         arc = EARTH_GRAVITY * (gravity**TIME_SHARE * seconds) ** 2 / 8
         too_high, arc = arc > highest, min(arc, highest)
         pace = np.sqrt(8 * arc / EARTH_GRAVITY) / seconds

@@ -3,12 +3,12 @@
 import numpy as np
 
 from ..creature import EARTH_GRAVITY, Creature
-from ..muscle_paths import active_force_share, muscle_geometry, passive_force_share, speed_force_share
+from ..inverse_dynamics import READINESS, efforts, ground_sharing
+from ..joint_strength import JointStrength
 from ..posing import Array
 from .contacts import Contacts
 from .descent import Errors, softened, weighed
 from .fitting import picking
-from .sketch import UP
 from .track import ROOT_FREEDOMS, Movement
 
 USABLE = 0.7  # of the muscles' force; the rest is kept for balance
@@ -18,22 +18,18 @@ _NUDGE = 1e-3
 
 class Strain:
     def __init__(self, creature: Creature, contacts: Contacts) -> None:
-        self._contacts, self._arms = contacts, muscle_geometry(creature)[1]
-        figures = [
-            (m.max_force, m.optimal_length, m.stance_stretch, m.max_speed, m.elasticity) for m in creature.muscles
-        ]
-        self._muscles = np.reshape(figures, (-1, 5)).T
+        self._contacts, self._muscles = contacts, JointStrength.of(creature)
         self._springs = np.reshape([(axis.stiffness, axis.damping) for _, axis in creature.axes], (-1, 2)).T
         least = 1e-3 * creature.mass * EARTH_GRAVITY * creature.length_scale
-        self._strengths = np.maximum(self._muscles[0] @ abs(self._arms) / 2 + self._springs[0], least)
+        self._strengths = np.maximum(self._muscles.greatest + self._springs[0], least)
 
     def errors(self, now: Movement, strictness: float) -> Errors:
-        torques, bounds = _Torques(now, self._contacts), self._bounds(now, USABLE)
+        torques, bounds = _Torques(now, self._contacts), self._bounds(now)
         excess = torques.values - np.clip(torques.values, *bounds)
 
         def slopes() -> list[Array]:
             # Nearly every muscle works one axis, so nudging all of them at once shows how each bound moves.
-            changes = (self._bounds(now, USABLE, *nudge) - bounds for nudge in ((_NUDGE, 0), (0, _NUDGE)))
+            changes = (self._bounds(now, *nudge) - bounds for nudge in ((_NUDGE, 0), (0, _NUDGE)))
             per_angle, per_speed = (np.where(excess > 0, high, low)[..., None] / _NUDGE for low, high in changes)
             own, per_step = picking(now, ROOT_FREEDOMS, excess.shape[1])[2:], per_speed / (2 * now.track.step)
             before, here, after = torques.slopes()
@@ -41,36 +37,34 @@ class Strain:
 
         return softened(weighed(excess, (excess != 0) * strictness / (STRAIN * self._strengths), slopes), 10)
 
-    def _bounds(self, now: Movement, usable: float, further: float = 0.0, faster: float = 0.0) -> Array:
+    def _bounds(self, now: Movement, further: float = 0.0, faster: float = 0.0) -> Array:
         """(2, frames - 2, joint angles): the least torque that each axis can give, and the most."""
         angles, speeds = now.angles[1:-1] + further, (now.angles[2:] - now.angles[:-2]) / (2 * now.track.step) + faster
-        force, length, stance, top_speed, elasticity = self._muscles
-        stretch, lengthening = stance - angles @ self._arms.T / length, -speeds @ self._arms.T / (length * top_speed)
-        pulls = usable * force * active_force_share(stretch) * speed_force_share(lengthening)
-        passive = force * elasticity * passive_force_share(stretch) @ self._arms
-        passive -= self._springs[0] * angles + self._springs[1] * speeds
-        return np.array([passive + pulls @ np.minimum(self._arms, 0), passive + pulls @ np.maximum(self._arms, 0)])
+        forwards, backwards = self._muscles.each_way(angles, speeds)
+        passive = self._muscles.passive(angles) - self._springs[0] * angles - self._springs[1] * speeds
+        return np.array([passive - USABLE * backwards, passive + USABLE * forwards])
 
 
 class _Torques:
-    """Inverse dynamics, with the ground's push shared as evenly as it can be among the points that bear weight."""
+    """The joints' torques and their slopes, with the ground's push shared among the points that bear weight."""
 
     def __init__(self, now: Movement, contacts: Contacts) -> None:
-        self._now, step, balls = now, now.track.step, contacts.balls
-        self._forces = (np.diff(now.centres, 2, axis=0) / step**2 + EARTH_GRAVITY * UP) * now.masses[:, None]
-        momenta = np.einsum("fbij,fbj->fbi", now.inertias[1:] + now.inertias[:-1], now.body_spins) / 2
-        moments = np.diff(momenta, axis=0) / step + np.cross(now.centres[1:-1], self._forces)
-        wrenches = np.concatenate([self._forces, moments], axis=2)
+        self._now, balls, length = now, contacts.balls, now.creature.length_scale
+        bodies = efforts(now.creature, now.poses[:-2], now.poses[1:-1], now.poses[2:], now.track.step)
+        self._forces = bodies.forces
+        wrenches = np.concatenate([bodies.forces, bodies.moments + np.cross(bodies.centres, bodies.forces)], axis=2)
         needed = np.einsum("fwd,fwd->fd", now.twists[1:-1], wrenches.swapaxes(1, 2) @ now.carried)
 
         used = contacts.bearing.any(0)
-        points = balls.bottoms(now.creature, now.poses)[:, used]
-        self._touches = (now.shifts(balls.bodies[used], points) * contacts.bearing[:, used, None, None])[1:-1]
-        touches = self._touches.reshape(len(needed), -1, needed.shape[1])
-        on_root, sizes = touches[..., :ROOT_FREEDOMS], np.repeat([1, now.creature.length_scale**2], 3)
-        sharing = on_root @ np.linalg.inv(on_root.swapaxes(1, 2) @ on_root + 1e-3 * np.diag(sizes))
-        self._pushes = (sharing @ needed[:, :ROOT_FREEDOMS, None]).reshape(self._touches.shape[:3])
-        self._relief = touches[..., ROOT_FREEDOMS:].swapaxes(1, 2) @ sharing
+        points, readiness = (
+            balls.bottoms(now.creature, now.poses)[:, used],
+            contacts.bearing[1:-1, used, None] * READINESS,
+        )
+        self._touches = now.shifts(balls.bodies[used], points)[1:-1]
+        sharing = ground_sharing((points - now.root[:, None])[1:-1] / length, readiness) / np.repeat([1, length], 3)
+        self._pushes = (sharing @ needed[:, :ROOT_FREEDOMS, None]).reshape(readiness.shape)
+        on_joints = self._touches.reshape(len(needed), -1, needed.shape[1])[..., ROOT_FREEDOMS:]
+        self._relief = on_joints.swapaxes(1, 2) @ sharing
         self.values = self._of_joints(needed[..., None])[..., 0]
 
     def slopes(self) -> list[Array]:

@@ -85,13 +85,18 @@ def _in_place(points: Array) -> Array:
     return np.asarray(points - (points - points[0]).mean(1, keepdims=True) * (1, 1, 0))
 
 
+def _across_seam(values: Array, frames: float) -> Array:
+    """The likely change in so many frames after the last. Keys ease at an action's ends, so it looks further in."""
+    span = int(np.clip(np.ceil(frames - 1e-6), 1, len(values) - 1))
+    return np.asarray((values[span] - values[0] + values[-1] - values[-1 - span]) * frames / (2 * span))
+
+
 def _closed(creature: Creature, sketch: Sketch) -> Sketch:
     points = _in_place(landmarks(creature, sketch))
     ahead = sketch.key_seconds / sketch.step
-    last_move, first_move = (points[-1] - points[-2]) * ahead, (points[1] - points[0]) * ahead
     gap = points[0] - points[-1]
     usual = float(_sizes(np.diff(points, axis=0)).mean() * ahead)
-    repeated, lacking = float(_sizes(gap)), float(_sizes(gap - (last_move + first_move) / 2))
+    repeated, lacking = float(_sizes(gap)), float(_sizes(gap - _across_seam(points, ahead)))
     speeds = _speeds(creature, sketch)
     is_one_move = all(rests_at_ends(creature, sketch)) and speeds.max() > BRISK
     reach = float(_sizes(points - points[0]).max())
@@ -101,9 +106,8 @@ def _closed(creature: Creature, sketch: Sketch) -> Sketch:
     how = "its last frame repeats its first"
     if lacking < 0.7 * repeated and repeated > STILL:
         how = "its first frame follows its last"
-        drift = (sketch.positions[-1] - sketch.positions[0]).mean(0) * (1, 1, 0)
-        roots = sketch.positions[[0, 1, -2, -1]].mean(1)
-        drift += (roots[1] - roots[0] + roots[3] - roots[2]) * (1, 1, 0) * ahead / 2
+        path = sketch.positions[:, 0] * (1, 1, 0)
+        drift = path[-1] - path[0] + _across_seam(path, ahead)
         sketch = through(
             sketch,
             np.r_[sketch.times, sketch.seconds + sketch.key_seconds],

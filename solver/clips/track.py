@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import rotations
-from ..clip_poses import placed
+from ..clip_poses import body_centres, body_inertias, placed
 from ..creature import Creature
-from ..posing import Array, ancestry, inertia_matrix, pose_frames, unit
+from ..posing import Array, ancestry, pose_frames, unit
 
 ROOT_FREEDOMS = 6
 
@@ -83,7 +83,7 @@ class Movement:
     @cached_property
     def centres(self) -> Array:
         """(frames, bodies, 3): each body's centre of mass."""
-        return self.place(range(len(self.masses)), [body.centre for body in self.creature.bodies])
+        return body_centres(self.creature, self.poses)
 
     @cached_property
     def centre(self) -> Array:
@@ -91,17 +91,10 @@ class Movement:
 
     @cached_property
     def inertias(self) -> Array:
-        """(frames, bodies, 3, 3), about each body's own centre."""
-        turned = self.poses.rotations
-        return np.asarray(turned @ [inertia_matrix(body) for body in self.creature.bodies] @ turned.swapaxes(2, 3))
+        return body_inertias(self.creature, self.poses)
 
     @cached_property
     def body_spins(self) -> Array:
         """(frames - 1, bodies, 3): rad / s, from each frame to the next."""
         turned = self.poses.rotations
-        return turn_vectors(turned[1:] @ turned[:-1].swapaxes(2, 3)) / self.track.step
-
-
-def turn_vectors(matrices: Array) -> Array:
-    """Rotation matrices as axis times angle."""
-    return rotations.to_vector(rotations.from_matrix(matrices))
+        return rotations.turns_between(turned[:-1], turned[1:]) / self.track.step

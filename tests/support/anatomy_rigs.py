@@ -182,8 +182,9 @@ def to_blender(rig):
     bpy.context.view_layer.objects.active = armature
     bpy.ops.object.mode_set(mode="EDIT")
     bones = [armature.data.edit_bones.new(name) for name in rig.bone_names]
-    for bone, parent, head, tail in zip(bones, rig.parents, rig.heads, rig.tails, strict=True):
+    for bone, parent, head, tail, rest in zip(bones, rig.parents, rig.heads, rig.tails, rig.rest, strict=True):
         bone.head, bone.tail, bone.parent = head, tail, bones[parent] if parent >= 0 else None
+        bone.align_roll(rest[:3, 2])
     bpy.ops.object.mode_set(mode="OBJECT")
     for skin in rig.skins:
         obj = bpy.data.objects.new(skin.name, bpy.data.meshes.new(skin.name))

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from ...solver.joint_strength import JointStrength
 from ...solver.kernels.storage import constants
 from ...solver.posing import Array
 from ...solver.statics import stance_torques
 from ...solver.stepper import Stepper
 from .controls import Controls, numbered
 from .gaits import ONLY_ON_ORDER, Gait
-from .joint_strength import JointStrength
 from .kernels import layout
 from .kernels.costs import COSTS, POLISHING
 from .kernels.endings import ENDINGS

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...solver.creature import Creature
 from ...solver.errors import ThewError
+from ...solver.joint_strength import JointStrength
 from ...solver.posing import Array
-from .joint_strength import JointStrength
 from .physique import Physique
 from .task import Task
 

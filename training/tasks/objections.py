@@ -8,11 +8,11 @@ import numpy as np
 from ...solver.check import Finding, check_creature
 from ...solver.creature import Creature
 from ...solver.errors import ThewError
+from ...solver.joint_strength import JointStrength
 from ...solver.posing import Array
 from ...solver.units import Units
 from .controls import grippers
 from .demands import demands
-from .joint_strength import JointStrength
 from .leaps import FLIP_SPEED, PHASES, TAKE_OFF, leap
 from .reference import Reference, clip_reference
 from .task import Task

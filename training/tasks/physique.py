@@ -6,12 +6,12 @@ import numpy as np
 
 from ...solver.creature import Creature
 from ...solver.errors import ThewError
+from ...solver.joint_strength import JointStrength
 from ...solver.posing import Array, ancestry, inertia_matrix, pose_creature
 from ...solver.statics import holding_activations
 from ...solver.stepper import Stepper
 from ...solver.units import DT, Units
 from .demands import TOUCHING, demands
-from .joint_strength import JointStrength
 from .reference import clip_reference
 from .stepping_pattern import PARTS, find_pattern
 from .task import Task

@@ -7,13 +7,13 @@ import numpy as np
 
 from ...solver.clip_poses import placed
 from ...solver.creature import Creature
+from ...solver.joint_strength import JointStrength
 from ...solver.kernels.storage import constants
 from ...solver.links import merge_fixed
 from ...solver.posing import Array
 from ...solver.statics import stance_torques
 from ...solver.units import Units
 from .demands import TOUCHING, demands
-from .joint_strength import JointStrength
 from .kernels import layout
 from .kernels.cues import CUE_COLUMNS, OTHER_COLUMNS
 from .kernels.endings import LONGEST_DOWN

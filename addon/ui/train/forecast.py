@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 
 from ....solver.check import Finding
-from ....solver.clips.demands import clip_findings
+from ....solver.clips.findings import clip_findings
 from ....solver.clips.sketch import Sketch
 from ....solver.creature import Creature
 from ....solver.errors import ThewError

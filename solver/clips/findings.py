@@ -6,8 +6,9 @@ import numpy as np
 
 from ..check import Finding, axis_name
 from ..creature import Clip, Creature
+from ..joint_strength import JointStrength
 from ..posing import Array
-from ..statics import driven_axes, top_speeds
+from ..statics import driven_axes
 from .fitting import joint_ranges
 
 NOTICED = np.radians(10)  # a joint that misses the clip by less than this is not worth a word
@@ -56,7 +57,7 @@ def _ranges(creature: Creature, clip: Clip, asked: Array) -> Iterator[Finding]:
 
 
 def _speeds(creature: Creature, clip: Clip, asked: Array) -> Iterator[Finding]:
-    shares = asked / (USABLE_SPEED * top_speeds(creature))
+    shares = asked / (USABLE_SPEED * JointStrength.of(creature).top_speeds)
     for axis, name in _worst_of_each_joint(creature, shares - 1.2):
         yield Finding(
             "warning",
