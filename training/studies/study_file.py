@@ -52,12 +52,13 @@ def load_study(path: Path, sample_creature: Callable[[str], Creature]) -> list[J
         if not entries:
             raise ThewError('it names no creature; add a table such as [creatures.fox] with file = "fox.json"')
         require_at_most(MOST_RUNS, len(entries) * max(len(variants), 1) * len(seeds), "runs")
-        trainings = {}
-        for name, changes in (variants or {"default": {}}).items():
-            with _blaming(f"settings.{name}" if variants else "train"):
-                _require_table(changes, _TRAINING_KEYS)
-                trainings[name] = _training(_merged(shared, changes), path.parent)
-                test.applied_to(trainings[name][0].task)
+        trainings = {
+            name: _named_training(name, shared, changes, path.parent)
+            for name, changes in (variants or {"default": {}}).items()
+        }
+        with _blaming("test"):
+            for settings, _ in trainings.values():
+                test.applied_to(settings.task)
         groups = []
         for name, entry in entries.items():
             with _blaming(f"creatures.{name}"):
@@ -81,8 +82,6 @@ def _require_table(data: Any, known: tuple[str, ...] | None = None) -> None:
         raise ThewError("expected a table, with its name in [square brackets]")
     for key in data:
         if known and key not in known:
-            if key == "seeds":
-                raise ThewError("seeds must stand above the first table")
             raise unknown("key", key, known)
 
 
@@ -115,6 +114,22 @@ def _merged(base: Any, changes: Any) -> Any:
     if not (isinstance(base, dict) and isinstance(changes, dict)):
         return changes
     return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
+
+
+def _named_training(
+    name: str, shared: dict[str, Any], changes: dict[str, Any], folder: Path
+) -> tuple[RunSettings, int]:
+    """A fault is placed in [train] if that table has it on its own."""
+    try:
+        _require_table(changes, _TRAINING_KEYS)
+        return _training(_merged(shared, changes), folder)
+    except ThewError as error:
+        place = f"settings.{name}"
+        try:
+            _training(shared, folder)
+        except ThewError as own:
+            place = "train" if str(own) == str(error) else place
+        raise ThewError(f"{place}: {error}") from None
 
 
 def _training(table: dict[str, Any], folder: Path) -> tuple[RunSettings, int]:
