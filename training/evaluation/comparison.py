@@ -3,6 +3,7 @@
 import glob
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -123,6 +124,8 @@ def _entrant(path: Path) -> _Entrant:
     policy, run = load_policy(path), Run(path)
     settings, metrics = (run.settings(), run.metrics()) if run.exists else (None, [])
     samples = max([policy.samples, *(int(row["samples"]) for row in metrics)])
+    with suppress(ThewError):  # the checkpoint has the exact count, if it was kept
+        samples = max(samples, load_policy(run.checkpoint_path).samples)
     arrays = (policy.mean, policy.scale, *policy.network.arrays().values())
     digest = sha256(repr(to_data((policy.creature, policy.task))).encode() + b"".join(map(np.ndarray.tobytes, arrays)))
     curve = tuple((row["samples"], row["score"]) for row in metrics)

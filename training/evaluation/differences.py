@@ -1,5 +1,6 @@
 """Everything but the seed that differs between two groups of runs, so that a result is put down to the right cause."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ Facts = Mapping[Key, Any]
 TOPICS = ("body", "muscles", "network", "task", "settings")
 ABSENT = "none"
 _PARTS = {"bodies": "body", "legs": "body", "clips": "task", "muscles": "muscles"}
+_SAMPLES = ("settings", "samples", "")
 _ONLY_FOR_PEOPLE = ("name", "notes", "binding")
 _OUTCOMES = ("hidden units", "links", "samples")  # may vary by seed: networks grow, and a training may stop itself
 
@@ -41,7 +43,7 @@ def facts_of(policy: Policy, settings: RunSettings | None, samples: int) -> Fact
         ("network", "actions", ""): len(policy.action_names),
         ("network", "hidden units", ""): " + ".join(str(each.size) for each in wiring.columns[1:-1]) or ABSENT,
         ("network", "links", ""): len(wiring.weights),
-        ("settings", "samples", ""): samples,
+        _SAMPLES: samples,
     }
     for field, value in to_data(creature).items():
         if field in _PARTS:
@@ -70,6 +72,8 @@ def between(a: Sequence[Facts], b: Sequence[Facts]) -> list[Difference]:
         if (key[0], key[2]) in one_sided and key[1] not in _PARTS:
             continue  # that it is missing says it all
         values_a, values_b = _values(a, key), _values(b, key)
+        if key == _SAMPLES and _is_same_budget(list(values_a.values()), list(values_b.values())):
+            continue
         if values_a.keys() != values_b.keys():
             found.append(Difference(*key, _told(list(values_a.values())), _told(list(values_b.values()))))
     return found
@@ -93,8 +97,14 @@ def summarised(differences: Sequence[Difference], most_names: int = 8) -> list[t
         names = ", ".join(parts[:most_names]) + f" and {len(parts) - most_names} more" * (len(parts) > most_names)
         a, b = ({getattr(each, side) for each in group} for side in "ab")
         told = (each.pop() if len(each) == 1 else "various" for each in (a, b))
-        rows.append((topic, f"{what}: {names}" if names else what, next(told), next(told)))
+        subject = names if what == topic else f"{what}: {names}" if names else what
+        rows.append((topic, subject, next(told), next(told)))
     return rows
+
+
+def _is_same_budget(a: list[int], b: list[int]) -> bool:
+    """A training ends on a whole update, so it overshoots a little."""
+    return all(math.isclose(end(a), end(b), rel_tol=0.02) for end in (min, max))
 
 
 def _flattened(data: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -31,10 +31,11 @@ def write_comparison(path: PathLike, comparison: "Comparison") -> None:
     learning.set_title("Score in training, for each run", loc="left")
     scores.set_xticks((0, 1), ("A", "B"))
     scores.set(xlim=(-0.6, 1.6), xlabel=comparison.test.describe())
-    scores.set_title("Held-out score, with IQM and 95% interval", loc="left")
+    scores.set_title("Held-out score, IQM and 95% interval", loc="left")
     _draw_falls(falls, sides)
     for axes in (learning, scores):
         axes.grid(color="0.9")
+        axes.set_axisbelow(True)
     for text in figure.legend(loc="outside lower center", ncols=2, frameon=False).get_texts():
         text.set_parse_math(False)
     save_figure(figure, path)
