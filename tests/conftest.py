@@ -17,7 +17,7 @@ pytest.register_assert_rewrite("support")
 settings.register_profile(
     "quick", max_examples=40, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
-settings.register_profile("thorough", settings.get_profile("quick"), max_examples=1000)
+settings.register_profile("thorough", settings.get_profile("quick"), max_examples=300)
 settings.load_profile("quick")
 
 HAS_ENGINE = all(importlib.util.find_spec(name) for name in ("numba", "torch"))

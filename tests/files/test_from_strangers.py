@@ -19,6 +19,7 @@ from support.spoiling import spoilt_arrays, spoilt_bytes, spoilt_data
 from support.stored import STORED
 from thew.solver import Simulation, ThewError, load_creature
 from thew.solver.check import check_creature, summary
+from thew.solver.clips.findings import check_clips
 from thew.solver.mjcf import creature_to_mjcf
 from thew.solver.recording import replay
 from thew.solver.schema import to_data
@@ -30,7 +31,7 @@ from thew.training.tasks.environment import Environment
 from thew.training.tasks.physique import Physique
 from thew.training.tasks.task_file import find_task
 
-POLICIES = [path.read_bytes() for path in sorted(STORED.glob("*.safetensors"))]
+POLICIES = [path.read_bytes() for path in sorted(STORED.glob("*/policy.safetensors"))]
 CREATURE, TASK = ((STORED / name).read_bytes() for name in ("creature.json", "task.toml"))
 
 
@@ -49,18 +50,18 @@ def opened(reader, path, data):
         return None
 
 
-def practise(creature, task, physique):
-    environment = Environment(creature, task, physique, 2, "train")
+def practise(creature, task):
+    environment = Environment(creature, task, Physique.of(creature, task), 2, "train")
     environment.reset()
     for _ in range(3):
         assert environment.step(np.ones((2, len(environment.action_names)))).rewards.shape == (2,)
 
 
 def use_creature(creature):
-    summary(creature, check_creature(creature))
+    summary(creature, check_creature(creature) + check_clips(creature))
     creature_to_mjcf(creature)
     Simulation(creature).step(0.5)
-    practise(creature, TASKS["walk"], Physique.of(creature))
+    practise(creature, TASKS["imitate" if creature.clips else "walk"])
 
 
 @given(spoilt_data(json.loads(CREATURE)).map(json.dumps).map(str.encode) | spoilt_bytes(CREATURE))
@@ -98,7 +99,7 @@ def test_policies(folder, data):
 def spoilt_takes():
     """Of a new take, since an older one's state may no longer fit the solver and so would never reach it."""
     with tempfile.TemporaryDirectory() as folder:
-        save_take(play(load_policy(STORED / "mlp.safetensors"), seconds=0.1).take, Path(folder, "take.npz"))
+        save_take(play(load_policy(STORED / "mlp"), seconds=0.1).take, Path(folder, "take.npz"))
         packed = Path(folder, "take.npz").read_bytes()
     arrays = dict(np.load(io.BytesIO(packed)))
     # Most of a take's arrays are the solver's state, but the few others are those that say how much there is to do.
@@ -131,13 +132,12 @@ def spoilt_task_files(name):
 
 
 @pytest.fixture(scope="module")
-def body():
-    creature = load_creature(STORED / "creature.json")
-    return creature, Physique.of(creature)
+def creature():
+    return load_creature(STORED / "creature.json")
 
 
 @given(st.one_of(*map(spoilt_task_files, TASKS), spoilt_bytes(TASK)))
-def test_tasks(folder, body, data):
+def test_tasks(folder, creature, data):
     if task := opened(find_task, folder / "task.toml", data):
         with suppress(ThewError):
-            practise(body[0], task, body[1])
+            practise(creature, task)

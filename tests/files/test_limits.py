@@ -43,7 +43,7 @@ def test_the_manual_states_every_limit():
     page = (Path(__file__).parents[2] / "docs" / "limits.md").read_text("utf-8")
     figures = {name: value for name, value in vars(limits).items() if name.isupper()}
     assert figures
-    assert not [name for name, value in figures.items() if not re.search(rf"\| {value:,}( MB)? \|", page)]
+    assert not [name for name, value in figures.items() if not re.search(rf" {value:,}( MB \|| \|| seconds)", page)]
 
 
 def test_a_rigs_scripts_and_drivers_stay_off_even_for_a_user_who_allows_them(tmp_path, monkeypatch):

@@ -1,0 +1,122 @@
+"""The files that earlier versions wrote go on opening, with nothing lost. One from a later version is refused."""
+
+import json
+import re
+import shutil
+
+import numpy as np
+import pytest
+
+from support.stored import STORED, lacks
+from thew.addon.samples.catalogue import sample_creature
+from thew.solver import ThewError, load_creature
+from thew.solver.schema import to_data
+from thew.solver.take import load_take
+from thew.training.evaluation.findings import read_diagnosis
+from thew.training.generation import load_generation
+from thew.training.live.shot import shot_from
+from thew.training.playback import play
+from thew.training.policy import load_policy
+from thew.training.runs import Run
+from thew.training.studies.job import read_result
+from thew.training.studies.study_file import load_study
+from thew.training.tasks.task_file import find_task
+from thew.training.trainer import train
+
+RUNS = {"mlp": "mlp", "mamba": "mamba", "neat": "graph"}  # with the kind of each one's network
+
+
+def stored_json(name):
+    return json.loads((STORED / name).read_bytes())
+
+
+def test_the_creature_with_its_clip():
+    creature = load_creature(STORED / "creature.json")
+    assert lacks(to_data(creature), stored_json("creature.json")) == ["format", "version"]
+    assert [clip.name for clip in creature.clips] == ["Stroll"]
+
+
+def test_the_task_file():
+    task = find_task(str(STORED / "task.toml"))
+    assert (task.name, task.orders, task.pace, task.samples, task.gaits) == ("Sneak", "travel", 0.6, 2e6, ("walk",))
+    assert (task.style.crouch, task.costs["impact"]) == (0.8, 1.0)
+
+
+def test_the_study_file():
+    jobs = load_study(STORED / "study.toml", sample_creature)
+    assert [job.name for job in jobs] == [f"biped/{name}/seed-7" for name in RUNS]
+    assert [(job.settings.learner, job.settings.network) for job in jobs[1:]] == [("ppo", "mamba"), ("neat", "mlp")]
+    assert [job.samples for job in jobs] == [64, 64, 384]
+    assert {(job.settings.task.name, job.test.episodes) for job in jobs} == {("Sneak", 2)}
+
+
+def test_the_take_with_its_ground_and_directions():
+    take = load_take(STORED / "take.npz")
+    with np.load(STORED / "take.npz") as archive:
+        for name in set(archive) - {"header", "creature"}:
+            found = take.replay[name.removeprefix("replay.")] if "." in name else getattr(take, name)
+            assert found.tobytes() == archive[name].tobytes()
+    assert take.world_at(len(take.time) - 1).ground.height_at(1, 0) == pytest.approx(0.02)
+    shot = shot_from(take.replay)
+    assert (shot.rate, shot.cues["gravity"].tolist(), len(shot.grounds)) == (24, [0.5] * 4, 1)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_policy_answers_as_it_did_and_plays(name):
+    policy = load_policy(STORED / name / "policy.safetensors")
+    actor, senses = policy.actor(), np.cos(np.arange(len(policy.sense_names), dtype=np.float32))[None]
+    assert policy.network.kind == RUNS[name]
+    for answer in stored_json("answers.json")[name]:
+        assert np.any(answer)
+        assert actor.act(senses)[0] == pytest.approx(answer, rel=1e-3, abs=1e-6)
+    assert play(policy, seconds=0.1).take.task == "Sneak"
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_run_opens_and_resumes(name, tmp_path):
+    run = Run(shutil.copytree(STORED / name, tmp_path / name))
+    assert lacks(to_data(run.settings()), stored_json(f"{name}/settings.json")) == ["format", "version"]
+    assert lacks(to_data(read_result(run.folder)), stored_json(f"{name}/result.json")) == ["format", "version"]
+    assert len(read_diagnosis(run.folder)) == len(stored_json(f"{name}/diagnosis.json")["findings"])
+    before, seen = load_policy(run.checkpoint_path).samples, []
+    options = {"samples": 10**6, "threads": 1, "watch": lambda progress: seen.append(progress.samples)}
+    train(run.creature(), run.settings(), run.folder, resume=True, interrupted=lambda: bool(seen), **options)
+    assert before < load_policy(run.checkpoint_path).samples <= 3 * before
+
+
+def test_the_generation():
+    generation = load_generation(STORED / "neat")
+    assert len(generation.members) == len(generation.scores) == 8
+    assert {member.network.kind for member in generation.members} == {"graph"}
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [
+        ("creature.json", load_creature),
+        ("neat/policy.safetensors", load_policy),
+        ("neat/checkpoint.safetensors", lambda path: Run(path.parent).checkpoint()),
+        ("neat/generation.safetensors", load_generation),
+        ("neat/settings.json", lambda path: Run(path.parent).settings()),
+        ("neat/result.json", lambda path: read_result(path.parent)),
+        ("neat/diagnosis.json", lambda path: read_diagnosis(path.parent)),
+    ],
+)
+def test_a_newer_file_is_refused_by_name(name, read, tmp_path):
+    path = tmp_path / (STORED / name).name
+    path.write_bytes(re.sub(rb'(version\\?": )1', rb"\g<1>9", (STORED / name).read_bytes(), count=1))
+    with pytest.raises(ThewError, match=rf"{path.name}: written by a newer Thew \(thew-\w+ version 9"):
+        read(path)
+
+
+def test_a_newer_take_and_newer_directions_are_refused_by_name(tmp_path):
+    def newer(header):
+        return np.frombuffer(header.tobytes().replace(b'"version": 1', b'"version": 9'), np.uint8)
+
+    with np.load(STORED / "take.npz") as archive:
+        np.savez(tmp_path / "take.npz", **dict(archive) | {"header": newer(archive["header"])})
+    with pytest.raises(ThewError, match=r"take\.npz: written by a newer Thew \(thew-take version 9"):
+        load_take(tmp_path / "take.npz")
+    replay = load_take(STORED / "take.npz").replay
+    with pytest.raises(ThewError, match="newer Thew"):
+        shot_from(replay | {"shot.header": newer(replay["shot.header"])})

@@ -1,0 +1,55 @@
+"""A .blend and a mass profile that an earlier version wrote."""
+
+import json
+
+import bpy
+import pytest
+
+from support.bake_takes import play_error
+from support.stored import STORED, lacks
+from thew.addon.rig.opening import open_rig
+from thew.addon.ui import mass_profiles
+from thew.addon.ui.storage import stored_plan
+from thew.solver import ThewError, load_creature
+from thew.solver.schema import to_data
+from thew.solver.take import load_take
+
+
+@pytest.fixture
+def armature(addon):
+    return open_rig(STORED / "rig.blend")
+
+
+def test_the_settings_open_whole(armature):
+    assert not lacks(to_data(stored_plan(armature)), json.loads(armature.thew_settings)["plan"])
+    train, direct = armature.thew_train, armature.thew_direct
+    assert (train.skill, train.crouch) == ("RUN", 0.25)
+    assert (direct.seed, direct.gait, direct.groups[0].strength) == (3, "RUN", 0.5)
+    for frame, gravity in ((1, 1), (11, 0.5)):
+        bpy.context.scene.frame_set(frame)
+        assert direct.gravity == gravity
+
+
+def test_they_give_the_creature_that_they_gave(armature, tmp_path):
+    bpy.ops.thew.export_creature(filepath=str(tmp_path / "creature.json"))
+    now, then = load_creature(tmp_path / "creature.json"), load_creature(STORED / "creature.json")
+    assert [muscle.name for muscle in now.muscles] == [muscle.name for muscle in then.muscles]
+    assert {body.name: body.mass for body in now.bodies} == pytest.approx(
+        {body.name: body.mass for body in then.bodies}, rel=1e-3
+    )
+
+
+def test_the_stored_take_bakes_onto_it(armature):
+    bpy.ops.thew.bake_take(filepath=str(STORED / "take.npz"))
+    assert play_error(armature, load_take(STORED / "take.npz"), range(1, 4)) < 1e-3
+
+
+def test_the_mass_profile(addon):
+    text, path = (STORED / "mass-profile.json").read_text(), mass_profiles._path("Stored")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    assert mass_profiles.load_profile("Stored") == mass_profiles.MassProfile(900, 2.5, (1, 0.5))
+    path.write_text(text.replace('"version": 1', '"version": 9'))
+    with pytest.raises(ThewError, match=r"Stored\.json: written by a newer Thew"):
+        mass_profiles.load_profile("Stored")
+    mass_profiles.delete_profile("Stored")
