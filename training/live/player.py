@@ -14,6 +14,7 @@ from ..file_names import GENERATION_NAME
 from ..generation import Generation, load_generation
 from ..policy import Policy, load_policy
 from ..tasks.reference import clip_name
+from ..tasks.sense_names import axis_names
 from ..trials import drop_test, hold_test
 from .messages import Message
 from .performer import Performer
@@ -126,6 +127,7 @@ class Player:
             clip=clip_name(policy.creature, task),
             gaits={name: environment.usual_speed(name) for name in environment.gait_names()},
             senses=policy.sense_names,
+            axes=axis_names(policy.creature),
             actions=policy.action_names,
             columns=[(column.title, column.size) for column in wiring.columns],
             evolved=evolved,

@@ -11,7 +11,6 @@ from ...solver.errors import ThewError
 from ...solver.joint_strength import JointStrength
 from ...solver.posing import Array
 from ...solver.units import Units
-from .controls import grippers
 from .demands import demands
 from .leaps import FLIP_SPEED, PHASES, TAKE_OFF, leap
 from .reference import Reference, clip_reference
@@ -99,7 +98,7 @@ def _strains(creature: Creature, reference: Reference) -> Iterator[Finding]:
 
 def _weak_grip(creature: Creature, task: Task) -> Iterator[Finding]:
     feet = {creature.body_index[name] for leg in creature.legs for name in leg.foot}
-    hold = sum(creature.bodies[body].grip for body in feet.intersection(grippers(creature).tolist()))
+    hold = sum(creature.bodies[body].grip for body in feet)
     # Half of its feet are on the wall at a time, and the upper ones must also keep it from peeling off.
     needed = 2 * Units.of(creature).force * math.sin(math.radians(task.wall))
     if not hold:

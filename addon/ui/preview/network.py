@@ -11,7 +11,6 @@ from ....solver.creature import Creature
 from ....solver.muscle_paths import muscle_geometry
 from ....solver.posing import Array
 from ....training.live.messages import Message
-from ....training.tasks.sense_names import axis_names
 
 ROWS = 18
 LINKS = 45  # into each column
@@ -36,7 +35,9 @@ class Diagram:
         if about["control"] == "reflex":
             titles, sizes = [*titles, "Muscles"], [*sizes, len(creature.muscles)]
             names += [muscle.name for muscle in creature.muscles]
-            links = [np.r_[a, b] for a, b in zip(links, _reflexes(creature, actions, self.units), strict=True)]
+            links = [
+                np.r_[a, b] for a, b in zip(links, _reflexes(creature, about["axes"], actions, self.units), strict=True)
+            ]
         sources, targets, weights = links
         given, taken = (np.bincount(ends, weights**2, sum(sizes)) for ends in (sources, targets))
         weighs, firsts = np.where(given > 0, given, 1e-6 * taken), np.cumsum([0, *sizes])
@@ -71,9 +72,9 @@ def _plain(sense: str) -> str:
     return kind.replace("_", " ") + f": {part}" * bool(part)
 
 
-def _reflexes(creature: Creature, actions: list[str], units: int) -> tuple[Array, Array, Array]:
+def _reflexes(creature: Creature, axes: list[str], actions: list[str], units: int) -> tuple[Array, Array, Array]:
     """As links from the actions: the reflex excites a muscle as far as a joint's target lies the way that it pulls."""
-    moved = np.array(axis_names(creature))[:, None] == np.array(actions)  # a grip moves no joint
+    moved = np.array(axes)[:, None] == np.array(actions)  # a grip moves no joint
     levers = (muscle_geometry(creature)[1] @ moved) * np.array([[muscle.max_force] for muscle in creature.muscles])
     levers /= np.maximum(abs(levers).max(0), 1e-12)
     muscles, columns = np.nonzero(levers)
