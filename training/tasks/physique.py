@@ -1,6 +1,7 @@
 """How a policy's actions reach one creature's muscles: the reflex, the stepping pattern, and which joints it moves."""
 
 from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,12 +10,14 @@ from ...solver.errors import ThewError
 from ...solver.joint_strength import JointStrength
 from ...solver.posing import Array, ancestry, inertia_matrix, pose_creature
 from ...solver.statics import holding_activations
-from ...solver.stepper import Stepper
 from ...solver.units import DT, Units
 from .demands import TOUCHING, demands
 from .reference import clip_reference
 from .stepping_pattern import PARTS, find_pattern
 from .task import Task
+
+if TYPE_CHECKING:  # Blender loads this module, and has no Numba
+    from ...solver.stepper import Stepper
 
 REFLEX_STIFFNESS = 3.0  # excitation for each radian from the target
 REFLEX_DAMPING = 0.35  # at most; a light limb cannot take this much through its muscles' delay
@@ -58,7 +61,7 @@ class Physique:
     def acted_axes(self) -> Array:
         return np.flatnonzero(self.reach > 0)
 
-    def install(self, stepper: Stepper) -> None:
+    def install(self, stepper: "Stepper") -> None:
         """Switch the reflex on. Its targets start out at the stance."""
         stepper.storage.write("muscles", "excitation", self.excitation)
         stepper.storage.write("axes", "reflex_stiffness", self.reflex[:, 0])
