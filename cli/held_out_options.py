@@ -26,7 +26,7 @@ def add_held_out_arguments(parser: argparse.ArgumentParser) -> None:
 
 def held_out(args: argparse.Namespace, default: "HeldOut") -> "HeldOut":
     given = {each.name: getattr(args, each.name) for each in fields(default)}
-    changes = {name: tuple(value) if name == "slopes" else value for name, value in given.items() if value is not None}
-    test = replace(default, **changes)
+    given["slopes"] = args.slopes and tuple(args.slopes)
+    test = replace(default, **{name: value for name, value in given.items() if value is not None})
     test.check()
     return test

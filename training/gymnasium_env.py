@@ -50,6 +50,7 @@ class CreatureVectorEnv(VectorEnv[Array, Array, Array]):
         self._physique, self._purpose, self._threads = Physique.of(self.creature, self.task), purpose, threads
         self._batch = batch = self._new_batch(0)
         self._ended: Array | None = None
+        self._levels = batch.storage.read("episode", "level")  # of ground, as each one's last episode left them
         self.sense_names, self.action_names, self.ending_names = batch.sense_names, batch.action_names, batch.endings
         self.seconds_per_step = batch.seconds_per_step
         self.single_observation_space = Box(-LARGEST_SENSE, LARGEST_SENSE, (len(self.sense_names),), np.float32)
@@ -89,7 +90,7 @@ class CreatureVectorEnv(VectorEnv[Array, Array, Array]):
         self._ended = ended = (outcome.endings > 0) & ~fresh
         info: Info = {}
         if ended.any():
-            self._levels = self._batch.storage.read("episode", "level")  # or the idle step would move them again
+            self._levels = self._batch.storage.read("episode", "level")  # the idle step would move them again
             names = np.array([None, *self.ending_names], object)[outcome.endings * ended]
             info = {"ending": names, "_ending": ended.copy()}
         rewards = np.where(fresh, 0.0, outcome.rewards.astype(float))
@@ -99,7 +100,6 @@ class CreatureVectorEnv(VectorEnv[Array, Array, Array]):
         batch = Environment(self.creature, self.task, self._physique, self.num_envs, self._purpose, seed, self._threads)
         # Left to itself it would restart a creature at once, and the last senses of an episode would be lost.
         batch.rules["directed"], batch.rules["episode_steps"] = 1, self.task.episode_steps
-        self._levels = batch.storage.read("episode", "level")
         return batch
 
     def _restart(self, mask: Array) -> None:

@@ -58,7 +58,7 @@ def _lines(comparison: "Comparison") -> list[str]:
     from ...training.evaluation.differences import summarised
 
     a, b, contrast = comparison.a, comparison.b, comparison.contrast
-    scores = [
+    scores: list[tuple[str, ...]] = [
         ("", "A", "B"),
         ("runs", str(len(a.runs)), str(len(b.runs))),
         ("score, interquartile mean [95% interval]", _estimate(a.score), _estimate(b.score)),

@@ -119,6 +119,12 @@ def test_a_crouch_is_a_fault_unless_it_was_asked_for():
     assert not found(standing(replace(STAND, style=Style(crouch=1.0))))
 
 
+def test_lying_low_and_running_out_of_time_are_not_faults_where_the_task_means_them():
+    assert "crouching" not in found(standing(replace(TASKS["getup"], endings=(), episode_steps=60)))
+    hop = replace(TASKS["jump"], heights=(0.05, 0.05), distances=(0.0, 0.0))
+    assert not found(standing(hop)).keys() & {"crouching", "one_ending", "falling", "diving"}
+
+
 def test_diving_is_told_from_falling_over():
     biped, task = shipped("biped"), replace(TASKS["walk"], costs={"speed": 3.0})
     ankles = np.array([name.startswith("action/foot") and name.endswith(":0") for name in biped.action_names])

@@ -52,7 +52,7 @@ def observe(policy: Policy, idle: bool = False) -> Observation:
         steps = environment.move_steps + RESTING_STEPS
 
     alive, failed, failures = np.ones(EPISODES, bool), np.zeros(EPISODES, bool), Counter[str]()
-    stuck, acts, rows = np.zeros((2, len(flat_above))), 0, defaultdict(list)
+    stuck, acts, rows = np.zeros((2, len(flat_above))), 0, defaultdict[str, list[Array]](list)
     while alive.any() and len(rows["alive"]) < steps:
         actions = actor.act(senses)
         change = misled.act((senses + error).astype(np.float32)) - actions

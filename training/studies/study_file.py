@@ -140,7 +140,7 @@ def _training(table: dict[str, Any], folder: Path) -> tuple[RunSettings, int]:
     task = amended(task, {key: table[key] for key in _TASK_KEYS if key in table})
     changes = {key: table[key] for key in _RUN_KEYS if key in table}
     changes |= {key: value.strip().casefold() for key, value in changes.items() if isinstance(value, str)}
-    samples = table.get("samples")
+    samples = table.get("samples", 0)
     if not _is_whole(samples, 1, 1e12):
         raise ThewError("samples must be a whole number from 1 to 1e12, as in samples = 3e6")
     settings = from_data(RunSettings, _merged(to_data(RunSettings(task)), changes))
