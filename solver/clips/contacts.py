@@ -45,11 +45,10 @@ class Contacts:
         near = np.flatnonzero(feet | (heights < 0).any(0))
         shifts = now.shifts(balls.bodies[near], bottoms[:, near])
 
-        depths = heights - self.clearances
-        weights = np.maximum(
-            (depths < 0) / np.where(self.clearances > 0, LOW_SWING, THROUGH_GROUND), self.nearness / OFF_GROUND
-        )
-        yield weighed(depths[:, near], weights[:, near] * strictness / length, lambda: [shifts[:, :, 2]])
+        weights = np.maximum((heights < 0) / THROUGH_GROUND, self.nearness / OFF_GROUND) * strictness / length
+        yield weighed(heights[:, near], weights[:, near], lambda: [shifts[:, :, 2]])
+        lacking = np.minimum(heights - self.clearances, 0)[:, near] * (self.clearances[:, near] > 0)
+        yield weighed(lacking, (lacking < 0) * strictness / (LOW_SWING * length), lambda: [shifts[:, :, 2]])
         if not feet.any():
             return
 

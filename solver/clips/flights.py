@@ -1,5 +1,7 @@
 """Jumps given the time that gravity needs, and a height that the legs can reach."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..clip_poses import centres_of_mass
@@ -9,7 +11,7 @@ from ..posing import Array
 from .footing import NEAR_GROUND, Balls
 from .sketch import Sketch, even_times, spells, through
 
-SHORTEST_JUMP, LOWEST_JUMP = 0.7, 0.12  # time scales, leg lengths: the hop of a running stride keeps its timing
+LONGEST_HOP, HIGHEST_HOP = 0.7, 0.15  # time scales, leg lengths: the hop of a running stride keeps its timing
 # An arc's height goes with the square of its time. This power of the error in gravity changes the two least, as ratios.
 TIME_SHARE = 0.4
 PUSH_OFF = (
@@ -19,15 +21,16 @@ FASTEST_DROP = 0.7  # g, with the feet on the ground
 CROUCH = 0.35  # leg lengths by which that work first lifts the body
 
 
-def jumps(creature: Creature, sketch: Sketch, planted: Array) -> list[Array]:
-    """The frames of each jump that has both its ends in the sketch, with its take-off and its landing."""
-    if not creature.legs:
-        return []
-    lowest = Balls.of(creature).bottoms(creature, sketch.poses)[..., 2].min(1)
-    found = [gap for gap in spells(~planted.any(1)) if gap[0] > 0 and gap[-1] < len(planted) - 1]
-    found = [gap for gap in found if np.median(lowest[gap]) > NEAR_GROUND * creature.length_scale]
-    long = [gap for gap in found if len(gap) * sketch.step >= SHORTEST_JUMP * creature.time_scale]
-    return [np.arange(gap[0] - 1, gap[-1] + 2) for gap in long]
+def _jumps(creature: Creature, sketch: Sketch, planted: Array, heights: Array) -> Iterator[tuple[Array, Array]]:
+    """Each jump's frames from take-off to landing, and how far the centre of mass is above the line between those."""
+    lowest, length = Balls.of(creature).bottoms(creature, sketch.poses)[..., 2].min(1), creature.length_scale
+    for gap in spells(~planted.any(1)):
+        if gap[0] > 0 and gap[-1] < len(planted) - 1 and np.median(lowest[gap]) > NEAR_GROUND * length:
+            frames = np.arange(gap[0] - 1, gap[-1] + 2)
+            rises = heights[frames] - np.linspace(heights[frames[0]], heights[frames[-1]], len(frames))
+            is_long = len(gap) * sketch.step > LONGEST_HOP * creature.time_scale
+            if rises.max() > HIGHEST_HOP * length or (is_long and not sketch.cycle):
+                yield frames, rises
 
 
 def highest_arc(creature: Creature) -> float:
@@ -62,11 +65,8 @@ def ballistic(creature: Creature, sketch: Sketch, planted: Array) -> tuple[Sketc
     heights, positions = centres_of_mass(creature, sketch.poses)[:, 2], sketch.positions.copy()
     paces, highest, planted = _unhurried(creature, sketch, planted, heights), highest_arc(creature), planted.copy()
     unhurried = paces.copy()
-    for frames in jumps(creature, sketch, planted):
+    for frames, rises in _jumps(creature, sketch, planted, heights):
         seconds, share = (len(frames) - 1) * sketch.step, np.linspace(0, 1, len(frames))
-        rises = heights[frames] - np.linspace(heights[frames[0]], heights[frames[-1]], len(frames))
-        if sketch.cycle and rises.max() < LOWEST_JUMP * creature.length_scale:
-            continue
         gravity = max(8 * rises.max() / seconds**2 / EARTH_GRAVITY, 0.1)
         arc = EARTH_GRAVITY * (gravity**TIME_SHARE * seconds) ** 2 / 8
         too_high, arc = arc > highest, min(arc, highest)
@@ -83,7 +83,7 @@ def ballistic(creature: Creature, sketch: Sketch, planted: Array) -> tuple[Sketc
             sketch = sketch.noting(
                 f"The jump at {frames[0] * sketch.step:.2f} s {' and '.join(faults)}. It now lasts "
                 f"{pace * seconds:.2f} s (was {seconds:.2f}) and rises {arc:.2g} m (was {rises.max():.2g})."
-                + " Stronger muscles would keep more of its height."
+                + " It pushes off with every leg that it crouched on; stronger ones would jump higher."
                 * bool(too_high)
             )
     if (added := (unhurried - 1).sum() * sketch.step) > 0.02:

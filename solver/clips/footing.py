@@ -13,7 +13,7 @@ NEAR_GROUND = 0.04  # leg lengths above its own lowest, within which a foot may 
 RAISED = 0.12  # leg lengths above its lowest, beyond which a foot is clearly in the air
 CREEP = 0.2  # leg lengths per time scale: a planted foot may have been keyed to slide this fast
 LAGGING = 0.6  # or, in a gait, at this share of the body's speed
-RUNNING = 0.9  # leg lengths per time scale
+FASTEST_WALK, RUNNING = 0.6, 0.9  # leg lengths per time scale
 LONGEST_RUNNING_STEP = 1.1  # leg lengths that the body goes while one foot is down
 SHORTEST_SPELL = 0.15  # time scales
 
@@ -94,22 +94,27 @@ def _planted(creature: Creature, sketch: Sketch, heights: Array, velocities: Arr
     planted = heights <= np.quantile(heights, 0.3, axis=0)
     for _ in range(3):
         ground = _ground_velocity(creature, sketch, velocities, planted)
-        onward = (drift - ground)[:, None]
-        speed, slips = np.linalg.norm(onward, axis=2), velocities - ground[:, None]
-        # A foot that is keyed to sweep back too fast is pushing all the same.
-        slips -= (
-            np.minimum((slips * unit(onward)).sum(2, keepdims=True), 0)
-            * unit(onward)
-            * (speed[..., None] > CREEP * pace)
-        )
-        keeping_pace = np.linalg.norm(slips, axis=2) < np.maximum(CREEP * pace, LAGGING * speed)
-        is_gait = speed.mean() > CREEP * pace
-        floors = _floors(heights, keeping_pace, RAISED * length, is_gait)
-        low = heights < floors + NEAR_GROUND * length * (1 + speed / pace / 2)
-        found = _steadied(creature, sketch, low & keeping_pace, low, heights - floors)
+        speed = np.linalg.norm(drift - ground, axis=1, keepdims=True) / pace
+        slips = _slips((velocities - ground[:, None]) / pace, unit(drift - ground) * (speed > CREEP))
+        keeping_pace = slips < np.maximum(CREEP, LAGGING * speed)
+        above = (heights - _floors(heights, keeping_pace, RAISED * length, speed.mean() > CREEP)) / length
+        low = above < NEAR_GROUND * (1 + speed / 2)
+        # A walk has no flights, however its feet rise and sink.
+        walking = (speed > CREEP) & (speed < FASTEST_WALK) & keeping_pace & (above < RAISED)
+        found = _steadied(creature, sketch, low & keeping_pace, low, np.where(low | walking, above, np.inf))
         planted = found if found.any() else planted
     ground = _ground_velocity(creature, sketch, velocities, planted)
     return _within_reach(creature, sketch, planted, np.linalg.norm(drift - ground, axis=1)), ground
+
+
+def _slips(velocities: Array, ways: Array) -> Array:
+    """How fast each foot moves over the ground. `ways` (frames, 2) is where the body is going, or zero.
+
+    A foot that is keyed to sweep back too fast, or round in an arc, is pushing all the same.
+    """
+    along = np.einsum("fli,fi->fl", velocities, ways)
+    aside = np.linalg.norm(velocities - along[..., None] * ways[:, None], axis=2)
+    return np.asarray(np.hypot(np.maximum(along, 0), aside * np.where(ways.any(1), 0.25, 1)[:, None]))
 
 
 def _within_reach(creature: Creature, sketch: Sketch, planted: Array, speeds: Array) -> Array:
@@ -158,7 +163,10 @@ def _steady(creature: Creature, sketch: Sketch, velocities: Array) -> Array:
 
 
 def _steadied(creature: Creature, sketch: Sketch, planted: Array, low: Array, heights: Array) -> Array:
-    """No foot comes down or lifts for only an instant, and a body whose feet never leave the ground is not flying."""
+    """No foot comes down or lifts for only an instant, and a body whose feet never leave the ground is not flying.
+
+    `heights` is infinite for a foot that could not be on the ground.
+    """
     count, shortest = len(planted) - sketch.cycle, SHORTEST_SPELL * creature.time_scale / sketch.step
     planted = planted[:count].copy()
     for own, near in zip(planted.T, low.T, strict=True):
@@ -167,6 +175,6 @@ def _steadied(creature: Creature, sketch: Sketch, planted: Array, low: Array, he
         for spell in spells(own, sketch.cycle):
             own[spell] = len(spell) >= shortest or (not sketch.cycle and (spell[0] == 0 or spell[-1] == count - 1))
     for gap in spells(~planted.any(1), sketch.cycle):
-        if low[gap].any(1).all():
+        if np.isfinite(heights[gap]).any(1).all():
             planted[gap, heights[gap].argmin(1)] = True
     return np.concatenate([planted, planted[:1]]) if sketch.cycle else planted

@@ -25,12 +25,18 @@ def tidied(creature: Creature, sketch: Sketch) -> Sketch:
 
 def rests_at_ends(creature: Creature, sketch: Sketch) -> tuple[bool, bool]:
     """Whether it starts, and ends, on still feet and well below its top speed."""
-    feet = [creature.body_index[name] for leg in creature.legs for name in leg.foot]
-    steps = np.linalg.norm(sketch.positions[[2, -1]] - sketch.positions[[0, -3]], axis=2)[:, feet].max(1, initial=0)
-    still = steps / (2 * sketch.step) < CREEP / 2 * creature.length_scale / creature.time_scale
     speeds = _speeds(creature, sketch)
-    first, last = still & (speeds[[0, -1]] < min(0.4 * speeds.max() + 0.02, 2 * BRISK))
+    first, last = _stands_at_ends(creature, sketch) & (speeds[[0, -1]] < min(0.4 * speeds.max() + 0.02, 2 * BRISK))
     return bool(first), bool(last)
+
+
+def _stands_at_ends(creature: Creature, sketch: Sketch) -> Array:
+    """Keys ease at an action's ends, so even a runner's feet are still there for a frame or two."""
+    feet = [creature.body_index[name] for leg in creature.legs for name in leg.foot]
+    span = int(np.clip(0.3 * creature.time_scale / sketch.step, 1, len(sketch.positions) - 1))
+    moves = np.linalg.norm(sketch.positions[[span, -1]] - sketch.positions[[0, -1 - span]], axis=2)[:, feet]
+    creep = CREEP * creature.length_scale * span * sketch.step / creature.time_scale
+    return np.asarray(moves.max(1, initial=0) < creep)
 
 
 def _sizes(moves: Array) -> Array:
@@ -97,8 +103,8 @@ def _closed(creature: Creature, sketch: Sketch) -> Sketch:
     gap = points[0] - points[-1]
     usual = float(_sizes(np.diff(points, axis=0)).mean() * ahead)
     repeated, lacking = float(_sizes(gap)), float(_sizes(gap - _across_seam(points, ahead)))
-    speeds = _speeds(creature, sketch)
-    is_one_move = all(rests_at_ends(creature, sketch)) and speeds.max() > BRISK
+    stands = bool(creature.legs) and _stands_at_ends(creature, sketch).all()
+    is_one_move = stands and any(rests_at_ends(creature, sketch)) and _speeds(creature, sketch).max() > BRISK
     reach = float(_sizes(points - points[0]).max())
     is_near = min(repeated, lacking) < min(SAME_POSE + 0.75 * usual, 0.3 * reach) + STILL
     if not (is_near and not is_one_move) and not (sketch.marked_cyclic and repeated < 10 * SAME_POSE):

@@ -98,6 +98,21 @@ def test_half_a_stride_and_a_move_from_rest_to_rest_are_one_offs():
     assert tidy(armature).cycle
 
 
+def test_a_walk_whose_feet_sink_and_rise_never_flies():
+    def wading(time):
+        return walk(time) + np.array([(0, 0.06 * np.cos(4 * np.pi * (time - 0.3)))])
+
+    _, planted = grounded(CREATURE, tidy(keyed(wading, 1.0)))
+    assert planted.any(1).all()
+
+
+def test_a_run_with_steps_longer_than_its_legs_flies_between_them():
+    sketch = tidy(keyed(walk, 1.0))
+    positions = sketch.positions * (2.2, 1, 1)
+    _, planted = grounded(CREATURE, replace(sketch, positions=positions, seconds=0.6))
+    assert 0.05 < np.mean(~planted.any(1)) < 0.3
+
+
 def test_a_stray_key_after_a_cycle_and_a_reference_pose_before_it_are_left_out():
     def untidy(time):
         return squat(0) + 0.6 if time < 0.01 else walk(min(time - 1 / 24, 1))
