@@ -31,7 +31,7 @@ def figures(creature: Creature) -> list[str]:
     lowest = balls.lowest_of_feet(creature, bottoms)[:-1, :, None]
     slips = np.linalg.norm(np.take_along_axis(balls.rolls(poses, bottoms), lowest, 1)[..., :2], axis=2) / step
     slips = slips[planted[1:] & planted[:-1]]
-    flying = ~planted.any(1) & (bottoms[..., 2].min(1) > 0.02 * creature.length_scale)
+    flying = ~planted.any(1) & (bottoms[:, balls.legs < 0, 2].min(1) > 0.02 * creature.length_scale)
     falls = -np.diff(centres[:, 2], 2)[flying[1:-1]] / step**2 / EARTH_GRAVITY
     return [
         clip.name,

@@ -200,7 +200,9 @@ def _check_clip(creature: Creature, clip: Clip) -> None:
     turns, angles = np.array(clip.root_rotations), np.reshape(clip.angles, (frames, axes))
     _require(abs(np.linalg.norm(turns, axis=1) - 1).max() < 0.01, f"{where}: root_rotations must be unit quaternions")
     _require(abs(angles).max(initial=0) <= 2 * math.pi, f"{where}: angles are in radians, within one turn of zero")
-    _require(np.abs(clip.root_positions).max() <= 1e4 * creature.height, f"{where} goes more than 10,000 heights away")
+    _require(
+        float(np.abs(clip.root_positions).max()) <= 1e4 * creature.height, f"{where} goes more than 10,000 heights away"
+    )
     if clip.cycle:
         rise = abs(clip.root_positions[-1][2] - clip.root_positions[0][2]) / creature.height
         _require(

@@ -83,8 +83,8 @@ def _short_name(action: str) -> str:
 def read_poses(armature: bpy.types.Object, playable: Playable, frames: Array, bones: Iterable[str]) -> Array:
     """(frames, bones, 4, 4) in the armature's space as it stands now, with any motion of the object itself."""
     with _stand_in(armature) as stand_in:
-        poses, places = stand_in.play(playable, frames, bones)
-    places = np.linalg.inv(np.array(armature.matrix_world)) @ places
+        poses, in_world = stand_in.play(playable, frames, bones)
+    places: Array = np.linalg.inv(np.array(armature.matrix_world)) @ in_world
     # An imported action may key the object at another size than it has now.
     size = abs(np.linalg.det(places[0, :3, :3])) ** (1 / 3)
     places[:, :3] /= size or 1.0
@@ -100,8 +100,9 @@ def read_glimpses(armature: bpy.types.Object, rig: RigData) -> tuple[Array, ...]
     most = max(1, min(MOST_GLIMPSED_ACTIONS, MOST_BONE_GLIMPSES // (GLIMPSES * len(rig.bone_names))))
     with _stand_in(armature, from_rest=True) as stand_in:
         # The first frame of a capture is often a pose added for reference.
+        shares = np.linspace(0, 1, GLIMPSES + 1)[1:]
         glimpses = [
-            stand_in.play(each, np.linspace(*each.action.frame_range, GLIMPSES + 1)[1:], rig.bone_names)[0]
+            stand_in.play(each, np.interp(shares, (0, 1), each.action.frame_range), rig.bone_names)[0]
             for each in found[:: -(-len(found) // most)]
         ]
     return tuple(poses for poses in glimpses if np.isfinite(poses).all())
@@ -172,12 +173,15 @@ def _stand_in(armature: bpy.types.Object, from_rest: bool = False) -> Iterator[_
         animation = copy.animation_data or copy.animation_data_create()
         animation.use_tweak_mode = False
         playing = [animation.action, *(strip.action for track in animation.nla_tracks for strip in track.strips)]
-        stale = {c.data_path for action in set(playing) - {None} for curves, _ in _slots(action) for c in curves}
+        curves = [curve for action in set(playing) - {None} for slot, _ in _slots(action) for curve in slot]
+        stale = {(curve.data_path, curve.array_index) for curve in curves}
         animation.use_nla, animation.action = False, None
         animation.action_influence, animation.action_blend_type, animation.action_extrapolation = 1.0, "REPLACE", "HOLD"
         scene.view_layers[0].update()
         for bone in copy.pose.bones:
             for name in _POSE_PROPERTIES:
-                if from_rest or bone.path_from_id(name) in stale:
-                    setattr(bone, name, bone.bl_rna.properties[name].default_array)
+                path, values = bone.path_from_id(name), getattr(bone, name)
+                for index, default in enumerate(bone.bl_rna.properties[name].default_array):
+                    if (from_rest or (path, index) in stale) and values[index] != default:
+                        values[index] = default
         yield _StandIn(copy, scene)

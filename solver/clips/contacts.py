@@ -30,11 +30,13 @@ class Contacts:
         above = (heights - lowest) / length
         self.pinned = down & (above < FLAT)
         self.nearness = down * np.clip(2 - 2 * above / FLAT, 0, 1) ** 2
-        # A knee, a hand or a back that is on the ground bears weight too, but may slide.
-        lying = ~is_foot & (heights < NEAR_GROUND * length / 2)
+        # A knee, a hand or a back that is on the ground bears weight too, but may slide. A tail only brushes it.
+        is_tail = np.array([creature.bodies[body].role == "tail" for body in balls.bodies])
+        lying = ~is_foot & ~is_tail & (heights < NEAR_GROUND * length / 2)
         if not creature.legs:
             lying = heights < heights.min(1, keepdims=True) + NEAR_GROUND * length
         self.bearing = (down & (above < 2 * NEAR_GROUND)) | lying
+        self.nearness += 0.3 * (lying & (heights == np.where(lying, heights, np.inf).min(1, keepdims=True)))
         self.clearances = is_foot * CLEARANCE * length * _lifted(creature, first, down)
 
     def errors(self, now: Movement, strictness: float) -> Iterator[Errors]:
@@ -42,7 +44,7 @@ class Contacts:
         length, feet = creature.length_scale, self.is_foot
         bottoms = balls.bottoms(creature, now.poses)
         heights = bottoms[..., 2]
-        near = np.flatnonzero(feet | (heights < 0).any(0))
+        near = np.flatnonzero(feet | ((heights < 0) | self.bearing).any(0))
         shifts = now.shifts(balls.bodies[near], bottoms[:, near])
 
         weights = np.maximum((heights < 0) / THROUGH_GROUND, self.nearness / OFF_GROUND) * strictness / length

@@ -31,7 +31,7 @@ def asked_of_joints(creature: Creature, sketch: Sketch) -> Array:
 
 
 def corrected(creature: Creature, sketch: Sketch, asked: Array | None = None, pulse: Pulse = lambda: None) -> Clip:
-    """Takes about a second for each second of the sketch. `asked` saves working that out again."""
+    """Takes about two seconds for each second of the sketch. `asked` saves working that out again."""
     asked = asked_of_joints(creature, sketch) if asked is None else asked
     sketch, planted = ballistic(creature, *grounded(creature, tidied(creature, sketch)))
     ranges, speeds = joint_ranges(creature, -INSIDE_LIMITS), USABLE_SPEED * JointStrength.of(creature).top_speeds

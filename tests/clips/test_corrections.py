@@ -13,6 +13,7 @@ from thew.solver.clip_poses import centres_of_mass, placed, pose_clip
 from thew.solver.clips.flights import ballistic
 from thew.solver.clips.footing import grounded
 from thew.solver.clips.timing import tidied
+from thew.solver.links import nearest_on_segments
 from thew.solver.posing import inertia_matrix
 from thew.solver.rotations import from_matrix, to_vector
 
@@ -182,6 +183,30 @@ def test_a_jump_too_high_for_the_legs_is_lowered_and_a_right_one_is_kept():
     assert kept == pytest.approx(0.37, abs=0.05)
     assert said(heroic, "higher than these legs can jump")
     assert 0.5 < lowered < 1.0
+
+
+def test_a_crouch_that_drops_faster_than_gravity_is_given_time():
+    def ducking(time):
+        return np.array([(0, -0.02 - 0.3 * np.sin(np.pi / 2 * np.clip(time / 0.2 - 1, 0, 1)) ** 2), (0, 0), (0, 0)])
+
+    sketch, _ = ballistic(CREATURE, *grounded(CREATURE, tidy(keyed(ducking, 0.6, fps=60))))
+    assert said(sketch, "dropped faster than it could fall")
+    assert 0.68 < sketch.seconds < 1.0
+
+
+def test_legs_that_pass_through_each_other_are_moved_apart():
+    armature = keyed(lambda time: squat(0) + np.array([(0, 0), (0, 0.1), (0, 0)]), 0.25, times=[0, 0.25])
+    armature.pose.bones["thigh.L"].rotation_euler.z = 0.33
+    shins = [CREATURE.body_index[name] for name in ("shin.L", "shin.R")]
+
+    def gap(poses):
+        (one,), (other,) = (CREATURE.bodies[shin].colliders for shin in shins)
+        ends = placed(CREATURE, poses, np.repeat(shins, 2), [one.start, one.end, other.start, other.end])[0]
+        return np.linalg.norm(np.subtract(*nearest_on_segments(*ends))) - one.radius - other.radius
+
+    assert gap(sketch_of(armature).poses) < -0.03
+    creature = creature_with(armature)
+    assert gap(pose_clip(creature, creature.clips[0])) > -0.008
 
 
 def test_a_cycle_too_quick_for_the_muscles_is_slowed():
