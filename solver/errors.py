@@ -22,3 +22,9 @@ def unknown(what: str, name: str, known: Iterable[str]) -> ThewError:
 
 def _folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
+
+
+def listed(names: list[str], most: int = 6) -> str:
+    """Quoted names for a message."""
+    shown = ", ".join(f'"{name}"' for name in names[:most])
+    return shown + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -68,6 +68,11 @@ def turns_between(first: Array, second: Array) -> Array:
     return to_vector(from_matrix(second @ first.swapaxes(-1, -2)))
 
 
+def headings(turns: Array) -> Array:
+    """Which way each rotation faces, as complex numbers that fade out as it turns upside down."""
+    return (turns[..., 0] + 1j * turns[..., 3]) ** 2
+
+
 def continuous(sequence: Array, start: Array = IDENTITY) -> Array:
     """Flip signs so that each vector lies on the side of the one before it."""
     before = np.concatenate([np.broadcast_to(start, sequence[:1].shape), sequence[:-1]])

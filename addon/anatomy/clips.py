@@ -11,6 +11,7 @@ from ...solver.clips.correction import asked_of_joints, corrected
 from ...solver.clips.findings import NOTICED, SWINGING
 from ...solver.clips.sketch import Sketch
 from ...solver.creature import Creature
+from ...solver.errors import listed
 from ...solver.posing import Array
 from ...solver.validation import validated
 from .build import build_creature
@@ -40,8 +41,8 @@ def with_clips(
     reach = _alike_on_both_sides(creature, np.array([asked[:, 0].min(0), asked[:, 1].max(0)]))
     plan, widened = _widened(creature, plan, reach)
     plan, driven = _driven(creature, rig, plan, measure, reach)
-    notes = [f"Widened the guessed range of {_listed(widened)} to fit it."] * bool(widened)
-    notes += [f"Gave muscles to {_listed(driven)}, which had only springs and could not follow it."] * bool(driven)
+    notes = [f"Widened the guessed range of {listed(widened)} to fit it."] * bool(widened)
+    notes += [f"Gave muscles to {listed(driven)}, which had only springs and could not follow it."] * bool(driven)
     creature = build_creature(rig, plan, measure)
     trials = count()
 
@@ -51,10 +52,6 @@ def with_clips(
 
     clips = [corrected(creature, s, each, partial(pulse, s.name)) for s, each in zip(sketches, asked, strict=True)]
     return validated(replace(creature, clips=tuple(replace(clip, notes=(*clip.notes, *notes)) for clip in clips)))
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(f'"{name}"' for name in names)
 
 
 def _columns(creature: Creature, name: str) -> list[int]:

@@ -1,4 +1,4 @@
-"""Which way a knee or an elbow bends: from the clips, else the rest pose, else an IK pole, else custom."""
+"""Which way a knee or an elbow bends: from the rig's actions, else the rest pose, else an IK pole, else custom."""
 
 import numpy as np
 
@@ -54,7 +54,7 @@ def bend_axis(layout: Layout, survey: Survey, body: int) -> Array:
     if len(swings) and np.linalg.norm(swings, axis=1).max() > 0.4:
         spreads, directions = np.linalg.eigh(swings.T @ swings)
         fitted = directions[:, 2]
-        # Clips overrule the shape only if they clearly show a hinge, and clearly another one.
+        # Actions overrule the shape only if they clearly show a hinge, and clearly another one.
         if spreads[2] > 8 * spreads[1] and abs(fitted @ axis) < 0.7 and abs(fitted @ above) < 0.5 and not is_leg:
             axis = unit(across(fitted, above))
     bend = signed_angle(above, below, axis)

@@ -18,7 +18,7 @@ def guess_axes(layout: Layout, survey: Survey, body: int, bend: Array | None, co
     role = layout.role(body)
     turns, usual = _limb_axes(layout, body, bend) if role in ("leg", "arm") else _spine_axes(layout, body)
     turns = turns[: count or usual]
-    # The clips may widen a range, within reason, but never narrow it.
+    # The rig's actions may widen a range, within reason, but never narrow it.
     turned = layout.moves[layout.parents[body], :3, :3] @ np.linalg.inv(layout.space[:3, :3])
     still = np.allclose(layout.moves[body], layout.moves[layout.parents[body]], atol=0.05 * abs(layout.space).max())
     swings = survey.swings(layout.parents[body], body) @ turned.T if still else np.zeros((0, 3))

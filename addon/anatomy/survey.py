@@ -90,18 +90,18 @@ class Survey:
         return found
 
     def swings(self, parent: int, child: int) -> Array:
-        """(poses, 3): how the clips turn one bone against another, as rotation vectors of the rest pose."""
+        """(poses, 3): how the actions turn one bone against another, as rotation vectors of the rest pose."""
         if not self.rig.glimpses:
             return np.zeros((0, 3))
-        turns = self._clip_turns[:, parent].swapaxes(1, 2) @ self._clip_turns[:, child]
+        turns = self._glimpsed_turns[:, parent].swapaxes(1, 2) @ self._glimpsed_turns[:, child]
         sines = (turns - turns.swapaxes(1, 2))[:, [2, 0, 1], [1, 2, 0]] / 2
         angles = np.arctan2(np.linalg.norm(sines, axis=1), (np.trace(turns, axis1=1, axis2=2) - 1) / 2)
-        # Clips are played in the armature's own space, which a mirroring object turns over.
+        # Actions are played in the armature's own space, which a mirroring object turns over.
         left, _, right = np.linalg.svd(self.space[:3, :3])
         return unit(sines) * angles[:, None] @ (left @ right).T * np.linalg.det(left @ right)
 
     @cached_property
-    def _clip_turns(self) -> Array:
+    def _glimpsed_turns(self) -> Array:
         poses = np.concatenate(self.rig.glimpses)[:, :, :3, :3]
         return unit(poses.swapaxes(2, 3)).swapaxes(2, 3) @ self.rig.rest[:, :3, :3].swapaxes(1, 2)
 

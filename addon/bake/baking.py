@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import bpy
 import numpy as np
 
-from ...solver.errors import ThewError
+from ...solver.errors import ThewError, listed
 from ...solver.posing import Array
 from ...solver.take import Take
 from . import channels, installing, muscles
@@ -20,7 +20,7 @@ from .installing import Changes
 from .loops import closed_loop
 from .motion import Motion, at_frame_rate, chosen_span
 from .object_motion import check_movable, object_curves
-from .options import LAST_FRAME, BakeOptions, BakeReport, listed
+from .options import LAST_FRAME, BakeOptions, BakeReport
 from .reduction import reduced
 from .scheme import GROUND, Rig, deform_scheme, solve
 from .skeleton import Skeleton

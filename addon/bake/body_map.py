@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ...solver.creature import Affine, Creature
-from ...solver.errors import ThewError
+from ...solver.creature import Creature
+from ...solver.errors import ThewError, listed
 from ...solver.posing import Array, unit
-from .options import listed
+from ..anatomy.placement import as_matrix
 
 SAME_PLACE = 0.005  # heights: a rest head that has moved farther belongs to another rig
 
@@ -20,10 +20,10 @@ class BodyMap:
         self.creature = creature
         self.names = [bone.name for bone in bound]
         self.bodies = np.array([creature.body_index[bone.body] for bone in bound])
-        self.stance = np.array([_square(bone.stance) for bone in bound])
+        self.stance = np.array([as_matrix(bone.stance) for bone in bound])
         if not np.linalg.det(self.stance).all():
             raise ThewError("the take's creature has a bone whose stance is scaled to nothing")
-        self.from_creature = _square(creature.binding.armature_from_creature)
+        self.from_creature = as_matrix(creature.binding.armature_from_creature)
         self.to_creature = np.linalg.inv(self.from_creature)
         stretches = np.linalg.svd(self.from_creature[:3, :3], compute_uv=False)
         self.height = creature.height * float(stretches.mean())  # in the armature's units
@@ -71,7 +71,3 @@ class BodyMap:
         middle = (head + far) / 2
         points = np.array([head, far, middle + girth * aside, middle + girth * np.cross(along, aside)])
         return self.from_creature @ np.c_[points, np.ones(4)].T
-
-
-def _square(rows: Affine) -> Array:
-    return np.array([*rows, (0, 0, 0, 1)], float)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...solver.errors import listed
 from ...solver.posing import Array, ancestry
 from .controls import Controls
 from .curves import Curve
-from .options import listed
 from .scheme import Rig, Scheme, direct_scheme, solve
 from .steps import Steps, within
 

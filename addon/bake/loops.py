@@ -10,7 +10,7 @@ from ...solver.errors import ThewError
 from ...solver.posing import Array, ancestry, quaternion_matrix, unit
 from ...solver.take import Take
 from .cycles import best_cycle
-from .motion import UP, Motion, headings, place_pivots, sample
+from .motion import UP, Motion, place_pivots, sample
 from .travel import tilt_of
 
 FEWEST_FRAMES = 4
@@ -40,7 +40,7 @@ def closed_loop(take: Take, span: tuple[float, float], rate: float, strides: int
 def _straightened(motion: Motion) -> Motion:
     """Start where the rig stands, and travel the way it faces, unless the creature means to go sideways."""
     travel = complex(*(motion.root[-1] - motion.root[0])[:2])
-    facing = headings(motion.turns[:, 0]).mean()
+    facing = rotations.headings(motion.turns[:, 0]).mean()
     ahead = abs(travel) > 0.05 * motion.creature.height and abs(np.angle(travel * facing.conjugate())) < np.pi / 6
     turn = rotations.from_vector(-np.angle(travel if ahead else facing) * UP)
     root = rotations.rotate(turn, motion.root - motion.root[0] * [1, 1, 0])

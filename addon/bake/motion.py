@@ -126,8 +126,3 @@ def planted_feet(take: Take) -> Array:
                     down[start:stop] = not state
         planted[:, index] = down
     return planted
-
-
-def headings(turns: Array) -> Array:
-    """Which way each rotation faces, as complex numbers that fade out as it turns upside down."""
-    return (turns[..., 0] + 1j * turns[..., 3]) ** 2

@@ -6,13 +6,12 @@ import bpy
 import numpy as np
 
 from ...solver import rotations
-from ...solver.errors import ThewError
+from ...solver.errors import ThewError, listed
 from ...solver.posing import Array
 from ..rig.meshes import bound_meshes
 from .actions import present_value
 from .body_map import BodyMap
 from .curves import Curve, transform_curves
-from .options import listed
 from .skeleton import Basis
 
 

@@ -80,8 +80,3 @@ class BakeReport:
             *self.fallbacks,
             *self.notes,
         ]
-
-
-def listed(names: list[str], most: int = 6) -> str:
-    shown = ", ".join(f'"{name}"' for name in names[:most])
-    return shown + (f" and {len(names) - most} more" if len(names) > most else "")

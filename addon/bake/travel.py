@@ -6,7 +6,7 @@ from ...solver import rotations
 from ...solver.ground import HeightField, Plane
 from ...solver.posing import Array, quaternion_matrix, unit
 from ...solver.take import Take
-from .motion import UP, Motion, affine, headings
+from .motion import UP, Motion, affine
 
 _ONE_OFF_TASKS = ("jump", "backflip", "getup")
 
@@ -55,7 +55,7 @@ def _level_path(take: Take, motion: Motion, loop: bool) -> Array:
         )
     if loop:
         return affine(np.eye(3), np.linspace(0, 1, len(motion))[:, None] * stride)
-    facing = headings(motion.turns[:, 0])
+    facing = rotations.headings(motion.turns[:, 0])
     yaw = np.unwrap(np.angle(_blurred(np.pad(facing, _reach(spread), "edge"), spread)))
     yaw += (np.angle(facing[0] * np.exp(-1j * yaw[0]))) * abs(facing[0]) * np.exp(-np.arange(len(yaw)) / spread)
     yaw *= not is_one_off(take)  # lying or upside down it faces nowhere, and a spin belongs to the move

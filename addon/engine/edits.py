@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...solver.creature import Body, Creature, Muscle
-from ..bake.options import listed
+from ...solver.errors import listed
 
 SAME_AMOUNT = 0.04  # as a share; a new measurement of the same skin differs by less
 SAME_PLACE = 0.01  # heights

@@ -17,8 +17,8 @@ from .opening import missing_libraries
 FOLLOWING = {"COPY_TRANSFORMS", "COPY_LOCATION", "CHILD_OF"}
 
 
-def read_rig(armature: bpy.types.Object, clips: bool = True) -> RigData:
-    """The rig at rest, whatever pose and mode it is in; it is left as it was. Only guessing needs the clips."""
+def read_rig(armature: bpy.types.Object, glimpses: bool = True) -> RigData:
+    """The rig at rest, whatever pose and mode it is in; it is left as it was. Only guessing needs glimpses."""
     _check_size(armature)
     with _at_rest(armature):
         rig = read_skeleton(armature)
@@ -27,7 +27,7 @@ def read_rig(armature: bpy.types.Object, clips: bool = True) -> RigData:
         skins = [read_skin(obj, armature, rig, graph) for obj in bound_meshes(armature)]
     notes = tuple(f"The linked library {path} is missing." for path in missing_libraries())
     rig = replace(rig, skins=tuple(skin for skin in skins if len(skin.vertices)), notes=notes)
-    return replace(rig, glimpses=read_glimpses(armature, rig)) if clips else rig
+    return replace(rig, glimpses=read_glimpses(armature, rig)) if glimpses else rig
 
 
 def read_skeleton(armature: bpy.types.Object) -> RigData:

@@ -20,7 +20,6 @@ class Reading:
     rig: RigData
     skeleton: object
     marks: object
-    has_clips: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +29,9 @@ class Scan:
     measure: Measure
 
 
-def read(armature: bpy.types.Object, clips: bool = False) -> Reading:
-    rig = read_rig(armature, clips)
-    return Reading(rig, skeleton_key(armature), quick_marks(armature), clips)
+def read(armature: bpy.types.Object, glimpses: bool = False) -> Reading:
+    rig = read_rig(armature, glimpses)
+    return Reading(rig, skeleton_key(armature), quick_marks(armature))
 
 
 def measured(reading: Reading, meshes: Meshes, earlier: Scan | None, progress: Progress) -> Scan:

@@ -46,10 +46,10 @@ def bench_of(armature: bpy.types.Object) -> Bench:
     return _benches.setdefault(armature.session_uid, Bench())
 
 
-def fresh_scan(armature: bpy.types.Object, meshes: Meshes, clips: bool = False) -> Scan:
+def fresh_scan(armature: bpy.types.Object, meshes: Meshes) -> Scan:
     """Read the rig now, and measure it unless it is just as it was."""
     with progress_cursor() as progress:
-        scan = scans.measured(scans.read(armature, clips), meshes, bench_of(armature).scan, progress)
+        scan = scans.measured(scans.read(armature), meshes, bench_of(armature).scan, progress)
     keep_scan(armature, scan)
     return scan
 

@@ -101,7 +101,7 @@ def rig_and_plan(
         found = open_rig(path, armature)
         plan = storage.stored_plan(found)
         authored = plan is not None and any(bone.use == "body" for bone in plan.bones.values())
-        rig = read_rig(found, clips=not authored)
+        rig = read_rig(found, glimpses=not authored)
     if plan is None or not authored:
         plan = guess_plan(rig, height, keep=plan, progress=progress)
     return rig, plan if height is None else replace(plan, height=height)

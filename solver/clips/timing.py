@@ -134,9 +134,7 @@ def _facing_forwards(creature: Creature, sketch: Sketch) -> Sketch:
     """A cycle faces forwards on average, since its hips swing."""
     frames = slice(None, -1 if sketch.cycle else 1)
     masses = np.array([body.mass * (body.role == "trunk" or body.parent is None) for body in creature.bodies])
-    turns = sketch.turns[frames]
-    # These fade out as a body turns upside down, where it faces no way at all.
-    facing = ((turns[..., 0] + 1j * turns[..., 3]) ** 2 @ masses).mean() / masses.sum()
+    facing = (rotations.headings(sketch.turns[frames]) @ masses).mean() / masses.sum()
     heading = float(np.angle(facing)) if abs(facing) > 0.1 else 0.0
     turn = rotations.from_vector(-heading * UP)
     positions = rotations.rotate(turn, sketch.positions)
