@@ -205,11 +205,9 @@ def _check_clip(creature: Creature, clip: Clip) -> None:
     )
     if clip.cycle:
         rise = abs(clip.root_positions[-1][2] - clip.root_positions[0][2]) / creature.height
-        _require(
-            max(rise, abs(angles[-1] - angles[0]).max(initial=0), 100 * (1 - abs(unit(turns[0]) @ unit(turns[-1]))))
-            < 0.05,
-            f"{where} is a cycle, so its last frame must be its first, moved over the ground",
-        )
+        turned, bent = 100 * (1 - abs(unit(turns[0]) @ unit(turns[-1]))), abs(angles[-1] - angles[0]).max(initial=0)
+        closed = max(rise, float(turned), float(bent)) < 0.05
+        _require(closed, f"{where} is a cycle, so its last frame must be its first, moved over the ground")
 
 
 def _depth_first(bodies: tuple[Body, ...]) -> tuple[Body, ...]:
