@@ -143,7 +143,7 @@ def choice_tables(task: Task, sense_sizes: Sequence[int], endings: Sequence[str]
         return [[function.__name__ for function in functions].index(name) for name in names]
 
     costs, style = indices(list(task.costs), COSTS), task.style
-    styled = {"effort": style.energy**-2} | dict.fromkeys(("twitch", "impact", "head"), style.smoothness)
+    styled = {"effort": style.energy**-2} | dict.fromkeys(("twitch", "impact", "head", "thrash"), style.smoothness)
     if task.orders == "clip":
         closer = 12 ** (style.closeness - USUAL_CLOSENESS)
         styled |= {cost.__name__: closer for cost in CLOSENESS_COSTS}

@@ -89,7 +89,7 @@ CLIMB = replace(
     name="climb",
     costs=WALK.costs | {"tilt": 1.0, "height": 0.5, "posture": 0.7, "effort": 0.5, "head": 0.1, "impact": 0.1},
     senses=(*WALK.senses, "ground_forces", "wall"),
-    samples=14_000_000,
+    samples=6_000_000,
     pace=0.6,
     episode_steps=200,
     shove=0.0,
@@ -98,9 +98,10 @@ CLIMB = replace(
 GETUP = Task(
     "getup",
     "rise",
-    {"low": 1.0, "toppled": 1.0, "unsupported": 0.6, "unsettled": 0.7, "thrash": 0.15, "twitch": 0.1, "effort": 0.3},
-    (*_BODY, "body_contacts"),
-    samples=16_000_000,
+    {"low": 1.0, "toppled": 1.0, "unsupported": 0.6, "unsettled": 0.7}
+    | {"thrash": 0.6, "slip": 1.5, "effort": 0.7, "twitch": 0.3, "limits": 0.1},
+    (*_BODY, "body_contacts", "slack"),
+    samples=12_000_000,
     endings=("floored",),
     episode_steps=300,
     shove=0.0,
@@ -113,7 +114,7 @@ IMITATE = Task(
     "clip",
     {"pose": 2.0, "limbs": 6.0, "turn": 1.0, "path": 2.0, "momentum": 1.0} | _FOLLOWING,
     (*_BODY, "reference", "joint_errors"),
-    samples=10_000_000,
+    samples=6_000_000,
     endings=("lost", "grounded"),
     shove=0.05,
 )
@@ -132,7 +133,6 @@ BACKFLIP = replace(
     orders="flip",
     costs={"pose": 0.8, "limbs": 1.0, "turn": 0.7, "path": 1.5, "momentum": 1.0} | _FOLLOWING,
     senses=IMITATE.senses,
-    samples=24_000_000,
 )
 
 TASKS = {

@@ -75,6 +75,8 @@ def sense_rows(sense: str, creature: Creature, controls: Controls, symmetry: Sym
             return of_bodies(_POINT, merge_fixed(creature).first_body[1:])
         case "body_contacts":
             return of_bodies({"load": 1})
+        case "slack":
+            return of_whole({"time": 1})
         case "wall":
             return of_whole(named("gravity", _POINT))
         case "leap":

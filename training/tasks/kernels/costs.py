@@ -20,7 +20,7 @@ from ....solver.kernels.compiling import stage, switch
 from ....solver.kernels.lanes import Lanes
 from .bearing import foot_place, gentle, in_frame, level, squared
 from .layout import Arena
-from .move_costs import MOVE_COSTS
+from .move_costs import MOVE_COSTS, thrash
 
 SCUFF_HEIGHT = 0.025
 
@@ -214,5 +214,5 @@ COSTS = (
     foot_targets,
     *MOVE_COSTS,
 )
-POLISHING = (slip, scuff, effort, twitch, fidget, limits, impact, head)  # these can wait until it stays up
+POLISHING = (slip, scuff, effort, twitch, fidget, limits, impact, head, thrash)  # these can wait until it stays up
 cost = switch(COSTS)

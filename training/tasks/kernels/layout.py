@@ -131,6 +131,7 @@ class Episode(Record):
     targets: Lanes  # set so far, and reached
     hits: Lanes
     crouch: Lanes  # what is left of a crouched start
+    slack: Lanes  # 1 while it may still lie; 0 by when it should stand
     down_time: Lanes  # since it last stood, when it is getting up
 
 

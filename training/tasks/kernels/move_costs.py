@@ -51,7 +51,8 @@ def momentum(arena: Arena, legs: int) -> Lanes:
 
 @stage
 def low(arena: Arena, legs: int) -> Lanes:
-    return larger(1.0 - arena.bearing.height / arena.rules.stance_centre.z, 0.0)
+    """This and the next three charge only for being behind a steady rise."""
+    return larger(1.0 - arena.bearing.height / arena.rules.stance_centre.z - 0.85 * arena.episode.slack, 0.0)
 
 
 @stage
@@ -61,7 +62,7 @@ def toppled(arena: Arena, legs: int) -> Lanes:
     for index in range(len(arena.roles)):
         rotation = arena.link_states[arena.body_shapes[index].link].rotation
         upright += (rotation @ vector(0.0, 0.0, 1.0)).z * arena.roles[index].trunk
-    return 0.5 - 0.5 * upright
+    return larger(0.5 - 0.5 * upright - 0.4 * arena.episode.slack, 0.0)
 
 
 @stage
@@ -72,7 +73,8 @@ def unsupported(arena: Arena, legs: int) -> Lanes:
         foot = arena.feet[index]
         middle, homes = middle + foot.position, homes + level(arena.legs[index].home)
         raised, load = raised + larger(foot.height, 0.0), load + smaller(foot.load * legs, 1.0)
-    return (length(level(arena.guide.frame @ (middle - homes))) + raised * 0.5 - load * 0.3) * (1 / max(legs, 1)) + 0.3
+    away = (length(level(arena.guide.frame @ (middle - homes))) + raised * 0.5 - load * 0.3) * (1 / max(legs, 1))
+    return larger(away + 0.3 - 0.4 * arena.episode.slack, 0.0)
 
 
 @stage
@@ -83,7 +85,7 @@ def unsettled(arena: Arena, legs: int) -> Lanes:
         astray, moving = astray + square(arena.axes[index].angle), moving + square(arena.axes[index].speed)
     share = 1 / max(len(arena.axes), 1)
     unrest = gentle(astray * share, 0.05) * 3.0 + gentle(moving * share, 0.1) + length(arena.whole.velocity)
-    return 1.0 - arena.bearing.risen * exp(-unrest)
+    return (1.0 - arena.bearing.risen * exp(-unrest)) * larger(1.0 - 3.0 * arena.episode.slack, 0.0)
 
 
 @stage
@@ -94,7 +96,8 @@ def thrash(arena: Arena, legs: int) -> Lanes:
         moving += square(arena.axes[index].speed)
     for index in range(len(arena.bodies)):
         borne += arena.bodies[index].ground_force.z
-    return smaller(moving * (0.25 / max(len(arena.axes), 1)), 1.0) + clamp(1.0 - borne * 3.0, 0.0, 1.0)
+    moving = moving * (1 / max(len(arena.axes), 1)) + squared(arena.whole.velocity) * 4.0
+    return gentle(moving, 1.0) + clamp(1.0 - borne * 3.0, 0.0, 1.0)
 
 
 CLOSENESS_COSTS = (pose, limbs, turn)  # the closeness of an imitation scales these

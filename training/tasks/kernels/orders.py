@@ -165,7 +165,7 @@ def draw_legs_in(arena: Arena) -> None:
     """While it is down the pattern is a deep crouch, which brings the feet towards where they must go."""
     if arena.rules.orders == RISE:
         arena.episode.crouch = (1.0 - arena.bearing.risen) * LYING_CROUCH
-        arena.cue.over = where(arena.bearing.risen > 0.99, 1.0, 0.0)
+        arena.cue.over = where((arena.bearing.risen > 0.99) & (arena.episode.slack < 0.01), 1.0, 0.0)
         pose_pattern(arena)
 
 

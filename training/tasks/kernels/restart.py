@@ -21,7 +21,7 @@ from ....solver.units import DEFAULT_FRICTION
 from .bearing import clearance, take_bearing
 from .chance import either_way, uniform
 from .cues import choose_start, follow_script, take_scripted_state
-from .layout import FOLLOW, STEP, TRAVEL, Arena
+from .layout import FOLLOW, RISE, STEP, TRAVEL, Arena
 from .orders import change_gait, draw_legs_in, give_orders, guide_feet, pose_pattern
 
 START_CROUCH = 1.4  # lifts
@@ -60,6 +60,10 @@ def restart(arena: Arena, fresh: Mask) -> None:
         _take_stance(arena, fresh)
     _set_down(arena, fresh)
     take_bearing(arena)
+    if rules.orders == RISE:
+        sunk = 1.0 - arena.bearing.height / rules.stance_centre.z
+        # It finds a way up much sooner when it is in a hurry, so it is given time only once it has one.
+        episode.slack = where(fresh, clamp(1.3 * sunk, 0.0, 1.0) * rules.polish, episode.slack)
     draw_legs_in(arena)
 
 

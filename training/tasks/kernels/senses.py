@@ -185,6 +185,11 @@ def body_contacts(arena: Arena, row: int) -> int:
 
 
 @stage
+def slack(arena: Arena, row: int) -> int:
+    return _put(arena, row, arena.episode.slack)
+
+
+@stage
 def reference(arena: Arena, row: int) -> int:
     """How far the motion that it follows has got, what it asks for, and how far it is from that."""
     cue, whole = arena.cue, arena.whole
@@ -234,6 +239,7 @@ SENSES = (
     ground,
     wall,
     body_contacts,
+    slack,
     reference,
     joint_errors,
     leap,

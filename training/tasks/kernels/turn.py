@@ -16,6 +16,7 @@ from .restart import restart, shove
 from .senses import sense
 
 STRIDE_TIME = 1.5  # over which velocity errors are averaged
+RISING_TIME = 10.0  # that getting up may take. Were sooner always better, it would fling itself up
 DRIFT_TIME = 2.0  # in which it forgets how far it has strayed from the path that it follows
 PROMOTION = 0.5  # levels of ground gained by lasting an episode, or lost by failing
 
@@ -65,9 +66,10 @@ def _move_on(arena: Arena) -> None:
     guide_feet(arena)
     pose_pattern(arena)
     take_bearing(arena)
+    episode.slack = larger(episode.slack - STEP / RISING_TIME, 0.0)
     draw_legs_in(arena)
     # Standing for a moment does not wipe out the time that it has spent down.
-    episode.down_time = larger(episode.down_time + where(arena.cue.over > 0.0, -STEP, STEP), 0.0)
+    episode.down_time = larger(episode.down_time + where(bearing.risen > 0.99, -STEP, STEP), 0.0)
     error = level(bearing.velocity) - vector(arena.guide.speed, arena.guide.sideways, 0.0)
     bearing.mean_velocity += (error - bearing.mean_velocity) * (STEP / STRIDE_TIME)
 
