@@ -107,7 +107,7 @@ def test_a_clip_beyond_the_muscles_names_the_bones():
     creature = with_clip("biped")
     assert objections(creature, TASKS["imitate"]) == []
     findings = objections(scaled(creature, 0.2), TASKS["imitate"])
-    assert {"foot.L", "foot.R"} <= {finding.body for finding in findings}
+    assert {"thigh.L", "thigh.R"} <= {finding.body for finding in findings}
     hurried = as_clip("Hop", leap(creature, 0.3, 0.5), seconds=0.3 * creature.clips[0].seconds)
     assert objections(replace(creature, clips=(hurried,)), TASKS["imitate"])
 

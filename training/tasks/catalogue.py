@@ -98,10 +98,10 @@ CLIMB = replace(
 GETUP = Task(
     "getup",
     "rise",
-    {"low": 1.0, "toppled": 1.0, "unsupported": 0.6, "unsettled": 0.7}
-    | {"thrash": 0.6, "slip": 1.5, "effort": 0.7, "twitch": 0.3, "limits": 0.1},
+    {"low": 0.8, "toppled": 0.6, "unsupported": 0.4, "unsettled": 0.5}
+    | {"thrash": 0.35, "slip": 1.0, "effort": 0.4, "twitch": 0.2, "limits": 0.1},
     (*_BODY, "body_contacts", "slack"),
-    samples=12_000_000,
+    samples=10_000_000,
     endings=("floored",),
     episode_steps=300,
     shove=0.0,

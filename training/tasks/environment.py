@@ -59,7 +59,7 @@ class Outcome:
     senses: Array  # (count, senses)
     rewards: Array  # 0 to 1
     endings: Array  # 0, or 1 + an index into `Environment.endings`
-    timed_out: Array  # the episode ended, but not by failing
+    timed_out: Array  # a clock ended the episode; it could have gone on
 
 
 class Environment:
@@ -82,6 +82,7 @@ class Environment:
         self.seconds_per_step = STEP * stepper.units.time
         self.gaits = gaits_for(foot_homes(creature), task.gaits)
         self.endings = ("unstable", *(name for name in task.endings if name not in ("unstable", "time")), "time")
+        self._by_the_clock = np.isin(("", *self.endings), ("time", "floored"))
         self.recorder: Recorder | None = None
         self._staggered = purpose == "train"
         self._world = 1.0, 1.0
@@ -147,7 +148,7 @@ class Environment:
         rewards = self.per_creature("episode", "reward").copy()
         if self._world != (1, 1):
             self._impose_world()  # on those who have just started afresh
-        return Outcome(senses.reshape(len(flat), -1)[: self.count], rewards, endings, endings == len(self.endings))
+        return Outcome(senses.reshape(len(flat), -1)[: self.count], rewards, endings, self._by_the_clock[endings])
 
     def direct(self, order: Order) -> None:
         """Give everyone this order from now on, in place of the task's own. A jump starts afresh."""

@@ -18,7 +18,8 @@ from .task import Task
 
 MOST_PUSH = 0.85  # of the work that the legs could do in a push-off; docs/moves.md says where it comes from
 STRAIN_TIME = 0.5  # time units for which a joint may be asked too much before the motion suffers
-MOST_BONES_NAMED = 3
+BEARABLE_LACK = 1.2
+MOST_BONES_NAMED = 4
 
 
 def objections(creature: Creature, task: Task) -> list[Finding]:
@@ -26,7 +27,7 @@ def objections(creature: Creature, task: Task) -> list[Finding]:
     if not creature.muscles or (task.needs_legs and not creature.legs):
         return []  # the creature's own check says so
     if task.orders == "clip":
-        return list(_strains(creature, clip_reference(creature, task)))
+        return _strains(creature, clip_reference(creature, task))
     if task.orders in ("leap", "flip"):
         return list(_weak_push(creature, task))
     return list(_weak_grip(creature, task)) if task.wall else []
@@ -72,7 +73,7 @@ def _weak_push(creature: Creature, task: Task) -> Iterator[Finding]:
     yield Finding("warning", f"{need}: {remedy}.", creature.legs[0].bodies[0])
 
 
-def _strains(creature: Creature, reference: Reference) -> Iterator[Finding]:
+def _strains(creature: Creature, reference: Reference) -> list[Finding]:
     """Joints whose muscles fall short for long. A moment's lack is made up by the moments around it."""
     times = _times(reference)
     motion = demands(creature, reference, times)
@@ -83,17 +84,17 @@ def _strains(creature: Creature, reference: Reference) -> Iterator[Finding]:
         for each in (abs(motion.torques), available)
     )
     lacks = np.divide(asked, given, out=np.zeros_like(asked), where=given > 0)  # a passive joint is never strained
-    worst: dict[str, tuple[float, float]] = {}
-    for (body, _), lack in zip(creature.axes, lacks.T, strict=True):
-        name = creature.bodies[body].name
-        worst[name] = max(worst.get(name, (0, 0)), (float(lack.max()), float(times[lack.argmax() + window // 2])))
-    for name, (lack, when) in sorted(worst.items(), key=lambda item: -item[1][0])[:MOST_BONES_NAMED]:
-        if lack > 1.2:
+    shortfalls = np.where(lacks > BEARABLE_LACK, asked - given, 0)
+    worst: dict[str, Finding] = {}
+    for axis in np.argsort(-shortfalls.max(0)):  # by torque, so that a leg comes before a wrist
+        name, when = creature.bodies[creature.axes[axis][0]].name, shortfalls[:, axis].argmax()
+        if shortfalls[when, axis] > 0:
             message = (
-                f'At {when:.1f} s the clip asks {_percent(lack)} more of "{name}" than its muscles can give, '
-                "so it will lag there. Strengthen them, or slow the clip."
+                f'At {times[when + window // 2]:.1f} s the clip asks {_percent(lacks[when, axis])} more of "{name}" '
+                "than its muscles can give, so it will lag there. Strengthen them, or slow the clip."
             )
-            yield Finding("warning", message, name)
+            worst.setdefault(name, Finding("warning", message, name))
+    return list(worst.values())[:MOST_BONES_NAMED]
 
 
 def _weak_grip(creature: Creature, task: Task) -> Iterator[Finding]:

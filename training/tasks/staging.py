@@ -16,7 +16,7 @@ from .stepping_pattern import PARTS
 from .task import Purpose, Task
 
 FALLS = {"train": 512, "test": 256, "perform": 8}
-HALF_RISEN = 384
+HALF_RISEN = 768
 TRAINING_LEAPS = 5, 4  # heights and distances, evenly spread
 TEST_LEAPS = 12
 

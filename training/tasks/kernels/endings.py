@@ -54,8 +54,8 @@ def lost(arena: Arena, legs: int) -> Mask:
 
 @stage
 def floored(arena: Arena, legs: int) -> Mask:
-    """It has not got up in time."""
-    return arena.episode.down_time > LONGEST_DOWN
+    """It has not got up in time. A beginner is stopped sooner, as it learns little from lying there."""
+    return arena.episode.down_time > LONGEST_DOWN * (0.35 + 0.65 * arena.rules.polish)
 
 
 @stage

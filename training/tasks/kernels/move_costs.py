@@ -51,8 +51,9 @@ def momentum(arena: Arena, legs: int) -> Lanes:
 
 @stage
 def low(arena: Arena, legs: int) -> Lanes:
-    """This and the next three charge only for being behind a steady rise."""
-    return larger(1.0 - arena.bearing.height / arena.rules.stance_centre.z - 0.85 * arena.episode.slack, 0.0)
+    """Being behind a steady rise, or far ahead of it. The next three allow for that rise too."""
+    behind = larger(1.0 - arena.bearing.height / arena.rules.stance_centre.z, 0.0) - 0.85 * arena.episode.slack
+    return larger(behind, 0.0) + larger(-behind - 0.2, 0.0) * 2.0
 
 
 @stage
@@ -97,7 +98,7 @@ def thrash(arena: Arena, legs: int) -> Lanes:
     for index in range(len(arena.bodies)):
         borne += arena.bodies[index].ground_force.z
     moving = moving * (1 / max(len(arena.axes), 1)) + squared(arena.whole.velocity) * 4.0
-    return gentle(moving, 1.0) + clamp(1.0 - borne * 3.0, 0.0, 1.0)
+    return gentle(moving * 2.0, 2.0) + clamp(1.0 - borne * 3.0, 0.0, 1.0)
 
 
 CLOSENESS_COSTS = (pose, limbs, turn)  # the closeness of an imitation scales these
