@@ -1,7 +1,5 @@
 """What a task's script holds, for training, for a test and for a performance."""
 
-import itertools
-
 import numpy as np
 
 from ...solver.creature import Creature
@@ -17,7 +15,8 @@ from .task import Purpose, Task
 
 FALLS = {"train": 512, "test": 256, "perform": 8}
 HALF_RISEN = 768
-TRAINING_LEAPS = 5, 4  # heights and distances, evenly spread
+TRAINING_LEAPS = 40
+TRAINING_MARGIN = 0.12  # a policy is at its worst at the edges of what it has seen
 TEST_LEAPS = 12
 
 
@@ -49,13 +48,9 @@ def script_for(creature: Creature, task: Task, physique: Physique, purpose: Purp
 
 
 def _leaps(task: Task, purpose: Purpose, chance: np.random.Generator) -> list[tuple[float, float]]:
-    spans = task.heights, task.distances
-    if purpose == "train":
-        steps = (
-            np.unique(np.linspace(*span, count)).tolist() for span, count in zip(spans, TRAINING_LEAPS, strict=True)
-        )
-        return list(itertools.product(*steps))
-    # One from each equal part of each range, so that a few cover both.
-    shares = [(chance.permutation(TEST_LEAPS) + chance.random(TEST_LEAPS)) / TEST_LEAPS for _ in spans]
-    heights, distances = (np.interp(share, (0, 1), span).tolist() for share, span in zip(shares, spans, strict=True))
-    return list(zip(heights, distances, strict=True))
+    """Heights and distances: one from each equal part of each range, so that a few cover both."""
+    count, margin = (TRAINING_LEAPS, TRAINING_MARGIN) if purpose == "train" else (TEST_LEAPS, 0)
+    shares = (np.array([chance.permutation(count), chance.permutation(count)]) + chance.random((2, count))) / count
+    heights = np.interp(shares[0], (0, 1), (task.heights[0] * (1 - margin), task.heights[1] * (1 + margin)))
+    distances = np.interp(shares[1], (margin, 1 - margin / 2), task.distances)
+    return list(zip(heights.tolist(), distances.tolist(), strict=True))
