@@ -1,4 +1,4 @@
-"""How fast the preview is, and how well the quadruped takes direction: `python benchmarks/preview.py`.
+"""The preview's speed and memory, and how well the quadruped takes direction: `python benchmarks/preview.py`.
 
 Times are given in CPU seconds as well as by the clock, which also counts whatever else the computer is doing.
 """
@@ -17,6 +17,7 @@ import numpy as np
 import thew
 from thew.addon.engine.library import SHIPPED
 from thew.addon.ui import pulse
+from thew.addon.ui.preview.charts import network_columns
 from thew.addon.ui.preview.session import current_stage
 from thew.addon.ui.train.operators import current_lesson
 from thew.cli.exiting import leave_process
@@ -78,6 +79,41 @@ def speed() -> None:
         print(f"Blender is held at most {1000 * seconds:.0f} CPU ms by {name}")
 
 
+def megabytes(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
+
+
+def memory() -> None:
+    """An hour of simulated time, as fast as it goes. Each round is simulated anew, for another reason. Linux only."""
+    os.environ["THEW_ENGINE"] = sys.executable
+    bpy.ops.wm.read_homefile(use_empty=True)
+    thew.register()
+    bpy.ops.thew.add_sample(sample="quadruped")
+    scene, settings = bpy.context.scene, bpy.context.object.thew_direct
+    scene.frame_end = 24 * SECONDS + 1
+    bpy.ops.thew.preview()
+    stage = current_stage()
+    changes = (
+        bpy.ops.thew.another_take,
+        lambda: bpy.ops.thew.shove(change=(np.random.uniform(-0.2, 0.2), 0, 0)),
+        lambda: stage.swap(stage.reel.policy),
+        lambda: setattr(settings, "hills", 0.2 * (not settings.hills)),
+    )
+    for seconds in range(SECONDS, 3600 + 1, SECONDS):
+        scene.frame_set(1)
+        changes[seconds // SECONDS % len(changes)]()
+        stage.redirect(0)
+        beat_until(lambda: stage.settled or stage.reel.problem)
+        assert not stage.reel.problem, stage.reel.problem
+        for frame in range(1, scene.frame_end, 6):
+            scene.frame_set(frame)
+            network_columns(stage)
+        if seconds % 480 == 240:  # the same point among the changes each time
+            own, engine = megabytes(os.getpid()), megabytes(stage.reel.link.child.process.pid)
+            print(f"After {seconds // 60} min: Blender {own:.0f} MB, the engine {engine:.0f} MB", flush=True)
+    thew.unregister()
+
+
 def directing() -> None:
     from support.engine_figures import limp, s_curve
     from thew.training.policy import load_policy
@@ -91,6 +127,6 @@ def directing() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("speed", "directing"):
-        {"speed": speed, "directing": directing}[part]()
+    for part in sys.argv[1:] or ("speed", "memory", "directing"):
+        {"speed": speed, "memory": memory, "directing": directing}[part]()
     leave_process(0)

@@ -28,20 +28,25 @@ class Snapshots:
     """The state of a batch of one as a single row of numbers, which takes far less room than its many arrays."""
 
     def __init__(self, storage: Storage) -> None:
-        self._storage, self._places, end = storage, dict[str, tuple[slice, tuple[int, ...]]](), 0
-        for key, values in storage.save().items():
-            self._places[key], end = (slice(end, end + values.size), values.shape[1:]), end + values.size
+        self._storage, saved = storage, storage.save()
+        self._tables = list(dict.fromkeys(key.partition(".")[0] for key in saved))
+        # Numbering the storage's places shows where each field comes to lie in the row.
+        state = self.take()
+        self.restore(np.arange(len(state)))
+        self._places = {key: values[0].astype(int) for key, values in storage.save().items()}
+        self.restore(state)
 
     def take(self) -> Array:
-        return np.concatenate([values.ravel() for values in self._storage.save().values()])
+        return np.concatenate([self._storage.arrays[name][0, :, :, 0].ravel() for name in self._tables])
 
     def restore(self, state: Array) -> None:
-        self._storage.restore({key: self.field(state[None], key) for key in self._places})
+        for name in self._tables:
+            table = self._storage.arrays[name][0, :, :, 0]
+            table[...], state = state[: table.size].reshape(table.shape), state[table.size :]
 
     def field(self, states: Array, key: str) -> Array:
         """(..., rows, numbers), from (..., all numbers)."""
-        place, shape = self._places[key]
-        return states[..., place].reshape(*states.shape[:-1], *shape)
+        return states[..., self._places[key]]
 
 
 class Interpolation:
@@ -61,7 +66,7 @@ class Interpolation:
 
     def poses(self, stepper: Stepper) -> tuple[Array, Array]:
         """The root's place, in metres, and each body's quaternion."""
-        turns = self.ends("link_states.rotation").copy()
+        turns = self.ends("link_states.rotation")
         turns[1] *= np.where((turns[0] * turns[1]).sum(-1, keepdims=True) < 0, -1, 1)
         root = self.ends("whole.centre") + self.ends("whole.centre_error") - self.ends("whole.root_to_centre")
         return self.between(root)[:, 0] * stepper.units.length, unit(self.between(turns))[:, stepper.links.of_body]

@@ -11,9 +11,9 @@ from ....solver.posing import Array, quaternion_matrix, unit
 from ...bake.motion import place_pivots
 from ..overlay.colours import Colour
 
-CLIP: Colour = (0.45, 0.95, 0.6, 0.55)
-BEST: Colour = (0.45, 0.75, 1.0, 0.55)
-WORST: Colour = (0.75, 0.55, 0.6, 0.4)
+CLIP: Colour = (0.45, 0.95, 0.6, 0.25)
+BEST: Colour = (0.45, 0.75, 1.0, 0.3)
+WORST: Colour = (0.75, 0.55, 0.6, 0.25)
 _SIDES, _RINGS = 8, 3  # round a capsule, and on each of its caps
 
 

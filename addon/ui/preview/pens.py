@@ -31,5 +31,8 @@ def draw_text(text: str, x: float, y: float, colour: Colour = GREY, align: float
     blf.size(0, 10.5 * painting.pixel_size())
     blf.color(0, *colour)
     blf.position(0, x - align * blf.dimensions(0, text)[0], y, 0)
+    blf.enable(0, blf.SHADOW)
+    blf.shadow(0, 6, 0, 0, 0, 0.7)
     blf.draw(0, text)
+    blf.disable(0, blf.SHADOW)
     gpu.state.blend_set("ALPHA")  # drawing text turns it off

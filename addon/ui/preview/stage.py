@@ -175,7 +175,8 @@ class Stage:
             names = (muscle.name for muscle in self.creature.muscles)
             show_activations(armature, dict(zip(names, glow.tolist(), strict=True)))
             if bpy.context.window_manager.thew_follow:
-                centre_views(transformed(world_from_creature(armature, self.creature), self._shown["root"]))
+                place = transformed(world_from_creature(armature, self.creature), self._shown["root"])
+                centre_views(place, level="slope" not in self._shown)
 
     def show_again(self) -> None:
         self._shown = None

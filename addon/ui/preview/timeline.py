@@ -16,8 +16,8 @@ def set_playing(playing: bool) -> None:
             bpy.ops.screen.animation_play()
 
 
-def centre_views(place: Array) -> None:
-    """Level with where they were, so that they do not bob."""
+def centre_views(place: Array, level: bool) -> None:
+    """`level` keeps them at the height that they have, so that they do not bob."""
     for area in (area for window in bpy.context.window_manager.windows for area in window.screen.areas):
         if area.type == "VIEW_3D" and (view := area.spaces.active.region_3d).view_perspective != "CAMERA":
-            view.view_location.xy = place[:2]
+            view.view_location = *place[:2], view.view_location.z if level else place[2]

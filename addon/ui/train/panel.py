@@ -100,9 +100,10 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
         if not (forecast := shown_forecast(armature, draft)):
             return
         if forecast.corrections:
-            box = layout.box()
-            for note in forecast.corrections:
-                paragraph(box, context, note, inset=30, icon="MODIFIER")
+            header, body = layout.panel("thew_corrections")
+            header.label(text="What Was Corrected")
+            for note in forecast.corrections if body else ():
+                paragraph(body, context, note, inset=30, icon="DOT")
         for finding in forecast.objections:
             paragraph(layout.box(), context, finding.message, inset=30, icon=SEVERITY_ICONS[finding.severity])
         if forecast.problem:
