@@ -1,15 +1,17 @@
 """What a creature can stand on. SI units, in the world."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .creature import Vector
 from .errors import ThewError
-from .posing import Array, unit
+from .posing import Array, quaternion_matrix, unit
 
 MOST_HEIGHTS = 16_000_000
+BOX_FACES = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]  # of `Box.corners`
 
 
 @dataclass(frozen=True)
@@ -77,3 +79,8 @@ class Box:
             raise ThewError("a box has a centre and a size of three finite numbers, and a rotation of four")
         if min(self.size) <= 0 or not any(self.rotation):
             raise ThewError("a box needs a size above zero and a rotation that is not zero")
+
+    @property
+    def corners(self) -> Array:
+        offsets = np.array(list(product((-0.5, 0.5), repeat=3))) * self.size
+        return np.asarray(self.centre + offsets @ quaternion_matrix(unit(self.rotation)).T)

@@ -5,8 +5,8 @@ from itertools import pairwise, product
 import bpy
 import numpy as np
 
-from ...solver.ground import Box, HeightField, Plane
-from ...solver.posing import Array, quaternion_matrix, unit
+from ...solver.ground import BOX_FACES, HeightField, Plane
+from ...solver.posing import Array, unit
 from ...solver.take import Take
 from ...solver.world import World
 from .body_map import BodyMap
@@ -64,7 +64,7 @@ def _foreign(take: Take, world: World) -> World:
 def _shapes(world: World, motion: Motion, frames: slice) -> list[Shape]:
     pivots = np.array([body.pivot for body in motion.creature.bodies])
     margin = MARGIN * max(motion.creature.height, np.ptp(pivots, axis=0).max())
-    shapes = [_box(each) for each in world.boxes]
+    shapes = [(each.corners, BOX_FACES) for each in world.boxes]
     if isinstance(world.ground, HeightField):
         shapes.append(_field(world.ground, motion.root[frames], margin))
     elif world.ground and world.ground != Plane():
@@ -98,12 +98,6 @@ def _field(field: HeightField, path: Array, margin: float) -> Shape:
 
 def _square(side: int) -> Array:
     return np.indices((side, side)).reshape(2, -1).T
-
-
-def _box(box: Box) -> Shape:
-    corners = np.array(list(product((-0.5, 0.5), repeat=3))) * box.size
-    faces = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
-    return box.centre + corners @ quaternion_matrix(unit(box.rotation)).T, faces
 
 
 def _new_object(changes: Changes, shapes: list[Shape], placing: Array) -> bpy.types.Object:

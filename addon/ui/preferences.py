@@ -12,7 +12,7 @@ from ...solver.errors import ThewError
 from ..engine.installing import DOWNLOADS, Installation, is_installed, python_in
 from ..engine.link import Link
 from . import pulse
-from .panels.parts import paragraph
+from .panels.parts import draw_note, paragraph
 from .reporting import reports_errors, sentence
 
 PACKAGE = __package__.removesuffix(".addon.ui")
@@ -129,9 +129,7 @@ def draw_engine(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     state = readiness()
     paragraph(layout, context, f"Engine: {state.text}")
     if _installation and _installation.problem:
-        box = layout.box()
-        box.alert = True
-        paragraph(box, context, sentence(_installation.problem), inset=10)
+        draw_note(layout, context, sentence(_installation.problem), alert=True)
     if _own_python():
         layout.operator("thew.check_engine", icon="FILE_REFRESH")
         return

@@ -31,6 +31,11 @@ def needed_armature(context: bpy.types.Context) -> bpy.types.Object:
     return armature
 
 
+def armature_with(session_uid: int) -> bpy.types.Object | None:
+    """No reference to an object survives an undo."""
+    return next((each for each in bpy.data.objects if each.session_uid == session_uid), None)
+
+
 def redraw_viewports() -> None:
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:

@@ -68,5 +68,5 @@ class Interpolation:
         """The root's place, in metres, and each body's quaternion."""
         turns = self.ends("link_states.rotation")
         turns[1] *= np.where((turns[0] * turns[1]).sum(-1, keepdims=True) < 0, -1, 1)
-        root = self.ends("whole.centre") + self.ends("whole.centre_error") - self.ends("whole.root_to_centre")
+        root: Array = self.ends("whole.centre") + self.ends("whole.centre_error") - self.ends("whole.root_to_centre")
         return self.between(root)[:, 0] * stepper.units.length, unit(self.between(turns))[:, stepper.links.of_body]

@@ -15,6 +15,7 @@ from ...solver.posing import Array
 from ...solver.recording import Recorder
 from ...solver.stepper import MOST_AGITATION, Stepper
 from ...solver.take import Take
+from ..networks.actor import Actor
 from ..playback import Performance, environment_for
 from ..policy import Policy
 from ..tasks.environment import Environment, Order
@@ -48,6 +49,7 @@ class Performer:
 
     def __init__(self, creature: Creature, policy: Policy | None, shot: Shot) -> None:
         self.creature, self.policy, self.shot = creature, policy, shot
+        self._actor: Actor | None = None
         self._begin()
 
     @property

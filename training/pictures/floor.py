@@ -1,13 +1,12 @@
 """The ground of a take, with its boxes, and the shadow, footprints and loads on it."""
 
 import math
-from itertools import product
 
 import numpy as np
 from PIL import ImageDraw
 
-from ...solver.ground import Box, Plane
-from ...solver.posing import Array, quaternion_matrix, unit
+from ...solver.ground import BOX_FACES, Plane
+from ...solver.posing import Array, unit
 from .camera import OVERSAMPLING, Camera
 from .motion import LOADED, Motion
 
@@ -15,8 +14,6 @@ SKY, FLOOR, RULING, SHADOW = (250, 250, 248), (234, 235, 232), (205, 208, 206), 
 FOOTPRINT, PUSH = (96, 104, 112), (20, 160, 70)
 _SUN = unit((-0.5, -0.5, 0.7))
 _MOST_TILES = 30  # of uneven ground, each way from the middle
-_BOX_CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
-_BOX_FACES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
 
 
 def ruling_step(motion: Motion) -> float:
@@ -36,7 +33,7 @@ def draw_floor(pen: ImageDraw.ImageDraw, camera: Camera, motion: Motion, frame: 
     else:
         _draw_section(pen, camera, motion, frame)
     for box in sorted(motion.take.world_at(frame).boxes, key=lambda box: float(camera.axes[2] @ box.centre)):
-        _draw_box(pen, camera, box)
+        _draw_faces(pen, camera, box.corners[BOX_FACES], FOOTPRINT)
 
 
 def draw_pushes(pen: ImageDraw.ImageDraw, camera: Camera, motion: Motion, frame: int) -> None:
@@ -90,11 +87,6 @@ def _draw_plane(pen: ImageDraw.ImageDraw, camera: Camera, motion: Motion, frame:
 def _draw_tiles(pen: ImageDraw.ImageDraw, camera: Camera, motion: Motion, frame: int) -> None:
     grid = _surface_grid(camera, motion, frame, ruling_step(motion) / 2, _MOST_TILES)
     _draw_faces(pen, camera, np.stack([grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]], 2), RULING)
-
-
-def _draw_box(pen: ImageDraw.ImageDraw, camera: Camera, box: Box) -> None:
-    corners = box.centre + _BOX_CORNERS * box.size @ quaternion_matrix(unit(box.rotation)).T
-    _draw_faces(pen, camera, corners[_BOX_FACES], FOOTPRINT)
 
 
 def _draw_faces(pen: ImageDraw.ImageDraw, camera: Camera, quads: Array, outline: tuple[int, int, int]) -> None:

@@ -4,8 +4,8 @@ import bpy
 import numpy as np
 
 from ....training.live.shot import AS_TRAINED, CHASE, FOLLOW, GAITS, muscle_groups
-from ..panels.parts import paragraph
-from ..preview.panel import EnginePanel, draw_note
+from ..panels.parts import draw_note, paragraph
+from ..preview.panel import EnginePanel
 from ..preview.session import current_stage
 from ..preview.stage import Stage
 from ..sidebar import active_armature

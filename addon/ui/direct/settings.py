@@ -7,6 +7,7 @@ from bpy import props
 
 from ....solver.creature import Creature
 from ....training.live import shot
+from ..settings.stored import number, stored
 
 _TRAVELS = [
     ("AHEAD", "Ahead", "Go the way that Heading says", shot.AHEAD),
@@ -21,45 +22,37 @@ _STARTS = [
 ]
 
 
-def _stored(kind: Any, name: str, description: str, **settings: Any) -> Any:
-    return kind(name=name, description=description, override={"LIBRARY_OVERRIDABLE"}, **settings)
-
-
-def _number(name: str, description: str, default: float, least: float, most: float, **settings: Any) -> Any:
-    return _stored(props.FloatProperty, name, description, default=default, min=least, max=most, **settings)
-
-
 def _object(name: str, description: str, kind: str = "") -> Any:
     def suits(settings: bpy.types.PropertyGroup, candidate: bpy.types.Object) -> bool:
         return candidate != settings.id_data and kind in ("", candidate.type)
 
-    return _stored(props.PointerProperty, name, description, type=bpy.types.Object, poll=suits)
+    return stored(props.PointerProperty, name, description, type=bpy.types.Object, poll=suits)
 
 
 class GroupDirection(bpy.types.PropertyGroup):
     __annotations__ = {
-        "strength": _number("Strength", "Scales the force of this group's muscles", 1, 0, 4, soft_max=2),
-        "activation": _number("Tense", "Activation added to every muscle of this group", 0, 0, 1, subtype="FACTOR"),
+        "strength": number("Strength", "Scales the force of this group's muscles", 1, 0, 4, soft_max=2),
+        "activation": number("Tense", "Activation added to every muscle of this group", 0, 0, 1, subtype="FACTOR"),
     }
 
 
 class Direction(bpy.types.PropertyGroup):
     __annotations__ = {
-        "seed": _stored(props.IntProperty, "Seed", "Another seed gives another take", min=0, options=set()),
-        "start": _stored(props.EnumProperty, "Start", "Where the preview begins", items=_STARTS, options=set()),
-        "travel": _stored(props.EnumProperty, "Travel", "Where it goes", items=_TRAVELS, default="AHEAD"),
-        "use_speed": _stored(props.BoolProperty, "Set Speed", "Otherwise it goes at its gait's usual speed"),
-        "speed": _number("Speed", "In metres a second, at the creature's real size", 1, -100, 100, soft_min=0),
-        "gait": _stored(props.EnumProperty, "Gait", "One that the policy has learned", items=_GAITS),
-        "heading": _number("Heading", "To the left of where it first faced", 0, -100, 100, subtype="ANGLE", step=500),
+        "seed": stored(props.IntProperty, "Seed", "Another seed gives another take", min=0, options=set()),
+        "start": stored(props.EnumProperty, "Start", "Where the preview begins", items=_STARTS, options=set()),
+        "travel": stored(props.EnumProperty, "Travel", "Where it goes", items=_TRAVELS, default="AHEAD"),
+        "use_speed": stored(props.BoolProperty, "Set Speed", "Otherwise it goes at its gait's usual speed"),
+        "speed": number("Speed", "In metres a second, at the creature's real size", 1, -100, 100, soft_min=0),
+        "gait": stored(props.EnumProperty, "Gait", "One that the policy has learned", items=_GAITS),
+        "heading": number("Heading", "To the left of where it first faced", 0, -100, 100, subtype="ANGLE", step=500),
         "path": _object("Curve", "Its first spline is followed from its first point to its last", "CURVE"),
         "target": _object("Object", "What it goes after"),
-        "gap": _number("Stop Within", "Metres from its centre, at the creature's real size", 1, 0, 1000),
-        "jump_height": _number(
+        "gap": number("Stop Within", "Metres from its centre, at the creature's real size", 1, 0, 1000),
+        "jump_height": number(
             "Jump Height", "Metres that its centre of mass rises. At zero, the usual", 0, 0, 100, step=1, options=set()
         ),
-        "jump_distance": _number("Jump Distance", "Metres ahead that it lands", 0, 0, 100, step=5, options=set()),
-        "shove": _stored(
+        "jump_distance": number("Jump Distance", "Metres ahead that it lands", 0, 0, 100, step=5, options=set()),
+        "shove": stored(
             props.FloatVectorProperty,
             "Shove",
             "A force on its trunk along the scene's axes, in body weights",
@@ -67,13 +60,11 @@ class Direction(bpy.types.PropertyGroup):
             min=-20,
             max=20,
         ),
-        "limp": _stored(props.BoolProperty, "Go Limp", "Its muscles let go, and it falls as a ragdoll"),
-        "favouring": _number("Favour Weak Legs", "How much it spares a leg that is weaker than the others", 1, 0, 2),
-        "gravity": _number("Gravity", "Times the Earth's", 1, 0, 4, soft_min=0.1, soft_max=2),
-        "friction": _number("Friction", "1 grips like rubber, and 0.1 is ice", 1, 0, 4, soft_max=2),
-        "hills": _number(
-            "Hills", "At 1, slopes of 15 degrees and steps of 15% of a leg", 0, 0, 2, precision=1, step=10
-        ),
+        "limp": stored(props.BoolProperty, "Go Limp", "Its muscles let go, and it falls as a ragdoll"),
+        "favouring": number("Favour Weak Legs", "How much it spares a leg that is weaker than the others", 1, 0, 2),
+        "gravity": number("Gravity", "Times the Earth's", 1, 0, 4, soft_min=0.1, soft_max=2),
+        "friction": number("Friction", "1 grips like rubber, and 0.1 is ice", 1, 0, 4, soft_max=2),
+        "hills": number("Hills", "At 1, slopes of 15 degrees and steps of 15% of a leg", 0, 0, 2, precision=1, step=10),
         "ground": _object("Ground", "A mesh to walk on, as it is seen from above", "MESH"),
         "groups": props.CollectionProperty(type=GroupDirection, override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"}),
     }

@@ -66,6 +66,12 @@ def paragraph(
         column.label(text=line, translate=False, icon=("BLANK1" if index else icon) if icon else "NONE")
 
 
+def draw_note(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, alert: bool = False) -> None:
+    box = layout.box()
+    box.alert = alert
+    paragraph(box, context, text, inset=10)
+
+
 def _wrapped(text: str, width: float) -> Iterator[str]:
     line = ""
     for word in text.split():

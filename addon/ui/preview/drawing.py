@@ -52,7 +52,7 @@ def draw_world() -> None:
 def draw_labels() -> None:
     for text, place, colour in _labels:
         if pixel := location_3d_to_region_2d(bpy.context.region, bpy.context.region_data, place):
-            draw_text(text, *pixel, (*colour[:3], 1.0), 0.5)
+            draw_text(text, pixel.x, pixel.y, (*colour[:3], 1.0), 0.5)
     gpu.state.blend_set("NONE")
 
 

@@ -4,7 +4,7 @@ import bpy
 
 from ....training.evaluation.findings import ALL_CLEAR
 from ...engine.library import Entry
-from ..panels.parts import paragraph
+from ..panels.parts import draw_note, paragraph
 from ..preferences import engine_python
 from ..reporting import sentence
 from ..sidebar import SidebarPanel, active_armature
@@ -30,12 +30,6 @@ class EnginePanel(SidebarPanel):
     def poll(cls, context: bpy.types.Context) -> bool:
         armature = active_armature(context)
         return bool(armature and has_creature(armature) and engine_python())
-
-
-def draw_note(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, alert: bool = False) -> None:
-    box = layout.box()
-    box.alert = alert
-    paragraph(box, context, text, inset=10)
 
 
 class THEW_PT_preview(EnginePanel, bpy.types.Panel):

@@ -24,6 +24,7 @@ from ..overlay.drawing import show_activations
 from ..overlay.frames import PoseFollower, pose_matrices
 from ..preferences import needed_python
 from ..reporting import sentence
+from ..sidebar import armature_with
 from ..storage import why_read_only
 from ..workbench import current_draft
 from .puppet import NOTE, Puppet, let_go, take_hold
@@ -32,11 +33,6 @@ from .timeline import centre_views, is_playing, set_playing
 READING_INTERVAL = 0.1  # s between two readings of the directions
 SECONDS_AHEAD = 1.5  # that are simulated while it plays; more would mostly be thrown away
 GLOW = 1.5  # a walk uses a small part of each muscle, which would hardly show on a plain scale
-
-
-def armature_with(session_uid: int) -> bpy.types.Object | None:
-    """No reference to an object survives an undo."""
-    return next((each for each in bpy.data.objects if each.session_uid == session_uid), None)
 
 
 def _jump_differs(one: Shot, other: Shot) -> bool:

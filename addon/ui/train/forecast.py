@@ -23,7 +23,7 @@ from .. import pulse
 from ..drafts import Draft
 from ..jobs import Job, Progress, progress_cursor
 from ..preview.session import out_of_preview
-from ..preview.stage import armature_with
+from ..sidebar import armature_with
 from ..workbench import QUIET, is_busy
 from .settings import chosen_clip, chosen_task
 

@@ -19,9 +19,8 @@ from ..preferences import needed_python, training_threads, user_folder, work_fol
 from ..preview import shelf
 from ..preview.operators import OnRig
 from ..preview.session import begin_preview, current_stage
-from ..preview.stage import armature_with
 from ..reporting import reports_errors
-from ..sidebar import needed_armature, redraw_viewports
+from ..sidebar import armature_with, needed_armature, redraw_viewports
 from ..workbench import current_draft
 from .forecast import creature_to_train
 from .settings import chosen_clip, chosen_evolution, chosen_learner, chosen_task

@@ -9,9 +9,9 @@ from ....training.tasks.catalogue import TASKS
 from ...engine.lesson import FALLS, Lesson, samples_a_second
 from ..drafts import Draft
 from ..panels.creature import SEVERITY_ICONS
-from ..panels.parts import paragraph
+from ..panels.parts import draw_note, paragraph
 from ..preferences import draw_engine, readiness, training_threads
-from ..preview.panel import draw_note, has_creature
+from ..preview.panel import has_creature
 from ..preview.session import current_stage
 from ..reporting import sentence
 from ..sidebar import SidebarPanel, active_armature

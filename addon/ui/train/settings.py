@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import bpy
@@ -12,6 +13,7 @@ from ....training.learners.settings import MUTATIONS, POPULATIONS, EvolutionSett
 from ....training.tasks.catalogue import TASKS
 from ....training.tasks.task import USUAL_CLOSENESS, Style, Task
 from ...rig.actions import is_usable
+from ..settings.stored import number, stored
 
 STYLES = ("energy", "smoothness", "stride", "crouch")
 LOWEST_JUMP = 0.45  # that it learns, as a share of the highest
@@ -50,12 +52,8 @@ _CONTROLS = {
 }
 
 
-def _stored(kind: Any, name: str, description: str, **settings: Any) -> Any:
-    return kind(name=name, description=description, override={"LIBRARY_OVERRIDABLE"}, options=set(), **settings)
-
-
-def _number(name: str, description: str, default: float, least: float, most: float, **settings: Any) -> Any:
-    return _stored(props.FloatProperty, name, description, default=default, min=least, max=most, **settings)
+# Unlike directions, none of these can be keyframed.
+_stored, _number = partial(stored, options=set()), partial(number, options=set())
 
 
 def _choice(name: str, description: str, choices: dict[str, tuple[str, str]], **settings: Any) -> Any:
