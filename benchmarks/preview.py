@@ -96,7 +96,7 @@ def memory() -> None:
     changes = (
         bpy.ops.thew.another_take,
         lambda: bpy.ops.thew.shove(change=(np.random.uniform(-0.2, 0.2), 0, 0)),
-        lambda: stage.swap(stage.reel.policy),
+        lambda: stage.offer(stage.reel.policy),
         lambda: setattr(settings, "hills", 0.2 * (not settings.hills)),
     )
     for seconds in range(SECONDS, 3600 + 1, SECONDS):

@@ -2,8 +2,9 @@ import bpy
 import numpy as np
 import pytest
 
-from support.engine_sessions import add_quadruped, previewed, until
+from support.engine_sessions import add_quadruped, previewed, settled, until
 from thew.addon.ui.preview import shelf
+from thew.addon.ui.preview.session import current_stage
 from thew.addon.ui.train.forecast import shown_forecast
 from thew.addon.ui.train.operators import current_lesson
 from thew.addon.ui.train.settings import chosen_task
@@ -89,10 +90,16 @@ def test_an_action_is_exported_and_evolved_on_with_a_population_that_changes(tmp
     assert (lesson.progress["learner"], lesson.progress["row"]["population"]) == ("ga", 8)
     settings.population, settings.mutation = 12, 0.05
     until(lambda: lesson.progress["row"]["population"] == 12 or not lesson.running)
+    bpy.ops.thew.watch_training()
+    stage = current_stage()
+    until(lambda: stage.reel.frames or stage.reel.problem)
+    first = stage.reel.about["samples"]
+    until(lambda: stage.reel.about["samples"] > first or stage.reel.problem)
     bpy.ops.thew.stop_training()
     until(lambda: not lesson.running)
     assert not lesson.problem and lesson.progress["row"]["mutation"] == 0.05
     entry = shelf.chosen_entry(armature, now=True)
     assert entry.label == "imitate-Nod-1" and entry.findings is not None
-    reel = previewed().reel
+    reel = settled().reel
+    assert reel.policy == entry.path
     assert reel.about["clip"] == "Nod" and reel.about["evolved"] and "clip_turns" in reel.frames[-1]

@@ -20,7 +20,8 @@ from .stage import Stage
 POSITIVE: Colour = (1.0, 0.55, 0.12, 0.9)
 NEGATIVE: Colour = (0.2, 0.55, 1.0, 0.9)
 BACKDROP: Colour = (0.008, 0.008, 0.01, 0.88)
-MARGIN, CHART, DIAGRAM = 16, (300, 150), (720, 280)  # pixels, at a scale of one
+MARGIN, CHART, DIAGRAM = 16, (300, 150), (420, 280)  # pixels, at a scale of one
+COLUMN_WIDTH = 80  # added to the diagram's for each column
 
 _handlers: list[Any] = []
 _diagram: list[Diagram] = []
@@ -37,7 +38,7 @@ def draw_charts() -> None:
             _draw_curve(lesson, corner, np.multiply(CHART, scale), scale)
             corner[1] += (CHART[1] + MARGIN) * scale
         if stage and context.window_manager.thew_show_network and (columns := network_columns(stage)):
-            _draw_network(columns, corner, np.multiply(DIAGRAM, scale), scale)
+            _draw_network(columns, corner, np.add(DIAGRAM, (COLUMN_WIDTH * len(columns), 0)) * scale, scale)
 
 
 def network_columns(stage: Stage) -> list[Column]:

@@ -65,6 +65,7 @@ class Stage:
         self.improvised, self.notes = Improvised(), list[str]()
         self.ground = WatchedGround()
         self._shown: dict[str, Array] | None = None
+        self._offered: Path | None = None  # a policy to go on with
         self._read_at, self._last_frame, self._swapped = 0.0, 0, False
         list_groups(armature, creature)
         self._asked = read_shot(armature, scene, creature, self.first, self._start, None, self.improvised)[0]
@@ -90,7 +91,7 @@ class Stage:
     @property
     def settled(self) -> bool:
         """Whether every frame is simulated as it is directed now."""
-        return not self.ground.busy and self.reel.ready >= len(self.reel.shot.cues)
+        return not (self.ground.busy or self._offered) and self.reel.ready >= len(self.reel.shot.cues)
 
     def beat(self) -> bool:
         """Returns False when the rig can no longer be previewed."""
@@ -102,6 +103,8 @@ class Stage:
         resampled = self.ground.keep_up(None if reel.trial else armature.thew_direct.ground, armature, self.creature)
         if resampled or time.monotonic() - self._read_at > READING_INTERVAL:
             self.redirect()
+        if self._offered and reel.ready > self.frame:
+            self._swap(self._offered)
         if self.frame < self._last_frame and is_playing() and self._swapped and reel.policy:
             self._swapped = False  # round again, with the newest policy from the start
             reel.swap(reel.policy, self.kept)
@@ -136,7 +139,12 @@ class Stage:
             self._asked = shot
             self.reel.direct(self.reel.shot.continued_by(shot, max(frame, self.kept)))
 
-    def swap(self, policy: Path) -> None:
+    def offer(self, policy: Path) -> None:
+        """It is taken once the engine has caught up; a slow computer would else do nothing but change policies."""
+        self._offered = policy
+
+    def _swap(self, policy: Path) -> None:
+        self._offered = None
         frame = max(self.frame * is_playing(), self.kept)
         self._swapped = frame > self.kept
         if self._swapped and self.reel.generation:

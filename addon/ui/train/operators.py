@@ -85,7 +85,7 @@ def _poll() -> bool:
                 armature.thew_train.chosen = str(best)
         if stage and stage.follows and _lesson.newest:
             stage.follows = _lesson.running
-            stage.swap(_lesson.newest[0] if _lesson.running or not best.exists() else best)
+            stage.offer(_lesson.newest[0] if _lesson.running or not best.exists() else best)
     return _lesson.running
 
 
