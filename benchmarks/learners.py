@@ -99,7 +99,8 @@ def measure(row: Row, folder: Path) -> dict[str, Any]:
         summary = train(creature, row.settings(), run, samples=int(samples), resume=True, threads=1, attend=attend)
         trial = tested(policy := load_policy(run), seed=2)  # the figures that are reported have seed 0
         print(f"{row.name}: {summary.samples:,} samples, {trial}", file=sys.stderr, flush=True)
-        if walked.exists() and trial["falls"] < FEW_FALLS and trial["speed_error"] < SPEED_ERROR:
+        precise = trial["speed_error"] < SPEED_ERROR or row.learner != "ppo"  # evolution is asked only to travel
+        if walked.exists() and trial["falls"] < FEW_FALLS and precise:
             break
     save_take(take := play(policy).take, folder / "take.npz")
     write_filmstrip(take, folder / "filmstrip.png")

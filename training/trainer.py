@@ -108,6 +108,8 @@ def _require_usable(run: Run, creature: Creature, settings: RunSettings, resume:
     advice = "to build on it, use --start-from and a new folder"
     if run.creature() not in (None, creature):
         raise ThewError(f"{run.folder} was trained on another creature; {advice}")
+    if run.policy_path.exists() and not run.checkpoint_path.exists():
+        raise ThewError(f"{run.folder} has lost its {run.checkpoint_path.name}; {advice}")
     before = run.settings()
     if before.evolves:
         before = before.adjusted(settings.evolution.population, settings.evolution.mutation)
@@ -252,6 +254,8 @@ class Training:
         steps = SHOVED_TEST_STEPS if self.task.tested_with_shoves else min(TEST_STEPS, self.task.episode_steps)
         seconds = steps * self.environment.seconds_per_step
         result = evaluate(policy, TEST_EPISODES, seconds, seed=1, threads=self.threads, measured=False, check=check)
+        if not self.run.checkpoint_path.exists():
+            self.save()  # so that a policy without a checkpoint can only mean that one was lost
         self.history.tests += ((policy.samples, result.score, result.fall_rate),)
         if not self.in_plain_world or result.score * (1 - result.fall_rate / 2) >= max(
             (score * (1 - falls / 2) for _, score, falls in tests), default=0

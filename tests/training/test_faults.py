@@ -67,6 +67,8 @@ def test_a_damaged_checkpoint_is_named_with_a_way_out(run):
     refused(run, "checkpoint.safetensors is damaged.*not finite")
     run.checkpoint_path.write_bytes(whole[:-1])
     refused(run, "checkpoint.safetensors .*damaged.*--start-from")
+    run.checkpoint_path.unlink()  # and starting over would replace the best policy
+    refused(run, "has lost its checkpoint.*--start-from")
 
 
 @pytest.mark.parametrize("number", [1, 1e9, -5, 0.5, np.nan])

@@ -21,7 +21,8 @@ from .settings import EvolutionSettings
 from .shape import Shape
 
 FIRST_LINKS = 40
-MEMBERS_IN_A_SPECIES = 40  # the threshold between species is steered to keep about this
+MEMBERS_IN_A_SPECIES = 40  # the threshold between species is steered to keep about this,
+SPECIES = 2, 8  # within these; every genome is compared with every species
 WEIGHT_SPREAD = 0.6  # of a gene's mutation, for each unit of `mutation`
 GROWTH = {"conn_add_prob": 0.9, "conn_delete_prob": 0.3, "node_add_prob": 0.03, "node_delete_prob": 0.02}
 MUTATING = 0.5  # the share of a child's genes
@@ -76,7 +77,7 @@ class Neat:
 
         ranked = sorted(species.species.values(), key=lambda each: -max(each.get_fitnesses()))
         species.species = {each.key: each for each in ranked[: settings.population // 4]}  # each needs room to breed
-        crowded = len(ranked) > max(settings.population / MEMBERS_IN_A_SPECIES, 2)
+        crowded = len(ranked) > np.clip(settings.population / MEMBERS_IN_A_SPECIES, *SPECIES)
         species.species_set_config.compatibility_threshold *= 1.05 if crowded else 0.98
         for name in ("weight_init_stdev", "weight_mutate_power", "bias_mutate_power"):
             setattr(config.genome_config, name, WEIGHT_SPREAD * settings.mutation)
