@@ -1,7 +1,7 @@
 """A fair contest: every network meets the same starts, worlds, orders and shoves."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,12 @@ class Result:
     endings: Array  # (steps, creatures); of later episodes too, since those who fall start again
     scores: Array  # (contestants,): the mean reward for each step
     lasted: float  # the share of creatures that never fell
+    costs: Array  # the mean of each in the last step
+
+    def among(self, contestants: Array) -> "Result":
+        """With the rewards and the endings of these alone."""
+        chosen = np.isin(np.arange(self.rewards.shape[1]) % len(self.scores), contestants)
+        return replace(self, rewards=self.rewards[:, chosen], endings=self.endings[:, chosen])
 
 
 class Contest:
@@ -44,7 +50,8 @@ class Contest:
             endings.append(outcome.endings)
         # Creatures left over from the last whole round would give some contestants a course more than others.
         totals = np.sum(rewards, 0)[: count - count % contestants].reshape(-1, contestants)
-        return Result(np.stack(rewards), np.stack(endings), totals.mean(0) / self._steps, float(alive.mean()))
+        scores = totals.mean(0) / self._steps
+        return Result(np.stack(rewards), np.stack(endings), scores, float(alive.mean()), environment.mean_costs())
 
     def _line_up(self, courses: Array, rng: np.random.Generator, level: float) -> Array:
         storage = self.environment.storage

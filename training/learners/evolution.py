@@ -78,8 +78,11 @@ class Evolution:
         self.updates, self.samples = self.updates + 1, self.samples + samples
         moved = self._level + LEVELS_IN_A_GENERATION * np.sign(result.lasted - 0.5)
         self._level = float(np.clip(moved, 0, self._contest.environment.rules["graded"][0] * 1.5))
-        return result, figures | {
-            "score": float(result.scores.mean()),
+        # Many mutations do harm however well it has learned, so progress is told by the better half.
+        better, costs = order[: len(order) // 2], self._contest.environment.task.costs
+        figures |= {f"term/{name}": float(cost) for name, cost in zip(costs, result.costs, strict=True)}
+        return result.among(better), figures | {
+            "score": float(result.scores[better].mean()),
             "best_score": float(result.scores.max()),
             "generation": self.updates,
             "population": self.settings.population,

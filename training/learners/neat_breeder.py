@@ -23,7 +23,7 @@ from .shape import Shape
 FIRST_LINKS = 40
 MEMBERS_IN_A_SPECIES = 40  # the threshold between species is steered to keep about this,
 SPECIES = 2, 8  # within these; every genome is compared with every species
-WEIGHT_SPREAD = 0.6  # of a gene's mutation, for each unit of `mutation`
+WEIGHT_SPREAD = 0.35  # of a gene's mutation, for each unit of `mutation`
 GROWTH = {"conn_add_prob": 0.9, "conn_delete_prob": 0.3, "node_add_prob": 0.03, "node_delete_prob": 0.02}
 MUTATING = 0.5  # the share of a child's genes
 SURVIVING = 0.2
