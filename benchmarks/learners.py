@@ -36,6 +36,7 @@ RESULTS = HERE / "results" / "learners.json"
 BODY_LENGTHS, FEW_FALLS, SPEED_ERROR = 5, 0.02, 0.1
 TAKE_SECONDS = 20
 BUDGETS = 2e6, 3e6, 4e6, 6e6, 8e6, 11e6, 15e6  # a row stops at the first of these at which it passes
+BLIND_BUDGET = 3e6  # the same for both networks
 SAMPLES_BETWEEN_TRIALS = 250_000
 RATES = ("velocities", "joint_rates")
 
@@ -95,7 +96,7 @@ def measure(row: Row, folder: Path) -> dict[str, Any]:
         trial_seconds += time.process_time() - began
 
     creature = sample_creature("quadruped")
-    for samples in BUDGETS:
+    for samples in [BLIND_BUDGET] if row.blind else BUDGETS:
         summary = train(creature, row.settings(), run, samples=int(samples), resume=True, threads=1, attend=attend)
         trial = tested(policy := load_policy(run), seed=2)  # the figures that are reported have seed 0
         print(f"{row.name}: {summary.samples:,} samples, {trial}", file=sys.stderr, flush=True)
