@@ -25,6 +25,8 @@ from .settings import PpoSettings
 from .shape import Shape
 
 RATE_RANGE = 2e-5, 3e-3
+LEEWAY = 5  # times the usual divergence, that one sample may have for nothing
+EXCESS_COST = 0.05  # of an action beyond 1, squared
 
 
 @dataclass(frozen=True)
@@ -154,6 +156,8 @@ class Ppo:
                 means, _ = self.actor(batch.senses, batch.state, batch.fresh)
                 ratio = (_log_likelihood(batch.actions, means, self.log_noise) - old_likelihood).exp()
                 loss = -torch.min(ratio * batch.advantages, ratio.clamp(1 - clip, 1 + clip) * batch.advantages).mean()
+                if self.actor.state_size:
+                    loss = loss + _restraint(means, batch.means, self.log_noise.detach(), self.settings.divergence)
                 _descend(loss, self.actor, self._actor_optimiser)
         return float(((means.detach() - batch.means) / self.log_noise.detach().exp()).square().mean() / 2)
 
@@ -216,6 +220,16 @@ class Ppo:
 def _log_likelihood(actions: Tensor, means: Tensor, log_noise: Tensor) -> Tensor:
     """Less a constant."""
     return -0.5 * ((actions - means).square() @ (-2 * log_noise).exp()) - log_noise.sum()
+
+
+def _restraint(means: Tensor, before: Tensor, log_noise: Tensor, divergence: float) -> Tensor:
+    """For a network with memory, whose actions in rare moments, such as the first of an episode, can run away.
+
+    The mean divergence hardly shows it, and once they are too wild to earn any reward nothing else brings them back.
+    """
+    moved = (means - before).square() @ (-2 * log_noise).exp() / 2
+    excess = (means.abs() - 1).relu().square().sum(-1)
+    return ((moved - LEEWAY * divergence * len(log_noise)).relu() + EXCESS_COST * excess).mean()
 
 
 def _descend(loss: Tensor, network: Mlp, optimiser: torch.optim.Optimizer) -> None:

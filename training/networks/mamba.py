@@ -3,8 +3,8 @@
 Shapes: W is the first layer's width, C the block's channels, N the states of each channel, K the steps that the
 convolution spans, and R the rank of the projection that gives each channel's time step.
 
-It departs from the paper in having one block, in being narrower inside the block than outside, and in clearing its
-memory where an episode begins.
+It departs from the paper in having one block, in being narrower inside the block than outside, in normalising what the
+block recalls, and in clearing its memory where an episode begins.
 """
 
 from collections.abc import Mapping
@@ -19,6 +19,7 @@ from .mlp import Layers, Perceptron, columns_of, through
 from .network import Column, Wiring, dense_wiring
 
 NORM_FLOOR = 1e-5
+MEMORY_FLOOR = 0.05  # a faint memory is not magnified without end
 
 
 def block_shapes(width: int, channels: int, states: int, taps: int, rank: int) -> dict[str, tuple[int, ...]]:
@@ -79,6 +80,7 @@ class Mamba:
         states = kept * states + (signal @ block["write"].T)[:, :, None] * (pace * signal)[:, None]
         recalled = ((signal @ block["read"].T)[:, :, None] * states).sum(1) + signal * block["skip"]
         memory = recalled * _silu(normed @ block["gate"].T)
+        memory /= np.sqrt(np.square(memory).mean(1, keepdims=True) + MEMORY_FLOOR)
 
         later = through(self.layers[1:], features + memory @ block["output"].T)[1:]
         return [senses, features, memory, *later], np.concatenate([window[:, 1:], states], 1).reshape(state.shape)

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import silu, softplus
 
 from ..tasks.symmetry import Mirror
-from .mamba import NORM_FLOOR, Mamba, block_shapes
+from .mamba import MEMORY_FLOOR, NORM_FLOOR, Mamba, block_shapes
 from .network import Network
 from .torch_mlp import Mlp
 
@@ -74,6 +74,7 @@ class MambaNet(Mlp):
             states = torch.addcmul(b * x, keep, states if alive.all() else states * alive[..., None])
             recalled.append((c * states).sum(1))
         memory = torch.addcmul(torch.stack(recalled), signal, block["skip"]) * silu(gate)
+        memory = memory * (memory.square().mean(2, keepdim=True) + MEMORY_FLOOR).rsqrt()
         features = torch.addmm(wide, memory.flatten(0, 1), block["output"].T).to(features.dtype)
         return features, torch.cat([recent, states], 1).flatten(1)
 
