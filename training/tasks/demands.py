@@ -49,8 +49,8 @@ def demands(creature: Creature, reference: Reference, times: Array) -> Demands:
     pushes = _ground_forces(
         offsets / creature.length_scale, touching, forces.sum(1), moments.sum(1) / creature.length_scale
     )
-    np.subtract.at(forces, (slice(None), owners), pushes)
-    np.subtract.at(moments, (slice(None), owners), np.cross(offsets, pushes))
+    np.subtract.at(forces, (slice(None), owners), pushes)  # type: ignore[arg-type]
+    np.subtract.at(moments, (slice(None), owners), np.cross(offsets, pushes))  # type: ignore[arg-type]
 
     jointed = np.array([body for body, _ in creature.axes], int)
     carried = ancestry(creature).T[jointed].astype(float)
@@ -58,7 +58,7 @@ def demands(creature: Creature, reference: Reference, times: Array) -> Demands:
     speeds = (after.angles - before.angles) / (2 * span)
     stiffness, damping = np.reshape([(axis.stiffness, axis.damping) for _, axis in creature.axes], (-1, 2)).T
     clearances = np.full(levers.shape[:2], np.inf)
-    np.minimum.at(clearances, (slice(None), owners), points[..., 2])
+    np.minimum.at(clearances, (slice(None), owners), points[..., 2])  # type: ignore[arg-type]
     return Demands(
         now,
         pose,
