@@ -160,8 +160,8 @@ def choice_tables(task: Task, sense_sizes: Sequence[int], endings: Sequence[str]
             len(costs),
             index=costs,
             weight=[weight * styled.get(name, 1) for name, weight in task.costs.items()],
-            # Getting up is found by thrashing about, so at first those costs are all but waived.
-            polishes=[(COSTS[index] in POLISHING) * (1.22 if task.orders == "rise" else 1) for index in costs],
+            # Getting up is found by thrashing about, so at first those costs are waived.
+            polishes=[(COSTS[index] in POLISHING) * (1.5 if task.orders == "rise" else 1) for index in costs],
         ),
         "chosen_endings": constants(layout.Chosen, len(endings), index=indices(endings, ENDINGS)),
     }

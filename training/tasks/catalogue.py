@@ -101,7 +101,7 @@ GETUP = Task(
     {"low": 0.8, "toppled": 0.6, "unsupported": 0.4, "unsettled": 0.5}
     | {"thrash": 0.35, "slip": 1.0, "effort": 0.4, "twitch": 0.2, "limits": 0.1},
     (*_BODY, "body_contacts", "slack"),
-    samples=10_000_000,
+    samples=11_000_000,
     endings=("floored",),
     episode_steps=300,
     shove=0.0,

@@ -3,7 +3,7 @@
 from ....solver.kernels.algebra import clamp, exp, larger, length, smaller, splat, square, vector, zero_vector
 from ....solver.kernels.compiling import stage
 from ....solver.kernels.lanes import Lanes
-from .bearing import gentle, level, squared
+from .bearing import gentle, in_frame, level, squared
 from .cues import turn_from_cue
 from .layout import Arena
 
@@ -58,11 +58,19 @@ def low(arena: Arena, legs: int) -> Lanes:
 
 @stage
 def toppled(arena: Arena, legs: int) -> Lanes:
-    """0 with the trunk upright, 1 with it upside down."""
-    upright = splat(0.0)
+    """0 with the trunk upright, 1 with it upside down.
+
+    On two legs the way up is by all fours, so facing the ground is as good as upright, and sitting is not.
+    """
+    up = zero_vector()  # in the trunk's own axes
     for index in range(len(arena.roles)):
         rotation = arena.link_states[arena.body_shapes[index].link].rotation
-        upright += (rotation @ vector(0.0, 0.0, 1.0)).z * arena.roles[index].trunk
+        up += in_frame(vector(0.0, 0.0, 1.0), rotation) * arena.roles[index].trunk
+    upright = up.z
+    if legs <= 2:
+        raised = smaller(arena.bearing.height / arena.rules.stance_centre.z * 1.6, 1.0)
+        upright = length(vector(smaller(up.x, 0.0), 0.0, larger(up.z, 0.0) * raised))
+        upright += (smaller(up.z, 0.0) - larger(up.x, 0.0)) * 0.4
     return larger(0.5 - 0.5 * upright - 0.4 * arena.episode.slack, 0.0)
 
 

@@ -88,7 +88,7 @@ def score(arena: Arena) -> Mask:
         chosen = arena.chosen_costs[index]
         charge = clamp(cost(chosen.index, arena, legs) * chosen.weight * leniency, 0.0, 100.0)  # NaN becomes zero
         arena.costs[index].value = charge
-        total += charge * (1.0 + (arena.rules.polish - 1.0) * chosen.polishes)
+        total += charge * larger(1.0 + (arena.rules.polish - 1.0) * chosen.polishes, 0.0)
     episode.ending, episode.reward = ending, where((ending > 0.0) & ~lasted, 0.0, exp(-total))
     if arena.rules.graded:
         moved = episode.level + where(lasted, PROMOTION, where(ending > 0.0, -PROMOTION, 0.0))
