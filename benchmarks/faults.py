@@ -74,7 +74,7 @@ def updates_in(folder: Path) -> int:
 def kill_repeatedly(folder: Path, kind: str, kills: int, rng: random.Random) -> int:
     """Returns how many left a checkpoint half written."""
     task, to_start, half_written = folder.with_suffix(".toml"), 0.0, 0
-    task.write_text(OFTEN_TESTED.format(100_000 if kind in ("mlp", "mamba") else 20_000))
+    task.write_text(OFTEN_TESTED.format(90_000 if kind in ("mlp", "mamba") else 20_000))
     for number in range(kills):
         began, (pid, errors) = time.monotonic(), forked(command(folder, kind, task))
         writing = f".checkpoint.{pid}.partial.*"
@@ -83,9 +83,10 @@ def kill_repeatedly(folder: Path, kind: str, kills: int, rng: random.Random) -> 
         else:
             wait_until_learning(errors)
             to_start = time.monotonic() - began
-            if number % 3:
-                wait_for(lambda pattern=writing: any(folder.glob(pattern)))
-            time.sleep(rng.uniform(0, 0.002 if number % 3 else to_start / 2))
+            wait_for(lambda pattern=writing: any(folder.glob(pattern)))
+            if number % 3 == 0:  # let this checkpoint stand, so that the run gets somewhere
+                wait_for(lambda pattern=writing: not any(folder.glob(pattern)))
+            time.sleep(rng.uniform(0, 0.002 if number % 3 else to_start / 4))
         os.kill(pid, signal.SIGKILL)
         os.waitpid(pid, 0)
         errors.close()

@@ -1,6 +1,7 @@
 """Training in a terminal: a progress bar, Ctrl-C that saves, and the outcome in words."""
 
 import argparse
+import gc
 import signal
 import sys
 import threading
@@ -63,6 +64,7 @@ def train_with_progress(
         if interrupt.is_set():
             display.close()
             print("Saved. Add --resume to go on.", file=sys.stderr)
+            gc.freeze()  # or Python spends a second on PyTorch's objects as it exits
             raise KeyboardInterrupt
 
     try:

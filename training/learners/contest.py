@@ -40,7 +40,7 @@ class Contest:
         """Creature i is contestant i, counting round. `rng` picks the courses, and `level` is the hardest ground."""
         environment, count = self.environment, self.environment.count
         senses = self._line_up(np.arange(count) // contestants, rng, level)
-        rewards, endings, alive = [], [], np.ones(count, bool)
+        rewards, endings, alive = list[Array](), list[Array](), np.ones(count, bool)
         while len(rewards) < self._steps and alive.any():
             check()
             outcome = environment.step(act(senses))

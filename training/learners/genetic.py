@@ -23,7 +23,7 @@ class Genetic:
     def members(self, champion: Network, settings: EvolutionSettings, rng: np.random.Generator) -> list[Perceptron]:
         parents = np.vstack([self._survivors[: _room(settings)], self._genes.of(champion)])
         copies = settings.population - len(parents)
-        sizes = settings.mutation * np.exp(rng.uniform(*np.log(BOLDNESS), (copies, 1)))
+        sizes = settings.mutation * np.exp(rng.uniform(np.log(BOLDNESS[0]), np.log(BOLDNESS[1]), (copies, 1)))
         children = parents[np.arange(copies) % len(parents)] + self._genes.noise(copies, rng) * sizes.astype("f4")
         self._rows = np.vstack([parents, children])
         return self._genes.networks(self._rows)

@@ -85,7 +85,7 @@ def genes_of(graph: Graph, shape: Shape) -> tuple[dict[int, float], dict[tuple[i
 
 def _useful_hidden_units(links: list[tuple[int, int, float]], actions: int) -> list[int]:
     """Each after those that feed it."""
-    feeders, waiting, useful = defaultdict(list), [], {}
+    feeders, waiting, useful = defaultdict[int, list[int]](list), list[int](), dict[int, list[int]]()
     for source, target, _ in links:
         if source >= actions:
             (waiting if target < actions else feeders[target]).append(source)
