@@ -33,7 +33,8 @@ def following(
     creature: Creature, physique: Physique, references: Sequence[Reference], anywhere: bool
 ) -> tuple[Array, Array]:
     """The script's frames, and those that episodes start at: each reference's first, or `anywhere` along it."""
-    parts, starts, first = [], [], 0
+    starts: list[int] = []
+    parts, first = [], 0
     for reference in references:
         columns = _frames(creature, physique, reference)
         count = len(columns["next"])
@@ -53,7 +54,7 @@ def move_steps(task: Task, frames: Array) -> int | None:
     """The most steps that a one-off move can take; None for what goes on and on."""
     if task.orders == "rise":
         return round(LONGEST_DOWN / layout.STEP)
-    ends = np.flatnonzero(frames[:, list(CUE_COLUMNS).index("over")]) if task.follows else []
+    ends = np.flatnonzero(frames[:, list(CUE_COLUMNS).index("over")]) if task.follows else np.zeros(0, int)
     return int(np.diff(np.r_[-1, ends]).max()) if len(ends) else None
 
 

@@ -13,7 +13,7 @@ from ...solver.toml_file import read_toml
 from .catalogue import TASKS
 from .task import Task
 
-_RANGES = {
+_RANGES: dict[str, tuple[float, float]] = {
     "samples": (1, 1e12),
     "pace": (0.1, 4),
     "speed_spread": (0, 1),
@@ -28,8 +28,8 @@ _RANGES = {
     "foresight": (0.25, 8),
     "wall": (0, 85),
 }
-_SPANS = {"slopes": (0, 1), "heights": (0.05, 3), "distances": (0, 5)}
-_STYLE_RANGES = {
+_SPANS: dict[str, tuple[float, float]] = {"slopes": (0, 1), "heights": (0.05, 3), "distances": (0, 5)}
+_STYLE_RANGES: dict[str, tuple[float, float]] = {
     "energy": (0.25, 4),
     "smoothness": (0.25, 4),
     "stride": (0.5, 1.5),
