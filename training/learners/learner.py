@@ -17,8 +17,10 @@ def never() -> None:
 class Experience(Protocol):
     """Of one update, as (steps, creatures)."""
 
-    rewards: Array
-    endings: Array
+    @property
+    def rewards(self) -> Array: ...
+    @property
+    def endings(self) -> Array: ...
 
 
 class Learner(Protocol):
