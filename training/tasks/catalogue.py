@@ -124,7 +124,6 @@ JUMP = replace(
     orders="leap",
     costs={"pose": 1.0, "limbs": 2.0, "turn": 0.7, "path": 6.0, "momentum": 1.2} | _FOLLOWING,
     senses=(*IMITATE.senses, "leap", "ground_forces", "joint_forces"),
-    samples=8_000_000,
     shove=0.03,
     foresight=1.3,
 )
@@ -134,7 +133,6 @@ BACKFLIP = replace(
     orders="flip",
     costs={"pose": 0.8, "limbs": 1.0, "turn": 0.7, "path": 1.5, "momentum": 1.0} | _FOLLOWING,
     senses=IMITATE.senses,
-    samples=6_000_000,
 )
 
 TASKS = {

@@ -20,6 +20,7 @@ from .reference import Reference
 from .stepping_pattern import hang
 
 FRAME = 1 / 16
+BEAT = 1 / 8  # a policy acts this often. Every leap takes off on a beat, or like orders would need unlike pushes
 WAIT, CROUCH, RECOVERY = 1.0, 1.9, 2.4  # how long each takes
 DEEPEST = 0.38
 LEAN = 0.75  # radians, of an upright trunk in the deepest crouch
@@ -54,13 +55,13 @@ def leap(creature: Creature, height: float, distance: float, flip: bool = False)
     touch_down = -min(FLIP_LANDING_BEND, 0.3 * depth) if flip else 0.3 * rise
     falling = math.sqrt(speed**2 + 2 * (rise - touch_down))
     bottom = depth if flip else 0.85 * depth
-    lengths = WAIT, CROUCH, 2 * (depth + rise) / speed, speed + falling, 2 * (bottom + touch_down) / falling, RECOVERY
-    events = np.cumsum([0, *lengths])
+    planned = WAIT, CROUCH, 2 * (depth + rise) / speed, speed + falling, 2 * (bottom + touch_down) / falling, RECOVERY
+    events = np.cumsum([0, *planned])
+    events[1:] += -events[TAKE_OFF] % BEAT
+    events[-1] += -events[-1] % BEAT
+    lengths = np.diff(events)
     times = np.linspace(0, events[-1], round(events[-1] / FRAME) + 1)
-    times[[abs(times - event).argmin() for event in events[3:5]]] = events[3:5]  # the flight starts and ends on a frame
-    _, crouching, pushing, flying, landing, recovering = np.clip(
-        (times - events[:-1, None]) / np.c_[list(lengths)], 0, 1
-    )
+    _, crouching, pushing, flying, landing, recovering = np.clip((times - events[:-1, None]) / lengths[:, None], 0, 1)
     stopping, flight = 1 - (1 - landing) ** 2, flying * lengths[3]
     z = -depth * _ease(crouching) + (depth + rise) * pushing**2 + speed * flight - flight**2 / 2
     z += bottom * _ease(recovering) - (bottom + touch_down) * stopping
@@ -90,7 +91,7 @@ def leap(creature: Creature, height: float, distance: float, flip: bool = False)
     knots = np.interp(times, swing_times, np.arange(len(events)))
     angles = np.interp(knots // 1 + _ease(knots % 1), np.arange(len(events)), swings)[:, None] * build.arm_swing
 
-    scale, aloft = creature.length_scale, (times > events[3]) & ~landed
+    scale, aloft = creature.length_scale, (times > events[3] + FRAME / 2) & ~landed
     centres = centre_of_mass(creature) + np.c_[x, 0 * x, z] * scale
     roots, angles[~aloft] = planted_poses(creature, centres[~aloft], pitches[~aloft], heels[~aloft], angles[~aloft])
     root_positions = np.zeros((len(times), 3))
