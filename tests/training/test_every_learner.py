@@ -90,15 +90,15 @@ def test_a_nan_in_one_creature_leaves_the_weights_and_the_normaliser_finite(runs
             environment.storage.write("axes", "speed", np.nan, np.array([3]))
             outcome = step(environment, actions)
             outcome.senses[5] = np.nan  # as if a sense went bad and no rule noticed
+            endings.add(environment.endings[outcome.endings[3] - 1])
             return outcome
 
         environment.step = spoiled_step
-        unstable.append(row["ending/unstable"])
 
-    unstable = []
+    endings = set()
     shutil.copytree(runs[kind][0], tmp_path, dirs_exist_ok=True)
     before, after = runs[kind][1], train_for(3, tmp_path, EVERY_KIND[kind], resume=True, attend=spoil)
-    assert unstable[0] == 0 < unstable[-1]
+    assert endings == {"unstable"}
     assert [name for name, each in after.items() if "creatures/" not in name and not np.isfinite(each).all()] == []
     if kind in ("mlp", "mamba"):  # the others go on being learned from
         assert after["actor.0.step"] - before["actor.0.step"] == before["actor.0.step"] * 3 / 20
