@@ -58,8 +58,9 @@ def test_a_failed_check_exits_with_an_error_and_still_prints_json(tmp_path):
 def test_a_refusal_leaves_the_output_alone(tmp_path):
     (tmp_path / "rig.fbx").write_text("nothing of the kind")
     (tmp_path / "creature.json").write_text("mine")
-    assert "rig.fbx" in refusal("rig", tmp_path / "rig.fbx", "-o", tmp_path / "creature.json", "--overwrite")
-    assert "--height" in refusal("rig", tmp_path / "rig.fbx", "-o", tmp_path / "creature.json", "--height", "nan")
+    command = "rig", tmp_path / "rig.fbx", "-o", tmp_path / "creature.json", "--overwrite"
+    assert "rig.fbx" in refusal(*command)
+    assert "--height" in refusal(*command, "--height", "nan")
     assert ".json" in refusal("rig", tmp_path / "rig.fbx", "-o", tmp_path / "other.fbx")
     assert (tmp_path / "creature.json").read_text() == "mine"
 
