@@ -47,7 +47,7 @@ def work(blend: str) -> None:
     assert not lesson.problem, lesson.problem
 
     bpy.ops.thew.preview(filepath=str(lesson.folder / "policy.safetensors"))
-    stage = part("preview.stage").current_stage()
+    stage = part("preview.session").current_stage()
     until(lambda: stage.settled or stage.reel.problem)
     assert not stage.reel.problem, stage.reel.problem
     take = blend.replace(".blend", ".npz")
