@@ -14,9 +14,8 @@ from .sketch import Sketch, even_times, spells, through
 LONGEST_HOP, HIGHEST_HOP = 0.7, 0.15  # time scales, leg lengths: the hop of a running stride keeps its timing
 # An arc's height goes with the square of its time. This power of the error in gravity changes the two least, as ratios.
 TIME_SHARE = 0.4
-PUSH_OFF = (
-    0.42  # rad: the work of a joint in a jump, over its strength. It turns four times as far, but weakens with speed.
-)
+# Radians: the work of a joint in a keyed jump, over its strength. It turns five times as far, but weakens with speed.
+PUSH_OFF = 0.31
 FASTEST_DROP = 0.7  # g, with the feet on the ground
 CROUCH = 0.35  # leg lengths by which that work first lifts the body
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...solver.creature import Creature
 from ...solver.joint_strength import JointStrength
 from ...solver.kernels.storage import constants
 from ...solver.posing import Array
@@ -18,6 +19,7 @@ from .kernels.endings import ENDINGS
 from .kernels.move_costs import CLOSENESS_COSTS
 from .kernels.senses import SENSES
 from .physique import Physique
+from .reference import clip_reference
 from .stepping_pattern import LIFT, PARTS, foot_homes, sole_points
 from .task import CONTROLS, USUAL_CLOSENESS, Task
 
@@ -25,6 +27,9 @@ _ORDERS = {"still": layout.STILL, "shift": layout.SHIFT, "place": layout.PLACE, 
 _ORDERS |= {"rise": layout.RISE} | dict.fromkeys(("clip", "leap", "flip"), layout.FOLLOW)
 RUNNING_LEAN = 0.12  # radians forwards, on two legs
 DEEPEST_CROUCH = 1.2  # lifts
+LEAP_TIME = 1.2
+# A keyed push-off seldom gives the flight that follows it. The flight matters more, so the pose must give way.
+IN_A_LEAP = {"limbs": 0.17, "pose": 0.3, "momentum": 1.5}
 
 
 def body_tables(stepper: Stepper, physique: Physique, controls: Controls) -> dict[str, Array]:
@@ -138,7 +143,9 @@ def rule_tables(
     }
 
 
-def choice_tables(task: Task, sense_sizes: Sequence[int], endings: Sequence[str]) -> dict[str, Array]:
+def choice_tables(
+    creature: Creature, task: Task, sense_sizes: Sequence[int], endings: Sequence[str]
+) -> dict[str, Array]:
     def indices(names: Sequence[str], functions: Sequence[Any]) -> list[int]:
         return [[function.__name__ for function in functions].index(name) for name in names]
 
@@ -148,6 +155,8 @@ def choice_tables(task: Task, sense_sizes: Sequence[int], endings: Sequence[str]
         closer = 12 ** (style.closeness - USUAL_CLOSENESS)
         styled |= {cost.__name__: closer for cost in CLOSENESS_COSTS}
         styled |= {name: styled[name] / closer for name in ("effort", "twitch")}
+        if clip_reference(creature, task).longest_flight > LEAP_TIME * creature.time_scale:
+            styled |= {name: styled.get(name, 1) * factor for name, factor in IN_A_LEAP.items()}
     return {
         "chosen_senses": constants(
             layout.Chosen,

@@ -98,7 +98,7 @@ class Environment:
         self.storage = storage = Storage(Arena, count, threads)
         storage.borrow(stepper.storage)
         tables = body_tables(stepper, physique, controls)
-        tables |= choice_tables(task, [len(each) for each in senses], self.endings)
+        tables |= choice_tables(creature, task, [len(each) for each in senses], self.endings)
         graded = levels or WALL_LEVELS * (task.wall > 0 and purpose == "train")
         conditions = _conditions(task, purpose, seed) | {"levels": levels, "graded": graded}
         tables |= rule_tables(stepper, physique, task, self.gaits, **conditions)

@@ -24,6 +24,12 @@ class Reference:
     phases: Array  # turns. A cycle makes a whole one; any other motion half, so that its ends can be told apart
     goal: tuple[float, float] = (0.0, 0.0)  # the height and distance of a jump, in leg lengths
 
+    @property
+    def longest_flight(self) -> float:
+        """Seconds between leaving the ground and landing again."""
+        gaps = np.diff(np.flatnonzero(self.planted.any(1))) - 1
+        return float(gaps.max(initial=0) * self.seconds / (len(self.angles) - 1))
+
     def at(self, times: Array) -> "Reference":
         """Its frames at these times. Beyond its ends a cycle goes on, and any other motion holds still."""
         laps, within = np.divmod(times, self.seconds) if self.cycle else (0 * times, np.clip(times, 0, self.seconds))
