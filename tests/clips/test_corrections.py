@@ -182,7 +182,7 @@ def test_a_jump_too_high_for_the_legs_is_lowered_and_a_right_one_is_kept():
     assert not said(modest, "The jump")
     assert kept == pytest.approx(0.37, abs=0.05)
     assert said(heroic, "higher than these legs can jump")
-    assert 0.5 < lowered < 1.0
+    assert kept < lowered < 0.55  # about the highest that this body learns to jump
 
 
 def test_a_crouch_that_drops_faster_than_gravity_is_given_time():
