@@ -35,7 +35,7 @@ FLIP_RIG = "animation-human-backflip.blend"
 # Skill, bodies, the most samples allowed, and seeds.
 SKILLS = (
     ("getup", ("biped", "quadruped"), 30e6, 1),
-    ("climb", ("m2m_spider.glb", "monster"), 40e6, 1),
+    ("climb", ("monster",), 40e6, 1),
     ("backflip", ("biped",), 60e6, 1),
     ("jump", ("biped", "quadruped"), 20e6, 1),
     ("steer", ("quadruped", "biped"), 25e6, 1),
