@@ -29,8 +29,8 @@ class MoveMeter:
 
     def __init__(self, environment: Environment) -> None:
         self._environment, self._steps = environment, defaultdict[str, list[Array]](list)
-        self._orders = task_orders = environment.task.orders
-        self._watches = task_orders in _WATCHED and (task_orders != "travel" or environment.task.wall > 0)
+        self._orders = environment.task.orders
+        self._watches = self._orders in _WATCHED and (self._orders != "travel" or environment.task.wall > 0)
 
     def note(self, alive: Array) -> None:
         if self._watches:
@@ -44,7 +44,7 @@ class MoveMeter:
             return {}
         measure = {"clip": _imitation, "leap": _jump, "flip": _flip, "rise": _getup, "travel": _climb}[self._orders]
         figures = measure(self._environment, seen)
-        if self._orders != "travel" and not (self._orders == "clip" and self._environment.move_steps is None):
+        if self._environment.move_steps is not None:
             figures["ends_standing"] = _stands(seen).mean()
         return {name: float(value) for name, value in figures.items()}
 
