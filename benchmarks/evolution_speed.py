@@ -15,9 +15,9 @@ import numpy as np
 
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import Simulation
+from thew.solver.units import SUBSTEPS
 from thew.training.runs import Run, RunSettings
 from thew.training.tasks.catalogue import TASKS
-from thew.training.tasks.kernels.layout import SUBSTEPS
 from thew.training.trainer import Training
 
 WARMING, TIMED = 20, 8  # generations

@@ -3,7 +3,8 @@
 from .creature import Creature
 from .errors import ThewError
 from .files import PathLike, read_text, write_text
-from .schema import format_json, parse_json, strip_header, to_data
+from .json_file import json_text
+from .schema import parse_json, strip_header
 from .validation import creature_from_data, validated
 
 FORMAT = "thew-creature"
@@ -11,7 +12,7 @@ VERSION = 1
 
 
 def creature_to_text(creature: Creature) -> str:
-    return format_json({"format": FORMAT, "version": VERSION} | to_data(validated(creature))) + "\n"
+    return json_text(validated(creature), FORMAT, VERSION)
 
 
 def creature_from_text(text: str) -> Creature:

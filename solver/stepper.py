@@ -17,9 +17,7 @@ from .links import merge_fixed
 from .model import build_tables
 from .posing import Array
 from .scenery import Scenery
-from .units import DEFAULT_FRICTION, Units
-
-MOST_AGITATION = 1e6  # a joint turning 15 radians in a substep
+from .units import DEFAULT_FRICTION, MOST_AGITATION, Units
 
 _SCENERY = ("whole.ground_normal", "whole.height_field", "boxes.")
 _CLEARED_BY_RESET = {

@@ -1,11 +1,14 @@
-"""The solver's units for one creature, each given in SI."""
+"""The solver's units for one creature, each given in SI, and the constants that are stated in them."""
 
 from dataclasses import dataclass
 
 from .creature import Creature
 
 DT = 1 / 64  # a substep, in time units
+SUBSTEPS = 8  # for each action of a policy
+STEP = SUBSTEPS * DT
 DEFAULT_FRICTION = 1.0
+MOST_AGITATION = 1e6  # a joint turning 15 radians in a substep
 
 
 @dataclass(frozen=True)

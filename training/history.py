@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .learners.learner import Experience
-from .memory import resident_megabytes
+from .machine import resident_megabytes
 from .tasks.environment import Environment
 
 MOST_ROWS = 1000  # so that neither memory nor the checkpoint grows through a long night

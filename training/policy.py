@@ -55,8 +55,6 @@ class _Header:
     senses: tuple[str, ...]
     actions: tuple[str, ...]
     samples: int
-    control: str = ""  # these two are in older files; the task and the tensors tell them
-    layers: int = 0
 
 
 def save_policy(policy: Policy, path: PathLike) -> None:
@@ -90,7 +88,6 @@ def pack_policy(policy: Policy) -> tuple[dict[str, Any], dict[str, Array]]:
     physique = {each.name: getattr(policy.physique, each.name) for each in fields(Physique)}
     names = policy.sense_names, policy.action_names
     header = to_data(_Header(policy.network.kind, _text_of(policy.creature), policy.task, *names, policy.samples))
-    del header["control"], header["layers"]
     arrays = {"normaliser.mean": policy.mean, "normaliser.scale": policy.scale} | policy.network.arrays()
     return header, arrays | {f"physique.{name}": values for name, values in physique.items()}
 

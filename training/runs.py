@@ -12,8 +12,9 @@ from ..solver.creature import Creature
 from ..solver.creature_file import load_creature, save_creature
 from ..solver.errors import ThewError, unknown
 from ..solver.files import PathLike, read_text, write_text
+from ..solver.json_file import read_json, write_json
 from ..solver.posing import Array
-from ..solver.schema import format_json, from_data, parse_json, strip_header, to_data
+from ..solver.schema import format_json, from_data, parse_json, to_data
 from .file_names import CHECKPOINT_NAME, CREATURE_NAME, GENERATION_NAME, METRICS_NAME, POLICY_NAME, SETTINGS_NAME
 from .learners.settings import LEARNERS, MUTATIONS, NETWORKS, POPULATIONS, EvolutionSettings, PpoSettings
 from .policy import CHECKPOINT_FORMAT, CHECKPOINT_VERSION
@@ -95,14 +96,10 @@ class Run:
         save_creature(creature, self._creature_path)
 
     def save_settings(self, settings: RunSettings) -> None:
-        write_text(self._settings_path, format_json({"format": FORMAT, "version": VERSION} | to_data(settings)) + "\n")
+        write_json(self._settings_path, settings, FORMAT, VERSION)
 
     def settings(self) -> RunSettings:
-        text = read_text(self._settings_path)
-        try:
-            return from_data(RunSettings, strip_header(parse_json(text), FORMAT, VERSION))
-        except ThewError as error:
-            raise ThewError(f"{self._settings_path}: {error}") from None
+        return read_json(self._settings_path, RunSettings, FORMAT, VERSION)
 
     def creature(self) -> Creature | None:
         return load_creature(self._creature_path) if self._creature_path.exists() else None

@@ -1,6 +1,5 @@
 """Training a creature at a task, in a run folder."""
 
-import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,6 +20,7 @@ from .history import History
 from .learners.choosing import creatures_for, learner_for
 from .learners.evolution import Evolution
 from .learners.learner import Checker, never
+from .machine import usable_cores
 from .playback import play
 from .policy import Policy, load_policy, save_policy
 from .runs import Run, RunSettings
@@ -31,6 +31,7 @@ from .tasks.task_file import checked
 from .transfer import matched, sized_for
 from .verdict import verdict
 
+MOST_THREADS = 16  # unless more are asked for
 TESTS_IN_A_RUN = 12  # over the usual samples
 TEST_EPISODES, TEST_STEPS = 64, 300
 SHOVED_TEST_STEPS = 700  # several shoves, each from where the last one left it
@@ -86,7 +87,7 @@ def train(
     settings.check()
     require_able(creature, checked(settings.task))
     _require_usable(run, creature, settings, resume)
-    training = Training(run, creature, settings, threads or _usable_cores(), device)
+    training = Training(run, creature, settings, threads or min(usable_cores(), MOST_THREADS), device)
     if start_from:
         training.start_from(start_from)
     with run.locked():
@@ -116,10 +117,6 @@ def _require_usable(run: Run, creature: Creature, settings: RunSettings, resume:
     for each in fields(settings):
         if getattr(before, each.name) != getattr(settings, each.name):
             raise ThewError(f"{run.folder} was started with another {each.name}; {advice}")
-
-
-def _usable_cores() -> int:
-    return min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 16)
 
 
 class Training:

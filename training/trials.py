@@ -10,8 +10,8 @@ from ..solver.posing import Array, quaternion_matrix
 from ..solver.recording import Recorder
 from ..solver.stepper import Stepper
 from ..solver.take import Take
+from ..solver.units import SUBSTEPS
 from ..solver.validation import validated
-from .tasks.kernels.layout import SUBSTEPS
 from .tasks.physique import Physique
 
 DROP_HEIGHT = 0.5  # leg lengths

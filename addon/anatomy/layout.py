@@ -9,9 +9,10 @@ from ...solver.creature import Leg, Role, Vector
 from ...solver.errors import ThewError
 from ...solver.posing import Array, unit
 from .geometry import REFLECT, as_vector, length, transformed
+from .hierarchy import bodies_of_bones, body_parents
 from .measure import Cloud, Measure, counted_skins, measure_skin
 from .placement import as_matrix, bone_frames, real_space, snapped
-from .plan import BonePlan, Plan
+from .plan import Plan
 from .rig_data import RigData
 
 EXACT = 1e-3  # heights: twins that differ by less are made to mirror exactly
@@ -38,9 +39,9 @@ class Layout:
         self.bodies = sorted(bone for bone, settings in self.settings.items() if settings.use == "body")
         if not self.bodies:
             raise ThewError(f'no bone of "{rig.name}" is a body yet; run Auto Setup, or include a bone')
-        self.parents = self._body_tree()
+        self.parents = body_parents(rig, self.settings, self.bodies)
         self.root = next(body for body in self.bodies if self.parents[body] < 0)
-        self.body_of = self._membership()
+        self.body_of = bodies_of_bones(rig, self.settings, measure.joins, self.root)
         self.twins = self._twins()
         self.space, self.height = real_space(rig, measure, plan.facing, plan.height)
         self._centre_space()
@@ -161,54 +162,6 @@ class Layout:
         if body in feet or self.settings[body].role == "leg":
             return True
         return self.settings[body].role != "trunk" and self.children(body) == [below]
-
-    def _above(self, bone: int) -> int:
-        named = self.rig.bone_index.get(self.settings.get(bone, BonePlan()).parent, bone)
-        return int(self.rig.parents[bone]) if named == bone else named
-
-    def _body_above(self, bone: int) -> int:
-        seen = {bone}
-        while (bone := self._above(bone)) >= 0 and bone not in seen:
-            if bone in self.settings and self.settings[bone].use == "body":
-                return bone
-            seen.add(bone)
-        return -1
-
-    def _body_tree(self) -> dict[int, int]:
-        parents = {body: self._body_above(body) for body in self.bodies}
-        # A loop is cut where no parent was asked for: that is how a root lower down the rig's own tree is told.
-        for body in sorted(self.bodies, key=lambda body: self.settings[body].parent != ""):
-            above = parents[body]
-            for _ in self.bodies:
-                if above in (body, -1):
-                    break
-                above = parents[above]
-            if above == body:
-                parents[body] = -1
-        roots = [body for body in self.bodies if parents[body] < 0]
-
-        def top(body: int) -> int:
-            return body if parents[body] < 0 else top(parents[body])
-
-        tops = [top(body) for body in self.bodies]
-        root = max(roots, key=tops.count)
-        joined = [body for body, its_top in zip(self.bodies, tops, strict=True) if its_top == root]
-        for stray in (body for body in roots if body != root):
-            ends = np.r_[self.rig.heads[joined], self.rig.tails[joined]]
-            parents[stray] = joined[np.linalg.norm(ends - self.rig.heads[stray], axis=1).argmin() % len(joined)]
-        return parents
-
-    def _membership(self) -> Array:
-        body_of = np.array([b if b in self.parents else self._body_above(b) for b in range(len(self.rig.parents))])
-        # A control rig scatters its deform bones, so those with no body above them go where their skin joins.
-        joins = self.measure.joins
-        while (shared := joins * np.outer(body_of < 0, body_of >= 0)).any():
-            reached = shared.max(1) >= 0.2 * shared.max()
-            body_of[reached] = body_of[shared[reached].argmax(1)]
-        for bone in np.flatnonzero(body_of < 0):
-            parent = self.rig.parents[bone]
-            body_of[bone] = self.root if parent < 0 else body_of[parent]
-        return body_of
 
     def _twins(self) -> dict[int, int]:
         twins: dict[int, int] = {}

@@ -7,8 +7,7 @@ from urllib.parse import quote, unquote
 import bpy
 
 from ...solver.errors import ThewError, unknown
-from ...solver.files import read_text, write_text
-from ...solver.schema import format_json, from_data, parse_json, strip_header, to_data
+from ...solver.json_file import read_json, write_json
 
 FORMAT = "thew-mass-profile"
 VERSION = 1
@@ -30,16 +29,12 @@ def profile_names() -> list[str]:
 def save_profile(name: str, profile: MassProfile) -> None:
     if not name.strip():
         raise ThewError("give the profile a name")
-    write_text(_path(name.strip()), format_json({"format": FORMAT, "version": VERSION} | to_data(profile)) + "\n")
+    write_json(_path(name.strip()), profile, FORMAT, VERSION)
 
 
 def load_profile(name: str) -> MassProfile:
     path = _existing_path(name)
-    text = read_text(path)
-    try:
-        profile = from_data(MassProfile, strip_header(parse_json(text), FORMAT, VERSION))
-    except ThewError as error:
-        raise ThewError(f"{path}: {error}") from None
+    profile = read_json(path, MassProfile, FORMAT, VERSION)
     if min(profile.density, 1 if profile.mass is None else profile.mass, *profile.taper) <= 0:
         raise ThewError(f"{path}: density, mass and taper must be above zero")
     return profile

@@ -17,6 +17,8 @@ from .target import CHECKS_BOUNDS, IS_X86, WIDTH
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+CONSTANTS_FROM = ("muscle_paths", "units")  # the modules of the solver whose numbers are compiled into kernels
+
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _FLUSH_DENORMALS = 0x8040  # the FTZ and DAZ bits of x86's MXCSR
 
@@ -86,9 +88,10 @@ def announcing_compilation(message: str) -> Any:
 def _cache_folder(sources: Path) -> Path:
     # Numba notices edits only to a kernel's own file, and its cache records module names.
     digest = hashlib.sha256(f"{__name__} {WIDTH} {CHECKS_BOUNDS}".encode())
-    for folder in (Path(__file__).parent, sources):
-        for path in sorted(folder.glob("*.py")):
-            digest.update(path.read_bytes())
+    own = Path(__file__).parent
+    paths = [path for folder in (own, sources) for path in sorted(folder.glob("*.py"))]
+    for path in (*paths, *(own.with_name(f"{name}.py") for name in CONSTANTS_FROM)):
+        digest.update(path.read_bytes())
     return _cache_root() / "kernels" / digest.hexdigest()[:16]
 
 

@@ -118,6 +118,18 @@ def test_help_loads_neither_blender_nor_the_engine():
 
 
 @pytest.mark.engine
+def test_kernels_take_numbers_only_from_files_that_their_cache_watches():
+    from thew.solver.kernels.compiling import CONSTANTS_FROM
+
+    watched = {f"thew.solver.{name}" for name in (*CONSTANTS_FROM, "posing")}  # of posing they take a type alone
+    kernels = [name for name in MODULES if ".kernels." in name]
+    for name in kernels:
+        folders = "thew.solver.kernels.", f"{name.rpartition('.')[0]}."
+        assert {each for each in imports(name) & MODULES.keys() if not each.startswith(folders)} <= watched, name
+    assert "thew.solver.units" in set().union(*map(imports, kernels))
+
+
+@pytest.mark.engine
 def test_the_engine_never_loads_blender():
     modules = [name for name in modules_of("solver") + modules_of("training") if not name.endswith("__main__")]
     assert not loaded_by(importing(modules)) & BLENDER

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from thew.addon.samples.catalogue import sample_creature
+from thew.solver.units import STEP
 from thew.training.tasks.catalogue import TASKS
 from thew.training.tasks.environment import Environment
-from thew.training.tasks.kernels.layout import STEP
 from thew.training.tasks.kernels.turn import conclude
 from thew.training.tasks.physique import Physique
 from thew.training.tasks.stepping_pattern import LIFT, PARTS

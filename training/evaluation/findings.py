@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...solver.errors import ThewError
-from ...solver.files import PathLike, read_text, write_text
-from ...solver.schema import format_json, from_data, parse_json, strip_header, to_data
+from ...solver.files import PathLike
+from ...solver.json_file import read_json, write_json
 
 FORMAT = "thew-diagnosis"
 VERSION = 1
@@ -31,17 +30,10 @@ class _Stored:
 
 
 def save_diagnosis(findings: Sequence[Finding], folder: PathLike) -> None:
-    data = {"format": FORMAT, "version": VERSION} | to_data(_Stored(tuple(findings)))
-    write_text(Path(folder) / DIAGNOSIS_NAME, format_json(data) + "\n")
+    write_json(Path(folder) / DIAGNOSIS_NAME, _Stored(tuple(findings)), FORMAT, VERSION)
 
 
 def read_diagnosis(folder: PathLike) -> tuple[Finding, ...] | None:
     """The gravest first. None if the run has not had its final test."""
     path = Path(folder) / DIAGNOSIS_NAME
-    if not path.exists():
-        return None
-    text = read_text(path, most_megabytes=1)
-    try:
-        return from_data(_Stored, strip_header(parse_json(text), FORMAT, VERSION)).findings
-    except ThewError as error:
-        raise ThewError(f"{path}: {error}") from None
+    return read_json(path, _Stored, FORMAT, VERSION, most_megabytes=1).findings if path.exists() else None

@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 
 from ...solver.posing import Array
+from ...solver.units import STEP
 from ..tasks.environment import Environment
-from ..tasks.kernels.layout import STEP
 from ..tasks.symmetry import find_symmetry
 
 SETTLING = 8.0  # time units left out at the start, while it rises or gathers speed

@@ -13,13 +13,13 @@ from ...solver.ghost import ghost_poses
 from ...solver.ground import HeightField, Plane
 from ...solver.posing import Array
 from ...solver.recording import Recorder
-from ...solver.stepper import MOST_AGITATION, Stepper
+from ...solver.stepper import Stepper
 from ...solver.take import Take
+from ...solver.units import MOST_AGITATION, STEP, SUBSTEPS
 from ..networks.actor import Actor
 from ..playback import Performance, environment_for
 from ..policy import Policy
 from ..tasks.environment import Environment, Order
-from ..tasks.kernels.layout import STEP, SUBSTEPS
 from ..tasks.reference import clip_name
 from . import pilot
 from .director import Director

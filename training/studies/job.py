@@ -8,8 +8,7 @@ from pathlib import Path
 
 from ...solver.creature import Creature
 from ...solver.errors import ThewError
-from ...solver.files import read_text, write_text
-from ...solver.schema import format_json, from_data, parse_json, strip_header, to_data
+from ...solver.json_file import read_json, write_json
 from ..evaluation.held_out import HeldOut
 from ..policy import load_policy
 from ..runs import RunSettings
@@ -52,13 +51,7 @@ class Result:
 
 def read_result(folder: Path) -> Result | None:
     path = folder / RESULT_NAME
-    if not path.exists():
-        return None
-    text = read_text(path)
-    try:
-        return from_data(Result, strip_header(parse_json(text), FORMAT, VERSION))
-    except ThewError as error:
-        raise ThewError(f"{path}: {error}") from None
+    return read_json(path, Result, FORMAT, VERSION) if path.exists() else None
 
 
 def usual_test(runs: Sequence[Path]) -> HeldOut:
@@ -113,4 +106,4 @@ def _work(job: Job, folder: Path, interrupted: Callable[[], bool], deadline: flo
             return
     found = job.test.evaluate(load_policy(folder))
     result = Result(job.samples, job.test, found.score, found.fall_rate, found.endings)
-    write_text(folder / RESULT_NAME, format_json({"format": FORMAT, "version": VERSION} | to_data(result)) + "\n")
+    write_json(folder / RESULT_NAME, result, FORMAT, VERSION)

@@ -10,6 +10,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
+from ..machine import usable_cores
 from .job import ATTEMPTS, ONE_THREAD, WORKER_DIED, Ended, Job, Tell, attempt
 
 SECONDS_TO_SAVE = 1.5
@@ -63,7 +64,7 @@ def run_here(jobs: Sequence[Job], folder: Path, tell: Tell, workers: int | None 
 
 def _usual_workers() -> int:
     """One for each core, as far as memory allows."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = usable_cores()
     with suppress(AttributeError, ValueError, OSError):  # not every system tells
         return max(min(cores, int(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / WORKER_BYTES)), 1)
     return cores

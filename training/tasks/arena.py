@@ -14,22 +14,19 @@ from ...solver.stepper import Stepper
 from .controls import Controls, numbered
 from .gaits import ONLY_ON_ORDER, Gait
 from .kernels import layout
-from .kernels.costs import COSTS, POLISHING
+from .kernels.costs import COSTS
 from .kernels.endings import ENDINGS
-from .kernels.move_costs import CLOSENESS_COSTS
 from .kernels.senses import SENSES
+from .legs import foot_homes, sole_points
 from .physique import Physique
-from .reference import clip_reference
-from .stepping_pattern import LIFT, PARTS, foot_homes, sole_points
-from .task import CONTROLS, USUAL_CLOSENESS, Task
+from .stepping_pattern import LIFT, PARTS
+from .task import CONTROLS, Task
+from .weights import beginners_discounts, cost_weights
 
 _ORDERS = {"still": layout.STILL, "shift": layout.SHIFT, "place": layout.PLACE, "travel": layout.TRAVEL}
 _ORDERS |= {"rise": layout.RISE} | dict.fromkeys(("clip", "leap", "flip"), layout.FOLLOW)
 RUNNING_LEAN = 0.12  # radians forwards, on two legs
 DEEPEST_CROUCH = 1.2  # lifts
-LEAP_TIME = 1.2
-# A keyed push-off seldom gives the flight that follows it. The flight matters more, so the pose must give way.
-IN_A_LEAP = {"limbs": 0.17, "pose": 0.3, "momentum": 1.5}
 
 
 def body_tables(stepper: Stepper, physique: Physique, controls: Controls) -> dict[str, Array]:
@@ -43,7 +40,6 @@ def body_tables(stepper: Stepper, physique: Physique, controls: Controls) -> dic
     grips = numbered(controls.grippers, len(creature.bodies), controls.first_grip)
     kept_up = np.array([bool(creature.legs) and body.role != "tail" for body in creature.bodies]) & (grips < 0)
     acted, torque = physique.reach > 0, stepper.units.torque
-    motorised = len(controls.axes) and not physique.reflex[controls.axes].any()
     # Joints that the pattern swings must be free to stray from it; the others have no reason to.
     swung = np.clip(abs(physique.pattern_angles[:, 0]) + abs(physique.pattern_angles[:, 3]), 0, 1)
     return {
@@ -81,7 +77,7 @@ def body_tables(stepper: Stepper, physique: Physique, controls: Controls) -> dic
             reach=physique.reach,
             poise=acted * (6 - 5.4 * swung) / acted.sum(),
             strength=JointStrength.of(creature).greatest / torque,
-            stance_torque=stance_torques(creature) / torque if motorised else 0,
+            stance_torque=stance_torques(creature) / torque if controls.motorised else 0,
         ),
         "drives": constants(
             layout.MuscleDrive,
@@ -149,14 +145,6 @@ def choice_tables(
     def indices(names: Sequence[str], functions: Sequence[Any]) -> list[int]:
         return [[function.__name__ for function in functions].index(name) for name in names]
 
-    costs, style = indices(list(task.costs), COSTS), task.style
-    styled = {"effort": style.energy**-2} | dict.fromkeys(("twitch", "impact", "head", "thrash"), style.smoothness)
-    if task.orders == "clip":
-        closer = 12 ** (style.closeness - USUAL_CLOSENESS)
-        styled |= {cost.__name__: closer for cost in CLOSENESS_COSTS}
-        styled |= {name: styled[name] / closer for name in ("effort", "twitch")}
-        if clip_reference(creature, task).longest_flight > LEAP_TIME * creature.time_scale:
-            styled |= {name: styled.get(name, 1) * factor for name, factor in IN_A_LEAP.items()}
     return {
         "chosen_senses": constants(
             layout.Chosen,
@@ -166,11 +154,10 @@ def choice_tables(
         ),
         "chosen_costs": constants(
             layout.Chosen,
-            len(costs),
-            index=costs,
-            weight=[weight * styled.get(name, 1) for name, weight in task.costs.items()],
-            # Getting up is found by thrashing about, so at first those costs are waived.
-            polishes=[(COSTS[index] in POLISHING) * (1.5 if task.orders == "rise" else 1) for index in costs],
+            len(task.costs),
+            index=indices(list(task.costs), COSTS),
+            weight=cost_weights(creature, task),
+            discount=beginners_discounts(task),
         ),
         "chosen_endings": constants(layout.Chosen, len(endings), index=indices(endings, ENDINGS)),
     }

@@ -21,6 +21,7 @@ class Controls:
     muscles: Array
     legs: Array
     grippers: Array  # bodies
+    motorised: bool
 
     @classmethod
     def of(cls, creature: Creature, task: Task, physique: Physique) -> "Controls":
@@ -35,6 +36,7 @@ class Controls:
             np.flatnonzero(JointStrength.of(creature).arms[:, acted].any(1)) if task.control == "excitation" else none,
             np.arange(len(creature.legs)) if task.control == "feet" else none,
             grippers(creature) if task.wall else none,
+            task.motorised,
         )
 
     @property

@@ -15,19 +15,20 @@ from ...solver.kernels.target import WIDTH
 from ...solver.posing import Array
 from ...solver.recording import Recorder
 from ...solver.stepper import Stepper
-from ...solver.units import DEFAULT_FRICTION
+from ...solver.units import DEFAULT_FRICTION, STEP, SUBSTEPS
 from .arena import body_tables, choice_tables, rule_tables
 from .controls import Controls
 from .courses import make_course
 from .gaits import gaits_for
-from .kernels.layout import STEP, SUBSTEPS, Arena
+from .kernels.layout import Arena
+from .kernels.restart import FRICTION_SPREAD, GRAVITY_SPREAD
 from .kernels.turn import act, conclude
 from .leaps import leap
+from .legs import foot_homes
 from .physique import Physique
 from .script import following, move_steps, script_tables
 from .sense_names import mirror_of, sense_rows
 from .staging import script_for
-from .stepping_pattern import foot_homes
 from .symmetry import find_symmetry
 from .task import Purpose, Task
 from .task_file import checked
@@ -197,9 +198,11 @@ class Environment:
             self._impose_world()
 
     def _impose_world(self) -> None:
+        """Each creature keeps one place in the spread, so that its world does not change in mid-episode."""
         spread = np.random.default_rng(0).uniform(-1, 1, (2, self.count, 1)) * float(self.rules["variation"][0])
-        self.storage.write("whole", "gravity", (1 + 0.05 * spread[0, ..., None]) * (0, 0, -self._world[0]))
-        self.storage.write("whole", "friction", (DEFAULT_FRICTION + 0.3 * spread[1]) * self._world[1])
+        gravity, friction = self._world
+        self.storage.write("whole", "gravity", (1 + GRAVITY_SPREAD * spread[0, ..., None]) * (0, 0, -gravity))
+        self.storage.write("whole", "friction", (DEFAULT_FRICTION + FRICTION_SPREAD * spread[1]) * friction)
 
     def _set_script(self, frames: Array, starts: Array) -> None:
         self.rules["script_width"] = frames.shape[1]

@@ -14,13 +14,13 @@ from ...solver.clip_poses import centres_of_mass
 from ...solver.creature import Creature
 from ...solver.posing import Array, ancestry, pose_frames, unit
 from ...solver.statics import centre_of_mass
+from ...solver.units import STEP
 from .demands import demands, lowest_points
+from .legs import hang
 from .planting import INSIDE_LIMITS, pitched, planted_poses
 from .reference import Reference
-from .stepping_pattern import hang
 
 FRAME = 1 / 16
-BEAT = 1 / 8  # a policy acts this often. Every leap takes off on a beat, or like orders would need unlike pushes
 WAIT, CROUCH, RECOVERY = 1.0, 1.9, 2.4  # how long each takes
 DEEPEST = 0.38
 LEAN = 0.75  # radians, of an upright trunk in the deepest crouch
@@ -45,59 +45,42 @@ class _Build:
     tuck: Array
 
 
+@dataclass(frozen=True)
+class _Arc:
+    """The course of the centre of mass. Arrays have a row for each frame, and lengths are from the stance."""
+
+    times: Array
+    events: Array  # when each of PHASES comes
+    progress: Array  # (the spans between those, frames): from 0 to 1 through each
+    depth: float  # of the crouch
+    peak: float
+    leaving: float  # how far ahead of its feet it takes off
+    travel: float  # of its feet
+    x: Array  # from its feet, where they were or where they land
+    z: Array
+
+    @property
+    def landed(self) -> Array:
+        return np.asarray(self.times >= self.events[TAKE_OFF + 1])
+
+    @property
+    def aloft(self) -> Array:
+        return np.asarray((self.times > self.events[TAKE_OFF] + FRAME / 2) & ~self.landed)
+
+
 @lru_cache(256)
 def leap(creature: Creature, height: float, distance: float, flip: bool = False) -> Reference:
     """`height` is the rise of the centre of mass above standing. A flip takes no notice of it or `distance`."""
     build = _build(creature)
-    rise = min(build.rise, 0.6 * height) if not flip else build.rise
-    speed = FLIP_SPEED if flip else math.sqrt(2 * (height - rise))
-    depth = min(build.depth, 0.12 + 0.3 * speed)
-    touch_down = -min(FLIP_LANDING_BEND, 0.3 * depth) if flip else 0.3 * rise
-    falling = math.sqrt(speed**2 + 2 * (rise - touch_down))
-    bottom = depth if flip else 0.85 * depth
-    planned = WAIT, CROUCH, 2 * (depth + rise) / speed, speed + falling, 2 * (bottom + touch_down) / falling, RECOVERY
-    events = np.cumsum([0, *planned])
-    events[1:] += -events[TAKE_OFF] % BEAT
-    events[-1] += -events[-1] % BEAT
-    lengths = np.diff(events)
-    times = np.linspace(0, events[-1], round(events[-1] / FRAME) + 1)
-    _, crouching, pushing, flying, landing, recovering = np.clip((times - events[:-1, None]) / lengths[:, None], 0, 1)
-    stopping, flight = 1 - (1 - landing) ** 2, flying * lengths[3]
-    z = -depth * _ease(crouching) + (depth + rise) * pushing**2 + speed * flight - flight**2 / 2
-    z += bottom * _ease(recovering) - (bottom + touch_down) * stopping
-
-    # It topples into a leap forwards and out of it again. A flip leaves with its weight back and lands with it ahead.
-    forwards = 0.0 if flip else distance / (lengths[3] + 2 * TOPPLING_TIME)
-    leaving, arriving = (-0.03, 0.06) if flip else (forwards * TOPPLING_TIME, -forwards * TOPPLING_TIME)
-    travel = leaving + forwards * lengths[3] - arriving
-    landed = times >= events[4]
-    x = np.where(
-        landed,
-        arriving * np.exp(np.minimum(events[4] - times, 0) / TOPPLING_TIME),
-        leaving * np.exp(np.minimum(times - events[3], 0) / TOPPLING_TIME) + forwards * flight,
-    )
-
-    lean, launch = build.lean * depth / DEEPEST, FLIP_LAUNCH * (build.lean / LEAN) if flip else 0.8 * leaving
-    first_lean = lean * (0.9 if flip else 0.2)
-    pitches = np.where(
-        landed,
-        (first_lean + (0.9 * lean - first_lean) * stopping) * (1 - _ease(recovering)),
-        lean * _ease(crouching) + (launch - lean) * pushing**2,
-    )
-    heels = HEEL_RISE * _ease(np.clip((z + 0.08) / (build.rise + 0.08), 0, 1)) * (pushing > 0) * (landing < 1)
-    heels *= np.where(landed, 0.6, 1)
-    swings = [0, 0, 0.6, -2.0, -0.9, -0.9, 0] if flip else [0, 0, 0.5, -1.2, -0.5, -0.7, 0]
-    swing_times = events - np.array([0, 0, 0.7, -0.1, 0, 0, 0])  # weak arms need a head start
-    knots = np.interp(times, swing_times, np.arange(len(events)))
-    angles = np.interp(knots // 1 + _ease(knots % 1), np.arange(len(events)), swings)[:, None] * build.arm_swing
-
-    scale, aloft = creature.length_scale, (times > events[3] + FRAME / 2) & ~landed
-    centres = centre_of_mass(creature) + np.c_[x, 0 * x, z] * scale
+    arc = _arc(build, height, distance, flip)
+    (pitches, heels), angles = _leans(build, arc, flip), _arm_swings(arc, flip)[:, None] * build.arm_swing
+    scale, aloft, landed, flying = creature.length_scale, arc.aloft, arc.landed, arc.progress[TAKE_OFF]
+    centres = centre_of_mass(creature) + np.c_[arc.x, 0 * arc.x, arc.z] * scale
     roots, angles[~aloft] = planted_poses(creature, centres[~aloft], pitches[~aloft], heels[~aloft], angles[~aloft])
-    root_positions = np.zeros((len(times), 3))
+    root_positions = np.zeros((len(arc.times), 3))
     root_positions[~aloft] = roots
-    root_positions[landed, 0] += travel * scale
-    centres[landed, 0] += travel * scale
+    root_positions[landed, 0] += arc.travel * scale
+    centres[landed, 0] += arc.travel * scale
 
     air = slice(np.flatnonzero(aloft)[0] - 1, np.flatnonzero(aloft)[-1] + 2)
     angles[air] = _flight_angles(angles[air], build, flying[air], flip)
@@ -107,15 +90,73 @@ def leap(creature: Creature, height: float, distance: float, flip: bool = False)
     misses = (root_positions + around_root - centres)[air][[0, -1]]  # where the legs could not quite reach
     root_positions[air] = (centres - around_root)[air] + np.c_[1 - flying[air], flying[air]] @ misses
     return Reference(
-        float(events[-1] * creature.time_scale),
+        float(arc.events[-1] * creature.time_scale),
         False,
         root_positions,
         pitched(pitches),
         angles,
         np.repeat(~aloft[:, None], len(creature.legs), 1),
-        np.interp(times, events, PHASES),
-        (rise + speed**2 / 2, float(travel)),
+        np.interp(arc.times, arc.events, PHASES),
+        (arc.peak, arc.travel),
     )
+
+
+def _arc(build: _Build, height: float, distance: float, flip: bool) -> _Arc:
+    rise = min(build.rise, 0.6 * height) if not flip else build.rise
+    speed = FLIP_SPEED if flip else math.sqrt(2 * (height - rise))
+    depth = min(build.depth, 0.12 + 0.3 * speed)
+    touch_down = -min(FLIP_LANDING_BEND, 0.3 * depth) if flip else 0.3 * rise
+    falling = math.sqrt(speed**2 + 2 * (rise - touch_down))
+    bottom = depth if flip else 0.85 * depth
+    planned = WAIT, CROUCH, 2 * (depth + rise) / speed, speed + falling, 2 * (bottom + touch_down) / falling, RECOVERY
+    events = np.cumsum([0, *planned])
+    events[1:] += -events[TAKE_OFF] % STEP  # on one of a policy's steps, or like orders would need unlike pushes
+    events[-1] += -events[-1] % STEP
+    lengths = np.diff(events)
+    times = np.linspace(0, events[-1], round(events[-1] / FRAME) + 1)
+    progress = np.clip((times - events[:-1, None]) / lengths[:, None], 0, 1)
+    _, crouching, pushing, flying, landing, recovering = progress
+    flight = flying * lengths[TAKE_OFF]
+    z = -depth * _ease(crouching) + (depth + rise) * pushing**2 + speed * flight - flight**2 / 2
+    z += bottom * _ease(recovering) - (bottom + touch_down) * _stopping(landing)
+
+    # It topples into a leap forwards and out of it again. A flip leaves with its weight back and lands with it ahead.
+    forwards = 0.0 if flip else distance / (lengths[TAKE_OFF] + 2 * TOPPLING_TIME)
+    leaving, arriving = (-0.03, 0.06) if flip else (forwards * TOPPLING_TIME, -forwards * TOPPLING_TIME)
+    travel = float(leaving + forwards * lengths[TAKE_OFF] - arriving)
+    taking_off, touching = events[TAKE_OFF : TAKE_OFF + 2]
+    x = np.where(
+        times >= touching,
+        arriving * np.exp(np.minimum(touching - times, 0) / TOPPLING_TIME),
+        leaving * np.exp(np.minimum(times - taking_off, 0) / TOPPLING_TIME) + forwards * flight,
+    )
+    return _Arc(times, events, progress, depth, rise + speed**2 / 2, leaving, travel, x, z)
+
+
+def _leans(build: _Build, arc: _Arc, flip: bool) -> tuple[Array, Array]:
+    """The pitch of the root and that of the feet, while it is on the ground."""
+    _, crouching, pushing, _, landing, recovering = arc.progress
+    lean, launch = build.lean * arc.depth / DEEPEST, FLIP_LAUNCH * (build.lean / LEAN) if flip else 0.8 * arc.leaving
+    first_lean = lean * (0.9 if flip else 0.2)
+    pitches = np.where(
+        arc.landed,
+        (first_lean + (0.9 * lean - first_lean) * _stopping(landing)) * (1 - _ease(recovering)),
+        lean * _ease(crouching) + (launch - lean) * pushing**2,
+    )
+    heels = HEEL_RISE * _ease(np.clip((arc.z + 0.08) / (build.rise + 0.08), 0, 1)) * (pushing > 0) * (landing < 1)
+    return pitches, heels * np.where(arc.landed, 0.6, 1)
+
+
+def _arm_swings(arc: _Arc, flip: bool) -> Array:
+    """Radians backwards."""
+    swings = [0, 0, 0.6, -2.0, -0.9, -0.9, 0] if flip else [0, 0, 0.5, -1.2, -0.5, -0.7, 0]
+    swing_times = arc.events - np.array([0, 0, 0.7, -0.1, 0, 0, 0])  # weak arms need a head start
+    knots = np.interp(arc.times, swing_times, np.arange(len(PHASES)))
+    return np.asarray(np.interp(knots // 1 + _ease(knots % 1), np.arange(len(PHASES)), swings))
+
+
+def _stopping(progress: Array) -> Array:
+    return 1 - (1 - progress) ** 2
 
 
 def _ease(progress: Array) -> Array:

@@ -46,8 +46,8 @@ class Physique:
         reflex, reach = _reflex(creature, units, np.maximum(strength, 1e-9)), _reach(creature, task) * (strength > 0)
         if task and task.control in ("excitation", "torque", "speed"):
             reflex[reach > 0] = 0
-        if task and task.control in ("torque", "speed"):
-            excitation[joints.arms[:, reach > 0].any(1)] = 0  # motors stand in for these muscles
+        if task and task.motorised:
+            excitation[joints.arms[:, reach > 0].any(1)] = 0
         return cls(
             excitation=excitation,
             reflex=reflex,

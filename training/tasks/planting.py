@@ -6,7 +6,7 @@ from ...solver import rotations
 from ...solver.clip_poses import centres_of_mass, placed
 from ...solver.creature import Creature
 from ...solver.posing import Array, ancestry, pose_frames
-from .stepping_pattern import sole_points
+from .legs import first_bends, foot_movers, sole_points
 
 ITERATIONS = 16
 INSIDE_LIMITS = 0.94
@@ -32,16 +32,14 @@ def planted_poses(
     tips = [[point for point in sole if point[1][0] > max(p[1][0] for p in sole) - 0.02 * scale] for sole in soles]
     feet, toes = [tip[0][0] for tip in tips], np.array([np.mean([point[1] for point in tip], 0) for tip in tips])
     levelness = np.array([0.3 if len(sole) > 2 else 0.1 for sole in soles])[:, None]
-    in_legs = [creature.body_index[name] for leg in creature.legs for name in leg.bodies]
-    driven = np.array([(joint := creature.bodies[body].joint) and joint.kind == "driven" for body in jointed], bool)
-    free = np.flatnonzero(np.isin(jointed, in_legs) & driven & carried[feet][:, jointed].any(0))
-    lower, upper = INSIDE_LIMITS * np.array([creature.axes[axis][1].range for axis in free]).reshape(-1, 2).T
+    free = np.unique(np.concatenate([foot_movers(creature, *each) for each in zip(creature.legs, feet, strict=True)]))
+    limits = INSIDE_LIMITS * np.reshape([axis.range for _, axis in creature.axes], (-1, 2)).T
+    lower, upper = limits[:, free]
     shares = carried[:, jointed[free]].T * np.array([body.mass for body in creature.bodies]) / creature.mass
     moves_foot = carried[feet][:, jointed[free]].T[..., None]  # (free, legs, 1)
 
     frames, turns, angles = len(centres), pitched(pitches), angles.copy()
-    # A straight knee does not know which way to bend until it has begun.
-    angles[:, free] = 0.15 * (lower + upper) * (np.bincount(jointed)[jointed[free]] == 1)
+    angles[:, free] = first_bends(creature, *limits)[free]
     roots = centres - centres_of_mass(creature, pose_frames(creature, np.zeros(3), turns, angles))
     by_root = np.hstack([np.eye(3), np.tile(TOE_WEIGHT * np.eye(3), len(feet)), np.zeros((3, 3 * len(feet)))])
     for _ in range(ITERATIONS):
@@ -69,9 +67,8 @@ def planted_poses(
         push[:, 3:] -= 4e-4 * angles[:, free]
         stopped = ((angles[:, free] <= lower) & (push[:, 3:] < 0)) | ((angles[:, free] >= upper) & (push[:, 3:] > 0))
         damping = np.hstack([np.zeros((frames, 3)), 6e-3 + 1e3 * stopped])
-        step = np.linalg.solve(rows @ rows.swapaxes(1, 2) + damping[..., None] * np.eye(len(push.T)), push[..., None])[
-            ..., 0
-        ]
+        normal = rows @ rows.swapaxes(1, 2) + damping[..., None] * np.eye(len(push.T))
+        step = np.linalg.solve(normal, push[..., None])[..., 0]
         step *= np.minimum(0.4 / np.maximum(abs(step).max(1, keepdims=True), 1e-9), 1)
         roots = roots + step[:, :3] * scale
         angles[:, free] = np.clip(angles[:, free] + step[:, 3:], lower, upper)

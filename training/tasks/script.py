@@ -12,7 +12,7 @@ from ...solver.kernels.storage import constants
 from ...solver.links import merge_fixed
 from ...solver.posing import Array
 from ...solver.statics import stance_torques
-from ...solver.units import Units
+from ...solver.units import STEP, Units
 from .demands import TOUCHING, demands
 from .kernels import layout
 from .kernels.cues import CUE_COLUMNS, OTHER_COLUMNS
@@ -53,7 +53,7 @@ def starting_from(creature: Creature, orientations: Array, angles: Array) -> tup
 def move_steps(task: Task, frames: Array) -> int | None:
     """The most steps that a one-off move can take; None for what goes on and on."""
     if task.orders == "rise":
-        return round(LONGEST_DOWN / layout.STEP)
+        return round(LONGEST_DOWN / STEP)
     ends = np.flatnonzero(frames[:, list(CUE_COLUMNS).index("over")]) if task.follows else np.zeros(0, int)
     return int(np.diff(np.r_[-1, ends]).max()) if len(ends) else None
 
@@ -75,7 +75,7 @@ def _laid_out(creature: Creature, columns: Columns) -> Array:
 
 def _frames(creature: Creature, physique: Physique, reference: Reference) -> Columns:
     units, links = Units.of(creature), merge_fixed(creature)
-    step = layout.STEP * units.time
+    step = STEP * units.time
     if reference.cycle:
         count = max(round(reference.seconds / step * CYCLE_DETAIL), 1)
         times, later = np.arange(count) / count * reference.seconds, (np.arange(count) + CYCLE_DETAIL) % count
@@ -113,7 +113,7 @@ def _frames(creature: Creature, physique: Physique, reference: Reference) -> Col
 
 def _targets(creature: Creature, physique: Physique, reference: Reference, times: Array) -> Array:
     """Where the reflex must aim for the muscles to give the torques that the motion demands."""
-    step = layout.STEP * creature.time_scale
+    step = STEP * creature.time_scale
     soon = demands(creature, reference, times + TORQUE_LEAD * step)
     wanted = soon.torques - stance_torques(creature)  # the muscles hold the stance already
     available = JointStrength.of(creature).available(soon.frames.angles, soon.speeds, wanted)

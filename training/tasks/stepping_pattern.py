@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...solver.creature import Creature, Leg
-from ...solver.posing import Array, ancestry, pose_creature, unit
+from ...solver.creature import Creature
+from ...solver.posing import Array, pose_creature, unit
+from .legs import first_bends, foot_homes, foot_movers, hang, sole_points
 
 LIFT = 0.15  # leg lengths
 AHEAD = 0.38
@@ -25,24 +26,6 @@ class Pattern:
     legs: Array  # (joint angles,): whose foot each one follows
     angles: Array  # (joint angles, PARTS)
     reach: float  # the share of AHEAD that the legs can stride
-
-
-def sole_points(creature: Creature, leg: Leg) -> list[tuple[int, Array, float]]:
-    """(body, centre, radius) of the spheres that the leg stands on."""
-    bodies = [creature.body_index[name] for name in leg.foot]
-    ends = dict.fromkeys(
-        (b, end, c.radius) for b in bodies for c in creature.bodies[b].colliders for end in (c.start, c.end)
-    )
-    if not ends:
-        return [(bodies[-1], np.array(creature.bodies[bodies[-1]].centre), 0.0)]
-    level = min(end[2] - radius for _, end, radius in ends) + 0.02 * creature.length_scale
-    return [(body, np.array(end), radius) for body, end, radius in ends if end[2] - radius <= level]
-
-
-def foot_homes(creature: Creature) -> Array:
-    """(legs, 3): the middle of each sole in the stance."""
-    soles = (sole_points(creature, leg) for leg in creature.legs)
-    return np.reshape([np.mean([centre - (0, 0, radius) for _, centre, radius in sole], 0) for sole in soles], (-1, 3))
 
 
 def find_pattern(creature: Creature) -> Pattern:
@@ -65,14 +48,6 @@ def find_pattern(creature: Creature) -> Pattern:
         _swing_arms(creature, legs, angles)
     _raise_tails(creature, angles)
     return Pattern(legs, angles, reach)
-
-
-def hang(creature: Creature, body: int) -> Array:
-    """The direction from a body's pivot to the centre of all that it carries."""
-    parts = [creature.bodies[each] for each in np.flatnonzero(ancestry(creature)[:, body])]
-    return unit(
-        np.average([part.centre for part in parts], 0, [part.mass for part in parts]) - creature.bodies[body].pivot
-    )
 
 
 def _raise_tails(creature: Creature, angles: Array) -> None:
@@ -108,20 +83,14 @@ class _FootSolver:
         # A flat foot stays level. A paw or a tip may turn.
         self.levelness = [0.5 if len(sole) > 2 else 0.12 for sole in soles]
         self.bodies = np.array([body for body, _ in creature.axes], int)
-        driven = [(joint := creature.bodies[body].joint) is not None and joint.kind == "driven" for body in self.bodies]
-        members = ([creature.body_index[name] for name in leg.bodies] for leg in creature.legs)
-        carried = ancestry(creature)
-        self.axes = [
-            np.flatnonzero(np.isin(self.bodies, own) & carried[foot, self.bodies] & np.array(driven, bool))
-            for own, foot in zip(members, self.feet, strict=True)
-        ]
+        self.axes = [foot_movers(creature, leg, foot) for leg, foot in zip(creature.legs, self.feet, strict=True)]
         self.lower, self.upper = 0.9 * np.reshape([axis.range for _, axis in creature.axes], (-1, 2)).T
 
     def solve(self, move: tuple[float, float, float], levelness: float = 1.0) -> tuple[Array, float]:
         """The angles that move every foot by this many leg lengths, and the mean miss."""
         scale, angles, misses = self.creature.length_scale, np.zeros(len(self.bodies)), np.zeros(len(self.feet))
-        for axes in self.axes:  # a straight knee does not know which way to bend until it has begun
-            angles[axes] = 0.15 * (self.lower + self.upper)[axes] * (np.bincount(self.bodies)[self.bodies[axes]] == 1)
+        for axes in self.axes:
+            angles[axes] = first_bends(self.creature, self.lower, self.upper)[axes]
         for _ in range(25):
             pose = pose_creature(self.creature, angles)
             for leg, (axes, foot) in enumerate(zip(self.axes, self.feet, strict=True)):

@@ -63,5 +63,10 @@ class Task:
         return self.orders in ("clip", "leap", "flip")
 
     @property
+    def motorised(self) -> bool:
+        """Motors stand in for the muscles that the policy would move."""
+        return self.control in ("torque", "speed")
+
+    @property
     def usual_height(self) -> float:
         return 0.25 * self.heights[0] + 0.75 * self.heights[1]

@@ -3,7 +3,7 @@
 from ....solver.kernels.algebra import dot, splat, square
 from ....solver.kernels.compiling import stage, switch
 from ....solver.kernels.lanes import Mask
-from ....solver.stepper import MOST_AGITATION
+from ....solver.units import MOST_AGITATION
 from .chance import uniform
 from .cues import turn_from_cue
 from .layout import Arena

@@ -4,10 +4,7 @@ from ....solver.kernels.algebra import Quat, Vec3
 from ....solver.kernels.lanes import Lanes
 from ....solver.kernels.layout import Batch
 from ....solver.kernels.tables import Constant, Record, Table, opener
-from ....solver.units import DT
 
-SUBSTEPS = 8  # for each action
-STEP = SUBSTEPS * DT
 STILL, SHIFT, PLACE, TRAVEL, FOLLOW, RISE = range(6)  # kinds of order
 REFLEX, EXCITATION, TORQUE, SPEED, FEET = range(5)  # kinds of control
 
@@ -115,7 +112,7 @@ class Chosen(Constant):
     index: int
     first_row: int
     weight: Lanes
-    polishes: Lanes
+    discount: Lanes  # the share of the weight that is taken off at zero polish
 
 
 class Episode(Record):

@@ -22,9 +22,10 @@ from ....solver.kernels.algebra import (
 from ....solver.kernels.bridge import wide
 from ....solver.kernels.compiling import stage
 from ....solver.kernels.lanes import Lanes, Mask, Real
+from ....solver.units import STEP
 from .bearing import foot_place, level, squared
 from .chance import either_way, uniform
-from .layout import PLACE, RISE, SHIFT, STEP, TRAVEL, Arena
+from .layout import PLACE, RISE, SHIFT, TRAVEL, Arena
 
 ACCELERATION = 0.18
 WALKING_DUTY = 0.62

@@ -17,14 +17,15 @@ from ....solver.kernels.kinematics import place_links
 from ....solver.kernels.lanes import Mask
 from ....solver.kernels.spatial import Spatial
 from ....solver.kernels.surfaces import FAR
-from ....solver.units import DEFAULT_FRICTION
+from ....solver.units import DEFAULT_FRICTION, STEP
 from .bearing import clearance, take_bearing
 from .chance import either_way, uniform
 from .cues import choose_start, follow_script, take_scripted_state
-from .layout import FOLLOW, RISE, STEP, TRAVEL, Arena
+from .layout import FOLLOW, RISE, TRAVEL, Arena
 from .orders import change_gait, draw_legs_in, give_orders, guide_feet, pose_pattern
 
 START_CROUCH = 1.4  # lifts
+FRICTION_SPREAD, GRAVITY_SPREAD, STRENGTH_SPREAD = 0.3, 0.05, 0.1  # either way, for each unit of variation
 SHOVE_STEPS = 3
 STEPS_BETWEEN_SHOVES = 100.0
 TERRAIN_SPREAD = 16.0
@@ -99,9 +100,10 @@ def _forget(arena: Arena, fresh: Mask) -> None:
 @stage
 def _vary_world(arena: Arena, fresh: Mask) -> None:
     whole, variation = arena.whole, arena.rules.variation
-    whole.friction = where(fresh, DEFAULT_FRICTION + either_way(arena, fresh) * variation * 0.3, whole.friction)
-    whole.gravity = where(fresh, vector(0.0, 0.0, either_way(arena, fresh) * variation * 0.05 - 1.0), whole.gravity)
-    strength = 1.0 + either_way(arena, fresh) * variation * 0.1
+    friction = DEFAULT_FRICTION + either_way(arena, fresh) * variation * FRICTION_SPREAD
+    gravity = vector(0.0, 0.0, either_way(arena, fresh) * variation * GRAVITY_SPREAD - 1.0)
+    whole.friction, whole.gravity = where(fresh, friction, whole.friction), where(fresh, gravity, whole.gravity)
+    strength = 1.0 + either_way(arena, fresh) * variation * STRENGTH_SPREAD
     for index in range(len(arena.muscles)):
         muscle = arena.muscles[index]
         muscle.strength = where(fresh, strength, muscle.strength)

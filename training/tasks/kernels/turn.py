@@ -5,12 +5,13 @@ from ....solver.kernels.bridge import any_lane
 from ....solver.kernels.compiling import kernel, stage
 from ....solver.kernels.lanes import Mask
 from ....solver.posing import Array
+from ....solver.units import STEP
 from .bearing import level, take_bearing
 from .controls import take_actions
 from .costs import cost
 from .cues import follow_script
 from .endings import ends
-from .layout import FOLLOW, PLACE, SHIFT, STEP, Arena, open_arena
+from .layout import FOLLOW, PLACE, SHIFT, Arena, open_arena
 from .orders import ON_TARGET, advance_guide, draw_legs_in, give_orders, guide_feet, pose_pattern, target_miss
 from .restart import restart, shove
 from .senses import sense
@@ -88,7 +89,7 @@ def score(arena: Arena) -> Mask:
         chosen = arena.chosen_costs[index]
         charge = clamp(cost(chosen.index, arena, legs) * chosen.weight * leniency, 0.0, 100.0)  # NaN becomes zero
         arena.costs[index].value = charge
-        total += charge * larger(1.0 + (arena.rules.polish - 1.0) * chosen.polishes, 0.0)
+        total += charge * larger(1.0 + (arena.rules.polish - 1.0) * chosen.discount, 0.0)
     episode.ending, episode.reward = ending, where((ending > 0.0) & ~lasted, 0.0, exp(-total))
     if arena.rules.graded:
         moved = episode.level + where(lasted, PROMOTION, where(ending > 0.0, -PROMOTION, 0.0))

@@ -1,9 +1,13 @@
-"""How much memory this process holds."""
+"""The cores that this process may use, and the memory that it holds."""
 
 import os
 import sys
 from contextlib import suppress
 from pathlib import Path
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def resident_megabytes() -> float:
