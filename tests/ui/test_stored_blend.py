@@ -1,6 +1,8 @@
 """A .blend and a mass profile that an earlier version wrote."""
 
 import json
+import re
+from pathlib import Path
 
 import bpy
 import pytest
@@ -13,6 +15,20 @@ from thew.addon.ui.storage import stored_plan
 from thew.solver import ThewError, load_creature
 from thew.solver.schema import to_data
 from thew.solver.take import load_take
+
+CHOICES_IN_VERSION_1 = {
+    "thew_train": {
+        "skill": "STAND SHIFT STEP WALK RUN STEER TERRAIN IMITATE JUMP BACKFLIP GETUP CLIMB",
+        "learner": "PPO ES GA NEAT",
+        "network": "MLP MAMBA",
+        "control": "REFLEX EXCITATION TORQUE SPEED FEET",
+    },
+    "thew_direct": {
+        "start": "STANCE POSE",
+        "travel": "AS_TRAINED AHEAD FOLLOW CHASE",
+        "gait": "AUTO WALK RUN TROT PACE BOUND GALLOP WAVE TRIPOD",
+    },
+}
 
 
 @pytest.fixture
@@ -28,6 +44,21 @@ def test_the_settings_open_whole(armature):
     for frame, gravity in ((1, 1), (11, 0.5)):
         bpy.context.scene.frame_set(frame)
         assert direct.gravity == gravity
+
+
+@pytest.mark.parametrize("group", CHOICES_IN_VERSION_1)
+def test_a_stored_number_keeps_its_meaning(armature, group):
+    for name, choices in CHOICES_IN_VERSION_1[group].items():
+        numbers = {item.identifier: item.value for item in getattr(armature, group).bl_rna.properties[name].enum_items}
+        assert [numbers[choice] for choice in choices.split()] == list(range(len(choices.split())))
+
+
+@pytest.mark.parametrize("group", CHOICES_IN_VERSION_1)
+def test_the_manual_lists_every_stored_property(armature, group):
+    page = (Path(__file__).resolve().parents[2] / "docs" / "blend-settings.md").read_text()
+    rows = page.partition(f"| In `{group}` |")[2].partition("\n\n")[0].splitlines()[2:]
+    listed = {name for row in rows for name in re.findall(r"`(\w+)`", row.split("|")[1])}
+    assert listed == set(getattr(armature, group).bl_rna.properties.keys()) - {"rna_type", "name"}
 
 
 def test_they_give_the_creature_that_they_gave(armature, tmp_path):
