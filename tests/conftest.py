@@ -12,6 +12,9 @@ from hypothesis import HealthCheck, settings
 
 from thew.cli.exiting import leave_process
 
+# Each core has a process of its own, and threads that wait for one another on busy cores only spin.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+
 pytest.register_assert_rewrite("support")
 
 settings.register_profile(

@@ -44,8 +44,6 @@ def main(command: str = "--help", *options: str) -> int:
     if command == "lint":
         checks = ["-m", "ruff", "check"], ["-m", "ruff", "format", "--check"], ["tools/check_types.py"]
         return max(call(python, *check) for check in checks)
-    # Each core has a process of its own, and threads that wait for one another on busy cores only spin.
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
     return call(python, "-m", "pytest", *IN_PARALLEL, "-rs", *options)
 
 

@@ -1,5 +1,6 @@
 """A Ray cluster of two nodes that never looks beyond the loopback interface."""
 
+import re
 import secrets
 import sys
 import tempfile
@@ -11,6 +12,8 @@ import pytest
 @contextmanager
 def loopback_cluster():
     """Yields the cluster and its second node, with one core on each."""
+    if re.search(r"""[\s'"()&;$]""", sys.executable):
+        pytest.skip("Ray hands its Python's path to a shell unquoted, so it cannot start workers from this folder")
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory(prefix="ray") as folder:
         # Ray reads this as it is imported. Without it, Ray finds its own address by aiming a socket at the internet.
         assert "ray" not in sys.modules or not sys.modules["ray"]._private.ray_constants.ENABLE_RAY_CLUSTER

@@ -12,7 +12,8 @@ import pytest
 
 from support.made_policies import shipped
 from support.ray_cluster import loopback_cluster
-from thew.solver import ThewError
+from thew.cli.main import execute
+from thew.solver import ThewError, save_creature
 from thew.training.file_names import CHECKPOINT_NAME, POLICY_NAME
 from thew.training.studies.cluster import run_on_cluster
 from thew.training.studies.job import RESULT_NAME, WORKER_DIED, attempt
@@ -108,7 +109,14 @@ def test_a_ray_cluster_gives_the_same_results_though_a_node_is_killed(jobs, unbr
         told, killer = [], when(both_are_at_work, lambda: cluster.remove_node(second_node, allow_graceful=False))
         run_study(jobs, tmp_path, partial(run_on_cluster, address=cluster.address, stint_seconds=0), told.append)
         killer.join()
-    assert {WORKER_DIED.format(job.name) for job in jobs} & set(told)
+        assert {WORKER_DIED.format(job.name) for job in jobs} & set(told)
+        assert outcome(tmp_path) == outcome(unbroken)
+
+        # The command itself, for a run that lacks only its test.
+        (tmp_path / jobs[1].name / RESULT_NAME).unlink()
+        save_creature(jobs[0].creature, tmp_path / "dog.json")
+        (study := tmp_path / "study.toml").write_text(STUDY.replace('sample = "quadruped"', 'file = "dog.json"'))
+        assert execute(["study", str(study), "-o", str(tmp_path), "--cluster", cluster.address]) == 0
     assert outcome(tmp_path) == outcome(unbroken)
 
 
