@@ -42,9 +42,9 @@ class _Assignable:
         simulation._take_edits()
 
 
-def _shaped(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Array:
+def _shaped(name: str, values: ArrayLike, shape: tuple[int, ...], kind: type = float) -> Array:
     try:
-        return np.broadcast_to(np.asarray(values, float), shape)
+        return np.broadcast_to(np.asarray(values, kind), shape)
     except (ValueError, TypeError):
         raise ThewError(
             f"{name} must be numbers of the shape {shape}, not {np.shape(np.asarray(values, object))}"
@@ -108,13 +108,12 @@ class Simulation:
 
     def step(self, excitation: ArrayLike, substeps: int = 8) -> None:
         """Advance, holding each muscle's excitation: (count, muscles), clipped to 0 to 1."""
-        values = _shaped("excitation", excitation, (self.count, len(self.creature.muscles)))
-        if np.isnan(values.sum()):
+        values = _shaped("excitation", excitation, (self.count, len(self.creature.muscles)), np.float32)
+        if np.isnan(values.max(initial=0)):
             raise ThewError("excitation holds NaN")
         substeps = _whole_number("substeps", substeps)
         self._recall_arrays()
-        self._storage.write("muscles", "excitation", values)
-        self._stepper.step(substeps)
+        self._stepper.step(substeps, values)
 
     def reset(self, creatures: ArrayLike | None = None) -> None:
         """Put creatures (indices or a mask; all by default) back in the stance. Their worlds stay as they are."""

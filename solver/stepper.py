@@ -1,13 +1,13 @@
 """A batch in the solver's own units: its tables, its threads, and resetting creatures that go bad."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .creature import Creature
+from .crew import Crew
 from .ground import Plane
 from .kernels.compiling import announcing_compilation
 from .kernels.layout import Batch
@@ -56,7 +56,7 @@ class Stepper:
         storage.allocate("whole", 1)
         storage.allocate("contacts", 2 * len(tables["spheres"]))
         storage.allocate("touches", 2 * len(tables["spheres"]))
-        self._helpers = ThreadPoolExecutor(len(storage.shares) - 1) if len(storage.shares) > 1 else None
+        self.crew = Crew(storage.groups, storage.threads)
 
         self.scenery = Scenery(storage, self.units.length)
         self.scenery.set_ground(Plane(), self.everyone)
@@ -67,21 +67,20 @@ class Stepper:
             advance(storage.addresses, 0, 0, 0, False)
         self.reset(self.everyone)
 
-    def run(self, kernel: Callable[..., None], addresses: Array, *arguments: Any) -> None:
-        """Call `kernel(addresses, first group, group end, *arguments)` for each thread's share."""
-        own, *others = self.storage.shares
-        waiting = (
-            [self._helpers.submit(kernel, addresses, *share, *arguments) for share in others] if self._helpers else []
-        )
-        try:
-            kernel(addresses, *own, *arguments)
-        finally:
-            for each in waiting:
-                each.result()
+    def run(self, kernel: Callable[..., None], storage: Storage, *arguments: Any) -> None:
+        """Call `kernel(addresses, first group, group end, *arguments)` until it has had every group."""
+        self.crew.do(lambda thread, first, end: kernel(storage.addresses_by_thread[thread], first, end, *arguments))
 
-    def step(self, substeps: int) -> None:
+    def step(self, substeps: int, excitation: Array | None = None) -> None:
+        """Without an `excitation` (creatures, muscles), the last one is held."""
+
+        def step_span(addresses: Array, first: int, end: int) -> None:
+            if excitation is not None:
+                self.storage.write_groups("muscles", "excitation", excitation, first, end)
+            advance(addresses, first, end, substeps, False)
+
         self.storage.fill_spare_lanes()
-        self.run(advance, self.storage.addresses, substeps, False)
+        self.run(step_span, self.storage)
         self.failed = ~(self.storage.view("whole", "agitation").ravel()[: self.storage.count] < MOST_AGITATION)
         if self.failed.any():
             self.failures += self.failed
@@ -90,7 +89,7 @@ class Stepper:
     def refresh(self, sense_muscles: bool = False) -> None:
         """Bring the links' poses, and on request the muscles' senses, up to date with the state."""
         self.storage.fill_spare_lanes()
-        self.run(advance, self.storage.addresses, 0, sense_muscles)
+        self.run(advance, self.storage, 0, sense_muscles)
 
     def reset(self, creatures: Array) -> None:
         """Still and slack, in the stance, over the origin."""

@@ -1,6 +1,5 @@
 """The memory behind a `Directory`, and access to it by creature from NumPy."""
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -31,16 +30,15 @@ def _aligned_zeros(shape: tuple[int, ...]) -> Array:
 
 
 class Storage:
-    """`addresses` is what kernels take. Groups are dealt to threads in runs, given by `shares`."""
+    """Kernels take `addresses`; on several threads, each its own row of `addresses_by_thread`."""
 
     def __init__(self, directory: type[Directory], count: int, threads: int) -> None:
         self.count = count
         self.groups = -(-count // WIDTH)
-        threads = min(threads, self.groups)
-        bounds = [self.groups * thread // threads for thread in range(threads + 1)]
-        self.shares = list(pairwise(bounds))
+        self.threads = min(threads, self.groups)
         self.arrays: dict[str, Array] = {}
-        self.addresses = np.zeros((self.groups, len(directory.entries()), 2), np.int64)
+        self.addresses_by_thread = np.zeros((self.threads, self.groups, len(directory.entries()), 2), np.int64)
+        self.addresses = self.addresses_by_thread[0]
         self._records = {name: record for name, (record, _) in directory.entries().items()}
 
     def share(self, name: str, table: Array) -> None:
@@ -50,16 +48,14 @@ class Storage:
     def allocate(self, name: str, rows: int) -> None:
         """Make a zeroed table for each group, or for each thread if it is scratch."""
         record = self._records[name]
-        owners = np.arange(self.groups)
-        if issubclass(record, Scratch):
-            owners = np.searchsorted([end for _, end in self.shares], owners, side="right")
-        table = _aligned_zeros((owners[-1] + 1, rows, record.size(), WIDTH))
+        owners = np.arange(self.threads)[:, None] if issubclass(record, Scratch) else np.arange(self.groups)
+        table = _aligned_zeros((len(owners), rows, record.size(), WIDTH))
         self._enter(name, table, table.ctypes.data + owners * table[0].nbytes, rows)
 
     def borrow(self, other: "Storage") -> None:
         """See another storage's tables, for a directory that extends the other's."""
         self.arrays |= other.arrays
-        self.addresses[:, : other.addresses.shape[1]] = other.addresses
+        self.addresses_by_thread[:, :, : other.addresses.shape[1]] = other.addresses_by_thread
 
     def read(self, table: str, field: str) -> Array:
         """A copy, as (creatures, rows) or (creatures, rows, numbers)."""
@@ -76,6 +72,13 @@ class Storage:
             view[...] = given.reshape(self.groups, WIDTH, *view.shape[1:3]).transpose(0, 2, 3, 1)
         else:
             view[self._places(creatures)] = given
+
+    def write_groups(self, table: str, field: str, values: Array, first: int, end: int) -> None:
+        """Write only these groups' part of `values` (creatures, rows), so that each thread can write its own."""
+        own, view = values[first * WIDTH : end * WIDTH], self.view(table, field)[first:end, :, 0]
+        if spare := -len(own) % WIDTH:
+            own = np.concatenate([own, own[[spare - WIDTH] * spare]])  # as `fill_spare_lanes` would have it
+        view[...] = own.reshape(end - first, WIDTH, view.shape[1]).transpose(0, 2, 1)
 
     def view(self, table: str, field: str) -> Array:
         """The memory itself, as (groups, rows, numbers, WIDTH)."""
@@ -110,4 +113,4 @@ class Storage:
     def _enter(self, name: str, table: Array, addresses: ArrayLike, rows: int) -> None:
         self.arrays[name] = table
         column = list(self._records).index(name)
-        self.addresses[:, column, 0], self.addresses[:, column, 1] = addresses, rows
+        self.addresses_by_thread[..., column, 0], self.addresses_by_thread[..., column, 1] = addresses, rows

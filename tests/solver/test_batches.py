@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from support.solver_creatures import excitations, random_creature
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import Simulation, ThewError
+from thew.solver.crew import Crew
 from thew.solver.ground import Box, HeightField, Plane
 
 HILLS = HeightField(np.random.default_rng(0).random((9, 9)) * 0.1, 0.3, repeats=True)
@@ -33,6 +35,35 @@ def test_the_same_bits_whatever_the_batch(creature, drive, ground):
     alone = follow(creature, drive, 1, 0, 1, ground)
     assert follow(creature, drive, 11, 7, 1, ground) == alone
     assert follow(creature, drive, 37, 35, 2, ground) == alone
+
+
+def test_the_same_bits_whichever_thread_takes_a_group(creature):
+    alone, shared = Simulation(creature, 301, 1), Simulation(creature, 301, 2)
+    assert shared._stepper.crew._shared
+    for excitation in np.random.default_rng(0).random((10, *alone.activation.shape)):
+        alone.step(excitation)
+        shared.step(excitation)
+    assert alone.qpos.tobytes() == shared.qpos.tobytes()
+
+
+@pytest.mark.parametrize(("groups", "threads"), [(1, 1), (2, 2), (7, 3), (128, 2), (1000, 16)])
+def test_a_crew_does_every_group_once(groups, threads):
+    done = []
+    Crew(groups, threads).do(lambda thread, first, end: done.extend(range(first, end)))
+    assert sorted(done) == list(range(groups))
+
+
+def test_a_free_thread_takes_over_from_a_slow_one():
+    takers, others_done = {}, threading.Event()
+
+    def work(thread, first, end):
+        takers.update(dict.fromkeys(range(first, end), thread))
+        if len(takers) == 128:
+            others_done.set()
+        assert thread == 0 or others_done.wait(60)
+
+    Crew(128, 2).do(work)
+    assert list(takers.values()).count(1) < 50
 
 
 def test_the_same_motion_with_eight_lanes_as_with_sixteen():

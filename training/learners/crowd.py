@@ -28,7 +28,7 @@ def _perceptrons(networks: Sequence[Perceptron], stepper: Stepper) -> Crowd:
     count, groups = stepper.storage.count, stepper.storage.groups
     outputs, inputs = zip(*(weight.shape for weight, _ in networks[0].layers), strict=True)
     weights = np.stack([network.flattened() for network in networks])
-    storage = Storage(Perceptrons, groups * WIDTH, 1)
+    storage = Storage(Perceptrons, groups * WIDTH, stepper.storage.threads)
     storage.share("layers", constants(Layer, len(inputs), inputs=inputs, outputs=outputs))
     storage.allocate("weights", weights.shape[1])
     storage.allocate("units", inputs[0] + sum(outputs))
@@ -39,7 +39,7 @@ def _perceptrons(networks: Sequence[Perceptron], stepper: Stepper) -> Crowd:
         units = storage.view("units", "value")[:, :, 0].transpose(0, 2, 1)
         padded.reshape(storage.count, -1)[:count] = senses
         units[..., : inputs[0]] = padded
-        stepper.run(run_perceptrons, storage.addresses)
+        stepper.run(run_perceptrons, storage)
         return units[..., -outputs[-1] :].reshape(storage.count, -1)[:count].copy()
 
     return act
@@ -59,7 +59,7 @@ def _graphs(graphs: Sequence[Graph], stepper: Stepper) -> Crowd:
 
     def act(senses: Array) -> Array:
         units[:, : first.senses], actions = senses, np.empty((count, first.actions), np.float32)
-        stepper.run(run_graphs, units, first.senses, actions, *tables)
+        stepper.crew.do(lambda thread, start, end: run_graphs(units, start, end, first.senses, actions, *tables))
         return actions
 
     return act

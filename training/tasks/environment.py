@@ -129,7 +129,7 @@ class Environment:
 
     def reset(self) -> Array:
         """Start everyone afresh, and return what they sense."""
-        self.stepper.run(conclude, self.storage.addresses, True)
+        self.stepper.run(conclude, self.storage, True)
         if self._staggered:
             # Creatures that never fall would otherwise all start over together, and forget in between how to start.
             self.storage.write(
@@ -144,7 +144,7 @@ class Environment:
         flat = self._actions.reshape(-1, self._actions.shape[2])
         flat[: self.count] = actions
         senses = np.empty((self.storage.groups, WIDTH, len(self.sense_names)), np.float32)
-        self.stepper.run(self._step_share, self.storage.addresses, senses)
+        self.stepper.run(self._step_span, self.storage, senses)
         endings = self.per_creature("episode", "ending").astype(int)
         rewards = self.per_creature("episode", "reward").copy()
         if self._world != (1, 1):
@@ -240,7 +240,7 @@ class Environment:
     def per_creature(self, table: str, field: str) -> Array:
         return self.storage.view(table, field).reshape(-1)[: self.count]
 
-    def _step_share(self, addresses: Array, first: int, end: int, senses: Array) -> None:
+    def _step_span(self, addresses: Array, first: int, end: int, senses: Array) -> None:
         self._given[first:end] = self._actions[first:end].transpose(0, 2, 1)
         act(addresses, first, end)
         if self.recorder and first == 0:
