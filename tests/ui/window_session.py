@@ -89,6 +89,14 @@ def session():
     points = [in_creature_space(point) for point in (target, *clicks[1:])]
     Path("done.json").write_text(json.dumps({"thigh": thigh, "shin": shin, "points": points, "counts": counts}))
 
+    # From the side, the end of the knee's axis lies behind its pivot.
+    bpy.context.scene.thew.handles = "JOINT"
+    yield from window.look(knee, 1.6, (math.pi / 2, 0, math.pi / 2))
+    pivot = handle(window, "Pivot")
+    assert window.pixel(pivot) == window.pixel(handle(window, "Axis"))
+    yield from window.drag(window.pixel(pivot), window.pixel(pivot + Vector((0, 0, 0.05))))
+    assert abs(handle(window, "Pivot").z - pivot.z - 0.05) < 0.01, "the drag took the handle that was hidden"
+
     # A handler that outlived the add-on would raise on the next redraw.
     bpy.ops.preferences.addon_disable(module=EXTENSION)
     window.area.tag_redraw()

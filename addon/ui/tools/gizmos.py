@@ -16,6 +16,7 @@ from .handles import current_handles
 from .picking import Viewport
 
 REACH = 11  # pixels
+HIDDEN_WITHIN = 3  # pixels: a dot this near another is covered by it
 SIZE = 0.075  # of a gizmo's usual size
 _RIM = [(math.cos(step * math.tau / 20), math.sin(step * math.tau / 20), 0.0) for step in range(21)]
 _DISC = [corner for step in range(20) for corner in ((0.0, 0.0, 0.0), _RIM[step], _RIM[step + 1])]
@@ -40,7 +41,12 @@ class THEW_GT_handle(bpy.types.Gizmo):
             pixel = viewport.pixel(gizmo.matrix_basis.translation)
             return math.inf if pixel is None or gizmo.hide else (pixel - Vector(location)).length
 
-        return 0 if distance(self) <= min(REACH * pixel_size(), *map(distance, self.group.gizmos)) else -1
+        nearest = min(map(distance, self.group.gizmos))
+        if nearest > REACH * pixel_size():
+            return -1
+        # Blender draws the first on top. From the side, a hinge's pivot covers the end of its axis.
+        on_top = next(each for each in self.group.gizmos if distance(each) <= nearest + HIDDEN_WITHIN * pixel_size())
+        return 0 if on_top == self else -1
 
 
 class THEW_GGT_handles(bpy.types.GizmoGroup):
