@@ -1,5 +1,6 @@
 """What holds whichever learner and network a run has."""
 
+import gc
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from support.training_runs import EVERY_KIND, train_for
 from thew.addon.engine.library import entry_at
@@ -103,3 +105,17 @@ def test_a_nan_in_one_creature_leaves_the_weights_and_the_normaliser_finite(runs
     if kind in ("mlp", "mamba"):  # the others go on being learned from
         assert after["actor.0.step"] - before["actor.0.step"] == before["actor.0.step"] * 3 / 20
         assert (after["counts"] - before["counts"] > before["counts"] * 2.5 / 21).all()
+
+
+@pytest.mark.parametrize("kind", ["mlp", "mamba"])
+def test_an_update_leaves_no_tensor_behind(tmp_path, kind):
+    """However small, one that stays keeps the large blocks around it from being used again."""
+    counts = []
+
+    def count_tensors(training, row):
+        if training.learner.updates in (2, 8):
+            gc.collect()
+            counts.append(sum(type(each) is torch.Tensor for each in gc.get_objects()))
+
+    train_for(8, tmp_path, EVERY_KIND[kind], attend=count_tensors)
+    assert counts[1] == counts[0]

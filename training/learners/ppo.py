@@ -111,7 +111,8 @@ class Ppo:
             fresh[step + 1] = outcomes[-1].endings > 0
         columns = (np.stack([getattr(each, name) for each in outcomes]) for name in ("rewards", "endings", "timed_out"))
         rollout = Rollout(senses, fresh, self._state, means, actions, *columns)
-        self._state, self._fresh = state.cpu().numpy(), fresh[-1]
+        # A perceptron hands back the state that it was given, so without a copy each would keep all the earlier ones.
+        self._state, self._fresh = state.cpu().numpy().copy(), fresh[-1]
         return rollout, np.concatenate([each.senses for each in outcomes[::6]])
 
     def _minibatches(self, rollout: Rollout) -> list[_Minibatch]:
