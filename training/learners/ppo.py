@@ -59,7 +59,8 @@ class Ppo:
         # A mirror image is worth the same.
         value_mirrors = mirrors and (mirrors[0], Mirror(np.zeros(1, int), np.ones(1)))
         self.critic = kind([senses, *settings.hidden, 1], value_mirrors, 0.1, generator).move_to(device)
-        self.log_noise = nn.Parameter(torch.full((actions,), math.log(settings.first_noise), device=device))
+        self._first_noise = settings.first_noise * environment.task.exploration
+        self.log_noise = nn.Parameter(torch.full((actions,), math.log(self._first_noise), device=device))
         self._actor_optimiser = torch.optim.Adam(
             [*self.actor.parameters(), self.log_noise], settings.learning_rate, fused=True
         )
@@ -157,7 +158,7 @@ class Ppo:
                 means, _ = self.actor(batch.senses, batch.state, batch.fresh)
                 ratio = (_log_likelihood(batch.actions, means, self.log_noise) - old_likelihood).exp()
                 loss = -torch.min(ratio * batch.advantages, ratio.clamp(1 - clip, 1 + clip) * batch.advantages).mean()
-                if self.actor.state_size:
+                if self.actor.state_size or self.environment.task.crouched_start:
                     loss = loss + _restraint(means, batch.means, self.log_noise.detach(), self.settings.divergence)
                 _descend(loss, self.actor, self._actor_optimiser)
         return float(((means.detach() - batch.means) / self.log_noise.detach().exp()).square().mean() / 2)
@@ -177,7 +178,7 @@ class Ppo:
         change = np.clip((wanted / max(divergence, 1e-9)) ** 0.3, 0.7, 1.2)
         group["lr"] = float(np.clip(group["lr"] * change, *RATE_RANGE))
         self._critic_optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 - 0.6 * progress)
-        ceiling = settings.first_noise * (settings.last_noise / settings.first_noise) ** progress
+        ceiling = self._first_noise * (settings.last_noise / settings.first_noise) ** progress
         self.log_noise.data.clamp_(math.log(ceiling * settings.noise_band), math.log(ceiling))
 
     def _tensor(self, values: Array) -> Tensor:
@@ -224,7 +225,7 @@ def _log_likelihood(actions: Tensor, means: Tensor, log_noise: Tensor) -> Tensor
 
 
 def _restraint(means: Tensor, before: Tensor, log_noise: Tensor, divergence: float) -> Tensor:
-    """For a network with memory, whose actions in rare moments, such as the first of an episode, can run away.
+    """Actions can run away in moments unlike all others: a network with memory just after a reset, or a crouched start.
 
     The mean divergence hardly shows it, and once they are too wild to earn any reward nothing else brings them back.
     """

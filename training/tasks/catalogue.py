@@ -26,10 +26,11 @@ STAND = Task(
     _POISE | {"speed": 0.5, "scuff": 1.0, "footfalls": 0.5},
     (*_BODY, "order"),
     samples=2_800_000,
-    episode_steps=500,
+    episode_steps=350,
     shove=0.1,
     tested_with_shoves=True,
-    crouched_start=0.5,
+    crouched_start=1.0,
+    exploration=0.5,  # more would shuffle its feet back into place, so that it never learned to do that itself
 )
 SHIFT = Task(
     "shift",

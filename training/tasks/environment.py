@@ -37,6 +37,7 @@ TRAINING_LEVELS = (0.0, 0.25, 0.5, 0.7, 0.85, 1.0, 1.0, 1.1)
 TEST_COURSES = 8
 WALL_LEVELS = 6
 RESTING_STEPS = 20  # that training goes on after a move is over, on average
+SHOVE_MARGIN = 1.3  # over the test's: a policy is at its worst at the edges of what it has seen
 LEAP_MARGIN = 0.02  # leg lengths; an order in metres may be rounded
 _PURPOSES = ("train", "test", "perform")
 
@@ -261,7 +262,11 @@ class Environment:
 
 def _conditions(task: Task, purpose: Purpose, seed: int) -> dict[str, float]:
     if purpose == "train":
-        return {"flying_start": 0.0 if task.wall else 0.6, "resting_end": 1 / RESTING_STEPS}
+        return {
+            "flying_start": 0.0 if task.wall else 0.6,
+            "resting_end": 1 / RESTING_STEPS,
+            "shove": task.shove * (SHOVE_MARGIN if task.tested_with_shoves else 1),
+        }
     if purpose == "test":
         return {
             "shove": task.shove * task.tested_with_shoves,

@@ -47,6 +47,7 @@ class Task:
     style: Style = Style()
     control: Control = "reflex"
     foresight: float = 1.0  # scales how far ahead a learner looks for reward
+    exploration: float = 1.0  # scales the noise that PPO adds to its actions
     slopes: tuple[float, float] = (0.0, 0.0)  # the least and most gradient of ground that tilts any way
     wall: float = 0.0  # degrees, of the surface that it climbs
     clip: str = ""  # the name of one of the creature's; may be empty if there is only one

@@ -26,6 +26,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "crouched_start": (0, 1),
     "variation": (0, 3),
     "foresight": (0.25, 8),
+    "exploration": (0.1, 3),
     "wall": (0, 85),
 }
 _SPANS: dict[str, tuple[float, float]] = {"slopes": (0, 1), "heights": (0.05, 3), "distances": (0, 5)}
