@@ -34,7 +34,8 @@ FLIP_RIG = "animation-human-backflip.blend"
 
 # Skill, bodies, the most samples allowed, and seeds.
 SKILLS = (
-    ("getup", ("biped", "quadruped"), 30e6, 1),
+    ("getup", ("biped",), 30e6, 3),
+    ("getup", ("quadruped",), 30e6, 1),
     ("climb", ("monster",), 40e6, 1),
     ("backflip", ("biped",), 60e6, 1),
     ("jump", ("biped", "quadruped"), 20e6, 1),

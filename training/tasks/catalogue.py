@@ -99,7 +99,8 @@ CLIMB = replace(
 GETUP = Task(
     "getup",
     "rise",
-    {"low": 0.8, "toppled": 0.6, "unsupported": 0.4, "unsettled": 0.5}
+    # Height outweighs the rest, or a biped settles for lying face down with a foot tucked under it.
+    {"low": 2.0, "toppled": 0.6, "unsupported": 0.4, "unsettled": 0.5}
     | {"thrash": 0.35, "slip": 1.0, "effort": 0.4, "twitch": 0.2, "limits": 0.1},
     (*_BODY, "body_contacts", "slack"),
     samples=11_000_000,

@@ -37,7 +37,7 @@ TRAINING_LEVELS = (0.0, 0.25, 0.5, 0.7, 0.85, 1.0, 1.0, 1.1)
 TEST_COURSES = 8
 WALL_LEVELS = 6
 RESTING_STEPS = 20  # that training goes on after a move is over, on average
-SHOVE_MARGIN = 1.3  # over the test's: a policy is at its worst at the edges of what it has seen
+SHOVE_MARGIN = 1.8  # over the test's: a policy is at its worst at the edges of what it has seen
 LEAP_MARGIN = 0.02  # leg lengths; an order in metres may be rounded
 _PURPOSES = ("train", "test", "perform")
 
