@@ -139,6 +139,11 @@ def test_one_rule_ending_everything():
     assert findings["one_ending"].seen.startswith('"tipped" ends 32 of 32 episodes')
 
 
+def test_never_getting_up_is_a_fault_though_a_clock_ends_it():
+    finding = found(linear_policy(shipped("biped"), TASKS["getup"]))["one_ending"]
+    assert finding.seen.startswith('"floored" ends') and "another seed" in finding.advice
+
+
 def test_a_term_that_never_varies():
     def log(name, values):
         return [{f"term/{name}": value} for value in values]

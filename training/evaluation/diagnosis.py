@@ -1,4 +1,4 @@
-"""Says in plain words what is wrong with a policy. docs/comparing.md gives each check's threshold.
+"""Says in plain words what is wrong with a policy. docs/diagnosis.md gives each check's threshold.
 
 The checks look at behaviour and at what the task asks for, never at a task's name, so they hold for task files too.
 """
@@ -30,6 +30,10 @@ COST_CAP = 100.0  # that the task's kernel puts on each
 NEGLIGIBLE = 1e-4  # of a cost; it takes as much off the reward
 FEWEST_ROWS = 5  # of metrics, to say that a term never came up in training
 FEWEST_STEPS = 16  # of a typical episode, to speak of its habits
+ENDING_ADVICE = {
+    "unstable": "Look for very light bodies or very strong muscles.",
+    "floored": "It has found no way up, and more time seldom helps. Train with another seed, or make it stronger.",
+}
 
 
 def diagnose(policy: Policy, metrics: Metrics = ()) -> tuple[Finding, ...]:
@@ -72,9 +76,10 @@ def _one_ending(seen: Observation) -> Finding | None:
         "one_ending",
         "One rule ends nearly every episode",
         f'"{rule}" ends {count} of {len(seen.failed)} episodes, usually after {seconds:.1f} s.',
-        "Look for very light bodies or very strong muscles."
-        if rule == "unstable"
-        else "Train for longer. If that does not help, run the hold test, or take the rule out of the task's endings.",
+        ENDING_ADVICE.get(
+            rule,
+            "Train for longer. If that does not help, run the hold test, or take the rule out of the task's endings.",
+        ),
     )
 
 

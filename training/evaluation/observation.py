@@ -61,7 +61,8 @@ def observe(policy: Policy, idle: bool = False) -> Observation:
         acts += len(units)
 
         outcome = environment.step(actions * (not idle))
-        failing = alive & (outcome.endings > 0) & ~outcome.timed_out
+        # Staying down too long is a failure, though a learner takes it for a time-out.
+        failing = alive & (outcome.endings > 0) & (outcome.endings != environment.endings.index("time") + 1)
         failures.update(environment.endings[ending - 1] for ending in outcome.endings[failing])
         senses, alive, failed = outcome.senses, alive & (outcome.endings == 0), failed | failing
         response = np.sqrt(np.square(change).mean(1))
