@@ -3,7 +3,6 @@
 import multiprocessing
 import shutil
 import socket
-import sys
 import threading
 import time
 from functools import partial
@@ -100,14 +99,32 @@ def test_an_interrupted_study_goes_on_even_if_a_worker_is_killed(jobs, unbroken,
     assert outcome(tmp_path) == outcome(unbroken)
 
 
-def test_a_ray_cluster_gives_the_same_results_though_a_node_is_killed(jobs, unbroken, tmp_path):
-    def both_are_at_work():
-        begun = len(list(tmp_path.rglob(CHECKPOINT_NAME))) == 2
-        return begun and not sys.modules["ray"].available_resources().get("CPU")
+def stint_that_stalls_on(node_id, stalled):
+    """A stint is too short to be sure of killing it, so on this node it never hands its work back."""
 
+    def stint(*arguments):
+        import ray
+
+        from thew.training.studies.cluster import _stint
+
+        work = _stint(*arguments)
+        if ray.get_runtime_context().get_node_id() == node_id:
+            stalled.touch()
+            time.sleep(600)
+        while not stalled.exists():  # or the other node could do everything
+            time.sleep(0.02)
+        return work
+
+    return stint
+
+
+def test_a_ray_cluster_gives_the_same_results_though_a_node_is_killed(jobs, unbroken, tmp_path):
     with loopback_cluster() as (cluster, second_node):
-        told, killer = [], when(both_are_at_work, lambda: cluster.remove_node(second_node, allow_graceful=False))
-        run_study(jobs, tmp_path, partial(run_on_cluster, address=cluster.address, stint_seconds=0), told.append)
+        stalled = tmp_path / "stalled"
+        told, killer = [], when(stalled.exists, lambda: cluster.remove_node(second_node, allow_graceful=False))
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("thew.training.studies.cluster._stint", stint_that_stalls_on(second_node.node_id, stalled))
+            run_study(jobs, tmp_path, partial(run_on_cluster, address=cluster.address, stint_seconds=0), told.append)
         killer.join()
         assert {WORKER_DIED.format(job.name) for job in jobs} & set(told)
         assert outcome(tmp_path) == outcome(unbroken)
