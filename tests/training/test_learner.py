@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -47,6 +48,14 @@ def test_on_terrain_twenty_updates_equal_ten_and_ten_more(tmp_path):
     resumed = train_for(10, tmp_path / "halves", settings, resume=True, threads=2)
     assert not np.array_equal(half["actor.0"], whole["actor.0"])
     assert [name for name in whole if not np.array_equal(whole[name], resumed[name])] == []
+
+
+def test_a_task_scales_the_exploration(tmp_path):
+    for share in (1.0, 0.5):
+        settings = replace(SETTINGS, task=replace(SETTINGS.task, exploration=share))
+        train_for(1, folder := tmp_path / str(share), settings)
+        noise = json.loads((folder / "metrics.jsonl").read_text().splitlines()[0])["noise"]
+        assert noise == pytest.approx(share * SETTINGS.ppo.first_noise, rel=0.05)
 
 
 def test_training_checks_the_creature_first(tmp_path):

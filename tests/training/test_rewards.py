@@ -155,3 +155,12 @@ def test_a_bad_state_ends_that_episode_only_and_leaves_nothing_behind():
     assert first.endings.tolist() == [0, environment.endings.index("unstable") + 1, 0]
     assert not second.endings.any()
     assert all(np.isfinite(each.senses).all() and np.isfinite(each.rewards).all() for each in (first, second))
+
+
+def test_a_stand_is_shoved_harder_in_training_than_in_its_test():
+    creature, task = sample_creature("biped"), TASKS["stand"]
+    training, test = (
+        Environment(creature, task, Physique.of(creature), 1, purpose).rules["shove"][0]
+        for purpose in ("train", "test")
+    )
+    assert (training, test) == pytest.approx((0.18, 0.1))
