@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +11,7 @@ from thew.solver import ThewError
 from thew.training.learners.rollout import Rollout, advantages
 from thew.training.networks.torch_mlp import Mlp
 from thew.training.policy import load_policy
+from thew.training.runs import Run
 from thew.training.tasks.catalogue import TASKS
 from thew.training.tasks.symmetry import Mirror
 from thew.training.trainer import train
@@ -54,7 +54,7 @@ def test_a_task_scales_the_exploration(tmp_path):
     for share in (1.0, 0.5):
         settings = replace(SETTINGS, task=replace(SETTINGS.task, exploration=share))
         train_for(1, folder := tmp_path / str(share), settings)
-        noise = json.loads((folder / "metrics.jsonl").read_text().splitlines()[0])["noise"]
+        noise = Run(folder).metrics()[0]["noise"]
         assert noise == pytest.approx(share * SETTINGS.ppo.first_noise, rel=0.05)
 
 
