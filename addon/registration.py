@@ -9,9 +9,11 @@ from types import ModuleType
 
 import bpy
 
-from .ui import bake, preferences, pulse, storage, workbench
+from .settings import directions as direct_settings
+from .settings import storage
+from .settings import training as train_settings
+from .ui import bake, preferences, pulse, workbench
 from .ui.direct import panel as direct_panel
-from .ui.direct import settings as direct_settings
 from .ui.operators import bodies as body_operators
 from .ui.operators import creature as creature_operators
 from .ui.operators import muscles as muscle_operators
@@ -33,7 +35,6 @@ from .ui.tools import clicking, dragging, gizmos
 from .ui.train import forecast
 from .ui.train import operators as train_operators
 from .ui.train import panel as train_panel
-from .ui.train import settings as train_settings
 
 # Property groups come before whatever points at them, and panels in the order that the tab shows them.
 MODULES: tuple[ModuleType, ...] = (

@@ -17,7 +17,7 @@ from rigs import ROOT, all_rigs  # this also puts the tests' helpers on the path
 from support.bake_trials import round_trip, set_up, trial
 from thew.cli.exiting import leave_process
 from thew.solver.errors import ThewError
-from thew.solver.files import write_text
+from thew.solver.files.atomic import write_text
 
 RESULTS = ROOT / "benchmarks" / "results" / "bake_rigs.json"
 COLUMNS = ["Deform", "Controls", "Foot follows", "Older action", "glTF", "FBX", "Fallbacks"]

@@ -23,7 +23,7 @@ from thew.addon.samples.catalogue import sample_creature
 from thew.addon.samples.scene import add_sample
 from thew.cli.commands.rig import creature_from_rig
 from thew.cli.exiting import leave_process
-from thew.solver.creature import Creature
+from thew.solver.body.creature import Creature
 from thew.solver.take import Take
 
 

@@ -16,9 +16,9 @@ from thew.addon.rig.clips import read_sketch
 from thew.addon.rig.opening import find_armature
 from thew.cli.commands.rig import rig_and_plan
 from thew.cli.exiting import leave_process
-from thew.solver.clip_poses import centres_of_mass, pose_clip
-from thew.solver.clips.footing import Balls
-from thew.solver.creature import EARTH_GRAVITY, Creature
+from thew.solver.body.creature import EARTH_GRAVITY, Creature
+from thew.solver.mechanics.clip_poses import centres_of_mass, pose_clip
+from thew.solver.motion.footing import Balls
 
 COLUMNS = "Action", "Kind", "Seconds", "Speed (m/s)", "Slip (mm/s)", "Depth (mm)", "Fall (g)", "CPU seconds"
 

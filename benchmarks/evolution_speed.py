@@ -16,7 +16,7 @@ import numpy as np
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import Simulation
 from thew.solver.units import SUBSTEPS
-from thew.training.runs import Run, RunSettings
+from thew.training.runs.run import Run, RunSettings
 from thew.training.tasks.catalogue import TASKS
 from thew.training.trainer import Training
 

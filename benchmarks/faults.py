@@ -25,7 +25,7 @@ import numpy as np
 from thew.addon.samples.catalogue import sample_creature
 from thew.cli.main import execute
 from thew.solver import save_creature
-from thew.training.runs import Run, RunSettings
+from thew.training.runs.run import Run, RunSettings
 from thew.training.tasks.catalogue import TASKS
 from thew.training.trainer import Training, train
 

@@ -23,7 +23,7 @@ import mujoco
 import numpy as np
 
 from thew.solver import load_creature, save_creature
-from thew.solver.mjcf import creature_to_mjcf
+from thew.solver.body.mjcf import creature_to_mjcf
 from thew.training.learners.settings import PpoSettings
 
 CORES, SUBSTEPS = 2, 8
@@ -58,8 +58,8 @@ def peer(path: str, processes: int) -> float:
     from stable_baselines3 import PPO
     from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
 
-    from thew.solver.muscle_paths import muscle_geometry
-    from thew.training.tasks.physique import Physique
+    from thew.solver.mechanics.muscle_paths import muscle_geometry
+    from thew.training.control.controller import Physique
 
     creature, count = load_creature(path), 8 if processes > 1 else 32
     physique, batch = Physique.of(creature), SETTINGS.creatures * SETTINGS.steps
@@ -83,7 +83,7 @@ def peer(path: str, processes: int) -> float:
 
 def ours(path: str) -> float:
     """Over a real training, with its tests and checkpoints."""
-    from thew.training.runs import RunSettings
+    from thew.training.runs.run import RunSettings
     from thew.training.tasks.catalogue import TASKS
     from thew.training.trainer import train
 

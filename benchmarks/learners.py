@@ -21,13 +21,13 @@ from typing import Any
 
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import Creature
-from thew.solver.files import write_text
+from thew.solver.files.atomic import write_text
 from thew.solver.take import load_take, save_take
 from thew.training.evaluation.scoring import evaluate
+from thew.training.performing.playback import play
 from thew.training.pictures.filmstrip import write_filmstrip
-from thew.training.playback import play
-from thew.training.policy import Policy, load_policy
-from thew.training.runs import RunSettings
+from thew.training.runs.policy import Policy, load_policy
+from thew.training.runs.run import RunSettings
 from thew.training.tasks.catalogue import TASKS
 from thew.training.trainer import Training, train
 

@@ -116,7 +116,7 @@ def memory() -> None:
 
 def directing() -> None:
     from support.engine_figures import limp, s_curve
-    from thew.training.policy import load_policy
+    from thew.training.runs.policy import load_policy
 
     policy = load_policy(SHIPPED / "quadruped.safetensors")
     for pace in (np.nan, 1.5):

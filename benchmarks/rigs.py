@@ -20,10 +20,10 @@ from thew.addon.anatomy.guess import guess_plan
 from thew.addon.rig.opening import open_rig
 from thew.addon.rig.reading import read_rig
 from thew.cli.exiting import leave_process
-from thew.solver.check import check_creature
-from thew.solver.creature import Creature
+from thew.solver.body.check import check_creature
+from thew.solver.body.creature import Creature
 from thew.solver.errors import ThewError
-from thew.solver.files import write_text
+from thew.solver.files.atomic import write_text
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "tests"))

@@ -21,10 +21,10 @@ from pathlib import Path
 from typing import Any
 
 from thew.cli.exiting import leave_process
-from thew.solver.files import write_text
+from thew.solver.files.atomic import write_text
 from thew.training.evaluation.scoring import evaluate
-from thew.training.playback import environment_for
-from thew.training.policy import load_policy
+from thew.training.performing.playback import environment_for
+from thew.training.runs.policy import load_policy
 from thew.training.tasks.environment import Order
 
 HERE = Path(__file__).resolve().parent

@@ -21,10 +21,10 @@ from mujoco import rollout
 
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import Creature, Simulation, save_creature
-from thew.solver.creature import Axis, Body, Collider, Joint
+from thew.solver.body.creature import Axis, Body, Collider, Joint
+from thew.solver.body.mjcf import creature_to_mjcf
 from thew.solver.kernels.target import WIDTH
-from thew.solver.mjcf import creature_to_mjcf
-from thew.solver.posing import Array
+from thew.solver.mechanics.posing import Array
 
 COUNT, STEPS, SUBSTEPS, REPEATS = 64, 60, 8, 3
 PEER_CREATURES = 4  # MuJoCo runs them one after another, so more would only take longer

@@ -13,7 +13,7 @@ from ..training.tasks.catalogue import TASKS
 from ..training.tasks.task import CONTROLS, USUAL_CLOSENESS, Style
 
 if TYPE_CHECKING:
-    from ..training.runs import RunSettings
+    from ..training.runs.run import RunSettings
 
 
 def number(least: float, whole: bool = False, most: float = math.inf) -> Callable[[str], float]:
@@ -80,7 +80,7 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run_settings(args: argparse.Namespace, folder: Path) -> "RunSettings":
     """What is not given again on resuming stays as the run has it."""
-    from ..training.runs import Run, RunSettings
+    from ..training.runs.run import Run, RunSettings
     from ..training.tasks.task_file import checked, find_task
 
     def given(*names: str) -> dict[str, Any]:

@@ -9,10 +9,10 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..solver.creature import Creature
+from ..solver.body.creature import Creature
 
 if TYPE_CHECKING:
-    from ..training.runs import RunSettings
+    from ..training.runs.run import RunSettings
     from ..training.trainer import Progress, Summary
 
 SECONDS_BETWEEN_LINES = 10.0  # where there is no terminal to draw a bar on
@@ -28,9 +28,9 @@ _OUTCOMES = {
 def train_with_progress(
     creature: Creature, settings: "RunSettings", folder: Path, args: argparse.Namespace
 ) -> "Summary":
-    from ..training.policy import load_policy
+    from ..training.runs.policy import load_policy
+    from ..training.runs.tensorboard_log import TensorBoardLog
     from ..training.tasks.objections import objections
-    from ..training.tensorboard_log import TensorBoardLog
     from ..training.trainer import train
 
     log = TensorBoardLog() if args.tensorboard else None

@@ -6,8 +6,8 @@ import the NumPy-only modules of this package without Numba.
 
 from typing import TYPE_CHECKING, Any
 
-from .creature import Creature
-from .creature_file import load_creature, save_creature
+from .body.creature import Creature
+from .body.creature_file import load_creature, save_creature
 from .errors import ThewError
 
 if TYPE_CHECKING:

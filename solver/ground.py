@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .creature import Vector
+from .body.creature import Vector
 from .errors import ThewError
-from .posing import Array, quaternion_matrix, unit
+from .mechanics.posing import Array, quaternion_matrix, unit
 
 MOST_HEIGHTS = 16_000_000
 BOX_FACES = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]  # of `Box.corners`

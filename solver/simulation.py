@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .creature import EARTH_GRAVITY, Creature
+from .body.creature import EARTH_GRAVITY, Creature
+from .body.links import collision_pairs
+from .body.validation import validated
 from .errors import ThewError
 from .ground import Box, Ground, Plane
-from .links import collision_pairs
-from .posing import Array, quaternion_matrix, unit
-from .stepper import Stepper
+from .mechanics.posing import Array, quaternion_matrix, unit
+from .runtime.stepper import Stepper
 from .units import DEFAULT_FRICTION, DT
-from .validation import validated
 
 _LEVEL = Plane()
 

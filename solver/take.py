@@ -7,15 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
-from .array_file import open_arrays
-from .creature import Clip, Creature
-from .creature_file import creature_from_text, creature_to_text
+from .body.creature import Clip, Creature
+from .body.creature_file import creature_from_text, creature_to_text
 from .errors import ThewError
-from .files import PathLike, replacing
+from .files.array_file import open_arrays
+from .files.atomic import PathLike, replacing
+from .files.limits import MOST_TAKE_FRAMES, TAKE_MEGABYTES, require_at_most
+from .files.schema import from_data, parse_json, strip_header
 from .ground import Plane
-from .limits import MOST_TAKE_FRAMES, TAKE_MEGABYTES, require_at_most
-from .posing import Array
-from .schema import from_data, parse_json, strip_header
+from .mechanics.posing import Array
 from .world import World, world_from
 
 FORMAT = "thew-take"

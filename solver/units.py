@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .creature import Creature
+from .body.creature import Creature
 
 DT = 1 / 64  # a substep, in time units
 SUBSTEPS = 8  # for each action of a policy

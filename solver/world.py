@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from .errors import ThewError
+from .files.limits import require_at_most
 from .ground import Box, Ground, HeightField, Plane
-from .limits import require_at_most
-from .posing import Array
+from .mechanics.posing import Array
 
 MOST_BOXES = 1000
 FARTHEST = 1e7  # m; also the steepest slope

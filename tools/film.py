@@ -20,7 +20,7 @@ from thew.addon.rig.opening import open_rig
 from thew.addon.silence import quiet
 from thew.cli.exiting import leave_process
 from thew.solver.errors import ThewError
-from thew.solver.posing import Array
+from thew.solver.mechanics.posing import Array
 from thew.training.pictures.gif import FRAME_RATE, save_gif, steadied
 
 TILES = (1.0, 1.0, 0.96, 1.0), (0.8, 0.81, 0.8, 1.0)

@@ -17,19 +17,19 @@ import thew
 from thew.addon.bake.baking import bake_take
 from thew.addon.bake.options import BakeOptions
 from thew.addon.samples.catalogue import sample_creature
+from thew.addon.settings.directions import list_groups
 from thew.addon.ui import mass_profiles
-from thew.addon.ui.direct.settings import list_groups
 from thew.cli.commands.rig import creature_from_rig
 from thew.cli.exiting import leave_process
 from thew.solver import save_creature
 from thew.solver.ground import HeightField
 from thew.solver.take import save_take
-from thew.training.file_names import POLICY_NAME
-from thew.training.generation import load_generation
-from thew.training.live.performer import perform
-from thew.training.live.shot import Shot, key_of, muscle_groups, plain_cues
-from thew.training.playback import play
-from thew.training.policy import Policy, load_policy, save_policy
+from thew.training.performing.performer import perform
+from thew.training.performing.playback import play
+from thew.training.performing.shot import Shot, key_of, muscle_groups, plain_cues
+from thew.training.runs.file_names import POLICY_NAME
+from thew.training.runs.generation import load_generation
+from thew.training.runs.policy import Policy, load_policy, save_policy
 from thew.training.studies.job import attempt
 from thew.training.studies.study_file import load_study
 from thew.training.tasks.environment import Order

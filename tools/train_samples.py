@@ -7,9 +7,9 @@ from pathlib import Path
 
 from thew.addon.engine.library import SHIPPED
 from thew.addon.samples.catalogue import sample_creature
-from thew.solver.files import replacing
-from thew.training.file_names import POLICY_NAME
-from thew.training.runs import RunSettings
+from thew.solver.files.atomic import replacing
+from thew.training.runs.file_names import POLICY_NAME
+from thew.training.runs.run import RunSettings
 from thew.training.tasks.catalogue import TASKS
 from thew.training.trainer import train
 

@@ -8,17 +8,17 @@ from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from ..solver.creature import Creature
-from ..solver.creature_file import load_creature
+from ..solver.body.creature import Creature
+from ..solver.body.creature_file import load_creature
+from ..solver.body.validation import validated
 from ..solver.errors import ThewError, unknown
-from ..solver.files import PathLike
+from ..solver.files.atomic import PathLike
 from ..solver.kernels.target import WIDTH
-from ..solver.posing import Array
-from ..solver.validation import validated
+from ..solver.mechanics.posing import Array
+from .control.controller import Physique
 from .tasks.environment import Environment
 from .tasks.kernels.turn import conclude
 from .tasks.objections import require_able
-from .tasks.physique import Physique
 from .tasks.task import Task
 from .tasks.task_file import checked, find_task
 

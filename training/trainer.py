@@ -7,29 +7,29 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from ..solver.creature import Creature
+from ..solver.body.creature import Creature
+from ..solver.body.validation import validated
 from ..solver.errors import ThewError
-from ..solver.files import PathLike
-from ..solver.validation import validated
-from .checkpoint import restore_checkpoint, save_checkpoint
+from ..solver.files.atomic import PathLike
+from .control.controller import Physique
 from .evaluation.diagnosis import diagnose
 from .evaluation.findings import save_diagnosis
 from .evaluation.scoring import Evaluation, evaluate
-from .generation import MOST_MEMBERS, Generation, save_generation
-from .history import History
+from .evaluation.verdict import verdict
 from .learners.choosing import creatures_for, learner_for
 from .learners.evolution import Evolution
 from .learners.learner import Checker, never
 from .machine import usable_cores
-from .playback import play
-from .policy import Policy, load_policy, save_policy
-from .runs import Run, RunSettings
+from .performing.playback import play
+from .runs.checkpoint import restore_checkpoint, save_checkpoint
+from .runs.generation import MOST_MEMBERS, Generation, save_generation
+from .runs.history import History
+from .runs.policy import Policy, load_policy, save_policy
+from .runs.run import Run, RunSettings
+from .runs.transfer import matched, sized_for
 from .tasks.environment import Environment
 from .tasks.objections import require_able
-from .tasks.physique import Physique
 from .tasks.task_file import checked
-from .transfer import matched, sized_for
-from .verdict import verdict
 
 MOST_THREADS = 16  # unless more are asked for
 TESTS_IN_A_RUN = 12  # over the usual samples

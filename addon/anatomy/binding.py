@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...solver.creature import Binding, BoundBone
-from ...solver.posing import Array
+from ...solver.body.creature import Binding, BoundBone
+from ...solver.mechanics.posing import Array
 from .geometry import as_vector
 from .layout import Layout
 from .placement import as_affine, snapped

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...solver.creature import EARTH_GRAVITY, MIDDLE_AXIS_LIMIT, Axis, Body, Creature, Joint, Muscle, PathPoint
-from ...solver.posing import Array, unit
-from ...solver.validation import rounded
+from ...solver.body.creature import EARTH_GRAVITY, MIDDLE_AXIS_LIMIT, Axis, Body, Creature, Joint, Muscle, PathPoint
+from ...solver.body.validation import rounded
+from ...solver.mechanics.posing import Array, unit
 from . import recipe
 from .binding import bind
 from .colliders import body_colliders, separated

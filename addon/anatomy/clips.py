@@ -7,13 +7,13 @@ from itertools import count
 
 import numpy as np
 
-from ...solver.clips.correction import asked_of_joints, corrected
-from ...solver.clips.findings import NOTICED, SWINGING
-from ...solver.clips.sketch import Sketch
-from ...solver.creature import Creature
+from ...solver.body.creature import Creature
+from ...solver.body.validation import validated
 from ...solver.errors import listed
-from ...solver.posing import Array
-from ...solver.validation import validated
+from ...solver.mechanics.posing import Array
+from ...solver.motion.correction import asked_of_joints, corrected
+from ...solver.motion.findings import NOTICED, SWINGING
+from ...solver.motion.sketch import Sketch
 from .build import build_creature
 from .geometry import REFLECT
 from .measure import Measure, Progress, measure_skin

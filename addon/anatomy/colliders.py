@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...solver.check_geometry import collider_overlaps
-from ...solver.creature import Collider, Creature
-from ...solver.posing import Array, unit
+from ...solver.body.check_geometry import collider_overlaps
+from ...solver.body.creature import Collider, Creature
+from ...solver.mechanics.posing import Array, unit
 from . import recipe
 from .geometry import LEFT, REFLECT, as_vector, length, thinned
 from .layout import Layout

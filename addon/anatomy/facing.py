@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from ...solver.creature import Vector
-from ...solver.posing import Array, unit
+from ...solver.body.creature import Vector
+from ...solver.mechanics.posing import Array, unit
 from .geometry import UP, as_vector, nearest, thinned, transformed
 from .measure import Measure
 from .rig_data import RigData

@@ -1,6 +1,6 @@
 """What only the rig can show to be wrong with a plan: bones and meshes that have gone, and stale mass."""
 
-from ...solver.check import Finding
+from ...solver.body.check import Finding
 from .measure import same_skin, skin_signature
 from .plan import Plan
 from .rig_data import RigData

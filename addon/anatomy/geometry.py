@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...solver.creature import Vector
-from ...solver.posing import Array, rotation_about, unit
+from ...solver.body.creature import Vector
+from ...solver.mechanics.posing import Array, rotation_about, unit
 
 AHEAD, LEFT, UP = np.eye(3)
 REFLECT = np.array([1.0, -1.0, 1.0])  # a point in the mirror plane y = 0; an axis of rotation takes the negative

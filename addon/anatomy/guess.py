@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from . import recipe
 from .facing import guess_facing
 from .geometry import REFLECT, as_vector, length, transformed

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...solver.posing import Array, unit
+from ...solver.mechanics.posing import Array, unit
 from .geometry import AHEAD, LEFT, UP, across, length, signed_angle, square_to, transformed
 from .layout import Layout
 from .survey import Survey

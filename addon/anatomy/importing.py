@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ...solver.creature import Body, Creature
+from ...solver.body.creature import Body, Creature
 from ...solver.errors import ThewError
-from ...solver.posing import Array, unit
+from ...solver.mechanics.posing import Array, unit
 from .binding import keyed_bones
 from .build import build_creature
 from .geometry import as_vector, length, transformed

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...solver.creature import MIDDLE_AXIS_LIMIT
-from ...solver.posing import Array, unit
+from ...solver.body.creature import MIDDLE_AXIS_LIMIT
+from ...solver.mechanics.posing import Array, unit
 from . import recipe
 from .geometry import AHEAD, LEFT, UP, signed_angle, square_to
 from .hinges import is_sprawled, limb_of, limb_points

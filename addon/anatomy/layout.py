@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ...solver.creature import Leg, Role, Vector
+from ...solver.body.creature import Leg, Role, Vector
 from ...solver.errors import ThewError
-from ...solver.posing import Array, unit
+from ...solver.mechanics.posing import Array, unit
 from .geometry import REFLECT, as_vector, length, transformed
 from .hierarchy import bodies_of_bones, body_parents
 from .measure import Cloud, Measure, counted_skins, measure_skin

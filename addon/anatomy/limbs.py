@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...solver.posing import Array, unit
+from ...solver.mechanics.posing import Array, unit
 from . import recipe
 from .geometry import angle_between, length
 from .survey import Survey

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...solver.errors import ThewError
-from ...solver.posing import Array, unit
+from ...solver.mechanics.posing import Array, unit
 from . import recipe
 from .geometry import length
 from .layout import Layout

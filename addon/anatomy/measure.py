@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from .geometry import nearest, segment_distance, thinned, transformed
 from .rig_data import RigData, Skin
 from .shells import shell_faults

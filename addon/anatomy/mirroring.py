@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...solver.creature import Vector
+from ...solver.body.creature import Vector
 from ...solver.errors import ThewError
-from ...solver.posing import Array, unit
+from ...solver.mechanics.posing import Array, unit
 from .geometry import as_vector, nearest, transformed
 from .placement import bone_frames, heading
 from .plan import BonePlan, ColliderPlan, MusclePlan, Plan, PointPlan

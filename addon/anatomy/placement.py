@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...solver.creature import Affine, Vector
+from ...solver.body.creature import Affine, Vector
 from ...solver.errors import ThewError
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from .geometry import length, transformed, turn_about
 from .measure import Measure
 from .rig_data import RigData

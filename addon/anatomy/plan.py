@@ -12,7 +12,7 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
-from ...solver.creature import Affine, JointKind, Role, Vector
+from ...solver.body.creature import Affine, JointKind, Role, Vector
 
 BoneUse = Literal["body", "merge"]
 ColliderShape = Literal["auto", "capsule", "sphere", "none", "custom"]

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...solver.posing import Array, unit
+from ...solver.mechanics.posing import Array, unit
 from .build import joint_directions
 from .geometry import AHEAD, REFLECT, across, length, nearest, square_to, thinned
 from .layout import Layout

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...solver.creature import Role
+from ...solver.body.creature import Role
 from . import recipe
 from .geometry import length
 from .limbs import Limb, find_arms, find_legs, main_path

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 
 
 def shell_faults(vertices: Array, triangles: Array) -> tuple[Array, Array]:

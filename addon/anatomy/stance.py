@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...solver.creature import Affine
-from ...solver.posing import Array, unit
+from ...solver.body.creature import Affine
+from ...solver.mechanics.posing import Array, unit
 from . import recipe
 from .colliders import sole_points
 from .geometry import LEFT, REFLECT, UP, angle_between, length, nearest, thinned, transformed, turn_about

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...solver.posing import Array, unit
+from ...solver.mechanics.posing import Array, unit
 from .geometry import length, square_to, transformed
 from .rig_data import RigData, Skin
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...solver.creature import EARTH_GRAVITY, Creature, Muscle
-from ...solver.muscle_paths import active_force_share, muscle_geometry
-from ...solver.posing import Array, ancestry, inertia_matrix, unit
-from ...solver.statics import ground_contacts, stance_torques
+from ...solver.body.creature import EARTH_GRAVITY, Creature, Muscle
+from ...solver.mechanics.muscle_paths import active_force_share, muscle_geometry
+from ...solver.mechanics.posing import Array, ancestry, inertia_matrix, unit
+from ...solver.mechanics.statics import ground_contacts, stance_torques
 from . import recipe
 from .plan import MusclePlan, Plan
 

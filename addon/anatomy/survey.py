@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...solver.creature import Vector
-from ...solver.posing import Array, unit
+from ...solver.body.creature import Vector
+from ...solver.mechanics.posing import Array, unit
 from .geometry import length, nearest, transformed
 from .measure import Measure
 from .placement import real_space

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...solver.posing import Array, unit
+from ...solver.mechanics.posing import Array, unit
 from .geometry import nearest, thinned
 
 

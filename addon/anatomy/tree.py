@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from .geometry import length, nearest, segment_distance, thinned
 from .survey import Survey
 

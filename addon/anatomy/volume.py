@@ -6,7 +6,7 @@ samples the generalised winding number in six directions; a point is inside if m
 
 import numpy as np
 
-from ...solver.posing import Array, rotation_about
+from ...solver.mechanics.posing import Array, rotation_about
 
 MOST_CELLS = 6_000_000
 VOTES = 4  # of six: a tube with both ends open still counts

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from .curves import Channel, Curve, slopes_of
 
 _CONSTANT, _BEZIER, _ALIGNED = 0, 2, 3  # the numbers behind Blender's names, for setting keys in bulk

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ...solver.errors import ThewError, listed
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from ...solver.take import Take
 from . import channels, installing, muscles
 from .body_map import BodyMap

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...solver.creature import Creature
+from ...solver.body.creature import Creature
 from ...solver.errors import ThewError, listed
-from ...solver.posing import Array, unit
+from ...solver.mechanics.posing import Array, unit
 from ..anatomy.placement import as_matrix
 
 SAME_PLACE = 0.005  # heights: a rest head that has moved farther belongs to another rig

@@ -6,7 +6,7 @@ from itertools import combinations
 import bpy
 import numpy as np
 
-from ...solver.posing import Array, ancestry
+from ...solver.mechanics.posing import Array, ancestry
 from .motion import affine
 from .probing import Response, probe
 from .scheme import GROUND, Follower, Gap, Rig, Scheme, Swivel

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...solver import rotations
-from ...solver.posing import Array
+from ...solver.mechanics import rotations
+from ...solver.mechanics.posing import Array
 from .skeleton import AT_REST, Basis
 
 Channel = tuple[str, int]  # a data path from the armature object, and an array index

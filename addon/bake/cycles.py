@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...solver import rotations
 from ...solver.errors import ThewError
-from ...solver.posing import Array
+from ...solver.mechanics import rotations
+from ...solver.mechanics.posing import Array
 from ...solver.take import Take
 from .motion import Motion, sample
 from .travel import ground_heights, is_one_off, tilt_of

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...solver.errors import listed
-from ...solver.posing import Array, ancestry
+from ...solver.mechanics.posing import Array, ancestry
 from .controls import Controls
 from .curves import Curve
 from .scheme import Rig, Scheme, direct_scheme, solve

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 
 from ...solver.ground import BOX_FACES, HeightField, Plane
-from ...solver.posing import Array, unit
+from ...solver.mechanics.posing import Array, unit
 from ...solver.take import Take
 from ...solver.world import World
 from .body_map import BodyMap

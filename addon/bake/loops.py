@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...solver import rotations
-from ...solver.creature import Creature, Leg
+from ...solver.body.creature import Creature, Leg
 from ...solver.errors import ThewError
-from ...solver.posing import Array, ancestry, quaternion_matrix, unit
+from ...solver.mechanics import rotations
+from ...solver.mechanics.posing import Array, ancestry, quaternion_matrix, unit
 from ...solver.take import Take
 from .cycles import best_cycle
 from .motion import UP, Motion, place_pivots, sample

@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...solver import rotations
-from ...solver.creature import EARTH_GRAVITY, Creature
+from ...solver.body.creature import EARTH_GRAVITY, Creature
 from ...solver.errors import ThewError
-from ...solver.posing import Array, quaternion_matrix, unit
+from ...solver.mechanics import rotations
+from ...solver.mechanics.posing import Array, quaternion_matrix, unit
 from ...solver.take import Take
 
 UP = np.array([0.0, 0.0, 1.0])

@@ -5,8 +5,8 @@ import zlib
 import bpy
 import numpy as np
 
-from ...solver.creature import Muscle
-from ...solver.posing import Array, unit
+from ...solver.body.creature import Muscle
+from ...solver.mechanics.posing import Array, unit
 from .body_map import BodyMap
 from .curves import Curve
 from .installing import Changes

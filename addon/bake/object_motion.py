@@ -5,9 +5,9 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
-from ...solver import rotations
 from ...solver.errors import ThewError, listed
-from ...solver.posing import Array
+from ...solver.mechanics import rotations
+from ...solver.mechanics.posing import Array
 from ..rig.meshes import bound_meshes
 from .actions import present_value
 from .body_map import BodyMap

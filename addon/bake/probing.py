@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...solver import rotations
-from ...solver.posing import Array, unit
+from ...solver.mechanics import rotations
+from ...solver.mechanics.posing import Array, unit
 from .scheme import Rig, Scheme
 from .skeleton import Basis
 from .steps import Steps, within

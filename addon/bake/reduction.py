@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from .curves import Curve, slopes_of
 from .motion import Motion
 from .options import BakeOptions

@@ -7,7 +7,7 @@ from pathlib import Path
 import bpy
 
 from ...solver.errors import ThewError
-from ...solver.files import PathLike, replacing
+from ...solver.files.atomic import PathLike, replacing
 from ...solver.take import Take
 from ..rig.actions import bone_in_path
 from ..rig.meshes import bound_meshes

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...solver import rotations
-from ...solver.posing import Array, unit
+from ...solver.mechanics import rotations
+from ...solver.mechanics.posing import Array, unit
 from ..rig.actions import bone_in_path
 from .body_map import BodyMap
 from .curves import Curve, constant, transform_curves

@@ -10,8 +10,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...solver import rotations
-from ...solver.posing import Array, quaternion_matrix, unit
+from ...solver.mechanics import rotations
+from ...solver.mechanics.posing import Array, quaternion_matrix, unit
 from .motion import affine
 
 Axes = tuple[bool, bool, bool]

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import bpy
 import numpy as np
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from ..rig.actions import bone_in_path
 from .actions import ActionWriter, assign, present_value, set_value
 from .curves import Channel, Curve

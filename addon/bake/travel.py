@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...solver import rotations
 from ...solver.ground import HeightField, Plane
-from ...solver.posing import Array, quaternion_matrix, unit
+from ...solver.mechanics import rotations
+from ...solver.mechanics.posing import Array, quaternion_matrix, unit
 from ...solver.take import Take
 from .motion import UP, Motion, affine
 

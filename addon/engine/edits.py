@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...solver.creature import Body, Creature, Muscle
+from ...solver.body.creature import Body, Creature, Muscle
 from ...solver.errors import listed
 
 SAME_AMOUNT = 0.04  # as a share; a new measurement of the same skin differs by less

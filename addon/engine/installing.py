@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...solver.errors import ThewError
-from ...solver.files import write_text
+from ...solver.files.atomic import write_text
 from .link import WORKER
 from .processes import Child
 

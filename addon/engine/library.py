@@ -8,12 +8,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ...solver.creature import Creature
-from ...solver.creature_file import FORMAT, VERSION
+from ...solver.body.creature import Creature
+from ...solver.body.creature_file import FORMAT, VERSION
 from ...solver.errors import ThewError
-from ...solver.schema import from_data, parse_json, strip_header
+from ...solver.files.schema import from_data, parse_json, strip_header
 from ...training.evaluation.findings import Finding, read_diagnosis
-from ...training.file_names import CHECKPOINT_NAME, POLICY_NAME, SETTINGS_NAME
+from ...training.runs.file_names import CHECKPOINT_NAME, POLICY_NAME, SETTINGS_NAME
 
 SHIPPED = Path(__file__).with_name("policies")
 MOST_HEADER_BYTES = 20_000_000

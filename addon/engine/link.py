@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...solver.errors import ThewError
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from ...training.live.messages import Message, packed, unpack
 from .processes import PIPE_BYTES, Child, make_pipe, stop_waiting_on
 

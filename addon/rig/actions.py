@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ...solver.errors import ThewError, unknown
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from ..anatomy.rig_data import RigData
 
 MOST_GLIMPSED_ACTIONS = 10

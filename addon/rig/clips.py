@@ -3,10 +3,10 @@
 import bpy
 import numpy as np
 
-from ...solver import rotations
-from ...solver.clips.sketch import MOST_SECONDS, Sketch, even_times
-from ...solver.creature import Creature
+from ...solver.body.creature import Creature
 from ...solver.errors import ThewError
+from ...solver.mechanics import rotations
+from ...solver.motion.sketch import MOST_SECONDS, Sketch, even_times
 from ..anatomy.placement import as_matrix
 from .actions import clip_name, find_action, read_poses
 

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 
 from ...solver.errors import ThewError
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from ..anatomy.rig_data import RigData, Skin
 
 INFLUENCES = 4  # the strongest weights of each vertex that are kept

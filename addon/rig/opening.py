@@ -5,8 +5,8 @@ from pathlib import Path
 import bpy
 
 from ...solver.errors import ThewError, unknown
-from ...solver.files import PathLike, require_readable
-from ...solver.limits import RIG_MEGABYTES
+from ...solver.files.atomic import PathLike, require_readable
+from ...solver.files.limits import RIG_MEGABYTES
 from ..silence import quiet
 from .meshes import bound_meshes
 

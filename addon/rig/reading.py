@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ...solver.errors import ThewError
-from ...solver.limits import MOST_BONES, MOST_VERTICES, require_at_most
+from ...solver.files.limits import MOST_BONES, MOST_VERTICES, require_at_most
 from ..anatomy.rig_data import Reach, RigData
 from .actions import read_glimpses
 from .meshes import bound_meshes, likely_vertices, read_skin

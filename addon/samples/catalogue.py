@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from ...solver.creature import Creature
+from ...solver.body.creature import Creature
 from ...solver.errors import unknown
-from ...solver.posing import Array, unit
+from ...solver.mechanics.posing import Array, unit
 from ..anatomy import rig_data
 from ..anatomy.build import build_creature
 from ..anatomy.guess import guess_plan

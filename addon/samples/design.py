@@ -7,7 +7,7 @@ a bone whose name ends in ".L" gets a twin.
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...solver.creature import Vector
+from ...solver.body.creature import Vector
 from .shapes import Shape
 from .skin import other_side
 

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from ...solver.creature import Vector
+from ...solver.body.creature import Vector
 from .design import Design
 
 HIDE, BELLY, HORN = (0.13, 0.07, 0.34), (0.1, 0.5, 0.48), (0.85, 0.72, 0.45)

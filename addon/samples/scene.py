@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import bpy
 import numpy as np
 
-from ...solver.creature import Vector
+from ...solver.body.creature import Vector
 from ...solver.errors import ThewError
-from ...solver.files import PathLike, replacing
-from ...solver.posing import Array
+from ...solver.files.atomic import PathLike, replacing
+from ...solver.mechanics.posing import Array
+from ..settings.storage import store_plan
 from ..silence import quiet
-from ..ui.storage import store_plan
 from .catalogue import sample_design, sample_plan, sample_rig, sample_skin
 from .skin import Skin
 

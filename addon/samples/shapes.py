@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...solver.creature import Vector
-from ...solver.posing import Array
+from ...solver.body.creature import Vector
+from ...solver.mechanics.posing import Array
 
 FAR = 1e3
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...solver.creature import Vector
-from ...solver.posing import Array, unit
+from ...solver.body.creature import Vector
+from ...solver.mechanics.posing import Array, unit
 from .shapes import FAR, Shape, flesh_distance
 
 MOST_BONES_A_VERTEX = 4

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ...solver.creature import MIDDLE_AXIS_LIMIT, Collider, Vector
+from ...solver.body.creature import MIDDLE_AXIS_LIMIT, Collider, Vector
 from ...solver.errors import ThewError
-from ...solver.posing import Array, unit
+from ...solver.mechanics.posing import Array, unit
 from ..anatomy.build import joint_directions
 from ..anatomy.geometry import angle_between, as_vector, length, square_to, turn_about
 from ..anatomy.mirroring import mirrored_bone

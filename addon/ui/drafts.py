@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ...solver.check import Finding, check_creature
-from ...solver.creature import Body, Creature, Muscle
+from ...solver.body.check import Finding, check_creature
+from ...solver.body.creature import Body, Creature, Muscle
+from ...solver.body.validation import rounded
 from ...solver.errors import ThewError
-from ...solver.posing import Array, unit
-from ...solver.validation import rounded
+from ...solver.mechanics.posing import Array, unit
 from ..anatomy.build import draft_creature
 from ..anatomy.findings import plan_findings
 from ..anatomy.geometry import as_vector, transformed

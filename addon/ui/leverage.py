@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...solver.creature import Creature
-from ...solver.muscle_paths import active_force_share, fibre_stretch, muscle_geometry
-from ...solver.posing import Array
+from ...solver.body.creature import Creature
+from ...solver.mechanics.muscle_paths import active_force_share, fibre_stretch, muscle_geometry
+from ...solver.mechanics.posing import Array
 
 SLIGHT = 0.02  # of the muscle's largest moment arm
 

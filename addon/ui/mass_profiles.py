@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 import bpy
 
 from ...solver.errors import ThewError, unknown
-from ...solver.json_file import read_json, write_json
+from ...solver.files.json_file import read_json, write_json
 
 FORMAT = "thew-mass-profile"
 VERSION = 1

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...solver.errors import ThewError
-from ...solver.limits import MOST_PATH_POINTS
+from ...solver.files.limits import MOST_PATH_POINTS
 from ..anatomy.geometry import as_vector
 from ..anatomy.mirroring import mirrored_muscle
 from ..anatomy.plan import MusclePlan, Plan, PointPlan

@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 
 import bpy
 
-from ...solver.creature import Body
+from ...solver.body.creature import Body
 from ..anatomy.plan import MusclePlan, Plan
 from .drafts import Draft
 from .sidebar import active_armature

@@ -9,15 +9,15 @@ from dataclasses import dataclass
 
 import bpy
 
-from ...solver.check import Finding
+from ...solver.body.check import Finding
 from ...solver.errors import ThewError
 from ..anatomy.plan import Plan
+from ..settings.storage import stored_plan
 from . import scans
 from .drafts import Draft
 from .jobs import Job, cancel_jobs, progress_cursor
 from .scans import Meshes, Scan
 from .sidebar import active_armature, redraw_viewports
-from .storage import stored_plan
 
 QUIET = 0.35  # s
 POLL = 0.1  # s, while a job runs

@@ -33,8 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ...solver.take import save_take
-    from ...training.playback import play
-    from ...training.policy import load_policy
+    from ...training.performing.playback import play
+    from ...training.runs.policy import load_policy
     from ..training_progress import train_with_progress
 
     with quiet():

@@ -6,8 +6,8 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ...solver.check import Finding
-    from ...solver.creature import Creature
+    from ...solver.body.check import Finding
+    from ...solver.body.creature import Creature
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,8 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ...solver.check import summary
-    from ...solver.creature_file import load_creature
+    from ...solver.body.check import summary
+    from ...solver.body.creature_file import load_creature
     from ...solver.errors import ThewError
 
     if args.creature.lower().endswith(".blend"):
@@ -60,8 +60,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _findings(creature: "Creature", task_name: str | None) -> "list[Finding]":
     """Of the body, of each of its clips, and of the task."""
-    from ...solver.check import check_creature
-    from ...solver.clips.findings import check_clips
+    from ...solver.body.check import check_creature
+    from ...solver.motion.findings import check_clips
 
     if task_name is None and not creature.clips:
         return check_creature(creature)

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ...solver.errors import ThewError
-    from ...solver.schema import to_data
+    from ...solver.files.schema import to_data
     from ...training.evaluation.comparison import compare, find_runs
     from ...training.studies.job import usual_test
 

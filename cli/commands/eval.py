@@ -15,12 +15,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ...solver.schema import to_data
+    from ...solver.files.schema import to_data
     from ...training.evaluation.diagnosis import diagnose
     from ...training.evaluation.findings import ALL_CLEAR
     from ...training.evaluation.held_out import HeldOut
-    from ...training.policy import load_policy
-    from ...training.runs import Run
+    from ...training.runs.policy import load_policy
+    from ...training.runs.run import Run
 
     test, policy, run = held_out(args, HeldOut()), load_policy(args.policy), Run(args.policy)
     result, findings = test.evaluate(policy), diagnose(policy, run.metrics() if run.exists else ())

@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ...solver import load_creature
-    from ...solver.files import write_text
-    from ...solver.mjcf import creature_to_mjcf
+    from ...solver.body.mjcf import creature_to_mjcf
+    from ...solver.files.atomic import write_text
 
     write_text(args.output, creature_to_mjcf(load_creature(args.creature)))

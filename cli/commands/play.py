@@ -37,10 +37,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ...solver.take import load_take, save_take
-    from ...training.live.performer import perform
-    from ...training.live.shot import shot_from
-    from ...training.playback import play
-    from ...training.policy import load_policy
+    from ...training.performing.performer import perform
+    from ...training.performing.playback import play
+    from ...training.performing.shot import shot_from
+    from ...training.runs.policy import load_policy
     from ...training.tasks.environment import Order
 
     if args.output.suffix.casefold() != ".npz":

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...solver.errors import ThewError
-from ...solver.files import PathLike
+from ...solver.files.atomic import PathLike
 from ..outputs import output_file
 from ..streams import quiet
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ...addon.anatomy.measure import Progress
     from ...addon.anatomy.plan import Plan
     from ...addon.anatomy.rig_data import RigData
-    from ...solver.creature import Creature
+    from ...solver.body.creature import Creature
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ...solver.creature_file import save_creature
+    from ...solver.body.creature_file import save_creature
 
     if Path(args.output).suffix.lower() != ".json":
         raise ThewError(f"cannot write {args.output}: a creature's file name ends in .json")
@@ -46,8 +46,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def described(creature: "Creature") -> str:
-    from ...solver.check import check_creature, summary
-    from ...solver.clips.findings import check_clips
+    from ...solver.body.check import check_creature, summary
+    from ...solver.motion.findings import check_clips
 
     return summary(creature, check_creature(creature) + check_clips(creature))
 
@@ -95,7 +95,7 @@ def rig_and_plan(
         from ...addon.anatomy.guess import guess_plan
         from ...addon.rig.opening import open_rig
         from ...addon.rig.reading import read_rig
-        from ...addon.ui import storage
+        from ...addon.settings import storage
 
         storage.declare()
         found = open_rig(path, armature)

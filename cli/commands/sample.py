@@ -3,7 +3,7 @@
 import argparse
 
 from ...addon.samples.catalogue import DESIGNS, sample_creature, sample_design
-from ...solver.creature_file import save_creature
+from ...solver.body.creature_file import save_creature
 from ...solver.errors import ThewError
 from ..outputs import output_file
 

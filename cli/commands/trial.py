@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from ...solver import ThewError, load_creature
     from ...solver.take import save_take
-    from ...training.trials import drop_test, hold_test
+    from ...training.evaluation.trials import drop_test, hold_test
 
     if args.output and not args.overwrite:
         for name in ("drop.npz", "drop.png", "hold.npz", "hold.png"):

@@ -17,7 +17,8 @@ from .target import CHECKS_BOUNDS, IS_X86, WIDTH
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-CONSTANTS_FROM = ("muscle_paths", "units")  # the modules of the solver whose numbers are compiled into kernels
+# The modules of the solver whose numbers are compiled into kernels.
+CONSTANTS_FROM = ("mechanics.muscle_paths", "units")
 
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _FLUSH_DENORMALS = 0x8040  # the FTZ and DAZ bits of x86's MXCSR
@@ -90,7 +91,7 @@ def _cache_folder(sources: Path) -> Path:
     digest = hashlib.sha256(f"{__name__} {WIDTH} {CHECKS_BOUNDS}".encode())
     own = Path(__file__).parent
     paths = [path for folder in (own, sources) for path in sorted(folder.glob("*.py"))]
-    for path in (*paths, *(own.with_name(f"{name}.py") for name in CONSTANTS_FROM)):
+    for path in (*paths, *(own.parent / f"{name.replace('.', '/')}.py" for name in CONSTANTS_FROM)):
         digest.update(path.read_bytes())
     return _cache_root() / "kernels" / digest.hexdigest()[:16]
 

@@ -1,6 +1,6 @@
 """One substep, stage by stage, and the kernel that runs it."""
 
-from ..posing import Array
+from ..mechanics.posing import Array
 from ..units import DT
 from .aba import sense_joint_forces, sweep_inwards, sweep_outwards
 from .algebra import Vec3, cross, dot, splat, spun, where, zero_vector

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..posing import Array
+from ..mechanics.posing import Array
 from .tables import Constant, Directory, Record, Scratch
 from .target import WIDTH
 

@@ -26,9 +26,9 @@ from support.anatomy_rigs import (
 from thew.addon.anatomy.geometry import turn_about
 from thew.addon.anatomy.guess import guess_plan
 from thew.addon.anatomy.rig_data import Reach
-from thew.solver.check import check_creature
-from thew.solver.check_geometry import support_margin
-from thew.solver.statics import centre_of_mass, ground_contacts
+from thew.solver.body.check import check_creature
+from thew.solver.body.check_geometry import support_margin
+from thew.solver.mechanics.statics import centre_of_mass, ground_contacts
 
 ROWS = {"biped": BIPED, "quadruped": QUADRUPED}
 

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 from support.anatomy_rigs import BIPED, body, rig_of, set_up
-from thew.solver import creature as description
-from thew.solver.check import check_creature
-from thew.solver.creature import Axis, Body, Collider, Creature, Joint, PathPoint
-from thew.solver.creature_file import creature_from_text
-from thew.solver.statics import bounded_least_squares, stance_torques
+from thew.solver.body import creature as description
+from thew.solver.body.check import check_creature
+from thew.solver.body.creature import Axis, Body, Collider, Creature, Joint, PathPoint
+from thew.solver.body.creature_file import creature_from_text
+from thew.solver.mechanics.statics import bounded_least_squares, stance_torques
 
 
 @cache

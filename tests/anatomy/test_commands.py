@@ -12,8 +12,8 @@ from thew.addon.anatomy.guess import guess_plan
 from thew.addon.anatomy.plan import BonePlan, Plan
 from thew.addon.rig.opening import open_rig
 from thew.addon.rig.reading import read_rig
-from thew.addon.ui.storage import store_plan
-from thew.solver.creature_file import load_creature, save_creature
+from thew.addon.settings.storage import store_plan
+from thew.solver.body.creature_file import load_creature, save_creature
 from thew.solver.errors import ThewError
 
 

@@ -8,7 +8,7 @@ import pytest
 from support.anatomy_rigs import BOX_CORNERS, BOX_TRIANGLES, body, box, joined, rig_of, rigid_skin, sphere
 from thew.addon.anatomy.build import build_creature
 from thew.addon.anatomy.plan import BonePlan, MassPlan, Plan
-from thew.solver.posing import inertia_matrix
+from thew.solver.mechanics.posing import inertia_matrix
 
 BONES = rig_of({"base": (None, (0, 0, 0), (0, 0, 1), 0), "part": ("base", (0, 0, 1), (0, 0, 2), 0)})
 BASE = box(0, (0, 0, 0.5), (0.4, 0.4, 1), "base")

@@ -10,8 +10,8 @@ from thew.addon.anatomy.geometry import REFLECT, nearest
 from thew.addon.anatomy.guess import guess_plan
 from thew.addon.anatomy.layout import Layout
 from thew.addon.samples.catalogue import sample_rig
-from thew.solver.muscle_paths import fibre_stretch, muscle_geometry
-from thew.solver.statics import (
+from thew.solver.mechanics.muscle_paths import fibre_stretch, muscle_geometry
+from thew.solver.mechanics.statics import (
     driven_axes,
     ground_contacts,
     holding_activations,

@@ -17,10 +17,10 @@ from thew.addon.anatomy.mirroring import flipped_name, mirrored_bone, mirrored_m
 from thew.addon.anatomy.placement import as_matrix, stance_from_pose
 from thew.addon.anatomy.plan import AxisPlan, BonePlan, MusclePlan, Plan, PointPlan
 from thew.addon.anatomy.routing import guess_muscles, muscle_between
-from thew.solver.creature_file import creature_to_text
+from thew.solver.body.creature_file import creature_to_text
 from thew.solver.errors import ThewError
-from thew.solver.muscle_paths import muscle_geometry
-from thew.solver.statics import ground_contacts
+from thew.solver.mechanics.muscle_paths import muscle_geometry
+from thew.solver.mechanics.statics import ground_contacts
 
 RIG = rig_of(BIPED)
 ARM = Plan(bones={"arm.L": BonePlan(), "forearm.L": BonePlan(axes=(AxisPlan((0, 0, 1)),))})

@@ -10,7 +10,7 @@ from support.rig_states import animate, state
 from support.rigify import rigify_file
 from thew.addon.rig.opening import open_rig
 from thew.addon.rig.reading import read_rig
-from thew.solver.check import check_creature
+from thew.solver.body.check import check_creature
 from thew.solver.errors import ThewError
 
 RIG = rig_of(BIPED)

@@ -7,9 +7,9 @@ from support.anatomy_listing import listed_rigs
 from support.anatomy_rigs import moved, renamed, rolled, set_up
 from thew.addon.anatomy.build import build_creature
 from thew.addon.anatomy.importing import plan_from_creature
-from thew.solver.check import check_creature
+from thew.solver.body.check import check_creature
 from thew.solver.errors import ThewError
-from thew.solver.statics import holding_activations
+from thew.solver.mechanics.statics import holding_activations
 
 NONE_LISTED = pytest.param(None, marks=pytest.mark.skip(reason="THEW_RIGS does not name a folder of real rigs"))
 

@@ -9,10 +9,10 @@ from support.bake_scenes import poses
 from support.bake_takes import make_take, square, walking_take
 from thew.addon.bake.baking import bake_take
 from thew.addon.bake.options import BakeOptions
-from thew.solver import rotations
 from thew.solver.errors import ThewError
 from thew.solver.ground import Box, HeightField, Plane
-from thew.solver.posing import rotation_about
+from thew.solver.mechanics import rotations
+from thew.solver.mechanics.posing import rotation_about
 from thew.solver.world import World
 
 TILT = np.radians(80)

@@ -8,7 +8,7 @@ from support.bake_takes import roaming_take
 from thew.addon.bake.baking import bake_take
 from thew.addon.bake.muscles import property_name
 from thew.addon.bake.options import BakeOptions
-from thew.solver.posing import quaternion_matrix
+from thew.solver.mechanics.posing import quaternion_matrix
 
 
 @pytest.mark.parametrize("tolerance", [0, 0.005])

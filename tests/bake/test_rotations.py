@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from mathutils import Euler, Quaternion
 
-from thew.solver import rotations
-from thew.solver.posing import quaternion_matrix, unit
+from thew.solver.mechanics import rotations
+from thew.solver.mechanics.posing import quaternion_matrix, unit
 
 ORDERS = ["XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]
 RANDOM = unit(np.random.default_rng(0).normal(size=(100, 4)))

@@ -9,7 +9,7 @@ from support.clip_actions import CREATURE, RIG, curves_of, keyed, sketch_of, squ
 from support.rig_states import animate, state
 from thew.addon.rig.actions import usable_actions
 from thew.solver.errors import ThewError
-from thew.solver.rotations import to_vector
+from thew.solver.mechanics.rotations import to_vector
 
 FOOT, HEAD = CREATURE.body_index["foot.L"], CREATURE.body_index["head"]
 

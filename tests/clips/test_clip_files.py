@@ -11,10 +11,10 @@ from support.anatomy_rigs import body
 from support.clip_actions import RIG, keyed, squat, walker
 from support.commands import succeed
 from thew.cli.commands.rig import creature_from_rig
-from thew.solver.clips.findings import check_clips
-from thew.solver.creature import Joint
-from thew.solver.creature_file import creature_from_text, creature_to_text, load_creature, save_creature
+from thew.solver.body.creature import Joint
+from thew.solver.body.creature_file import creature_from_text, creature_to_text, load_creature, save_creature
 from thew.solver.errors import ThewError
+from thew.solver.motion.findings import check_clips
 from thew.solver.take import load_take
 
 

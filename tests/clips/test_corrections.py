@@ -9,13 +9,13 @@ import pytest
 
 from support.anatomy_rigs import body
 from support.clip_actions import CREATURE, PLAN, creature_with, jump, keyed, said, sketch_of, soles, squat, walk, walker
-from thew.solver.clip_poses import centres_of_mass, placed, pose_clip
-from thew.solver.clips.flights import ballistic
-from thew.solver.clips.footing import grounded
-from thew.solver.clips.timing import tidied
-from thew.solver.links import nearest_on_segments
-from thew.solver.posing import inertia_matrix
-from thew.solver.rotations import from_matrix, to_vector
+from thew.solver.body.links import nearest_on_segments
+from thew.solver.mechanics.clip_poses import centres_of_mass, placed, pose_clip
+from thew.solver.mechanics.posing import inertia_matrix
+from thew.solver.mechanics.rotations import from_matrix, to_vector
+from thew.solver.motion.flights import ballistic
+from thew.solver.motion.footing import grounded
+from thew.solver.motion.timing import tidied
 
 
 def tidy(armature):

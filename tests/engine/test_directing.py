@@ -7,12 +7,12 @@ from thew.addon.engine.edits import edits_since
 from thew.addon.engine.library import SHIPPED, creature_of
 from thew.addon.samples.catalogue import DESIGNS, sample_creature
 from thew.solver.errors import ThewError
-from thew.training.live.shot import Shot, plain_cues, shot_from
+from thew.training.performing.shot import Shot, plain_cues, shot_from
 
 
 @pytest.fixture(scope="module")
 def hound():
-    from thew.training.policy import load_policy
+    from thew.training.runs.policy import load_policy
 
     return load_policy(SHIPPED / "quadruped.safetensors")
 
@@ -44,8 +44,8 @@ def test_a_leg_at_half_strength_limps_and_does_not_fall(hound):
 @pytest.mark.engine
 def test_tensing_a_group_raises_its_activation_and_going_limp_drops_it(hound):
     from support.engine_figures import ahead
-    from thew.training.live.performer import perform
-    from thew.training.live.shot import muscle_groups
+    from thew.training.performing.performer import perform
+    from thew.training.performing.shot import muscle_groups
 
     shot = ahead(hound, 4)
     shot.cues["activation"][24:48, shot.groups.index("Head")] = 0.6
@@ -61,8 +61,8 @@ def test_tensing_a_group_raises_its_activation_and_going_limp_drops_it(hound):
 @pytest.mark.parametrize("name", DESIGNS)
 def test_each_sample_ships_with_a_small_policy_that_walks(name):
     from support.engine_figures import ahead
-    from thew.training.live.performer import perform
-    from thew.training.policy import load_policy
+    from thew.training.performing.performer import perform
+    from thew.training.runs.policy import load_policy
 
     path = SHIPPED / f"{name}.safetensors"
     policy = load_policy(path)

@@ -16,8 +16,8 @@ POLICY = SHIPPED / "quadruped.safetensors"
 
 def test_a_run_from_elsewhere_shows_its_diagnosis_its_generation_and_any_network(tmp_path_factory):
     from support.untrained import untrained_policy
-    from thew.training.generation import Generation, save_generation
-    from thew.training.policy import save_policy
+    from thew.training.runs.generation import Generation, save_generation
+    from thew.training.runs.policy import save_policy
 
     run, creature = tmp_path_factory.mktemp("elsewhere"), creature_of(POLICY)
     champion, *members = (untrained_policy(creature, TASKS["getup"], "graph", seed) for seed in range(3))

@@ -49,7 +49,7 @@ def test_the_engine_ends_by_itself_when_blender_vanishes_and_plays_without_pytor
     command = [sys.executable, "-I", "-X", "importtime", WORKER, "play"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as engine:
         loaded = []
-        while not loaded or loaded[-1] != b"thew.training.live.player":
+        while not loaded or loaded[-1] != b"thew.training.live.preview_server":
             loaded.append(engine.stderr.readline().rpartition(b"|")[2].strip())
             assert loaded[-1]
         assert engine.poll() is None and b"numba" in loaded and b"torch" not in loaded

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from thew.addon.samples.catalogue import sample_creature
-from thew.solver.creature import Clip
-from thew.training.live.shot import Shot, muscle_groups, plain_cues
+from thew.solver.body.creature import Clip
+from thew.training.performing.shot import Shot, muscle_groups, plain_cues
 from thew.training.tasks.catalogue import TASKS
 
 pytestmark = pytest.mark.engine
@@ -14,7 +14,7 @@ FRAMES = 20
 
 def performer_of(task, kind="mlp", **cues):
     from support.untrained import untrained_policy
-    from thew.training.live.performer import Performer
+    from thew.training.performing.performer import Performer
 
     creature = sample_creature("quadruped")
     still = (creature.bodies[0].pivot,) * 2, ((1.0, 0.0, 0.0, 0.0),) * 2, ((0.0,) * len(creature.axes),) * 2

@@ -28,7 +28,7 @@ def heads_at(armature, frame):
 
 
 def test_a_sample_plays_untrained_bakes_as_previewed_and_repeats_on_the_command_line(tmp_path):
-    from thew.solver.recording import replay
+    from thew.solver.runtime.recording import replay
 
     armature = add_quadruped()
     direct = armature.thew_direct

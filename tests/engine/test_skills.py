@@ -3,13 +3,13 @@ import numpy as np
 import pytest
 
 from support.engine_sessions import add_quadruped, previewed, settled, until
+from thew.addon.settings.training import chosen_task
 from thew.addon.ui.preview import shelf
 from thew.addon.ui.preview.session import current_stage
 from thew.addon.ui.train.forecast import shown_forecast
 from thew.addon.ui.train.operators import current_lesson
-from thew.addon.ui.train.settings import chosen_task
 from thew.addon.ui.workbench import current_draft
-from thew.solver.creature_file import load_creature
+from thew.solver.body.creature_file import load_creature
 from thew.training.learners.settings import LEARNERS, NETWORKS
 from thew.training.tasks.catalogue import TASKS
 from thew.training.tasks.task import CONTROLS

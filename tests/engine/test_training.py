@@ -22,8 +22,8 @@ def learning(beyond=0):
 
 
 def test_a_training_is_watched_changed_killed_resumed_and_stopped(tmp_path):
-    from thew.training.policy import load_policy
-    from thew.training.runs import Run
+    from thew.training.runs.policy import load_policy
+    from thew.training.runs.run import Run
 
     armature = add_quadruped(12)
     armature.thew_train.skill, armature.thew_train.stride = "STAND", 1.2

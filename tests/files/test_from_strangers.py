@@ -18,17 +18,17 @@ from hypothesis import strategies as st
 from support.spoiling import spoilt_arrays, spoilt_bytes, spoilt_data
 from support.stored import STORED
 from thew.solver import Simulation, ThewError, load_creature
-from thew.solver.check import check_creature, summary
-from thew.solver.clips.findings import check_clips
-from thew.solver.mjcf import creature_to_mjcf
-from thew.solver.recording import replay
-from thew.solver.schema import to_data
+from thew.solver.body.check import check_creature, summary
+from thew.solver.body.mjcf import creature_to_mjcf
+from thew.solver.files.schema import to_data
+from thew.solver.motion.findings import check_clips
+from thew.solver.runtime.recording import replay
 from thew.solver.take import load_take, save_take
-from thew.training.playback import play
-from thew.training.policy import load_policy
+from thew.training.control.controller import Physique
+from thew.training.performing.playback import play
+from thew.training.runs.policy import load_policy
 from thew.training.tasks.catalogue import TASKS
 from thew.training.tasks.environment import Environment
-from thew.training.tasks.physique import Physique
 from thew.training.tasks.task_file import find_task
 
 POLICIES = [path.read_bytes() for path in sorted(STORED.glob("*/policy.safetensors"))]

@@ -12,10 +12,11 @@ from support.stored import STORED
 from thew.addon.rig import reading
 from thew.addon.rig.opening import open_rig
 from thew.cli.main import execute
-from thew.solver import ThewError, limits
-from thew.solver.files import write_text
+from thew.solver import ThewError
+from thew.solver.files import limits
+from thew.solver.files.atomic import write_text
 from thew.solver.take import load_take
-from thew.training.runs import Run
+from thew.training.runs.run import Run
 
 SLOW_TO_MAKE = ("bones.blend", "vertices.blend", "subdivided.blend")
 

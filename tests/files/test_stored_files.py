@@ -10,14 +10,14 @@ import pytest
 from support.stored import STORED, lacks
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import ThewError, load_creature
-from thew.solver.schema import to_data
+from thew.solver.files.schema import to_data
 from thew.solver.take import load_take
 from thew.training.evaluation.findings import read_diagnosis
-from thew.training.generation import load_generation
-from thew.training.live.shot import shot_from
-from thew.training.playback import play
-from thew.training.policy import load_policy
-from thew.training.runs import Run
+from thew.training.performing.playback import play
+from thew.training.performing.shot import shot_from
+from thew.training.runs.generation import load_generation
+from thew.training.runs.policy import load_policy
+from thew.training.runs.run import Run
 from thew.training.studies.job import read_result
 from thew.training.studies.study_file import load_study
 from thew.training.tasks.task_file import find_task

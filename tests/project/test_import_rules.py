@@ -79,7 +79,7 @@ def importing(modules):
 
 
 def test_the_check_sees_imports():
-    assert outside_packages("thew.solver.creature_file") == {"numpy"}
+    assert outside_packages("thew.solver.body.creature_file") == {"numpy"}
     assert "bpy" in outside_packages("thew.addon.samples.scene")
     assert "numba" in outside_packages("thew.solver")
 
@@ -121,7 +121,9 @@ def test_help_loads_neither_blender_nor_the_engine():
 def test_kernels_take_numbers_only_from_files_that_their_cache_watches():
     from thew.solver.kernels.compiling import CONSTANTS_FROM
 
-    watched = {f"thew.solver.{name}" for name in (*CONSTANTS_FROM, "posing")}  # of posing they take a type alone
+    watched = {
+        f"thew.solver.{name}" for name in (*CONSTANTS_FROM, "mechanics.posing")
+    }  # of posing they take a type alone
     kernels = [name for name in MODULES if ".kernels." in name]
     for name in kernels:
         folders = "thew.solver.kernels.", f"{name.rpartition('.')[0]}."
@@ -137,5 +139,7 @@ def test_the_engine_never_loads_blender():
 
 @pytest.mark.engine
 def test_playing_and_drawing_do_not_load_pytorch():
-    loaded = loaded_by(importing(["thew.training.playback", "thew.training.pictures", "thew.cli.commands.play"]))
+    loaded = loaded_by(
+        importing(["thew.training.performing.playback", "thew.training.pictures", "thew.cli.commands.play"])
+    )
     assert "torch" not in loaded

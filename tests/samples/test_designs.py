@@ -6,7 +6,7 @@ import pytest
 from thew.addon.samples.catalogue import DESIGNS, sample_creature, sample_rig, sample_skin
 from thew.addon.samples.shapes import Shape
 from thew.addon.samples.skin import grow_skin, other_side
-from thew.solver.check import check_creature
+from thew.solver.body.check import check_creature
 
 each_sample = pytest.mark.parametrize("name", DESIGNS)
 

@@ -8,9 +8,9 @@ from support import solver_measures as measure
 from support.solver_creatures import excitations, in_mujoco, random_creature, random_state
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import Simulation
-from thew.solver.creature import Joint
-from thew.solver.mjcf import creature_to_mjcf
-from thew.solver.posing import quaternion_matrix
+from thew.solver.body.creature import Joint
+from thew.solver.body.mjcf import creature_to_mjcf
+from thew.solver.mechanics.posing import quaternion_matrix
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -9,8 +9,8 @@ import pytest
 from support.solver_creatures import excitations, random_creature
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import Simulation, ThewError
-from thew.solver.crew import Crew
 from thew.solver.ground import Box, HeightField, Plane
+from thew.solver.runtime.threads import Crew
 
 HILLS = HeightField(np.random.default_rng(0).random((9, 9)) * 0.1, 0.3, repeats=True)
 

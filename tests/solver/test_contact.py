@@ -7,9 +7,9 @@ from support import solver_measures as measure
 from support.solver_creatures import rod, table
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import Creature, Simulation
-from thew.solver.creature import Axis, Body, Collider, Joint
+from thew.solver.body.creature import Axis, Body, Collider, Joint
 from thew.solver.ground import Box, HeightField, Plane
-from thew.solver.posing import quaternion_matrix
+from thew.solver.mechanics.posing import quaternion_matrix
 
 G = 9.81
 

@@ -7,8 +7,8 @@ import pytest
 from support.solver_creatures import random_creature
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import ThewError, load_creature, save_creature
-from thew.solver.creature_file import creature_to_text
-from thew.solver.files import replacing
+from thew.solver.body.creature_file import creature_to_text
+from thew.solver.files.atomic import replacing
 from thew.solver.take import Take, load_take, save_take
 
 

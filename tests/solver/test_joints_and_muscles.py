@@ -6,8 +6,8 @@ import pytest
 from support import solver_measures as measure
 from support.solver_creatures import excitations, random_creature, rod
 from thew.solver import Creature, Simulation
-from thew.solver.creature import Axis, Joint, Muscle, PathPoint
-from thew.solver.muscle_paths import active_force_share, muscle_geometry, passive_force_share
+from thew.solver.body.creature import Axis, Joint, Muscle, PathPoint
+from thew.solver.mechanics.muscle_paths import active_force_share, muscle_geometry, passive_force_share
 
 
 def arm(kind="driven", stiffness=0.0, damping=0.0, muscles=()):

@@ -6,7 +6,7 @@ import pytest
 from support.solver_creatures import random_creature
 from thew.solver import Simulation, ThewError
 from thew.solver.ground import Box, HeightField, Plane
-from thew.solver.recording import Recorder, replay
+from thew.solver.runtime.recording import Recorder, replay
 from thew.solver.take import load_take, save_take
 
 LEDGE = Box((0.1, 0.0, -0.1), (3.0, 3.0, 0.3), (1.0, 0.0, 0.05, 0.0))

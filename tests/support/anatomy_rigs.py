@@ -8,7 +8,7 @@ from thew.addon.anatomy.build import build_creature
 from thew.addon.anatomy.geometry import square_to, transformed
 from thew.addon.anatomy.guess import guess_plan
 from thew.addon.anatomy.rig_data import RigData, Skin
-from thew.solver.posing import rotation_about, unit
+from thew.solver.mechanics.posing import rotation_about, unit
 
 BOX_CORNERS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)], float)
 _BOX_FACES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]

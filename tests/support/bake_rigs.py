@@ -3,8 +3,8 @@
 import bpy
 import numpy as np
 
-from thew.solver.creature import Axis, Binding, Body, BoundBone, Collider, Creature, Joint, Leg, Muscle, PathPoint
-from thew.solver.validation import validated
+from thew.solver.body.creature import Axis, Binding, Body, BoundBone, Collider, Creature, Joint, Leg, Muscle, PathPoint
+from thew.solver.body.validation import validated
 
 FACING_MINUS_Y = np.array([[0, 1, 0, 0], [-1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1.0]])
 BALL = Joint("driven", tuple(Axis(direction, (-0.6, 0.6)) for direction in ((0, 1, 0), (1, 0, 0), (0, 0, 1))))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from thew.solver.posing import pose_creature, quaternion_matrix, rotation_about, unit
-from thew.solver.rotations import from_matrix
+from thew.solver.mechanics.posing import pose_creature, quaternion_matrix, rotation_about, unit
+from thew.solver.mechanics.rotations import from_matrix
 from thew.solver.take import Take
 
 RATE = 120

@@ -11,8 +11,8 @@ from thew.addon.anatomy.clips import with_clips
 from thew.addon.anatomy.guess import guess_plan
 from thew.addon.anatomy.measure import measure_skin
 from thew.addon.rig.clips import read_sketch
-from thew.solver.clip_poses import pose_clip
-from thew.solver.clips.footing import Balls
+from thew.solver.mechanics.clip_poses import pose_clip
+from thew.solver.motion.footing import Balls
 
 RIG = rig_of(BIPED)
 MEASURE = measure_skin(RIG)

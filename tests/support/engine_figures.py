@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from thew.addon.bake.motion import body_moves, planted_feet
-from thew.training.live.performer import perform
-from thew.training.live.shot import AHEAD, FOLLOW, Shot, muscle_groups, plain_cues
+from thew.training.performing.performer import perform
+from thew.training.performing.shot import AHEAD, FOLLOW, Shot, muscle_groups, plain_cues
 
 RATE = 24
 

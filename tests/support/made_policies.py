@@ -7,7 +7,7 @@ import numpy as np
 
 import thew
 from thew.training.networks.mlp import Perceptron
-from thew.training.policy import Policy, load_policy
+from thew.training.runs.policy import Policy, load_policy
 from thew.training.tasks.environment import Environment
 
 SHIPPED = Path(thew.__file__).parent / "addon" / "engine" / "policies"

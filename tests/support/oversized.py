@@ -7,7 +7,7 @@ import zipfile
 import numpy as np
 
 from support.stored import STORED
-from thew.solver import limits
+from thew.solver.files import limits
 
 
 def creature_with(key, change):

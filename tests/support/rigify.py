@@ -10,7 +10,7 @@ import numpy as np
 
 from thew.addon.samples import shapes, skin
 from thew.cli.exiting import leave_process
-from thew.solver.files import replacing
+from thew.solver.files.atomic import replacing
 
 CACHE = Path(__file__).resolve().parents[2] / ".pytest_cache" / "rigify"
 

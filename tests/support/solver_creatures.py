@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from thew.solver.creature import Axis, Body, Collider, Creature, Joint, Leg, Muscle, PathPoint
-from thew.solver.mjcf import creature_to_mjcf
-from thew.solver.muscle_paths import muscle_geometry
-from thew.solver.posing import quaternion_matrix, unit
-from thew.solver.validation import validated
+from thew.solver.body.creature import Axis, Body, Collider, Creature, Joint, Leg, Muscle, PathPoint
+from thew.solver.body.mjcf import creature_to_mjcf
+from thew.solver.body.validation import validated
+from thew.solver.mechanics.muscle_paths import muscle_geometry
+from thew.solver.mechanics.posing import quaternion_matrix, unit
 
 
 def rod(name, parent, start, end, radius, joint=None, density=1000.0):

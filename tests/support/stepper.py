@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from thew.solver.creature import Axis, Body, Collider, Creature, Joint, Leg, Muscle, PathPoint
+from thew.solver.body.creature import Axis, Body, Collider, Creature, Joint, Leg, Muscle, PathPoint
 from thew.solver.take import Take
 
 SPEED, STRIDE_SECONDS, RATE = 1.0, 0.5, 100

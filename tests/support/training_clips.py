@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from thew.addon.samples.catalogue import sample_creature
-from thew.solver.creature import Clip
-from thew.training.tasks.leaps import leap
+from thew.solver.body.creature import Clip
+from thew.training.planners.leaps import leap
 
 
 def as_clip(name, reference, **changes):

@@ -5,7 +5,7 @@ import torch
 
 from support.solver_measures import Auditor, G, energy_audit
 from thew.solver import Simulation
-from thew.solver.posing import quaternion_matrix
+from thew.solver.mechanics.posing import quaternion_matrix
 from thew.training.learners.ppo import Ppo
 from thew.training.learners.settings import PpoSettings
 from thew.training.networks.normaliser import normalised

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from thew.addon.samples.catalogue import sample_creature
 from thew.training.learners.settings import EvolutionSettings, PpoSettings
-from thew.training.runs import Run, RunSettings
+from thew.training.runs.run import Run, RunSettings
 from thew.training.tasks.catalogue import TASKS
 from thew.training.trainer import train
 

@@ -6,13 +6,13 @@ import bpy
 from mathutils import Vector
 
 from thew.addon.anatomy.plan import PointPlan
+from thew.addon.settings.storage import store_plan, stored_plan
 from thew.addon.ui import muscle_edits
 from thew.addon.ui.selection import choose_muscle, select_bones
-from thew.addon.ui.storage import store_plan, stored_plan
 from thew.addon.ui.tools.handles import current_handles
 from thew.addon.ui.tools.picking import Spot, world_from_local
 from thew.addon.ui.workbench import current_draft
-from thew.solver.creature_file import load_creature
+from thew.solver.body.creature_file import load_creature
 
 MIDDLE = Vector((0.7, 0.2, 0.0))  # in the armature's space
 LOCATION = Vector((3.0, -2.0, 0.5))

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from thew.training.control.controller import Physique
 from thew.training.networks.graph import Graph
 from thew.training.networks.mamba import Mamba, block_shapes
 from thew.training.networks.mlp import Perceptron
-from thew.training.policy import Policy
+from thew.training.runs.policy import Policy
 from thew.training.tasks.environment import Environment
-from thew.training.tasks.physique import Physique
 
 
 def untrained_policy(creature, task, kind="mlp", seed=0):

@@ -9,13 +9,13 @@ from PIL import Image
 
 from support.made_policies import shipped
 from thew.cli.main import execute
-from thew.solver.schema import to_data
+from thew.solver.files.schema import to_data
 from thew.training.evaluation import differences
 from thew.training.evaluation.held_out import HeldOut
 from thew.training.networks.mlp import Perceptron
-from thew.training.playback import environment_for
-from thew.training.policy import save_policy
-from thew.training.runs import Run, RunSettings
+from thew.training.performing.playback import environment_for
+from thew.training.runs.policy import save_policy
+from thew.training.runs.run import Run, RunSettings
 from thew.training.studies.fixed_joints import with_fixed_joints
 
 BRIEF = ("--episodes", "8", "--seconds", "2")

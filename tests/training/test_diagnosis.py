@@ -12,8 +12,8 @@ from thew.training.evaluation.findings import DIAGNOSIS_NAME, read_diagnosis, sa
 from thew.training.networks.graph import Graph
 from thew.training.networks.mamba import Mamba, block_shapes
 from thew.training.networks.mlp import Perceptron
+from thew.training.planners.stepping_pattern import PARTS
 from thew.training.tasks.catalogue import TASKS
-from thew.training.tasks.stepping_pattern import PARTS
 from thew.training.tasks.task import Style
 
 STAND = replace(TASKS["stand"], episode_steps=80, crouched_start=0.0, shove=0.0)

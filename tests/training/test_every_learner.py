@@ -14,8 +14,8 @@ from support.training_runs import EVERY_KIND, train_for
 from thew.addon.engine.library import entry_at
 from thew.solver import ThewError
 from thew.solver.take import load_take
-from thew.training.playback import environment_for, play
-from thew.training.policy import load_policy
+from thew.training.performing.playback import environment_for, play
+from thew.training.runs.policy import load_policy
 from thew.training.tasks.catalogue import TASKS
 
 

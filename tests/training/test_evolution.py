@@ -11,7 +11,7 @@ from support.training_runs import EVERY_KIND, train_for
 from thew.addon.samples.catalogue import sample_creature
 from thew.cli.main import execute
 from thew.solver import ThewError, save_creature
-from thew.training.generation import load_generation
+from thew.training.control.controller import Physique
 from thew.training.learners import neat_breeder
 from thew.training.learners.contest import Contest
 from thew.training.learners.crowd import crowd_of
@@ -24,10 +24,10 @@ from thew.training.learners.neat_genome import expressed
 from thew.training.learners.settings import EvolutionSettings
 from thew.training.learners.shape import Shape
 from thew.training.learners.strategies import Strategies
-from thew.training.runs import Run
+from thew.training.runs.generation import load_generation
+from thew.training.runs.run import Run
 from thew.training.tasks.catalogue import TASKS
 from thew.training.tasks.environment import Environment
-from thew.training.tasks.physique import Physique
 from thew.training.tasks.symmetry import Mirror
 
 GIVEN = Mirror(np.array([1, 0, 2, 3]), np.array([1, 1, -1, 1]))

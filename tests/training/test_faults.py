@@ -14,9 +14,9 @@ import pytest
 from support.training_runs import EVERY_KIND, SETTINGS, contents, train_for
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import ThewError
-from thew.training.history import MOST_ROWS, History
 from thew.training.machine import resident_megabytes
-from thew.training.runs import Run
+from thew.training.runs.history import MOST_ROWS, History
+from thew.training.runs.run import Run
 from thew.training.tasks.catalogue import TASKS
 from thew.training.trainer import train
 

@@ -8,15 +8,15 @@ from support.training_runs import SETTINGS, train_for
 from thew.addon.engine.library import SHIPPED
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import ThewError
+from thew.training.evaluation.verdict import verdict
 from thew.training.learners.rollout import Rollout, advantages
 from thew.training.networks.torch_mlp import Mlp
-from thew.training.policy import load_policy
-from thew.training.runs import Run
+from thew.training.runs.policy import load_policy
+from thew.training.runs.run import Run
+from thew.training.runs.transfer import matched
 from thew.training.tasks.catalogue import TASKS
 from thew.training.tasks.symmetry import Mirror
 from thew.training.trainer import train
-from thew.training.transfer import matched
-from thew.training.verdict import verdict
 
 
 def test_advantages_of_a_worked_example():

@@ -13,13 +13,13 @@ from PIL import Image
 from support.commands import refusal, succeed
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import ThewError, save_creature
-from thew.solver.recording import Recorder, replay
+from thew.solver.runtime.recording import Recorder, replay
 from thew.solver.take import load_take
 from thew.training.evaluation.scoring import evaluate
-from thew.training.playback import environment_for, play
-from thew.training.policy import FORMAT, VERSION, load_policy
-from thew.training.runs import Run
-from thew.training.tensor_file import read_tensors, write_tensors
+from thew.training.performing.playback import environment_for, play
+from thew.training.runs.policy import FORMAT, VERSION, load_policy
+from thew.training.runs.run import Run
+from thew.training.runs.tensor_file import read_tensors, write_tensors
 
 
 @pytest.fixture(scope="module")

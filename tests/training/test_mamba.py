@@ -4,11 +4,11 @@ import torch
 
 from support.training_runs import SETTINGS
 from thew.addon.samples.catalogue import sample_creature
+from thew.training.control.controller import Physique
 from thew.training.learners.ppo import Ppo
 from thew.training.networks.actor import Actor
 from thew.training.networks.torch_mamba import MambaNet
 from thew.training.tasks.environment import Environment
-from thew.training.tasks.physique import Physique
 from thew.training.tasks.symmetry import Mirror
 
 STEPS, COUNT = 60, 5

@@ -6,12 +6,12 @@ import pytest
 from support.training_clips import with_clip
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import ThewError
-from thew.solver.joint_strength import JointStrength
-from thew.solver.statics import centre_of_mass
+from thew.solver.mechanics.joint_strength import JointStrength
+from thew.solver.mechanics.statics import centre_of_mass
+from thew.training.control.controller import Physique
 from thew.training.evaluation.move_figures import MoveMeter
 from thew.training.tasks.catalogue import TASKS
 from thew.training.tasks.environment import Environment, Order
-from thew.training.tasks.physique import Physique
 from thew.training.tasks.task import CONTROLS, Style
 
 

@@ -6,9 +6,9 @@ from PIL import Image
 
 from support.stepper import SPEED, STRIDE_SECONDS, stepping
 from thew.solver import ThewError
-from thew.solver.creature import Clip
+from thew.solver.body.creature import Clip
 from thew.solver.ground import HeightField, Plane
-from thew.solver.posing import rotation_about
+from thew.solver.mechanics.posing import rotation_about
 from thew.solver.world import World
 from thew.training.pictures import write_filmstrip, write_gif, write_report
 from thew.training.pictures.camera import Camera

@@ -6,14 +6,15 @@ import pytest
 
 from support.training_clips import as_clip, with_clip
 from thew.addon.samples.catalogue import sample_creature
-from thew.solver import ThewError, rotations
-from thew.solver.mjcf import creature_to_mjcf
-from thew.solver.statics import centre_of_mass
+from thew.solver import ThewError
+from thew.solver.body.mjcf import creature_to_mjcf
+from thew.solver.mechanics import rotations
+from thew.solver.mechanics.statics import centre_of_mass
+from thew.training.planners.demands import demands
+from thew.training.planners.leaps import leap
+from thew.training.planners.reference import Reference, clip_name, clip_reference
 from thew.training.tasks.catalogue import TASKS
-from thew.training.tasks.demands import demands
-from thew.training.tasks.leaps import leap
 from thew.training.tasks.objections import objections, push_share
-from thew.training.tasks.reference import Reference, clip_name, clip_reference
 
 
 def every_frame(creature, reference):

@@ -7,11 +7,11 @@ import pytest
 
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver.units import STEP
+from thew.training.control.controller import Physique
+from thew.training.planners.stepping_pattern import LIFT, PARTS
 from thew.training.tasks.catalogue import TASKS
 from thew.training.tasks.environment import Environment
 from thew.training.tasks.kernels.turn import conclude
-from thew.training.tasks.physique import Physique
-from thew.training.tasks.stepping_pattern import LIFT, PARTS
 
 
 class Puppet:

@@ -13,7 +13,7 @@ from support.made_policies import shipped
 from support.ray_cluster import loopback_cluster
 from thew.cli.main import execute
 from thew.solver import ThewError, save_creature
-from thew.training.file_names import CHECKPOINT_NAME, POLICY_NAME
+from thew.training.runs.file_names import CHECKPOINT_NAME, POLICY_NAME
 from thew.training.studies.cluster import run_on_cluster
 from thew.training.studies.job import RESULT_NAME, WORKER_DIED, attempt
 from thew.training.studies.processes import run_here

@@ -6,16 +6,17 @@ import pytest
 from support.training_clips import with_clip
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import ThewError
-from thew.solver.posing import pose_creature
-from thew.training.tasks import courses, stepping_pattern
+from thew.solver.mechanics.posing import pose_creature
+from thew.training.control.controller import Physique
+from thew.training.evaluation.trials import drop_test, hold_test
+from thew.training.planners import stepping_pattern
+from thew.training.planners.gaits import gaits_for
+from thew.training.tasks import courses
 from thew.training.tasks.catalogue import TASKS
 from thew.training.tasks.environment import Environment, Order
-from thew.training.tasks.gaits import gaits_for
 from thew.training.tasks.kernels.senses import SENSES
-from thew.training.tasks.physique import Physique
 from thew.training.tasks.symmetry import find_symmetry
 from thew.training.tasks.task_file import find_task
-from thew.training.trials import drop_test, hold_test
 
 FOUR_FEET = np.array([(-1, 1), (1, 1), (-1, -1), (1, -1)])  # left hind, left fore, right hind, right fore
 

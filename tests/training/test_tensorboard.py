@@ -5,7 +5,7 @@ import pytest
 from support.made_policies import shipped
 from thew.cli.main import execute
 from thew.training.learners.settings import EvolutionSettings
-from thew.training.runs import Run, RunSettings
+from thew.training.runs.run import Run, RunSettings
 from thew.training.tasks.catalogue import TASKS
 from thew.training.trainer import train
 

@@ -6,9 +6,9 @@ import pytest
 
 from support.ui_rigs import add_boxes, body_of, choose_body, creature_of, drag, handle, two_arms, world
 from thew.addon.anatomy.plan import DENSITIES
+from thew.addon.settings.storage import stored_plan
 from thew.addon.ui.mass_profiles import profile_names
 from thew.addon.ui.selection import select_bones
-from thew.addon.ui.storage import stored_plan
 from thew.addon.ui.workbench import current_draft
 
 FOREARM_AND_HAND_VOLUME = 0.4 * 0.1 * 0.1

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from support.ui_rigs import add_muscle, choose_body, creature_of, drag, exported, handle, two_arms, world
+from thew.addon.settings.storage import stored_plan
 from thew.addon.ui.leverage import flexed_angles
 from thew.addon.ui.selection import choose_muscle, listed_muscles, select_bones
 from thew.addon.ui.settings.muscle import muscle_rows
-from thew.addon.ui.storage import stored_plan
 from thew.addon.ui.workbench import current_draft
-from thew.solver.muscle_paths import muscle_geometry
-from thew.solver.posing import pose_creature
+from thew.solver.mechanics.muscle_paths import muscle_geometry
+from thew.solver.mechanics.posing import pose_creature
 
 
 def names(armature):

@@ -4,8 +4,8 @@ import pytest
 from support.rigify import rigify_file
 from support.ui_rigs import body_of, choose_body, creature_of, drag, exported, handle
 from thew.addon.samples.catalogue import DESIGNS
+from thew.addon.settings.storage import store_plan, stored_plan
 from thew.addon.ui.selection import active_body
-from thew.addon.ui.storage import store_plan, stored_plan
 from thew.addon.ui.workbench import current_draft
 
 

@@ -4,7 +4,7 @@ import bpy
 import pytest
 
 from support.ui_rigs import add_boxes, choose_body, creature_of, exported
-from thew.addon.ui.storage import store_plan, stored_plan
+from thew.addon.settings.storage import store_plan, stored_plan
 from thew.addon.ui.workbench import current_draft, fresh_draft
 from thew.solver.errors import ThewError
 

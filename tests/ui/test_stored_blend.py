@@ -10,10 +10,10 @@ import pytest
 from support.bake_takes import play_error
 from support.stored import STORED, lacks
 from thew.addon.rig.opening import open_rig
+from thew.addon.settings.storage import stored_plan
 from thew.addon.ui import mass_profiles
-from thew.addon.ui.storage import stored_plan
 from thew.solver import ThewError, load_creature
-from thew.solver.schema import to_data
+from thew.solver.files.schema import to_data
 from thew.solver.take import load_take
 
 CHOICES_IN_VERSION_1 = {

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from support.ui_window import run_in_window
-from thew.solver.creature_file import load_creature
+from thew.solver.body.creature_file import load_creature
 
 TWO_PIXELS = 0.012  # m, generously, at the zoom that the session uses
 

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from ...solver.errors import ThewError
-from ...solver.schema import to_data
-from ..file_names import POLICY_NAME
-from ..policy import load_policy
-from ..runs import Run
+from ...solver.files.schema import to_data
+from ..runs.file_names import POLICY_NAME
+from ..runs.policy import load_policy
+from ..runs.run import Run
 from . import differences
 from .held_out import HeldOut
 from .scoring import Evaluation

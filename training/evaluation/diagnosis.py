@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ...solver.posing import Array
-from ..policy import Policy
+from ...solver.mechanics.posing import Array
+from ..runs.policy import Policy
 from ..tasks.catalogue import TASKS
 from .findings import Finding
 from .observation import Observation, observe

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 
-from ...solver.schema import to_data
-from ..policy import Policy
-from ..runs import RunSettings
+from ...solver.files.schema import to_data
+from ..runs.policy import Policy
+from ..runs.run import RunSettings
 
 Key = tuple[str, str, str]  # a topic, what is told, and the body or muscle that it is told of, if any
 Facts = Mapping[Key, Any]

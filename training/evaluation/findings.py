@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...solver.files import PathLike
-from ...solver.json_file import read_json, write_json
+from ...solver.files.atomic import PathLike
+from ...solver.files.json_file import read_json, write_json
 
 FORMAT = "thew-diagnosis"
 VERSION = 1

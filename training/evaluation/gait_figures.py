@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from ...solver.units import STEP
 from ..tasks.environment import Environment
 from ..tasks.symmetry import find_symmetry

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ...solver.errors import ThewError
-from ..policy import Policy
+from ..runs.policy import Policy
 from ..tasks.task import Task
 from ..tasks.task_file import checked
 from .scoring import EPISODES, SECONDS, Evaluation, evaluate

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from ...solver.links import Colliders
-from ...solver.posing import Array, pose_frames, quaternion_matrix
+from ...solver.body.links import Colliders
+from ...solver.mechanics.posing import Array, pose_frames, quaternion_matrix
 from ..tasks.environment import Environment
 from ..tasks.staging import usual_reference
 from .gait_figures import LOADED

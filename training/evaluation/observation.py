@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from ..networks.network import Wiring
-from ..playback import environment_for
-from ..policy import Policy
+from ..performing.playback import environment_for
+from ..runs.policy import Policy
 from ..tasks.environment import Environment
 from ..tasks.kernels.controls import LARGEST_ACTION
 from .scoring import RESTING_STEPS

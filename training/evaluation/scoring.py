@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..learners.learner import Checker, never
-from ..playback import environment_for
-from ..policy import Policy
+from ..performing.playback import environment_for
+from ..runs.policy import Policy
 from ..tasks.environment import Order
 from .gait_figures import GaitMeter
 from .move_figures import MoveMeter

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...solver.errors import ThewError
-from ..runs import RunSettings
+from ..runs.run import RunSettings
 from ..tasks.environment import Environment
 from .evolution import Breeder, Evolution
 from .genes import Genes

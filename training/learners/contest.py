@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from ..tasks.environment import Environment
 from .learner import Checker
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from ...solver.kernels.storage import Storage, constants
 from ...solver.kernels.target import WIDTH
-from ...solver.posing import Array
-from ...solver.stepper import Stepper
+from ...solver.mechanics.posing import Array
+from ...solver.runtime.stepper import Stepper
 from ..networks.graph import Graph
 from ..networks.mlp import Perceptron
 from ..networks.network import Network

@@ -5,12 +5,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from ..networks.kinds import network_from
 from ..networks.network import Network
 from ..networks.normaliser import Normaliser, normalised
+from ..runs.tensor_file import tensors_under
 from ..tasks.environment import Environment
-from ..tensor_file import tensors_under
 from .contest import Contest, Result
 from .crowd import crowd_of
 from .learner import Checker, never

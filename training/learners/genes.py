@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from ..networks.mlp import Perceptron, ties_of
 from ..networks.network import Network
 from .shape import Shape

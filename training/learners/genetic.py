@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from ..networks.mlp import Perceptron
 from ..networks.network import Network
 from .genes import Genes

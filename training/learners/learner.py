@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from ..networks.network import Network
 from ..networks.normaliser import Normaliser
 

@@ -13,7 +13,7 @@ from neat.genome import DefaultGenomeConfig
 from neat.reporting import ReporterSet
 from neat.species import Species
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from ..networks.graph import Graph
 from ..networks.network import Network
 from .neat_genome import Genome, UnitGene, expressed, genes_of

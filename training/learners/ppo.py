@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from ..networks.network import Network
 from ..networks.normaliser import Normaliser, normalised
 from ..networks.torch_mamba import MambaNet

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from ..tasks.environment import Outcome
 from ..tasks.symmetry import Mirror
 from ..tasks.task import Task

@@ -1,1 +1,1 @@
-"""What the engine does for Blender: directed performances, and training that can be watched and changed."""
+"""The engine's end of the pipes to Blender."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...solver.errors import ThewError
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 
 _MARK = b"\0thw"
 _PREFIX = struct.Struct("<4sQ")

@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from ...solver.errors import ThewError
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from .messages import Message, packed, unpack
 
 FOR_PLAYING = ("numba", "safetensors", "scipy")
@@ -53,13 +53,13 @@ class Channel:
 
 def prepare() -> None:
     """Load every package that is there and compile the kernels, so that a fault shows now and no preview waits."""
-    from ...solver.creature import Axis, Body, Collider, Creature, Joint, Muscle, PathPoint
-    from ...solver.validation import validated
+    from ...solver.body.creature import Axis, Body, Collider, Creature, Joint, Muscle, PathPoint
+    from ...solver.body.validation import validated
+    from ..control.controller import Physique
     from ..tasks.catalogue import STAND
     from ..tasks.environment import Environment
-    from ..tasks.physique import Physique
 
-    importlib.import_module("..learners.ppo" if importlib.util.find_spec("torch") else ".player", __package__)
+    importlib.import_module("..learners.ppo" if importlib.util.find_spec("torch") else ".preview_server", __package__)
     inertia, ball = (0.01, 0.01, 0.01, 0.0, 0.0, 0.0), (Collider((0, 0, 0.1), (0, 0, 0.1), 0.1),)
     hinge = Joint("driven", (Axis((0, 1, 0), (-1, 1)),))
     base = Body("base", None, (0, 0, 0.1), 1, (0, 0, 0.1), inertia, colliders=ball)
@@ -91,11 +91,11 @@ def _act_as(role: str, channel: Channel) -> None:
         purpose = "train" if role == "train" else "play"
         raise ThewError(f"the engine cannot {purpose}: its Python lacks {', '.join(missing)}")
     if role == "play":
-        from .player import Player
+        from .preview_server import Player
 
         Player(channel).serve()
     elif role == "train":
-        from .coach import Coach
+        from .training_server import Coach
 
         Coach(channel).serve()
     else:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from .network import Network
 from .normaliser import normalised
 

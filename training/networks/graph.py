@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from ...solver.errors import ThewError
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from .network import Column, Wiring
 
 MOST_UNITS = 4096

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from ...solver.errors import ThewError
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from .graph import Graph
 from .mamba import Mamba
 from .mlp import Perceptron

@@ -14,7 +14,7 @@ from typing import ClassVar
 import numpy as np
 
 from ...solver.errors import ThewError
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from .mlp import Layers, Perceptron, columns_of, through
 from .network import Column, Wiring, dense_wiring
 

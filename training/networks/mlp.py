@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from ...solver.errors import ThewError
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from ..tasks.symmetry import Mirror
 from .network import Column, Wiring, dense_wiring
 

@@ -5,7 +5,7 @@ from typing import ClassVar, Literal, Protocol
 
 import numpy as np
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from ..tasks.symmetry import Mirror
 
 LEAST_SPREAD = 0.02  # a sense that never varied in training must not be magnified when it does

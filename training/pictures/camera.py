@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from .motion import Motion
 
 OVERSAMPLING = 2  # pictures are drawn this many times too large, to smooth their edges

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from ...solver.files import PathLike
+from ...solver.files.atomic import PathLike
 from .filmstrip import DPI, save_figure
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image, ImageDraw
 
-from ...solver.posing import Array, unit
+from ...solver.mechanics.posing import Array, unit
 from .camera import OVERSAMPLING, Camera
 from .floor import SKY, draw_floor, draw_pushes
 from .motion import Motion

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from ...solver.creature import EARTH_GRAVITY
-from ...solver.files import PathLike, replacing
-from ...solver.posing import Array
+from ...solver.body.creature import EARTH_GRAVITY
+from ...solver.files.atomic import PathLike, replacing
+from ...solver.mechanics.posing import Array
 from ...solver.take import Take
 from .camera import Camera, extent, framed
 from .drawing import SIDE_COLOURS, draw_frame

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import ImageDraw
 
 from ...solver.ground import BOX_FACES, Plane
-from ...solver.posing import Array, unit
+from ...solver.mechanics.posing import Array, unit
 from .camera import OVERSAMPLING, Camera
 from .motion import LOADED, Motion
 

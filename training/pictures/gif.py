@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from ...solver.files import PathLike, replacing
-from ...solver.posing import Array
+from ...solver.files.atomic import PathLike, replacing
+from ...solver.mechanics.posing import Array
 from ...solver.take import Take
 from .camera import Camera, extent, framed
 from .drawing import draw_frame

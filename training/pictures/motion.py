@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...solver.creature import EARTH_GRAVITY, Body, Collider
-from ...solver.ghost import ghost_poses
+from ...solver.body.creature import EARTH_GRAVITY, Body, Collider
 from ...solver.ground import HeightField, Plane
-from ...solver.posing import Array, quaternion_matrix
+from ...solver.mechanics.posing import Array, quaternion_matrix
+from ...solver.motion.ghost import ghost_poses
 from ...solver.take import Take
 
 LOADED = 0.01  # of the creature's weight: a body that is pushed this hard is on the ground

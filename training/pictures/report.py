@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import EngFormatter
 
-from ...solver.files import PathLike
-from ...solver.posing import Array
+from ...solver.files.atomic import PathLike
+from ...solver.mechanics.posing import Array
 from ...solver.take import Take
 from ..evaluation.findings import ALL_CLEAR, Finding
 from .filmstrip import DPI, WIDTH, Filmstrip, save_figure

@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import Any
 
 from ...solver.errors import ThewError
-from ...solver.files import read_bytes, replacing
-from ...solver.limits import TENSOR_MEGABYTES
-from ..file_names import CHECKPOINT_NAME, SETTINGS_NAME
+from ...solver.files.atomic import read_bytes, replacing
+from ...solver.files.limits import TENSOR_MEGABYTES
+from ..runs.file_names import CHECKPOINT_NAME, SETTINGS_NAME
 from .job import ATTEMPTS, ONE_THREAD, RESULT_NAME, WORKER_DIED, Ended, Job, Tell, attempt, is_finished
 
 STINT_SECONDS = 60.0

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import replace
 from itertools import compress
 
-from ...solver.creature import Clip, Creature, Joint
+from ...solver.body.creature import Clip, Creature, Joint
+from ...solver.body.validation import validated
 from ...solver.errors import ThewError, unknown
-from ...solver.validation import validated
 
 
 def with_fixed_joints(creature: Creature, names: Collection[str]) -> Creature:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...solver.creature import Creature
+from ...solver.body.creature import Creature
 from ...solver.errors import ThewError
-from ...solver.json_file import read_json, write_json
+from ...solver.files.json_file import read_json, write_json
 from ..evaluation.held_out import HeldOut
-from ..policy import load_policy
-from ..runs import RunSettings
+from ..runs.policy import load_policy
+from ..runs.run import RunSettings
 
 FORMAT = "thew-result"
 VERSION = 1

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from ...solver.errors import ThewError
-from ...solver.files import write_text
+from ...solver.files.atomic import write_text
 from ..evaluation.statistics import interquartile_mean
-from ..runs import Run
+from ..runs.run import Run
 from .job import Ended, Job, Result, Tell, is_finished, read_result
 
 TABLE_NAME = "results.csv"

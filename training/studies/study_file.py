@@ -8,14 +8,14 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from ...solver.creature import Creature
-from ...solver.creature_file import load_creature
+from ...solver.body.creature import Creature
+from ...solver.body.creature_file import load_creature
 from ...solver.errors import ThewError, unknown
-from ...solver.limits import require_at_most
-from ...solver.schema import from_data, to_data
-from ...solver.toml_file import read_toml
+from ...solver.files.limits import require_at_most
+from ...solver.files.schema import from_data, to_data
+from ...solver.files.toml_file import read_toml
 from ..evaluation.held_out import HeldOut
-from ..runs import RunSettings
+from ..runs.run import RunSettings
 from ..tasks.objections import require_able
 from ..tasks.task import Task
 from ..tasks.task_file import amended, find_task

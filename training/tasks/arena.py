@@ -5,21 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from ...solver.creature import Creature
-from ...solver.joint_strength import JointStrength
+from ...solver.body.creature import Creature
 from ...solver.kernels.storage import constants
-from ...solver.posing import Array
-from ...solver.statics import stance_torques
-from ...solver.stepper import Stepper
-from .controls import Controls, numbered
-from .gaits import ONLY_ON_ORDER, Gait
+from ...solver.mechanics.joint_strength import JointStrength
+from ...solver.mechanics.posing import Array
+from ...solver.mechanics.statics import stance_torques
+from ...solver.runtime.stepper import Stepper
+from ..control.actions import Controls, numbered
+from ..control.controller import Physique
+from ..planners.gaits import ONLY_ON_ORDER, Gait
+from ..planners.legs import foot_homes, sole_points
+from ..planners.stepping_pattern import LIFT, PARTS
 from .kernels import layout
 from .kernels.costs import COSTS
 from .kernels.endings import ENDINGS
 from .kernels.senses import SENSES
-from .legs import foot_homes, sole_points
-from .physique import Physique
-from .stepping_pattern import LIFT, PARTS
 from .task import CONTROLS, Task
 from .weights import beginners_discounts, cost_weights
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...solver.ground import HeightField
-from ...solver.posing import Array
+from ...solver.mechanics.posing import Array
 from .kernels.restart import TERRAIN_SPREAD
 
 STEEPEST = np.tan(np.radians(15))

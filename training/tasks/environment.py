@@ -5,27 +5,27 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...solver.creature import Creature
+from ...solver.body.creature import Creature
 from ...solver.errors import ThewError
 from ...solver.ground import Ground
 from ...solver.kernels.compiling import announcing_compilation
 from ...solver.kernels.step import advance
 from ...solver.kernels.storage import Storage
 from ...solver.kernels.target import WIDTH
-from ...solver.posing import Array
-from ...solver.recording import Recorder
-from ...solver.stepper import Stepper
+from ...solver.mechanics.posing import Array
+from ...solver.runtime.recording import Recorder
+from ...solver.runtime.stepper import Stepper
 from ...solver.units import DEFAULT_FRICTION, STEP, SUBSTEPS
+from ..control.actions import Controls
+from ..control.controller import Physique
+from ..planners.gaits import gaits_for
+from ..planners.leaps import leap
+from ..planners.legs import foot_homes
 from .arena import body_tables, choice_tables, rule_tables
-from .controls import Controls
 from .courses import make_course
-from .gaits import gaits_for
 from .kernels.layout import Arena
 from .kernels.restart import FRICTION_SPREAD, GRAVITY_SPREAD
 from .kernels.turn import act, conclude
-from .leaps import leap
-from .legs import foot_homes
-from .physique import Physique
 from .script import following, move_steps, script_tables
 from .sense_names import mirror_of, sense_rows
 from .staging import script_for

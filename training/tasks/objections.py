@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...solver.check import Finding, check_creature
-from ...solver.creature import Creature
+from ...solver.body.check import Finding, check_creature
+from ...solver.body.creature import Creature
 from ...solver.errors import ThewError
-from ...solver.joint_strength import JointStrength
-from ...solver.posing import Array
+from ...solver.mechanics.joint_strength import JointStrength
+from ...solver.mechanics.posing import Array
 from ...solver.units import Units
-from .demands import demands
-from .leaps import FLIP_SPEED, PHASES, TAKE_OFF, leap
-from .reference import Reference, clip_reference
+from ..planners.demands import demands
+from ..planners.leaps import FLIP_SPEED, PHASES, TAKE_OFF, leap
+from ..planners.reference import Reference, clip_reference
 from .task import Task
 
 MOST_PUSH = 0.85  # of the work that the legs could do in a push-off; docs/moves.md says where it comes from

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...solver.clip_poses import placed
-from ...solver.creature import Creature
-from ...solver.joint_strength import JointStrength
+from ...solver.body.creature import Creature
+from ...solver.body.links import merge_fixed
 from ...solver.kernels.storage import constants
-from ...solver.links import merge_fixed
-from ...solver.posing import Array
-from ...solver.statics import stance_torques
+from ...solver.mechanics.clip_poses import placed
+from ...solver.mechanics.joint_strength import JointStrength
+from ...solver.mechanics.posing import Array
+from ...solver.mechanics.statics import stance_torques
 from ...solver.units import STEP, Units
-from .demands import TOUCHING, demands
+from ..control.controller import Physique
+from ..planners.demands import TOUCHING, demands
+from ..planners.reference import Reference
 from .kernels import layout
 from .kernels.cues import CUE_COLUMNS, OTHER_COLUMNS
 from .kernels.endings import LONGEST_DOWN
-from .physique import Physique
-from .reference import Reference
 from .task import Task
 
 CYCLE_DETAIL = 8  # frames in a step, so that a cycle keeps its length though that is no whole number of steps

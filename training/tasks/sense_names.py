@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...solver.creature import Creature
-from ...solver.links import merge_fixed
-from ...solver.posing import Array
-from .controls import Controls
+from ...solver.body.creature import Creature
+from ...solver.body.links import merge_fixed
+from ...solver.mechanics.posing import Array
+from ..control.actions import Controls
 from .symmetry import Mirror, Symmetry
 
 _POINT = {"x": 1, "y": -1, "z": 1}

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ...solver.creature import Creature
+from ...solver.body.creature import Creature
 from ...solver.errors import ThewError
-from ...solver.posing import Array
-from .falls import fallen_poses, half_risen_poses
-from .leaps import leap
-from .physique import Physique
-from .reference import Reference, clip_reference
+from ...solver.mechanics.posing import Array
+from ..control.controller import Physique
+from ..planners.falls import fallen_poses, half_risen_poses
+from ..planners.leaps import leap
+from ..planners.reference import Reference, clip_reference
+from ..planners.stepping_pattern import PARTS
 from .script import following, starting_from
-from .stepping_pattern import PARTS
 from .task import Purpose, Task
 
 FALLS = {"train": 512, "test": 256, "perform": 8}

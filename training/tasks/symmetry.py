@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...solver.creature import Creature
-from ...solver.posing import Array, unit
+from ...solver.body.creature import Creature
+from ...solver.mechanics.posing import Array, unit
 
 POINT = np.array([1, -1, 1])  # what a mirror does to a position or a velocity
 SPIN = np.array([-1, 1, -1])  # and to an axis of rotation

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ...solver.errors import ThewError, unknown
-from ...solver.schema import from_data, to_data
-from ...solver.toml_file import read_toml
+from ...solver.files.schema import from_data, to_data
+from ...solver.files.toml_file import read_toml
 from .catalogue import TASKS
 from .task import Task
 

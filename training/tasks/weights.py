@@ -1,9 +1,9 @@
 """What each of a task's costs weighs, once its style and its clip have had their say."""
 
-from ...solver.creature import Creature
+from ...solver.body.creature import Creature
+from ..planners.reference import clip_reference
 from .kernels.costs import POLISHING
 from .kernels.move_costs import CLOSENESS_COSTS
-from .reference import clip_reference
 from .task import USUAL_CLOSENESS, Task
 
 LEAP_TIME = 1.2

@@ -5,7 +5,7 @@ import time
 import bpy
 import numpy as np
 
-from ....solver.creature import Creature
+from ....solver.body.creature import Creature
 from ....solver.errors import ThewError
 from ...bake.steps import Steps
 from ..reporting import sentence

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from ....training.live.shot import AS_TRAINED, CHASE, FOLLOW, GAITS, muscle_groups
+from ....training.performing.shot import AS_TRAINED, CHASE, FOLLOW, GAITS, muscle_groups
 from ..panels.parts import draw_note, paragraph
 from ..preview.panel import EnginePanel
 from ..preview.session import current_stage

@@ -11,8 +11,8 @@ from mathutils.geometry import interpolate_bezier
 
 from ....solver.errors import ThewError
 from ....solver.ground import HeightField
-from ....solver.posing import Array
-from ....training.live.shot import key_of
+from ....solver.mechanics.posing import Array
+from ....training.performing.shot import key_of
 from ...anatomy.geometry import transformed
 from ...bake.steps import Steps
 

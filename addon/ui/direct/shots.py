@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import bpy
 import numpy as np
 
-from ....solver.creature import Creature
+from ....solver.body.creature import Creature
 from ....solver.errors import ThewError
-from ....solver.posing import Array
-from ....training.live.shot import AHEAD, CHASE, FOLLOW, LONGEST_SECONDS, Shot, key_of, muscle_groups, plain_cues
+from ....solver.mechanics.posing import Array
+from ....training.performing.shot import AHEAD, CHASE, FOLLOW, LONGEST_SECONDS, Shot, key_of, muscle_groups, plain_cues
 from ...anatomy.geometry import transformed
 from ...anatomy.placement import as_matrix
 from ...bake.history import active_fcurves

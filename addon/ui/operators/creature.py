@@ -9,13 +9,13 @@ from ....solver.errors import ThewError, unknown
 from ...anatomy.measure import counted_skins, skin_signature
 from ...anatomy.placement import stance_from_pose
 from ...anatomy.plan import Plan
+from ...settings.storage import stored_plan
 from ..body_edits import without_missing_bones
 from ..drafts import Draft, automatic, by_hand
 from ..guessing import with_guesses_following
 from ..reporting import reports_errors
 from ..selection import choose_muscle
 from ..sidebar import active_armature, needed_armature, redraw_viewports
-from ..storage import stored_plan
 from ..workbench import fresh_scan
 from .editing import PlanEdit
 

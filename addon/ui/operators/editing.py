@@ -6,11 +6,11 @@ import bpy
 
 from ....solver.errors import ThewError
 from ...anatomy.plan import MusclePlan, Plan
+from ...settings.storage import store_plan, why_read_only
 from ..drafts import Draft
 from ..reporting import reports_errors, sentence
 from ..selection import active_body, active_muscle, selected_bones
 from ..sidebar import active_armature, needed_armature, redraw_viewports
-from ..storage import store_plan, why_read_only
 from ..workbench import current_draft
 
 

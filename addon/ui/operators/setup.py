@@ -5,12 +5,13 @@ from pathlib import Path
 import bpy
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
-from ....solver.creature_file import load_creature, save_creature
+from ....solver.body.creature_file import load_creature, save_creature
 from ....solver.errors import ThewError
 from ...anatomy.importing import plan_from_creature
 from ...anatomy.plan import Plan
 from ...samples.catalogue import DESIGNS, sample_plan
 from ...samples.scene import add_sample
+from ...settings.storage import store_plan, stored_plan
 from .. import scans
 from ..body_edits import set_use
 from ..drafts import Draft
@@ -19,7 +20,6 @@ from ..jobs import Job, progress_cursor
 from ..reporting import reports_errors, sentence
 from ..selection import selected_bones
 from ..sidebar import active_armature, needed_armature, redraw_viewports
-from ..storage import store_plan, stored_plan
 from ..tools.clicking import NAVIGATION
 from ..train.forecast import creature_to_train
 from ..units import counted

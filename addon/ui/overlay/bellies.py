@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....solver.creature import Creature, Muscle
-from ....solver.posing import Array, unit
+from ....solver.body.creature import Creature, Muscle
+from ....solver.mechanics.posing import Array, unit
 from ...anatomy.geometry import square_to
 from .frames import as_columns, carried
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ....solver.creature import Creature
-from ....solver.posing import Array, pose_creature
+from ....solver.body.creature import Creature
+from ....solver.mechanics.posing import Array, pose_creature
 from ...anatomy.rig_data import RigData
 from ..leverage import flexed_angles
 

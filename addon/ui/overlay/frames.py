@@ -8,8 +8,8 @@ import bpy
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ....solver.creature import Creature
-from ....solver.posing import Array
+from ....solver.body.creature import Creature
+from ....solver.mechanics.posing import Array
 from ...anatomy.placement import as_matrix
 
 

@@ -9,7 +9,7 @@ import gpu
 import numpy as np
 from mathutils import Matrix
 
-from ....solver.posing import Array
+from ....solver.mechanics.posing import Array
 
 _VERTEX = """
 void main()

@@ -7,7 +7,7 @@ import bpy
 import gpu
 import numpy as np
 
-from ....solver.posing import Array
+from ....solver.mechanics.posing import Array
 from ..drafts import Draft
 from . import colours, painting
 from .bellies import SIDES, Bellies, tube_triangles

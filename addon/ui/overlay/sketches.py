@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from mathutils.geometry import convex_hull_2d
 
-from ....solver.creature import Collider, Creature
-from ....solver.posing import Array, unit
+from ....solver.body.creature import Collider, Creature
+from ....solver.mechanics.posing import Array, unit
 from ...anatomy.geometry import square_to
 from . import colours
 from .colours import Colour

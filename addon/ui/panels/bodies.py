@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ....solver.creature import Body
+from ....solver.body.creature import Body
 from ..drafts import Draft
 from ..selection import active_body, active_bone
 from ..sidebar import active_armature, needed_armature

@@ -6,8 +6,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ....solver.posing import Array
-from ...engine.lesson import Lesson
+from ....solver.mechanics.posing import Array
+from ...engine.training import Lesson
 from ..overlay import colours, painting
 from ..overlay.colours import Colour
 from ..sidebar import tab_is_open

@@ -8,8 +8,8 @@ import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Matrix, Vector
 
-from ....solver.posing import Array, unit
-from ....training.live.shot import FLOOR_POINTS, FLOOR_SPACING, floor_grid
+from ....solver.mechanics.posing import Array, unit
+from ....training.performing.shot import FLOOR_POINTS, FLOOR_SPACING, floor_grid
 from ..direct.shots import world_from_creature
 from ..overlay import colours, painting
 from ..overlay.colours import Colour

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....solver.creature import Creature
-from ....solver.ghost import lane_width
-from ....solver.links import Colliders
-from ....solver.posing import Array, quaternion_matrix, unit
+from ....solver.body.creature import Creature
+from ....solver.body.links import Colliders
+from ....solver.mechanics.posing import Array, quaternion_matrix, unit
+from ....solver.motion.ghost import lane_width
 from ...bake.motion import place_pivots
 from ..overlay.colours import Colour
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....solver.creature import Creature
-from ....solver.muscle_paths import muscle_geometry
-from ....solver.posing import Array
+from ....solver.body.creature import Creature
+from ....solver.mechanics.muscle_paths import muscle_geometry
+from ....solver.mechanics.posing import Array
 from ....training.live.messages import Message
 
 ROWS = 18

@@ -5,9 +5,9 @@ from pathlib import Path
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
+from ....solver.body.validation import validated
 from ....solver.errors import ThewError
-from ....solver.validation import validated
-from ....training.file_names import POLICY_NAME
+from ....training.runs.file_names import POLICY_NAME
 from ...engine.library import creature_of, entry_at, free_path
 from .. import pulse
 from ..preferences import needed_python, work_folder

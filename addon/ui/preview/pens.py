@@ -6,7 +6,7 @@ import blf
 import gpu
 import numpy as np
 
-from ....solver.posing import Array
+from ....solver.mechanics.posing import Array
 from ..overlay import painting
 from ..overlay.colours import Colour
 

@@ -6,7 +6,7 @@ from bpy.props import FloatVectorProperty
 from bpy_extras.view3d_utils import region_2d_to_location_3d
 from mathutils import Vector
 
-from ....solver.posing import Array, quaternion_matrix
+from ....solver.mechanics.posing import Array, quaternion_matrix
 from ....solver.units import Units
 from ...anatomy.geometry import transformed
 from ..direct.shots import world_from_creature

@@ -11,8 +11,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ....solver.creature import Creature
-from ....solver.posing import Array
+from ....solver.body.creature import Creature
+from ....solver.mechanics.posing import Array
 from ...bake.body_map import BodyMap
 from ...bake.motion import body_moves, place_pivots
 

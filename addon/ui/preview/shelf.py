@@ -7,7 +7,7 @@ from pathlib import Path
 
 import bpy
 
-from ....solver.creature import Creature
+from ....solver.body.creature import Creature
 from ....solver.errors import ThewError
 from ...engine.edits import edits_since
 from ...engine.library import Entry, creature_of, search

@@ -11,21 +11,21 @@ import bpy
 import numpy as np
 
 from ....solver.errors import ThewError
-from ....solver.posing import Array
-from ....training.live.shot import Shot
+from ....solver.mechanics.posing import Array
+from ....training.performing.shot import Shot
 from ...anatomy.geometry import transformed
 from ...engine.library import creature_of
-from ...engine.reel import Reel
+from ...engine.preview import Reel
+from ...settings.directions import list_groups
+from ...settings.storage import why_read_only
 from .. import pulse
 from ..direct.ground import WatchedGround
-from ..direct.settings import list_groups
 from ..direct.shots import Improvised, read_shot, world_from_creature
 from ..overlay.drawing import show_activations
 from ..overlay.frames import PoseFollower, pose_matrices
 from ..preferences import needed_python
 from ..reporting import sentence
 from ..sidebar import armature_with
-from ..storage import why_read_only
 from ..workbench import current_draft
 from .puppet import NOTE, Puppet, let_go, take_hold
 from .timeline import centre_views, is_playing, set_playing

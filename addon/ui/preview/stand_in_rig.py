@@ -4,8 +4,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ....solver.creature import Creature
-from ....solver.posing import unit
+from ....solver.body.creature import Creature
+from ....solver.mechanics.posing import unit
 from ...anatomy.geometry import transformed
 from ...bake.body_map import BodyMap
 from ...samples.scene import add_armature

@@ -2,7 +2,7 @@
 
 import bpy
 
-from ....solver.posing import Array
+from ....solver.mechanics.posing import Array
 
 
 def is_playing() -> bool:

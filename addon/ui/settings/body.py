@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
 
-from ....solver.creature import Axis, Body, Collider
+from ....solver.body.creature import Axis, Body, Collider
 from ...anatomy.plan import DENSITIES, BonePlan, Plan
 from .. import body_edits
 from ..drafts import Draft

@@ -6,13 +6,13 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
-from ....solver.creature import Muscle
+from ....solver.body.creature import Muscle
 from ...anatomy.plan import MusclePlan, Plan
+from ...settings.storage import store_plan, stored_plan
 from .. import muscle_edits
 from ..drafts import Draft
 from ..selection import active_muscle
 from ..sidebar import active_armature, redraw_viewports
-from ..storage import store_plan, stored_plan
 from .views import for_result, live_mirror, view
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import bpy
 
 from ...anatomy.plan import Plan
+from ...settings.storage import store_plan
 from ..drafts import Draft
 from ..sidebar import active_armature, redraw_viewports
-from ..storage import store_plan
 from ..units import unit_scale
 from ..workbench import current_draft, shown_draft
 

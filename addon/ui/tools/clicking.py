@@ -7,13 +7,13 @@ import numpy as np
 from mathutils import Matrix
 
 from ....solver.errors import ThewError
+from ...settings.storage import store_plan
 from .. import muscle_edits
 from ..operators.editing import can_edit, needed_muscle
 from ..overlay import colours, painting
 from ..reporting import sentence
 from ..selection import choose_muscle
 from ..sidebar import needed_armature, redraw_viewports
-from ..storage import store_plan
 from ..workbench import current_draft
 from .picking import Spot, local_point, pick, viewport_under
 

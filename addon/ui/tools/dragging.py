@@ -5,11 +5,11 @@ from mathutils import Vector
 from mathutils.geometry import intersect_line_plane
 
 from ....solver.errors import ThewError
+from ...settings.storage import store_plan
 from ..guessing import with_muscles_following
 from ..operators.editing import can_edit
 from ..reporting import sentence
 from ..sidebar import needed_armature, redraw_viewports
-from ..storage import store_plan
 from ..workbench import current_draft
 from .handles import Handle, current_handles
 from .picking import Spot, Viewport, pick

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ....solver.posing import Array, unit
+from ....solver.mechanics.posing import Array, unit
 from ...anatomy.geometry import as_vector, segment_distance, square_to, transformed
 from ...anatomy.plan import MusclePlan, Plan
 from .. import body_edits, muscle_edits

@@ -10,22 +10,22 @@ from functools import partial
 import bpy
 import numpy as np
 
-from ....solver.check import Finding
-from ....solver.clips.findings import clip_findings
-from ....solver.clips.sketch import Sketch
-from ....solver.creature import Creature
+from ....solver.body.check import Finding
+from ....solver.body.creature import Creature
 from ....solver.errors import ThewError
+from ....solver.motion.findings import clip_findings
+from ....solver.motion.sketch import Sketch
 from ....training.tasks.objections import objections
 from ....training.tasks.task import Task
 from ...anatomy.clips import with_clips
 from ...rig.clips import read_sketch
+from ...settings.training import chosen_clip, chosen_task
 from .. import pulse
 from ..drafts import Draft
 from ..jobs import Job, Progress, progress_cursor
 from ..preview.session import out_of_preview
 from ..sidebar import armature_with
 from ..workbench import QUIET, is_busy
-from .settings import chosen_clip, chosen_task
 
 
 @dataclass

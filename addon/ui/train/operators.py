@@ -6,13 +6,14 @@ from typing import Any
 import bpy
 from bpy.props import StringProperty
 
-from ....solver.creature import Creature
-from ....solver.creature_file import load_creature
+from ....solver.body.creature import Creature
+from ....solver.body.creature_file import load_creature
 from ....solver.errors import ThewError
-from ....solver.schema import to_data
-from ....training.file_names import CREATURE_NAME, POLICY_NAME
-from ...engine.lesson import Lesson
+from ....solver.files.schema import to_data
+from ....training.runs.file_names import CREATURE_NAME, POLICY_NAME
 from ...engine.library import free_path
+from ...engine.training import Lesson
+from ...settings.training import chosen_clip, chosen_evolution, chosen_learner, chosen_task
 from .. import pulse
 from ..direct.shots import first_world
 from ..preferences import needed_python, training_threads, user_folder, work_folder
@@ -23,7 +24,6 @@ from ..reporting import reports_errors
 from ..sidebar import armature_with, needed_armature, redraw_viewports
 from ..workbench import current_draft
 from .forecast import creature_to_train
-from .settings import chosen_clip, chosen_evolution, chosen_learner, chosen_task
 
 _lesson: Lesson | None = None
 _pupil = 0  # the armature's session_uid

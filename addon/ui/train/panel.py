@@ -2,11 +2,12 @@
 
 import bpy
 
-from ....solver.creature import Creature
-from ....solver.schema import to_data
-from ....training.file_names import CREATURE_NAME
+from ....solver.body.creature import Creature
+from ....solver.files.schema import to_data
+from ....training.runs.file_names import CREATURE_NAME
 from ....training.tasks.catalogue import TASKS
-from ...engine.lesson import FALLS, Lesson, samples_a_second
+from ...engine.training import FALLS, Lesson, samples_a_second
+from ...settings.training import STYLES, chosen_clip, chosen_learner, chosen_task
 from ..drafts import Draft
 from ..panels.creature import SEVERITY_ICONS
 from ..panels.parts import draw_note, paragraph
@@ -18,7 +19,6 @@ from ..sidebar import SidebarPanel, active_armature
 from ..workbench import shown_draft
 from .forecast import shown_forecast
 from .operators import current_lesson, pupil, speed_record
-from .settings import STYLES, chosen_clip, chosen_learner, chosen_task
 
 _SKILL_SETTINGS = {"IMITATE": ("clip", "closeness"), "JUMP": ("jump_height", "jump_distance"), "CLIMB": ("wall",)}
 

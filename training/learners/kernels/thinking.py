@@ -7,7 +7,7 @@ from ....solver.kernels.compiling import kernel
 from ....solver.kernels.lanes import Lanes
 from ....solver.kernels.tables import Constant, Directory, Record, Table, opener
 from ....solver.kernels.target import WIDTH
-from ....solver.posing import Array
+from ....solver.mechanics.posing import Array
 
 
 class Layer(Constant):

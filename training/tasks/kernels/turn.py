@@ -4,7 +4,7 @@ from ....solver.kernels.algebra import clamp, exp, larger, splat, vector, where
 from ....solver.kernels.bridge import any_lane
 from ....solver.kernels.compiling import kernel, stage
 from ....solver.kernels.lanes import Mask
-from ....solver.posing import Array
+from ....solver.mechanics.posing import Array
 from ....solver.units import STEP
 from .bearing import level, take_bearing
 from .controls import take_actions

@@ -1,0 +1,89 @@
+"""A preview in the engine, as Blender sees it: the shot that was sent, and the frames that have come back."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...solver.body.creature import Creature
+from ...solver.files.schema import to_data
+from ...solver.mechanics.posing import Array
+from ...training.live.messages import Message
+from ...training.performing.shot import Shot
+from .link import Link
+
+
+class Reel:
+    """It plays a policy, or else a `trial` ("drop" or "hold"), or else a ragdoll. Frames count from zero."""
+
+    def __init__(self, python: Path, creature: Creature, shot: Shot, policy: Path | None, trial: str = "") -> None:
+        self.creature, self.shot, self.policy, self.trial = creature, shot, policy, trial
+        self.generation = False  # play the champion of the generation that lies beside the policy, among its members
+        self.frames: list[dict[str, Array]] = []  # past `ready` they are stale, but better to show than nothing
+        self.about: Message | None = None  # the policy
+        self.verdict: tuple[bool, str] | None = None  # of the trial
+        self.fall: tuple[float, str] | None = None
+        self.takes: list[Path] = []
+        self._revision, self._wanted = 0, len(shot.cues)
+        self.start_engine(python)
+
+    def start_engine(self, python: Path) -> None:
+        """Also after it has died: the same shot gives the same frames again."""
+        self.link = Link(python, "play")
+        self.ready, self.recording, self.problem = 0, False, ""
+        creature = None if self.policy else to_data(self.creature)
+        playing = {"policy": self.policy and str(self.policy), "generation": self.generation}
+        self._send("open", self.shot.arrays(), creature=creature, trial=self.trial, **playing)
+
+    def direct(self, shot: Shot) -> None:
+        frame = 0 if shot.start is not self.shot.start else self.shot.first_difference(shot)
+        if frame is not None:
+            self.ready = min(self.ready, frame)
+            self._send("shot", shot.arrays(self.shot.grounds))
+            self.shot = shot
+
+    def swap(self, policy: Path, frame: int) -> None:
+        self.policy, self.ready = policy, min(self.ready, frame)
+        self._send("policy", policy=str(policy), generation=self.generation, frame=frame)
+
+    def want(self, frames: int) -> None:
+        if frames != self._wanted:
+            self._wanted = frames
+            self.link.send("want", revision=self._revision, wanted=frames)
+
+    def record(self, path: Path) -> None:
+        self.recording, self.problem = True, ""
+        self._send("record", path=str(path))
+
+    def frame(self, number: int) -> dict[str, Array] | None:
+        return self.frames[max(min(number, len(self.frames) - 1), 0)] if self.frames else None
+
+    def poll(self) -> bool:
+        """Returns whether there is news."""
+        messages = self.link.poll()
+        for message in messages:
+            if message.kind == "frames":
+                self._keep(message)
+            elif message.kind == "judged":
+                self.verdict = message["verdict"]
+            elif message.kind == "policy":
+                self.about = message
+            elif message.kind == "recorded":
+                self.recording, self.problem = False, message["problem"]
+                self.takes += [Path(message["path"])] if message["path"] else []
+            elif message.kind == "failed":
+                self.recording, self.problem = False, message["text"]
+        return bool(messages)
+
+    def _keep(self, message: Message) -> None:
+        first, end, columns = message["first"], message["end"], message.arrays
+        if columns:
+            self.frames[first:end] = [
+                {name: np.asarray(c[i]) for name, c in columns.items()} for i in range(end - first)
+            ]
+        if message["revision"] == self._revision:
+            self.ready, self.fall = end, message["fall"]
+
+    def _send(self, kind: str, arrays: dict[str, Array] | None = None, **values: Any) -> None:
+        self._revision += 1
+        self.link.send(kind, arrays, revision=self._revision, wanted=self._wanted, **values)

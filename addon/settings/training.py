@@ -1,0 +1,169 @@
+"""What to train, and which policy to play, stored with the armature."""
+
+import math
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import bpy
+from bpy import props
+
+from ...solver.body.creature import Creature
+from ...training.learners.settings import MUTATIONS, POPULATIONS, EvolutionSettings
+from ...training.tasks.catalogue import TASKS
+from ...training.tasks.task import USUAL_CLOSENESS, Style, Task
+from ..rig.actions import is_usable
+from .stored import number, stored
+
+STYLES = ("energy", "smoothness", "stride", "crouch")
+LOWEST_JUMP = 0.45  # that it learns, as a share of the highest
+
+# A .blend stores a choice by its place in these, so new ones go at the end.
+_SKILLS = {
+    "stand": ("Stand", "Keep its balance when it is shoved"),
+    "shift": ("Shift", "Shift its weight from foot to foot"),
+    "step": ("Step", "Put a foot where it is told to"),
+    "walk": ("Walk", "Walk straight ahead"),
+    "run": ("Run", "Run straight ahead"),
+    "steer": ("Steer", "Start, stop and turn, at any speed and in every gait. This is the one to direct"),
+    "terrain": ("Terrain", "Walk over hills and steps"),
+    "imitate": ("Imitate", "Perform one of the rig's own actions, with weight and balance"),
+    "jump": ("Jump", "Crouch, jump to a height or a distance, and land"),
+    "backflip": ("Backflip", "Take off, tuck, turn over backwards and land"),
+    "getup": ("Get Up", "Stand up from lying any way round"),
+    "climb": ("Climb", "Go up a wall, holding on with its grippers"),
+}
+_LEARNERS = {
+    "ppo": ("PPO", "Reinforcement learning. The quickest, and the best mover"),
+    "es": ("Evolution Strategies", "Try many small changes to one network, and move towards those that did well"),
+    "ga": ("Genetic Algorithm", "Keep the best few, and mutate copies of them"),
+    "neat": ("NEAT", "Evolve the network's shape as well as its weights"),
+}
+_NETWORKS = {
+    "mlp": ("Plain", "A multilayer perceptron. It acts on what it senses now"),
+    "mamba": ("Mamba", "It also remembers. Slower to train"),
+}
+_CONTROLS = {
+    "reflex": ("Reflexes", "It aims its joints, and reflexes work the muscles"),
+    "excitation": ("Muscles", "It excites each muscle itself. Much slower to learn"),
+    "torque": ("Torque Motors", "Motors as strong as its muscles turn the joints, for comparison"),
+    "speed": ("Speed Motors", "Motors as strong as its muscles hold each joint to a speed, for comparison"),
+    "feet": ("Feet", "It places its feet, and the legs follow"),
+}
+
+
+# Unlike directions, none of these can be keyframed.
+_stored, _number = partial(stored, options=set()), partial(number, options=set())
+
+
+def _choice(name: str, description: str, choices: dict[str, tuple[str, str]], **settings: Any) -> Any:
+    items = [(key.upper(), *texts) for key, texts in choices.items()]
+    return _stored(props.EnumProperty, name, description, items=items, **settings)
+
+
+def _plays_on_the_rig(settings: bpy.types.PropertyGroup, action: bpy.types.Action) -> bool:
+    return is_usable(action, settings.id_data)
+
+
+class Training(bpy.types.PropertyGroup):
+    __annotations__ = {
+        "skill": _choice("Skill", "What it learns", _SKILLS, default="WALK"),
+        "clip": _stored(
+            props.PointerProperty, "Action", "The one to imitate", type=bpy.types.Action, poll=_plays_on_the_rig
+        ),
+        "closeness": _number(
+            "Closeness",
+            "At 1 it keeps as close to the action as it can; at 0 it moves at its ease",
+            USUAL_CLOSENESS,
+            0,
+            1,
+            subtype="FACTOR",
+        ),
+        "jump_height": _number(
+            "Highest", "Metres that its centre of mass rises. At zero, to suit its legs", 0, 0, 100, step=1
+        ),
+        "jump_distance": _number(
+            "Farthest", "Metres ahead that it lands. At zero, to suit its legs", 0, 0, 100, step=5
+        ),
+        "wall": _number(
+            "Wall",
+            "How steep it is",
+            math.radians(TASKS["climb"].wall),
+            math.radians(10),
+            math.radians(85),
+            subtype="ANGLE",
+            step=500,
+        ),
+        "energy": _number("Energy", "Below 1 it is tired and sparing; above, lively", 1, 0.25, 4),
+        "smoothness": _number("Smoothness", "Above 1 it is softer and steadier; below, snappier", 1, 0.25, 4),
+        "stride": _number("Stride", "Longer and slower steps, or shorter and quicker ones", 1, 0.5, 1.5),
+        "crouch": _number("Crouch", "0 is upright, and 1 sneaking", 0, 0, 1),
+        "learner": _choice("Learner", "How it learns", _LEARNERS),
+        "network": _choice("Network", "Its kind of brain", _NETWORKS),
+        "control": _choice("Control", "What its brain commands", _CONTROLS),
+        "population": _stored(
+            props.IntProperty,
+            "Population",
+            "How many there are in a generation. It can be changed while it trains",
+            default=EvolutionSettings.population,
+            min=POPULATIONS[0],
+            max=POPULATIONS[1],
+        ),
+        "mutation": _number(
+            "Mutation",
+            "How much a child differs from its parent. It can be changed while it trains",
+            EvolutionSettings.mutation,
+            *MUTATIONS,
+            step=1,
+            precision=3,
+        ),
+        "use_minutes": _stored(props.BoolProperty, "Limit the Time", "Otherwise it stops when the skill is learned"),
+        "minutes": _number("Minutes", "How long it trains", 5, 0.01, 1e6, precision=1),
+        "seed": _stored(props.IntProperty, "Seed", "Another seed learns another way of moving", min=0),
+        "chosen": _stored(props.StringProperty, "Policy", "The one that was last played"),
+        "places": _stored(props.StringProperty, "Runs", "Runs and policies that were added, one on each line"),
+    }
+
+
+def chosen_clip(armature: bpy.types.Object) -> str:
+    """The name of the action that it is set to imitate, if any."""
+    settings = armature.thew_train
+    return settings.clip.name if settings.skill == "IMITATE" and settings.clip else ""
+
+
+def chosen_task(armature: bpy.types.Object, creature: Creature) -> Task:
+    settings = armature.thew_train
+    style = Style(**{name: round(getattr(settings, name), 3) for name in STYLES})
+    task = replace(TASKS[settings.skill.lower()], style=style, control=settings.control.lower())
+    if task.orders == "clip":
+        return replace(task, style=replace(style, closeness=round(settings.closeness, 3)))
+    if task.orders == "leap":
+        height, distance = (
+            round(each / creature.length_scale, 3) for each in (settings.jump_height, settings.jump_distance)
+        )
+        heights = (round(LOWEST_JUMP * height, 3), height) if height else task.heights
+        return replace(task, heights=heights, distances=(0.0, distance) if distance else task.distances)
+    return replace(task, wall=float(round(math.degrees(settings.wall)))) if task.wall else task
+
+
+def chosen_learner(armature: bpy.types.Object) -> dict[str, Any]:
+    settings = armature.thew_train
+    return {
+        "learner": settings.learner.lower(),
+        "network": settings.network.lower() if settings.learner == "PPO" else "mlp",
+    }
+
+
+def chosen_evolution(armature: bpy.types.Object) -> dict[str, Any]:
+    return {"population": armature.thew_train.population, "mutation": round(armature.thew_train.mutation, 4)}
+
+
+CLASSES = (Training,)
+
+
+def attach() -> None:
+    bpy.types.Object.thew_train = props.PointerProperty(type=Training, override={"LIBRARY_OVERRIDABLE"})
+
+
+def detach() -> None:
+    del bpy.types.Object.thew_train

@@ -1,0 +1,1 @@
+"""The creature: its description, its file, its validation and check, and its MJCF. NumPy only."""

@@ -1,0 +1,75 @@
+"""Reading and writing files so that a failure names its cause and damages nothing."""
+
+import json
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ..errors import ThewError
+from .limits import JSON_MEGABYTES
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a temporary path, with the same suffix, that takes the place of `path` only if all goes well."""
+    target = Path(path)
+    if os.path.exists(target) and not os.path.isfile(target):
+        raise ThewError(f"cannot write {target}: it is {'a folder' if target.is_dir() else 'not a file'}")
+    partial = target.with_name(f".{target.stem[:50]}.{os.getpid()}.partial{target.suffix}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial.unlink(missing_ok=True)  # a link of this name would lead the writing out of the folder
+        yield partial
+        with partial.open("rb+") as written:
+            os.fsync(written.fileno())
+        partial.replace(target)
+    except OSError as error:
+        raise ThewError(f"cannot write {target}: {error.strerror or error}") from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(text.encode("utf-8"))
+
+
+def require_readable(path: PathLike, most_megabytes: float) -> None:
+    """Refuse, without reading it, a file that is too large, or a pipe or a device, which may never end."""
+    try:
+        status = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        raise ThewError(f"{path} does not exist") from None
+    except (OSError, ValueError) as error:
+        raise ThewError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
+    if not stat.S_ISREG(status.st_mode):
+        raise ThewError(f"cannot read {path}: it is {'a folder' if stat.S_ISDIR(status.st_mode) else 'not a file'}")
+    if status.st_size > most_megabytes * 1e6:
+        raise ThewError(f"{path} is larger than the limit of {most_megabytes:g} MB")
+
+
+def read_bytes(path: PathLike, most_megabytes: float, first: int = -1) -> bytes:
+    """The whole file, or only its `first` bytes."""
+    require_readable(path, most_megabytes)
+    try:
+        with open(path, "rb") as file:
+            return file.read(first)
+    except OSError as error:
+        raise ThewError(f"cannot read {path}: {error.strerror or error}") from error
+
+
+def read_text(path: PathLike, most_megabytes: float = JSON_MEGABYTES) -> str:
+    """Text in UTF-8, -16 or -32, with or without a byte-order mark. Every line end becomes a line feed."""
+    data = read_bytes(path, most_megabytes)
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        # An older encoding cannot be told from the bytes, and a wrong guess would silently rename bones.
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ThewError(f"{path} is not UTF-8 text (line {line}); if it is text, save it as UTF-8") from None
+    return text.lstrip("\ufeff").rstrip("\x00\x1a").replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,1 @@
+"""Kinematics, dynamics and muscle geometry in NumPy, for authoring and planning."""

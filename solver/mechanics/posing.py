@@ -1,0 +1,88 @@
+"""Where a creature's parts are for given joint angles. Geometry for authoring and drawing; no dynamics."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..body.creature import Body, Creature
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Pose:
+    """A point `p` of body `b`, given in the stance, is now at `positions[b] + rotations[b] @ (p - pivot)`."""
+
+    positions: Array  # (bodies, 3): the pivots
+    rotations: Array  # (bodies, 3, 3)
+    axes: Array  # (joint angles, 3): the direction that each one turns about
+
+    def __getitem__(self, frames: slice) -> "Pose":
+        return Pose(self.positions[frames], self.rotations[frames], self.axes[frames])
+
+    def place(self, creature: Creature, body: int, points: ArrayLike) -> Array:
+        return self.positions[body] + (np.asarray(points) - creature.bodies[body].pivot) @ self.rotations[body].T
+
+
+def pose_creature(creature: Creature, angles: ArrayLike | None = None) -> Pose:
+    """The pose for these joint angles, or the stance, with the root left where it stands."""
+    turns = np.zeros(len(creature.axes)) if angles is None else angles
+    return pose_frames(creature, creature.bodies[0].pivot, (1, 0, 0, 0), turns)
+
+
+def pose_frames(creature: Creature, root_positions: ArrayLike, root_rotations: ArrayLike, angles: ArrayLike) -> Pose:
+    """Any leading dimensions of `angles`, such as frames, lead the arrays of the `Pose` too."""
+    halves = np.asarray(angles, float)[..., None] / 2
+    directions = unit(np.reshape([axis.direction for _, axis in creature.axes], (-1, 3)))
+    turns = quaternion_matrix(np.concatenate([np.cos(halves), np.sin(halves) * directions], axis=-1))
+    positions = np.empty((*halves.shape[:-2], len(creature.bodies), 3))
+    rotations, axes = np.empty((*positions.shape, 3)), np.empty(turns.shape[:-1])
+    positions[..., 0, :], rotations[..., 0, :, :] = root_positions, quaternion_matrix(unit(root_rotations))
+    column = 0
+    for index, (body, parent) in enumerate(zip(creature.bodies, creature.parents, strict=True)):
+        if body.joint is None:
+            continue
+        rotation, offset = rotations[..., parent, :, :], np.subtract(body.pivot, creature.bodies[parent].pivot)
+        positions[..., index, :] = positions[..., parent, :] + rotation @ offset
+        for _ in body.joint.axes:
+            axes[..., column, :] = rotation @ directions[column]
+            rotation = rotation @ turns[..., column, :, :]
+            column += 1
+        rotations[..., index, :, :] = rotation
+    return Pose(positions, rotations, axes)
+
+
+def ancestry(creature: Creature) -> Array:
+    """(bodies, bodies), boolean: `[b, a]` says that `a` is `b` or lies between `b` and the root."""
+    carried = np.eye(len(creature.bodies), dtype=bool)
+    for body, parent in enumerate(creature.parents[1:], 1):
+        carried[body] |= carried[parent]
+    return carried
+
+
+def inertia_matrix(body: Body) -> Array:
+    xx, yy, zz, xy, xz, yz = body.inertia
+    return np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
+
+
+def unit(vector: ArrayLike) -> Array:
+    """Unit length along the last dimension; a zero vector stays zero."""
+    values = np.asarray(vector, float)
+    return values / np.maximum(np.linalg.norm(values, axis=-1, keepdims=True), 1e-300)
+
+
+def rotation_about(direction: ArrayLike, angle: float) -> Array:
+    return quaternion_matrix(np.r_[np.cos(angle / 2), np.sin(angle / 2) * unit(direction)])
+
+
+def quaternion_matrix(quaternions: ArrayLike) -> Array:
+    """(..., 4) unit quaternions, w first, as (..., 3, 3) rotation matrices."""
+    w, x, y, z = np.moveaxis(np.asarray(quaternions, float), -1, 0)
+    rows = [
+        [1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)],
+        [2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)],
+        [2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)],
+    ]
+    return np.moveaxis(np.array(rows), (0, 1), (-2, -1))

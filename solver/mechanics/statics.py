@@ -1,0 +1,116 @@
+"""What it takes to stand still in the stance: ground forces, joint torques and muscle activations."""
+
+import numpy as np
+
+from ..body.creature import EARTH_GRAVITY, Creature
+from .muscle_paths import active_force_share, muscle_geometry, passive_force_share
+from .posing import Array, ancestry, unit
+
+TOUCHING = 0.01  # leg lengths above the lowest collider
+FRICTION = 0.4  # well inside what the ground gives, so that standing does not lean on the edge of a slide
+_PUSHES = np.array([[0, 0, 1], [FRICTION, 0, 1], [-FRICTION, 0, 1], [0, FRICTION, 1], [0, -FRICTION, 1]], float)
+
+
+def centre_of_mass(creature: Creature) -> Array:
+    return np.average([body.centre for body in creature.bodies], axis=0, weights=[b.mass for b in creature.bodies])
+
+
+def ground_contacts(creature: Creature) -> tuple[Array, Array]:
+    """The bodies (contacts,) and points (contacts, 3) on which the stance rests."""
+    lowest = [
+        (index, end[0], end[1], end[2] - collider.radius)
+        for index, body in enumerate(creature.bodies)
+        for collider in body.colliders
+        for end in dict.fromkeys((collider.start, collider.end))
+    ]
+    rows = np.array(lowest, float).reshape(-1, 4)
+    rows = rows[rows[:, 3] <= rows[:, 3].min(initial=np.inf) + TOUCHING * creature.length_scale]
+    return rows[:, 0].astype(int), rows[:, 1:]
+
+
+def torque_map(creature: Creature, bodies: Array, points: Array) -> Array:
+    """(joint angles, points, 3): the torque about each axis for a unit force at each point, in the stance."""
+    axis_bodies = np.array([body for body, _ in creature.axes], int)
+    directions = unit(np.reshape([axis.direction for _, axis in creature.axes], (-1, 3)))
+    pivots = np.array([body.pivot for body in creature.bodies])[axis_bodies]
+    carried = ancestry(creature)[bodies][:, axis_bodies].T
+    return np.cross(directions[:, None], points[None] - pivots[:, None]) * carried[..., None]
+
+
+def stance_torques(creature: Creature) -> Array:
+    """(joint angles,), N m: what the joints must give to hold the stance on the ground.
+
+    Of all the ground forces that balance the weight, it takes those that spread the load and spare the joints.
+    If none can, because the creature would topple, it takes the nearest.
+    """
+    weight, length = creature.mass * EARTH_GRAVITY, creature.length_scale
+    centres = np.array([body.centre for body in creature.bodies])
+    weights = np.array([body.mass for body in creature.bodies]) * EARTH_GRAVITY
+    hanging = torque_map(creature, np.arange(len(centres)), centres)[:, :, 2] @ weights
+    bodies, points = ground_contacts(creature)
+    if not len(bodies):
+        return hanging
+    # The unknowns are pushes along the edges of each contact's friction pyramid, in body weights.
+    count = len(points) * len(_PUSHES)
+    lifted = (torque_map(creature, bodies, points) @ _PUSHES.T).reshape(-1, count) / length
+    pushes = np.tile(_PUSHES, (len(points), 1))
+    levers = np.repeat(points - centre_of_mass(creature), len(_PUSHES), axis=0) / length
+    balance = np.hstack([pushes, np.cross(levers, pushes)]).T
+    forces = np.kron(np.eye(len(points)), _PUSHES.T * [[0.6], [0.6], [0.2]])
+    shares = bounded_least_squares(
+        np.vstack([300 * balance, lifted, forces]),
+        np.r_[0, 0, 300, 0, 0, 0, hanging / (weight * length), np.zeros(len(forces))],
+        ridge=1e-3,
+    )
+    return hanging - lifted @ shares * weight * length
+
+
+def muscle_torques(creature: Creature) -> tuple[Array, Array]:
+    """In the stance: each muscle's torques when fully active (muscles, joint angles), and all passive torque."""
+    arms = muscle_geometry(creature)[1]
+    force, stretch, elasticity = np.reshape(
+        [(muscle.max_force, muscle.stance_stretch, muscle.elasticity) for muscle in creature.muscles], (-1, 3)
+    ).T
+    return arms * (force * active_force_share(stretch))[:, None], force * elasticity * passive_force_share(
+        stretch
+    ) @ arms
+
+
+def holding_activations(creature: Creature) -> Array:
+    """(muscles,), 0 to 1: the least effort that gives the driven joints their stance torques, or comes nearest."""
+    if not creature.muscles:
+        return np.zeros(0)
+    active, passive = muscle_torques(creature)
+    driven = driven_axes(creature)
+    scale = 1000 / np.maximum(abs(active).sum(0), 1e-9 * creature.mass * creature.length_scale)[driven]
+    wanted = (stance_torques(creature) - passive)[driven]
+    return bounded_least_squares(active.T[driven] * scale[:, None], wanted * scale, ridge=1.0, most=1.0)
+
+
+def driven_axes(creature: Creature) -> Array:
+    """(joint angles,), boolean."""
+    joints = [creature.bodies[body].joint for body, _ in creature.axes]
+    return np.array([joint is not None and joint.kind == "driven" for joint in joints], bool)
+
+
+def bounded_least_squares(matrix: Array, target: Array, ridge: float, most: float = np.inf) -> Array:
+    """The x from 0 to `most` that minimises |matrix x - target|^2 + ridge |x|^2, by an active-set method."""
+    curvature = matrix.T @ matrix + ridge * np.eye(matrix.shape[1])
+    pull = matrix.T @ target
+    x = np.clip(np.linalg.solve(curvature, pull), 0, most)
+    free = (x > 0) & (x < most)
+    for _ in range(10 * len(x) + 10):
+        step = np.zeros(len(x))
+        step[free] = np.linalg.solve(curvature[np.ix_(free, free)], (pull - curvature @ x)[free])
+        room = np.divide(np.where(step < 0, -x, most - x), step, out=np.full(len(x), np.inf), where=step != 0)
+        if room.min() < 1:
+            blocked = room <= room.min() + 1e-12
+            x = np.where(blocked, np.where(step < 0, 0, most), x + room.min() * step)
+            free &= ~blocked
+            continue
+        x += step
+        downhill = (pull - curvature @ x) * np.where(x > 0, -1, 1) * ~free
+        if downhill.max() <= 1e-7 * ridge + 1e-14 * abs(pull).max():
+            break
+        free[downhill.argmax()] = True
+    return np.clip(x, 0, most)

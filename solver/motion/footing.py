@@ -1,0 +1,180 @@
+"""Where the ground is under a sketch, which feet are on it, and how far they carry the body."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..body.creature import Creature
+from ..mechanics.clip_poses import placed
+from ..mechanics.posing import Array, Pose, unit
+from .sketch import UP, Sketch, spells
+
+NEAR_GROUND = 0.04  # leg lengths above its own lowest, within which a foot may be planted
+RAISED = 0.12  # leg lengths above its lowest, beyond which a foot is clearly in the air
+CREEP = 0.2  # leg lengths per time scale: a planted foot may have been keyed to slide this fast
+LAGGING = 0.6  # or, in a gait, at this share of the body's speed
+FASTEST_WALK, RUNNING = 0.6, 0.9  # leg lengths per time scale
+LONGEST_RUNNING_STEP = 1.1  # leg lengths that the body goes while one foot is down
+SHORTEST_SPELL = 0.15  # time scales
+
+
+@dataclass(frozen=True)
+class Balls:
+    """The ends of a creature's colliders: whatever touches flat ground, one of these touches first."""
+
+    bodies: Array
+    centres: Array
+    radii: Array
+    legs: Array  # the leg whose foot it is part of, or -1
+
+    @classmethod
+    def of(cls, creature: Creature) -> "Balls":
+        leg_of = {name: index for index, leg in enumerate(creature.legs) for name in leg.foot}
+        rows = []
+        for index, body in enumerate(creature.bodies):
+            ends = [(end, each.radius) for each in body.colliders for end in dict.fromkeys((each.start, each.end))]
+            if not ends and (body.name in leg_of or body.parent is None):
+                ends = [(body.centre, 0.0)]
+            rows += [(index, *end, radius, leg_of.get(body.name, -1)) for end, radius in ends]
+        table = np.array(rows, float)
+        return cls(table[:, 0].astype(int), table[:, 1:4], table[:, 4], table[:, 5].astype(int))
+
+    def bottoms(self, creature: Creature, poses: Pose) -> Array:
+        """(frames, balls, 3)"""
+        return np.asarray(placed(creature, poses, self.bodies, self.centres) - self.radii[:, None] * UP)
+
+    def rolls(self, poses: Pose, bottoms: Array) -> Array:
+        """(frames - 1, balls, 3): how far the speck at each bottom goes by the next frame. Rolling moves it not."""
+        turned = poses.rotations[:, self.bodies]
+        onward = turned[1:] @ turned[:-1].swapaxes(2, 3)
+        around = (onward[..., 2, :] - onward[..., :, 2]) / 2
+        return np.asarray(np.diff(bottoms, axis=0) + self.radii[:, None] * around)
+
+    def lowest_of_feet(self, creature: Creature, bottoms: Array) -> Array:
+        """(frames, legs): the ball."""
+        own = self.legs == np.arange(len(creature.legs))[:, None]
+        return np.asarray(np.where(own, bottoms[:, None, :, 2], np.inf).argmin(2))
+
+
+def grounded(creature: Creature, sketch: Sketch) -> tuple[Sketch, Array]:
+    """The sketch on z = 0 and travelling as its feet say, and (frames, legs): which feet are planted."""
+    balls, length, poses = Balls.of(creature), creature.length_scale, sketch.poses
+    bottoms = balls.bottoms(creature, poses)
+    if not creature.legs:
+        return _lowered(creature, sketch, float(np.median(bottoms[..., 2].min(1)))), np.zeros((len(bottoms), 0), bool)
+    lowest = balls.lowest_of_feet(creature, bottoms)
+    heights = np.take_along_axis(bottoms[..., 2], lowest, 1)
+    moves = balls.rolls(poses, bottoms)[..., :2] / sketch.step
+    around = np.concatenate([moves[-1:], moves, moves[:1]] if sketch.cycle else [moves[:1], moves, moves[-1:]])
+    velocities = np.take_along_axis((around[1:] + around[:-1]) / 2, lowest[..., None], 1)
+
+    planted, ground = _planted(creature, sketch, heights, velocities)
+
+    path = -np.cumsum(np.r_[np.zeros((1, 2)), (ground[1:] + ground[:-1]) / 2], axis=0) * sketch.step
+    sketch = replace(sketch, positions=sketch.positions + np.c_[path, np.zeros(len(path))][:, None])
+    if (distance := np.linalg.norm(path, axis=1).max()) > 0.1 * length:
+        amount = f"{distance:.3g} m" + " in each cycle" * sketch.cycle
+        sketch = sketch.noting(f"It was keyed in place. Going by its planted feet, it now travels {amount}.")
+    return _lowered(creature, sketch, float(np.median(heights[planted]))), planted
+
+
+def _lowered(creature: Creature, sketch: Sketch, floor: float) -> Sketch:
+    sketch = replace(sketch, positions=sketch.positions - floor * UP)
+    if abs(floor) > 0.02 * creature.length_scale:
+        return sketch.noting(f"{'Lowered' if floor > 0 else 'Raised'} it by {abs(floor):.2g} m onto the ground.")
+    return sketch
+
+
+def _planted(creature: Creature, sketch: Sketch, heights: Array, velocities: Array) -> tuple[Array, Array]:
+    """Which feet are low and keep pace with the ground, and the ground's velocity. Each is found from the other."""
+    length = creature.length_scale
+    pace = length / creature.time_scale
+    drift = np.gradient(sketch.positions[:, 0, :2], sketch.step, axis=0)
+    drift = drift.mean(0) if sketch.cycle else _steady(creature, sketch, drift)
+    planted = heights <= np.quantile(heights, 0.3, axis=0)
+    for _ in range(3):
+        ground = _ground_velocity(creature, sketch, velocities, planted)
+        speed = np.linalg.norm(drift - ground, axis=1, keepdims=True) / pace
+        slips = _slips((velocities - ground[:, None]) / pace, unit(drift - ground) * (speed > CREEP))
+        keeping_pace = slips < np.maximum(CREEP, LAGGING * speed)
+        above = (heights - _floors(heights, keeping_pace, RAISED * length, speed.mean() > CREEP)) / length
+        low = above < NEAR_GROUND * (1 + speed / 2)
+        # A walk has no flights, however its feet rise and sink.
+        walking = (speed > CREEP) & (speed < FASTEST_WALK) & keeping_pace & (above < RAISED)
+        found = _steadied(creature, sketch, low & keeping_pace, low, np.where(low | walking, above, np.inf))
+        planted = found if found.any() else planted
+    ground = _ground_velocity(creature, sketch, velocities, planted)
+    return _within_reach(creature, sketch, planted, np.linalg.norm(drift - ground, axis=1)), ground
+
+
+def _slips(velocities: Array, ways: Array) -> Array:
+    """How fast each foot moves over the ground. `ways` (frames, 2) is where the body is going, or zero.
+
+    A foot that is keyed to sweep back too fast, or round in an arc, is pushing all the same.
+    """
+    along = np.einsum("fli,fi->fl", velocities, ways)
+    aside = np.linalg.norm(velocities - along[..., None] * ways[:, None], axis=2)
+    return np.asarray(np.hypot(np.maximum(along, 0), aside * np.where(ways.any(1), 0.25, 1)[:, None]))
+
+
+def _within_reach(creature: Creature, sketch: Sketch, planted: Array, speeds: Array) -> Array:
+    """A run that is keyed with one foot always down has steps longer than its legs. It flies for the difference."""
+    count, length = len(planted) - sketch.cycle, creature.length_scale
+    planted = planted[:count].copy()
+    for own in planted.T:
+        for spell in spells(own, sketch.cycle):
+            speed = speeds[spell].mean()
+            if speed > RUNNING * length / creature.time_scale:
+                spare = max(len(spell) - LONGEST_RUNNING_STEP * length / (speed * sketch.step), 0)
+                own[spell[: int(spare / 2 + 0.5)]] = own[spell[len(spell) - int(spare / 2) :]] = False
+    return np.concatenate([planted, planted[:1]]) if sketch.cycle else planted
+
+
+def _floors(heights: Array, keeping_pace: Array, raised: float, is_gait: bool) -> Array:
+    """(legs,): the height at which each foot stands. A toe that dips through the floor in passing does not set it."""
+    floors = heights.min(0)
+    for leg, (own, kept) in enumerate(zip(heights.T, keeping_pace.T, strict=True)):
+        if kept.any():
+            floors[leg] = np.quantile(
+                own[kept & (own <= np.quantile(own[kept], 0.1) + raised)], 0.5 if is_gait else 0.4
+            )
+    # In a gait each foot takes its turn, however unevenly they are keyed; otherwise one may be held up throughout.
+    return np.asarray(np.minimum(floors, floors.min() + raised * (2.5 if is_gait else 0.5)))
+
+
+def _ground_velocity(creature: Creature, sketch: Sketch, velocities: Array, down: Array) -> Array:
+    """(frames, 2): how fast the ground would have to move, like a treadmill, to keep up with these feet."""
+    if sketch.cycle:
+        ordered = np.sort(velocities[:-1][down[:-1]] if down[:-1].any() else velocities[down], axis=0)
+        odd = len(ordered) // 6
+        return np.tile(ordered[odd : len(ordered) - odd].mean(0), (len(down), 1))
+    frames = np.flatnonzero(down.any(1))
+    # Of several feet, the slowest is the one that stands.
+    slowest = np.where(down, np.linalg.norm(velocities, axis=2), np.inf).argmin(1)
+    seen = _steady(creature, sketch, velocities[frames, slowest[frames]])
+    return np.stack([np.interp(np.arange(len(down)), frames, each) for each in seen.T], axis=1)
+
+
+def _steady(creature: Creature, sketch: Sketch, velocities: Array) -> Array:
+    """The median over a time scale either way."""
+    reach = int(np.clip(creature.time_scale / sketch.step, 1, len(velocities)))
+    padded = np.pad(velocities, ((reach, reach), (0, 0)), "reflect")
+    return np.asarray(np.median(np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1, 0), axis=2))
+
+
+def _steadied(creature: Creature, sketch: Sketch, planted: Array, low: Array, heights: Array) -> Array:
+    """No foot comes down or lifts for only an instant, and a body whose feet never leave the ground is not flying.
+
+    `heights` is infinite for a foot that could not be on the ground.
+    """
+    count, shortest = len(planted) - sketch.cycle, SHORTEST_SPELL * creature.time_scale / sketch.step
+    planted = planted[:count].copy()
+    for own, near in zip(planted.T, low.T, strict=True):
+        for gap in spells(~own, sketch.cycle):
+            own[gap] = len(gap) < shortest or (near[gap].all() and len(gap) < 4 * shortest)
+        for spell in spells(own, sketch.cycle):
+            own[spell] = len(spell) >= shortest or (not sketch.cycle and (spell[0] == 0 or spell[-1] == count - 1))
+    for gap in spells(~planted.any(1), sketch.cycle):
+        if np.isfinite(heights[gap]).any(1).all():
+            planted[gap, heights[gap].argmin(1)] = True
+    return np.concatenate([planted, planted[:1]]) if sketch.cycle else planted

@@ -1,0 +1,82 @@
+"""A motion as the artist keyed it, body by body, before any joint or any physics has had a say."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..body.creature import Creature
+from ..mechanics import rotations
+from ..mechanics.posing import Array, Pose, quaternion_matrix, unit
+
+RATE = 60.0  # frames a second, whatever the scene's rate
+MOST_FRAMES = 900  # a longer motion gets fewer frames a second
+FEWEST_FRAMES = 12
+MOST_SECONDS = 30.0
+UP = np.array([0.0, 0.0, 1.0])
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """Evenly spaced frames in creature space, from time zero to `seconds`. Its joints may slide and stretch."""
+
+    name: str
+    seconds: float
+    positions: Array  # (frames, bodies, 3): the pivots
+    turns: Array  # (frames, bodies, 4): quaternions from the stance, with no flips of sign in time
+    key_seconds: float = 1 / 24  # one frame of the scene in which it was keyed
+    marked_cyclic: bool = False
+    cycle: bool = False  # as `Clip.cycle`
+    notes: tuple[str, ...] = ()
+
+    @property
+    def times(self) -> Array:
+        return np.linspace(0, self.seconds, len(self.positions))
+
+    @property
+    def step(self) -> float:
+        return self.seconds / (len(self.positions) - 1)
+
+    @property
+    def poses(self) -> Pose:
+        return Pose(self.positions, quaternion_matrix(self.turns), np.zeros((len(self.positions), 0, 3)))
+
+    def noting(self, note: str) -> "Sketch":
+        return replace(self, notes=(*self.notes, note))
+
+
+def even_times(seconds: float) -> Array:
+    return np.linspace(0, seconds, int(np.clip(round(seconds * RATE), FEWEST_FRAMES, MOST_FRAMES)) + 1)
+
+
+def through(sketch: Sketch, times: Array, positions: Array, turns: Array, at_rest: bool = False) -> Sketch:
+    """The sketch that passes smoothly through these poses at these rising times, which start at zero."""
+    poses = np.concatenate([positions, rotations.continuous(turns)], axis=-1)
+    poses = _monotone_cubic(times, poses, even_times(times[-1]), at_rest)
+    return replace(sketch, seconds=float(times[-1]), positions=poses[..., :3], turns=unit(poses[..., 3:]))
+
+
+def landmarks(creature: Creature, sketch: Sketch) -> Array:
+    """(frames, points, 3), in leg lengths: points that move whenever any body does."""
+    arms = 0.15 * sketch.poses.rotations.swapaxes(2, 3)
+    points = sketch.positions[:, :, None] / creature.length_scale + arms
+    return points.reshape(len(points), -1, 3)
+
+
+def spells(flags: Array, cycle: bool = False) -> list[Array]:
+    """The frames of each unbroken run of true flags. In a cycle a run may pass from the last frame to the first."""
+    start = int(flags.argmin()) if cycle else 0
+    edges = np.flatnonzero(np.diff(np.r_[False, np.roll(flags, -start), False])).reshape(-1, 2)
+    return [(np.arange(first, stop) + start) % len(flags) for first, stop in edges]
+
+
+def _monotone_cubic(times: Array, values: Array, wanted: Array, at_rest: bool) -> Array:
+    """It never overshoots, so a foot that two poses leave on the ground stays there between them."""
+    spans = np.diff(times)[:, None, None]
+    rises = np.diff(values, axis=0) / spans
+    agreeing = np.maximum(rises[:-1] * rises[1:], 0)
+    inner = 2 * agreeing / np.where(agreeing > 0, rises[:-1] + rises[1:], 1)
+    slopes = np.concatenate([rises[:1] * (not at_rest), inner, rises[-1:] * (not at_rest)])
+    span = np.clip(np.searchsorted(times, wanted, "right") - 1, 0, len(spans) - 1)
+    t = (wanted - times[span])[:, None, None] / spans[span]
+    bend = t * (1 - t) * ((1 - t) * (slopes[span] - rises[span]) - t * (slopes[span + 1] - rises[span]))
+    return np.asarray(values[span] + spans[span] * (t * rises[span] + bend))

@@ -1,0 +1,1 @@
+"""A batch's tables, threads, scenery and recording."""

@@ -1,0 +1,117 @@
+"""Takes from a running simulation: note what it was fed, then feed that to a fresh one and watch closely."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..body.creature import Creature
+from ..errors import ThewError
+from ..ground import Plane
+from ..mechanics.posing import Array
+from ..simulation import Simulation
+from ..take import SUBSTEPS_PER_FRAME, Take
+from ..world import World, world_from
+from .stepper import Stepper
+
+# All that can reach the physics from outside between two steps.
+_INPUTS = {
+    "whole": ("gravity", "friction", "pushed", "motorised"),
+    "bodies": ("push", "grip"),
+    "axes": ("target", "reflex_stiffness", "reflex_damping"),
+    "motors": ("torque", "speed", "speed_strength"),
+    "muscles": ("excitation", "strength"),
+}
+_INPUT_KEYS = [f"{table}.{field}" for table, fields in _INPUTS.items() for field in fields]
+
+
+class Recorder:
+    """Follows the first creature of a batch from its present state."""
+
+    def __init__(self, stepper: Stepper) -> None:
+        self._stepper, self._first = stepper, stepper.everyone[:1]
+        self._start = stepper.save(self._first)
+        self._inputs: list[dict[str, Array]] = []
+        self._substeps: list[int] = []
+        self._worlds = {-1: self._world()}  # by the step at which each begins
+
+    def note_step(self, substeps: int) -> None:
+        """Call it with the inputs in place, just before they are stepped."""
+        view, world = self._stepper.storage.view, self._world()
+        if world != self._worlds[max(self._worlds)]:
+            self._worlds[len(self._inputs)] = world
+        self._inputs.append({key: view(*key.split("."))[:1, :, :, 0].copy() for key in _INPUT_KEYS})
+        self._substeps.append(substeps)
+
+    def rewind(self, steps: int) -> None:
+        """Forget all but the first `steps`. The caller puts the simulation back to match."""
+        del self._inputs[steps:], self._substeps[steps:]
+        self._worlds = {step: world for step, world in self._worlds.items() if step < steps}
+
+    def take(self, task: str = "", clip: str = "") -> Take:
+        script = {f"start.{key}": values for key, values in self._start.items()}
+        script |= {f"input.{key}": np.stack([step[key] for step in self._inputs]) for key in _INPUT_KEYS}
+        for step, (world, normal) in self._worlds.items():
+            script |= world.arrays(_prefix(step)) | {f"{_prefix(step)}ground.normal": np.array(normal, np.float32)}
+        script |= {"ground_changes": np.array(list(self._worlds)[1:])} if len(self._worlds) > 1 else {}
+        script |= {"substeps": np.array(self._substeps), "self_collision": np.array(self._stepper.self_collision)}
+        return replace(_perform(self._stepper.creature, script, task), clip=clip)
+
+    def _world(self) -> tuple[World, list[float]]:
+        """With the plane's normal to the bit, since a task's kernel may have tilted it."""
+        scenery, normal = self._stepper.scenery, self._stepper.storage.view("whole", "ground_normal")[0, 0, :, 0]
+        ground, (x, y, z) = scenery.ground_of(0), normal.tolist()
+        if isinstance(ground, Plane) and z > 0 and (normal != ground.normal.astype(np.float32)).any():
+            ground = Plane((-x / z, -y / z))
+        return World(ground, scenery.boxes_of(0)), [x, y, z]
+
+
+def replay(take: Take) -> Take:
+    """Simulate a take again from its starting state, muscle drive and world, with no policy."""
+    take.world_at(0)  # refuses steps and worlds that do not fit, before anything runs
+    try:
+        return replace(_perform(take.creature, take.replay, take.task), clip=take.clip)
+    except (KeyError, IndexError, ValueError, TypeError):
+        raise ThewError("this take does not hold what is needed to simulate it again") from None
+
+
+def _prefix(step: int) -> str:
+    return f"step{step}." if step >= 0 else ""
+
+
+def _perform(creature: Creature, script: dict[str, Array], task: str) -> Take:
+    simulation = Simulation(creature, self_collision=bool(script["self_collision"]))
+    _lay_world(simulation, script, _prefix(-1))
+    state = {key.removeprefix("start."): values for key, values in script.items() if key.startswith("start.")}
+    simulation.restore_state(state)
+    frames, elapsed, changes = [_frame(simulation, 0)], 0, set(script.get("ground_changes", ()))
+    for step, substeps in enumerate(script["substeps"].tolist()):
+        if step in changes:
+            _lay_world(simulation, script, _prefix(step))
+        simulation.restore_state(simulation.save_state() | {key: script[f"input.{key}"][step] for key in _INPUT_KEYS})
+        excitation = script["input.muscles.excitation"][step, :, :, 0]
+        for done in range(0, substeps, SUBSTEPS_PER_FRAME):
+            stride = min(SUBSTEPS_PER_FRAME, substeps - done)
+            simulation.step(excitation, stride)
+            elapsed += stride
+            frames.append(_frame(simulation, elapsed))
+    time, positions, rotations, activations, contacts = (np.array(column) for column in zip(*frames, strict=True))
+    rotations, activations, contacts = (each.astype(np.float32) for each in (rotations, activations, contacts))
+    return Take(creature, time, positions, rotations, activations, contacts, task, script)
+
+
+def _lay_world(simulation: Simulation, script: dict[str, Array], prefix: str) -> None:
+    world = world_from(script, prefix)
+    simulation.set_ground(world.ground)
+    simulation.set_boxes(world.boxes)
+    if f"{prefix}ground.normal" in script:  # a last bit's difference would grow into a fall
+        simulation._storage.write("whole", "ground_normal", script[f"{prefix}ground.normal"])
+
+
+def _frame(simulation: Simulation, substeps: int) -> tuple[float, Array, Array, Array, Array]:
+    return (
+        substeps * simulation.timestep,
+        simulation.body_positions[0],
+        simulation.body_rotations[0],
+        simulation.activation[0],
+        np.linalg.norm(simulation.contact_force[0], axis=1),
+    )

@@ -1,0 +1,109 @@
+"""Keeps each creature's ground and boxes in the solver's tables."""
+
+from collections.abc import Sequence
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ..errors import ThewError
+from ..ground import Box, Ground, HeightField, Plane
+from ..kernels import layout
+from ..kernels.storage import Storage, constants
+from ..kernels.surfaces import NEAR
+from ..kernels.target import WIDTH
+from ..mechanics.posing import Array, quaternion_matrix, unit
+
+
+class Scenery:
+    def __init__(self, storage: Storage, unit_length: float) -> None:
+        self._storage, self._unit_length = storage, unit_length
+        self._grounds = np.full(storage.count, None, object)
+        self._boxes: dict[int, tuple[Box, ...]] = {}
+        self._fields: list[HeightField] = []
+        self._stocked: list[HeightField] = []
+        self._heights: WeakKeyDictionary[HeightField, Array] = WeakKeyDictionary()
+        storage.allocate("boxes", 0)
+        self._share_fields()
+
+    def set_ground(self, ground: Ground, creatures: Array) -> None:
+        if not isinstance(ground, Plane | HeightField | None):
+            raise ThewError(f"the ground is a Plane, a HeightField or None, not {type(ground).__name__}")
+        self._grounds[creatures] = ground
+        normal = (ground if isinstance(ground, Plane) else Plane()).normal * (ground is not None)
+        self._storage.write("whole", "ground_normal", normal, creatures)
+        if isinstance(ground, HeightField) and ground not in self._fields:
+            self._share_fields()
+        number = self._fields.index(ground) + 1 if isinstance(ground, HeightField) else 0
+        self._storage.write("whole", "height_field", number, creatures)
+
+    def stock(self, fields: Sequence[HeightField]) -> None:
+        """Keep these as the first fields, in use or not, so that a kernel can move a creature between them."""
+        self._stocked = list(fields)
+        self._share_fields()
+
+    def ground_of(self, creature: int) -> Ground:
+        group, lane = divmod(creature, WIDTH)
+        number = int(self._storage.view("whole", "height_field")[group, 0, 0, lane])
+        return self._fields[number - 1] if number else self._grounds[creature]
+
+    def boxes_of(self, creature: int) -> tuple[Box, ...]:
+        return self._boxes.get(creature, ())
+
+    def set_boxes(self, boxes: Sequence[Box], creatures: Array) -> None:
+        self._boxes |= dict.fromkeys(creatures.tolist(), tuple(boxes))
+        before = self._storage.arrays["boxes"]
+        if len(boxes) > before.shape[1]:
+            self._storage.allocate("boxes", len(boxes))
+            self._storage.arrays["boxes"][:, : before.shape[1]] = before
+        rows = np.zeros((self._storage.arrays["boxes"].shape[1], 15))  # a box of no size is no box
+        for row, box in zip(rows, boxes, strict=False):
+            row[:3], row[3:6] = np.divide(box.centre, self._unit_length), np.divide(box.size, 2 * self._unit_length)
+            row[6:] = quaternion_matrix(unit(box.rotation)).T.ravel()
+        for name, values in (("centre", rows[:, :3]), ("half_size", rows[:, 3:6]), ("axes", rows[:, 6:])):
+            self._storage.write("boxes", name, values, creatures)
+
+    def _share_fields(self) -> None:
+        """Rebuild the tables from the fields in use, and renumber the creatures' references to them."""
+        known = dict.fromkeys([*self._stocked, *self._grounds])
+        fields = self._fields = [each for each in known if isinstance(each, HeightField)]
+        tables = [self._height_table(field) for field in fields]
+        shapes = constants(
+            layout.FieldShape,
+            len(fields),
+            first_height=np.cumsum([0] + [len(table) for table in tables[:-1]]),
+            columns=[field.heights.shape[0] for field in fields],
+            rows=[field.heights.shape[1] for field in fields],
+            repeats=[field.repeats for field in fields],
+            x=[field.origin[0] / self._unit_length for field in fields],
+            y=[field.origin[1] / self._unit_length for field in fields],
+            spacing=[field.spacing / self._unit_length for field in fields],
+        )
+        self._storage.share("field_shapes", shapes)
+        self._storage.share("heights", np.concatenate([constants(layout.Height, 0), *tables]))
+        numbers = {field: index + 1 for index, field in enumerate(fields)}
+        self._storage.write("whole", "height_field", [[numbers.get(ground, 0)] for ground in self._grounds])
+
+    def _height_table(self, field: HeightField) -> Array:
+        if field not in self._heights:
+            from scipy.ndimage import maximum_filter  # slow to import, and flat ground never needs it
+
+            heights = field.heights / self._unit_length
+
+            def highest_within(reach: float) -> Array:
+                cells = np.ceil(reach * self._unit_length / field.spacing) + 1
+                window = [int(min(2 * cells + 1, 2 * side + 1)) for side in heights.shape]
+                return np.ravel(maximum_filter(heights, window, mode="wrap" if field.repeats else "nearest"))
+
+            near, far = highest_within(NEAR), highest_within(self._creature_reach() + NEAR)
+            self._heights[field] = constants(
+                layout.Height, heights.size, height=heights.ravel(), near_ceiling=near, ceiling=far
+            )
+        return self._heights[field]
+
+    def _creature_reach(self) -> float:
+        """From the root's pivot, with every limb stretched out."""
+        links = self._storage.arrays["links"]
+        depths = np.linalg.norm(links["offset"], axis=1)
+        for index, parent in enumerate(links["parent"][1:], 1):
+            depths[index] += depths[parent]
+        return float((depths + links["reach"]).max())

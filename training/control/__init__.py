@@ -1,0 +1,1 @@
+"""The controller, which turns a reference and a policy's actions into muscle excitation."""

@@ -1,0 +1,59 @@
+"""What each of a policy's actions acts on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...solver.body.creature import Creature
+from ...solver.errors import ThewError
+from ...solver.mechanics.joint_strength import JointStrength
+from ...solver.mechanics.posing import Array
+from ..tasks.task import Task
+from .controller import Physique
+
+
+@dataclass(frozen=True)
+class Controls:
+    """Indices, in the order of the actions: joint axes, muscles, legs (three actions each), then grippers."""
+
+    acted_axes: Array  # all that the policy has a say in, by whichever means
+    axes: Array
+    muscles: Array
+    legs: Array
+    grippers: Array  # bodies
+    motorised: bool
+
+    @classmethod
+    def of(cls, creature: Creature, task: Task, physique: Physique) -> "Controls":
+        acted, none = physique.acted_axes, np.zeros(0, int)
+        if not len(acted):
+            raise ThewError("nothing can be learned: no muscle moves a joint of the legs or the trunk")
+        if task.control == "feet" and not creature.legs:
+            raise ThewError("a creature with no legs cannot be controlled by its feet")
+        return cls(
+            acted,
+            acted if task.control in ("reflex", "torque", "speed") else none,
+            np.flatnonzero(JointStrength.of(creature).arms[:, acted].any(1)) if task.control == "excitation" else none,
+            np.arange(len(creature.legs)) if task.control == "feet" else none,
+            grippers(creature) if task.wall else none,
+            task.motorised,
+        )
+
+    @property
+    def count(self) -> int:
+        return self.first_grip + len(self.grippers)
+
+    @property
+    def first_grip(self) -> int:
+        return len(self.axes) + len(self.muscles) + 3 * len(self.legs)
+
+
+def grippers(creature: Creature) -> Array:
+    return np.flatnonzero([body.grip > 0 for body in creature.bodies])
+
+
+def numbered(chosen: Array, size: int, first: int = 0) -> Array:
+    """(size,): a running number from `first` at the indices chosen, and -1 elsewhere."""
+    numbers = np.full(size, -1)
+    numbers[chosen] = first + np.arange(len(chosen))
+    return numbers

@@ -1,0 +1,97 @@
+"""Two tests of a body that need no training: dropping it limp, and letting its reflexes hold the stance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...solver.body.creature import Creature
+from ...solver.body.links import Colliders
+from ...solver.body.validation import validated
+from ...solver.mechanics.posing import Array, quaternion_matrix
+from ...solver.runtime.recording import Recorder
+from ...solver.runtime.stepper import Stepper
+from ...solver.take import Take
+from ...solver.units import SUBSTEPS
+from ..control.controller import Physique
+
+DROP_HEIGHT = 0.5  # leg lengths
+DROP_STEPS, HOLD_STEPS = 240, 80
+AT_REST = 0.02  # leg lengths in a time unit
+DEEPEST = 0.08  # leg lengths into the ground
+MOST_SAG = np.radians(12)
+
+
+@dataclass(frozen=True)
+class Trial:
+    passed: bool
+    message: str
+    take: Take
+
+
+def drop_test(creature: Creature) -> Trial:
+    """Limp, from half a leg length. It should land on its colliders and come to rest."""
+    stepper = Stepper(validated(creature), 1, 1, self_collision=True)
+    stepper.place(
+        stepper.everyone, stepper.root_positions() + np.array([0, 0, DROP_HEIGHT]), (1, 0, 0, 0), np.zeros(6), 0, 0
+    )
+    take = _record(stepper, DROP_STEPS, "drop")
+    speeds = np.linalg.norm(take.positions[-1] - take.positions[-5], axis=1) / (take.time[-1] - take.time[-5])
+    speed = np.average(speeds, weights=[body.mass for body in take.creature.bodies])
+    if stepper.failures.any():
+        return Trial(
+            False, "The drop made the simulation unstable. Look for a tiny or very thin body and merge it.", take
+        )
+    depth, deepest = _deepest(take)
+    if depth > DEEPEST * creature.length_scale:
+        return Trial(False, f'"{deepest}" went {depth:.2g} m into the ground. Give it a collider.', take)
+    if speed > AT_REST * stepper.units.speed:
+        restless = take.creature.bodies[int(speeds.argmax())].name
+        return Trial(
+            False,
+            f'It is still moving after {take.time[-1]:.0f} s, "{restless}" most. Give the joints more damping.',
+            take,
+        )
+    return Trial(True, "Dropped limp, it lands and comes to rest.", take)
+
+
+def hold_test(creature: Creature) -> Trial:
+    """Its reflexes hold the stance, with no policy. Balance has to be learned, so only giving way fails."""
+    creature = validated(creature)
+    stepper, physique = Stepper(creature, 1, 1, self_collision=True), Physique.of(creature)
+    physique.install(stepper)
+    stepper.storage.write("muscles", "activation", physique.excitation)
+    angles: list[Array] = []
+    take = _record(stepper, HOLD_STEPS, "hold", angles)
+    upright = quaternion_matrix(take.rotations[:, 0])[:, 2, 2] > np.cos(np.radians(8))
+    stood = float(take.time[-1] if upright.all() else take.time[upright.argmin()])
+    # Once it has begun to topple, bent joints say nothing about strength.
+    held = abs(np.array(angles)[: max(round(len(angles) * stood / take.time[-1]), 1)]).max(0, initial=0)
+    held *= physique.reach > 0
+    if held.max(initial=0) > MOST_SAG:
+        name = creature.bodies[creature.axes[int(held.argmax())][0]].name
+        return Trial(
+            False, f'"{name}" gives way by {np.degrees(held.max()):.0f} degrees. Make its muscles stronger.', take
+        )
+    if upright.all():
+        return Trial(True, f"It holds its stance for {stood:.1f} s on its reflexes alone.", take)
+    return Trial(True, f"Its joints hold, and it tips after {stood:.1f} s. Training will teach it to balance.", take)
+
+
+def _record(stepper: Stepper, steps: int, name: str, angles: list[Array] | None = None) -> Take:
+    recorder = Recorder(stepper)
+    for _ in range(steps):
+        recorder.note_step(SUBSTEPS)
+        stepper.step(SUBSTEPS)
+        if angles is not None:
+            angles.append(stepper.storage.read("axes", "angle")[0])
+    return recorder.take(name)
+
+
+def _deepest(take: Take) -> tuple[float, str]:
+    """How far the lowest centre of mass or collider ends under the ground, and whose it is."""
+    bodies, colliders = take.creature.bodies, Colliders.of(take.creature)
+    owners = np.r_[np.arange(len(bodies)), colliders.bodies, colliders.bodies]
+    points = np.vstack([[body.centre for body in bodies], colliders.starts, colliders.ends])
+    offsets = points - np.array([body.pivot for body in bodies])[owners]
+    heights = take.positions[-1, owners, 2] + (quaternion_matrix(take.rotations[-1, owners])[:, 2] * offsets).sum(1)
+    return -float(heights.min()), bodies[owners[heights.argmin()]].name

@@ -1,0 +1,139 @@
+"""The engine while it trains: it reports to Blender, and takes changes of world, objective and evolution."""
+
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ...solver.body.creature import Creature
+from ...solver.body.validation import validated
+from ...solver.errors import ThewError
+from ...solver.files.schema import from_data, to_data
+from ...solver.ground import Plane
+from ..evaluation.diagnosis import diagnose
+from ..evaluation.findings import save_diagnosis
+from ..performing.grounds import hills
+from ..runs.generation import save_generation
+from ..runs.policy import Policy, load_policy, save_policy
+from ..runs.run import Run, RunSettings
+from ..tasks.task import Task
+from ..tasks.task_file import checked
+from ..trainer import Progress, Training, train
+from .messages import Message
+from .serving import Channel
+
+NEWEST_NAME = ".newest.safetensors"
+SECONDS_BETWEEN_REPORTS = 0.25
+SECONDS_BETWEEN_POLICIES = 2.0
+SECONDS_BETWEEN_CHECKPOINTS = 10.0
+
+
+class Coach:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._next: Message | None = None  # the training to go on to
+        self._stopping = False
+        self._world, self._laid_hills = [1.0, 1.0, 0.0], 0.0
+        self._evolving: dict[str, Any] = {}  # the population and the mutation, as last asked for
+        self._training: Training | None = None
+        self._progress: Progress | None = None
+        self._done_at: dict[str, float] = {}
+
+    def serve(self) -> None:
+        self._next = self._channel.receive(wait=True)
+        while order := self._next:
+            self._train(order, self._training.policy() if self._training else None)
+
+    def _train(self, order: Message, start_from: Policy | None) -> None:
+        self._next, self._world, self._laid_hills, self._done_at = None, order["world"], 0.0, {}
+        run = Run(order["folder"])
+        if order["resume"]:
+            creature, settings = run.creature(), run.settings()
+        else:
+            # Whatever it goes on to, it learns in the same way.
+            before = self._training.settings if self._training else None
+            task = checked(from_data(Task, order["task"]))
+            settings = replace(before, task=task) if before else _settings(task, order)
+            creature = None
+        summary = train(
+            creature or validated(from_data(Creature, order["creature"])),
+            settings,
+            run.folder,
+            minutes=order["minutes"] or None,
+            resume=order["resume"],
+            start_from=start_from,
+            threads=order["threads"],
+            watch=lambda progress: setattr(self, "_progress", progress),
+            interrupted=self._interrupted,
+            attend=self._attend,
+        )
+        if self._stopping or self._channel.closed:
+            self._next = None
+        if self._stopping and not self._channel.closed:  # one that runs to its end is diagnosed for its report
+            save_diagnosis(diagnose(load_policy(run.folder), run.metrics()), run.folder)
+        if not self._next:
+            falls = summary.evaluation.fall_rate if summary.evaluation else None
+            self._channel.send("finished", reason=summary.stopped, samples=summary.samples, fall_rate=falls)
+
+    def _interrupted(self) -> bool:
+        while message := self._channel.receive(wait=False):
+            if message.kind == "world":
+                self._world = message["world"]
+            elif message.kind == "evolve":
+                self._evolving |= message.values
+            elif message.kind == "train":
+                self._next = message
+            else:
+                self._stopping = True
+        return self._stopping or self._channel.closed or self._next is not None
+
+    def _attend(self, training: Training, row: dict[str, float]) -> None:
+        self._training, progress = training, self._progress
+        if training.settings.evolves:
+            environment = training.environment
+            training.adjust(**self._evolving)
+            self._laid_hills *= training.environment is environment
+        self._change_world(training)
+        if self._due("checkpoint", SECONDS_BETWEEN_CHECKPOINTS):
+            training.save()
+        if self._due("policy", SECONDS_BETWEEN_POLICIES):
+            with suppress(ThewError):  # Windows cannot replace a file that the preview is reading just now
+                if generation := training.generation():
+                    save_generation(generation, training.run.generation_path)
+                save_policy(training.policy(), path := Path(training.run.folder, NEWEST_NAME))
+                self._channel.send("policy", path=str(path))
+        if progress and self._due("report", SECONDS_BETWEEN_REPORTS):
+            rows = training.history.metrics
+            self._channel.send(
+                "progress",
+                folder=str(training.run.folder),
+                share=progress.share_done,
+                seconds_left=progress.seconds_left,
+                usual_samples=training.usual_samples,
+                row=row,
+                task=to_data(training.task),
+                learner=training.settings.learner,
+                network=training.settings.network,
+                curve=[[r["samples"], r["score"], r["fall_rate"]] for r in [*rows[:: len(rows) // 150 + 1], row]],
+            )
+
+    def _change_world(self, training: Training) -> None:
+        gravity, friction, height = self._world
+        environment = training.environment
+        environment.set_world(gravity, friction)
+        if height != self._laid_hills and not (training.task.terrain or training.task.wall):  # their own ground
+            environment.set_ground(hills(height, environment.creature.length_scale) if height else Plane())
+            environment.reset()  # or those in mid-stride would be buried
+            self._laid_hills = height
+        training.in_plain_world = (gravity, friction, self._laid_hills) == (1, 1, 0)
+
+    def _due(self, what: str, interval: float) -> bool:
+        if due := time.monotonic() - self._done_at.get(what, -interval) >= interval:
+            self._done_at[what] = time.monotonic()
+        return due
+
+
+def _settings(task: Task, order: Message) -> RunSettings:
+    settings = RunSettings(task, order["seed"], order["learner"], order["network"])
+    return settings.adjusted(**order["evolution"]) if settings.evolves else settings

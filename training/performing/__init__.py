@@ -1,0 +1,1 @@
+"""Playing a policy, and performing a directed shot with it."""

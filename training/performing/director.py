@@ -1,0 +1,111 @@
+"""Passing one cue of a shot on to a creature: its strength, its world, and where it is to go."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ...solver.mechanics.posing import Array
+from ...solver.runtime.stepper import Stepper
+from ..tasks.environment import Environment, Order
+from . import pilot
+from .shot import AHEAD, AS_TRAINED, CHASE, FOLLOW, GAITS, Shot, home_body, muscle_groups
+
+SPARING = 0.65  # how far it draws up a leg with no strength while standing on it, in the lifts of a step
+
+# What a creature does of itself, and no longer does when it is limp.
+_DRIVES = (
+    ("muscles", "excitation"),
+    ("axes", "reflex_stiffness"),
+    ("axes", "reflex_damping"),
+    ("motors", "torque"),
+    ("motors", "speed_strength"),
+    ("bodies", "grip"),
+)
+
+
+class Director:
+    """Make it once the creature is at its start, facing `heading` radians. A ragdoll has no environment."""
+
+    def __init__(self, stepper: Stepper, environment: Environment | None, groups: tuple[str, ...], heading: float):
+        self._stepper, self._environment, self._heading = stepper, environment, heading
+        self._storage = storage = environment.storage if environment else stepper.storage
+        creature = stepper.creature
+        # A group that the shot does not name gets the plain value, which is put after the others.
+        self._group_of = np.array(
+            [groups.index(name) if name in groups else -1 for name in muscle_groups(creature)], int
+        )
+        homes = [home_body(creature, muscle).name for muscle in creature.muscles]
+        self._leg_muscles = [np.isin(homes, leg.bodies) for leg in creature.legs]
+        self._gaits = environment.gait_names() if environment else []
+        self._route: tuple[int, Array] | None = None  # of the path that was last followed, with its key
+        self._world = {name: storage.read("whole", name) for name in ("gravity", "friction")}
+        self._drives = {place: storage.read(*place) for place in _DRIVES}
+        if environment and heading:
+            for table in ("order", "guide"):
+                storage.write(table, "heading", heading / math.tau % 1)
+
+    def direct(self, shot: Shot, cue: Any, before: Any, course: pilot.Course, vigour: Array) -> pilot.Course:
+        """`before` and `course` are those of the last step. `vigour` is each muscle's strength before any is keyed."""
+        self._set_body_and_world(cue, vigour)
+        if self._environment and self._environment.task.orders == "travel":
+            course = self._travel(self._environment, shot, cue, before, course)
+            self._favour_weak_legs(cue)
+        self._storage.fill_spare_lanes()
+        return course
+
+    def _set_body_and_world(self, cue: Any, vigour: Array) -> None:
+        write = self._storage.write
+        for name, plain in self._world.items():
+            write("whole", name, plain * cue[name])
+        self._storage.view("bodies", "push")[0, 0, :, 0] = cue["shove"]
+        write("whole", "pushed", cue["shove"].any())
+        write("muscles", "strength", vigour * np.append(cue["strength"], 1)[self._group_of])
+        added = np.append(cue["activation"], 0)[self._group_of]
+        for (table, name), plain in self._drives.items():
+            write(table, name, (0 if cue["limp"] else plain) + (added if name == "excitation" else 0))
+
+    def _favour_weak_legs(self, cue: Any) -> None:
+        """A lame animal spares its bad leg. Only the pattern that its reflexes aim at is changed."""
+        if not (self._leg_muscles and cue["favouring"] and (cue["strength"] < 1).any()) or cue["limp"]:
+            return
+        strength = np.append(cue["strength"], 1)[self._group_of].clip(0, 1)
+        weakness = np.array([1 - strength[own].mean() if own.any() else 0 for own in self._leg_muscles])
+        standing = 1 - self._storage.read("feet", "swing")[0]
+        drawn_up = SPARING * cue["favouring"] * (weakness - weakness.min()) * standing
+        patterns, angles = self._storage.arrays["patterns"], self._storage.read("pattern_angles", "value")
+        self._storage.write("pattern_angles", "value", angles + patterns["lift"] * drawn_up[patterns["leg"]])
+
+    def _travel(
+        self, environment: Environment, shot: Shot, cue: Any, before: Any, course: pilot.Course
+    ) -> pilot.Course:
+        units, way = self._stepper.units, cue["travel"]
+        gait = GAITS[cue["gait"]] if GAITS[cue["gait"]] in self._gaits else None
+        speed = None if np.isnan(cue["speed"]) else float(cue["speed"])
+        if way == AS_TRAINED:
+            if before["travel"] != AS_TRAINED:
+                self._storage.write("episode", "steps_to_order", 0)
+            return pilot.Course()
+        if way == AHEAD:
+            heading = math.degrees(self._heading) + float(cue["heading"])
+            environment.direct(Order(speed, None if speed == 0 else gait, heading))
+            return pilot.Course()
+        wanted = abs(environment.usual_speed(gait) if speed is None else speed) / units.speed
+        place, facing = (
+            complex(*self._stepper.centres()[0, :2]),
+            self._storage.read("guide", "heading").item() * math.tau,
+        )
+        course = course if (way, cue["path"]) == (before["travel"], before["path"]) else pilot.Course()
+        if way == FOLLOW and (key := int(cue["path"])):
+            if not self._route or self._route[0] != key:
+                self._route = key, pilot.route_of(shot.paths[key] / units.length)
+            course = pilot.follow(course, self._route[1], place, facing, wanted, environment.task.sideways > 0)
+        elif way == CHASE:
+            quarry = complex(*cue["target"]) / units.length
+            course = pilot.chase(course, quarry, place, facing, wanted, cue["gap"] / units.length)
+        else:
+            course = pilot.Course(heading=facing)
+        gait = gait if course.speed > 0.6 * wanted else None  # it drops to a walk as it slows
+        heading = math.degrees(course.heading)
+        environment.direct(Order(course.speed * units.speed, gait, heading, course.sideways * units.speed))
+        return course

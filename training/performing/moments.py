@@ -1,0 +1,72 @@
+"""What a performance remembers between two steps, and the frames that are made from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...solver.ground import HeightField, Plane
+from ...solver.kernels.storage import Storage
+from ...solver.mechanics.posing import Array, unit
+from ...solver.runtime.stepper import Stepper
+from . import pilot
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    cue: Any  # the one that led here
+    ground: Plane | HeightField
+    vigour: Array  # each muscle's strength before any is keyed
+    course: pilot.Course
+    state: Array  # from `Snapshots.take`
+    memory: Array | None  # the network's
+    fall: tuple[float, str] | None = None
+
+
+class Snapshots:
+    """The state of a batch of one as a single row of numbers, which takes far less room than its many arrays."""
+
+    def __init__(self, storage: Storage) -> None:
+        self._storage, saved = storage, storage.save()
+        self._tables = list(dict.fromkeys(key.partition(".")[0] for key in saved))
+        # Numbering the storage's places shows where each field comes to lie in the row.
+        state = self.take()
+        self.restore(np.arange(len(state)))
+        self._places = {key: values[0].astype(int) for key, values in storage.save().items()}
+        self.restore(state)
+
+    def take(self) -> Array:
+        return np.concatenate([self._storage.arrays[name][0, :, :, 0].ravel() for name in self._tables])
+
+    def restore(self, state: Array) -> None:
+        for name in self._tables:
+            table = self._storage.arrays[name][0, :, :, 0]
+            table[...], state = state[: table.size].reshape(table.shape), state[table.size :]
+
+    def field(self, states: Array, key: str) -> Array:
+        """(..., rows, numbers), from (..., all numbers)."""
+        return states[..., self._places[key]]
+
+
+class Interpolation:
+    """Frames that fall between moments. `places` are in steps."""
+
+    def __init__(self, moments: Sequence[Moment], snapshots: Snapshots, places: Array) -> None:
+        self.earlier, later = ([moments[int(step)] for step in steps] for steps in (np.floor(places), np.ceil(places)))
+        self._states = np.array([[moment.state for moment in each] for each in (self.earlier, later)], float)
+        self._snapshots, self._shares = snapshots, (places % 1)[:, None, None]
+
+    def ends(self, key: str) -> Array:
+        """(2, frames, rows, numbers): a field at the moments before and after."""
+        return self._snapshots.field(self._states, key)
+
+    def between(self, ends: Array) -> Array:
+        return np.asarray(ends[0] + (ends[1] - ends[0]) * self._shares)
+
+    def poses(self, stepper: Stepper) -> tuple[Array, Array]:
+        """The root's place, in metres, and each body's quaternion."""
+        turns = self.ends("link_states.rotation")
+        turns[1] *= np.where((turns[0] * turns[1]).sum(-1, keepdims=True) < 0, -1, 1)
+        root: Array = self.ends("whole.centre") + self.ends("whole.centre_error") - self.ends("whole.root_to_centre")
+        return self.between(root)[:, 0] * stepper.units.length, unit(self.between(turns))[:, stepper.links.of_body]

@@ -1,0 +1,1 @@
+"""Planners. Each knows one kind of motion, and makes a reference of it."""

@@ -1,0 +1,47 @@
+"""What a run remembers of its own course, and the figures that it logs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..learners.learner import Experience
+from ..machine import resident_megabytes
+from ..tasks.environment import Environment
+
+MOST_ROWS = 1000  # so that neither memory nor the checkpoint grows through a long night
+
+
+@dataclass
+class History:
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    polish: float = 0.2
+    updates_in_a_row: int = 5  # of the metrics
+    metrics: tuple[dict[str, float], ...] = ()
+    tests: tuple[tuple[int, float, float], ...] = ()  # samples, score and fall rate
+
+    def note(self, updates: int, row: dict[str, float]) -> None:
+        """Keep the row if one is due."""
+        if self.metrics and updates % self.updates_in_a_row:
+            return
+        if len(self.metrics) >= MOST_ROWS:
+            self.metrics, self.updates_in_a_row = self.metrics[::2], self.updates_in_a_row * 2
+        self.metrics += ({name: float(f"{value:.7g}") for name, value in row.items() if np.isfinite(value)},)
+
+    def figures(self, environment: Environment, experience: Experience) -> dict[str, float]:
+        task, endings = environment.task, experience.endings
+        ended = np.bincount(endings.ravel(), minlength=len(environment.endings) + 1)[1:] / endings.size
+        hazard, steps = float(ended[:-1].sum()), task.episode_steps
+        fall_rate = 1 - (1 - hazard) ** steps
+        return {
+            "seconds": self.seconds,
+            "cpu_seconds": self.cpu_seconds,
+            "memory_mb": resident_megabytes(),
+            "score": float(experience.rewards.mean()),
+            "episode_seconds": (fall_rate / hazard if hazard else steps) * environment.seconds_per_step,
+            "fall_rate": fall_rate,
+            "polish": self.polish,
+            **({"level": float(environment.per_creature("episode", "level").mean())} if task.terrain else {}),
+            **{f"term/{name}": float(cost) for name, cost in zip(task.costs, environment.mean_costs(), strict=True)},
+            **{f"ending/{name}": float(rate) for name, rate in zip(environment.endings, ended, strict=True)},
+        }
