@@ -42,17 +42,17 @@ def work(blend: str) -> None:
     armature, bpy.context.scene.frame_end = bpy.context.object, 24
     armature.thew_train.use_minutes, armature.thew_train.minutes = True, 0.05
     bpy.ops.thew.train()
-    lesson = part("train.operators").current_lesson()
-    until(lambda: not lesson.running)
-    assert not lesson.problem, lesson.problem
+    training = part("train.operators").current_training()
+    until(lambda: not training.running)
+    assert not training.problem, training.problem
 
-    bpy.ops.thew.preview(filepath=str(lesson.folder / "policy.safetensors"))
+    bpy.ops.thew.preview(filepath=str(training.folder / "policy.safetensors"))
     stage = part("preview.session").current_stage()
-    until(lambda: stage.settled or stage.reel.problem)
-    assert not stage.reel.problem, stage.reel.problem
+    until(lambda: stage.settled or stage.client.problem)
+    assert not stage.client.problem, stage.client.problem
     take = blend.replace(".blend", ".npz")
     bpy.ops.thew.record_take(filepath=take)
-    until(lambda: not stage.reel.recording)
+    until(lambda: not stage.client.recording)
     bpy.ops.thew.bake_take(filepath=take)
     assert tuple(armature.animation_data.action.frame_range) == (1, 24)
     bpy.ops.wm.save_mainfile()

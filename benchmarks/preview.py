@@ -19,7 +19,7 @@ from thew.addon.engine.library import SHIPPED
 from thew.addon.ui import pulse
 from thew.addon.ui.preview.charts import network_columns
 from thew.addon.ui.preview.session import current_stage
-from thew.addon.ui.train.operators import current_lesson
+from thew.addon.ui.train.operators import current_training
 from thew.cli.exiting import leave_process
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
@@ -46,10 +46,10 @@ def preview_cost(frames: int) -> tuple[float, float]:
     before, began = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.monotonic()
     timed("pressing Play", bpy.ops.thew.preview)
     stage = current_stage()
-    beat_until(lambda: stage.reel.frames or stage.reel.problem)
+    beat_until(lambda: stage.client.frames or stage.client.problem)
     waited = time.monotonic() - began
-    beat_until(lambda: stage.settled or stage.reel.problem)
-    assert not stage.reel.problem, stage.reel.problem
+    beat_until(lambda: stage.settled or stage.client.problem)
+    assert not stage.client.problem, stage.client.problem
     for frame in range(1, min(frames, 50)):
         timed("a frame, with its skin", lambda frame=frame: bpy.context.scene.frame_set(frame))
     timed("pressing Leave", bpy.ops.thew.leave_preview)
@@ -72,8 +72,8 @@ def speed() -> None:
             held.pop("pressing Train", None)
             timed("pressing Train", bpy.ops.thew.train)
             if not _:
-                current_lesson().close()
-        beat_until(lambda: current_lesson().progress or current_lesson().problem)
+                current_training().close()
+        beat_until(lambda: current_training().progress or current_training().problem)
         thew.unregister()
     for name, seconds in held.items():
         print(f"Blender is held at most {1000 * seconds:.0f} CPU ms by {name}")
@@ -96,20 +96,20 @@ def memory() -> None:
     changes = (
         bpy.ops.thew.another_take,
         lambda: bpy.ops.thew.shove(change=(np.random.uniform(-0.2, 0.2), 0, 0)),
-        lambda: stage.offer(stage.reel.policy),
+        lambda: stage.offer(stage.client.policy),
         lambda: setattr(settings, "hills", 0.2 * (not settings.hills)),
     )
     for seconds in range(SECONDS, 3600 + 1, SECONDS):
         scene.frame_set(1)
         changes[seconds // SECONDS % len(changes)]()
         stage.redirect(0)
-        beat_until(lambda: stage.settled or stage.reel.problem)
-        assert not stage.reel.problem, stage.reel.problem
+        beat_until(lambda: stage.settled or stage.client.problem)
+        assert not stage.client.problem, stage.client.problem
         for frame in range(1, scene.frame_end, 6):
             scene.frame_set(frame)
             network_columns(stage)
         if seconds % 480 == 240:  # the same point among the changes each time
-            own, engine = megabytes(os.getpid()), megabytes(stage.reel.link.child.process.pid)
+            own, engine = megabytes(os.getpid()), megabytes(stage.client.link.child.process.pid)
             print(f"After {seconds // 60} min: Blender {own:.0f} MB, the engine {engine:.0f} MB", flush=True)
     thew.unregister()
 

@@ -15,7 +15,7 @@ SAME_ANGLE = math.radians(3)
 
 
 def edits_since(trained: Creature, now: Creature) -> list[str]:
-    """Empty if a policy would not notice."""
+    """One phrase for each kind of change that is large enough to affect a policy."""
     if _differs(trained.height, now.height):  # everything else follows from it
         return [f"its height went from {trained.height:.3g} m to {now.height:.3g} m"]
     edits = [f"its mass went from {trained.mass:.3g} kg to {now.mass:.3g} kg"] * _differs(trained.mass, now.mass)

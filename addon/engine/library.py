@@ -35,7 +35,7 @@ class Entry:
         return self.path.parent if self.kind in ("best", "checkpoint") else None
 
     def suits(self, bones: Collection[str]) -> bool:
-        """Most of its bones will do, so that a run is still found after the rig has been edited."""
+        """Whether the rig has most of the policy's bones. Not all are needed, so that an edited rig finds its runs."""
         return len(self.bones.intersection(bones)) > (0.99 if self.kind == "shipped" else 0.7) * len(self.bones)
 
     @property
@@ -81,7 +81,7 @@ def entry_at(path: Path) -> Entry:
 
 
 def creature_of(path: Path) -> Creature:
-    """The one that a policy was trained on. The engine validates it before playing."""
+    """The creature that a policy was trained on. The engine validates it before playing."""
     entry_at(path)
     return _parsed(_header(path)["creature"])
 

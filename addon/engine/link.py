@@ -38,7 +38,7 @@ class Link:
             self._flush()
 
     def poll(self) -> list[Message]:
-        """What has come. Once the engine has ended, the last message is a "failed" that says how."""
+        """The messages that have arrived. Once the engine has ended, the last message is a "failed" that says how."""
         if not self.open:
             return []
         self._flush()

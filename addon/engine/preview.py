@@ -1,4 +1,4 @@
-"""A preview in the engine, as Blender sees it: the shot that was sent, and the frames that have come back."""
+"""Blender's client of the preview server: sends it the shot, and keeps the frames that come back."""
 
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,8 @@ from ...training.performing.shot import Shot
 from .link import Link
 
 
-class Reel:
-    """It plays a policy, or else a `trial` ("drop" or "hold"), or else a ragdoll. Frames count from zero."""
+class PreviewClient:
+    """Plays a policy, or else a `trial` ("drop" or "hold"), or else a ragdoll. Frames count from zero."""
 
     def __init__(self, python: Path, creature: Creature, shot: Shot, policy: Path | None, trial: str = "") -> None:
         self.creature, self.shot, self.policy, self.trial = creature, shot, policy, trial
@@ -28,7 +28,7 @@ class Reel:
         self.start_engine(python)
 
     def start_engine(self, python: Path) -> None:
-        """Also after it has died: the same shot gives the same frames again."""
+        """Start or restart the server. The same shot gives the same frames again."""
         self.link = Link(python, "play")
         self.ready, self.recording, self.problem = 0, False, ""
         creature = None if self.policy else to_data(self.creature)
@@ -59,7 +59,7 @@ class Reel:
         return self.frames[max(min(number, len(self.frames) - 1), 0)] if self.frames else None
 
     def poll(self) -> bool:
-        """Returns whether there is news."""
+        """Handle the server's messages, and return whether there were any."""
         messages = self.link.poll()
         for message in messages:
             if message.kind == "frames":

@@ -1,4 +1,4 @@
-"""A training in the engine, as Blender sees it."""
+"""Blender's client of the training server: starts and stops a training, and keeps its latest progress."""
 
 import json
 import time
@@ -11,7 +11,7 @@ from ...solver.errors import ThewError
 from ...solver.files.atomic import read_text, write_text
 from .link import Link
 
-SECONDS_TO_SAVE = 2.0  # that it is given for its checkpoint when Blender cannot wait
+SECONDS_TO_SAVE = 2.0  # the time that a training gets to write its checkpoint when Blender closes it
 USUAL_WORK = 2e6  # samples a second on one core, times the creature's `_size`; a guess until one is measured
 FALLS = {
     "tipped": ("tips over", "Widen its stance, or make its head and arms lighter."),
@@ -35,35 +35,35 @@ def _size(creature: Creature) -> float:
 
 
 def samples_a_second(record: Path, creature: Creature, threads: int) -> tuple[float, bool]:
-    """And whether that rests on a training that was timed on this computer."""
+    """The expected training speed, and whether it was measured on this computer."""
     with suppress(ThewError, ValueError, KeyError, TypeError):
         if (work := float(json.loads(read_text(record))["work"])) > 0:
             return work * threads**0.7 / _size(creature), True
     return USUAL_WORK * threads**0.7 / _size(creature), False
 
 
-class Lesson:
-    def __init__(self, python: Path, creature: Creature, speed_record: Path, order: dict[str, Any]) -> None:
+class TrainingClient:
+    def __init__(self, python: Path, creature: Creature, speed_record: Path, request: dict[str, Any]) -> None:
         self._speed_record = speed_record
         self.link = Link(python, "train")
         self.outcome = self.problem = ""
         self.stopping = False
         self.newest: tuple[Path, int] | None = None  # its newest policy, and how many there have been
-        self.world: list[float] = order["world"]
-        self._evolution: dict[str, Any] = order["evolution"]
-        self.teach(creature, order)
+        self.world: list[float] = request["world"]
+        self._evolution: dict[str, Any] = request["evolution"]
+        self.train(creature, request)
 
     @property
     def running(self) -> bool:
         return self.link.open
 
-    def teach(self, creature: Creature, order: dict[str, Any]) -> None:
-        """If it is learning already, it goes on from there to this objective, in this order's folder."""
-        self.creature, self.order, self.folder = creature, order, Path(order["folder"])
+    def train(self, creature: Creature, request: dict[str, Any]) -> None:
+        """Start a training. If one is running, its policy is the starting point of the new one."""
+        self.creature, self.request, self.folder = creature, request, Path(request["folder"])
         self.progress: dict[str, Any] = {}
         self._first: tuple[float, float] | None = None  # the time and the samples of the first report
         self._rate = 0.0
-        self.link.send("train", **order)
+        self.link.send("train", **request)
 
     def change_world(self, world: list[float]) -> None:
         if world != self.world:
@@ -84,7 +84,7 @@ class Lesson:
         self.link.close(SECONDS_TO_SAVE if self.progress else 0)
 
     def poll(self) -> bool:
-        """Returns whether there is news."""
+        """Handle the server's messages, and return whether there were any."""
         messages = self.link.poll()
         for message in messages:
             if message.kind == "progress" and Path(message["folder"]) == self.folder:
@@ -129,5 +129,5 @@ class Lesson:
     def _note_speed(self) -> None:
         if self._rate and (self.progress["learner"], self.progress["network"]) == ("ppo", "mlp"):
             with suppress(ThewError):
-                work = self._rate * _size(self.creature) / self.order["threads"] ** 0.7
+                work = self._rate * _size(self.creature) / self.request["threads"] ** 0.7
                 write_text(self._speed_record, json.dumps({"work": work}))

@@ -32,12 +32,12 @@ def test_a_run_from_elsewhere_shows_its_diagnosis_its_generation_and_any_network
     stage = previewed()
     assert [each.title for each in network_columns(stage)] == ["Senses", "Hidden", "Memory", "Actions", "Muscles"]
     assert {source for source, *_ in network_columns(stage)[3].links} == {1, 2}
-    lying = stage.reel.frames[0]["turns"]
+    lying = stage.client.frames[0]["turns"]
     bpy.ops.thew.reset_preview()
-    assert abs(settled().reel.frames[0]["turns"] - lying).max() > 0.2  # another fall
+    assert abs(settled().client.frames[0]["turns"] - lying).max() > 0.2  # another fall
 
     bpy.ops.thew.show_generation()
-    about, frame = settled().reel.about, stage.reel.frames[-1]
+    about, frame = settled().client.about, stage.client.frames[-1]
     bpy.context.scene.frame_set(12)
     assert about["generation"] == 7 and {link[0] for link in network_columns(stage)[2].links} == {0, 1}
     left, right = ghosts_in(frame, creature, about["clip"], about["scores"])
@@ -45,7 +45,7 @@ def test_a_run_from_elsewhere_shows_its_diagnosis_its_generation_and_any_network
     assert not np.array_equal(left.turns, right.turns)
     assert Figure(creature).posed(left.root, left.turns)[0][:, 2].min() == pytest.approx(0, abs=0.02)
     bpy.ops.thew.show_generation()
-    assert not settled().reel.about["scores"] and "member_roots" not in stage.reel.frames[-1]
+    assert not settled().client.about["scores"] and "member_roots" not in stage.client.frames[-1]
 
 
 def test_a_policy_file_alone_gives_a_rig_that_plays_and_bakes(tmp_path):
@@ -55,7 +55,7 @@ def test_a_policy_file_alone_gives_a_rig_that_plays_and_bakes(tmp_path):
     bpy.context.scene.frame_end = 48
     bpy.ops.thew.add_run(filepath=str(POLICY), new_rig=True)
     stage, skin = previewed(), bpy.context.object.children[0]
-    frame = stage.reel.frames[-1]
+    frame = stage.client.frames[-1]
     assert roots(stage)[-1, 0] > 0.5
     recorded(tmp_path / "take.npz")
     bpy.ops.thew.bake_take(filepath=str(tmp_path / "take.npz"))

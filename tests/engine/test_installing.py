@@ -11,7 +11,7 @@ from support.engine_sessions import add_quadruped, previewed, roots, until
 from thew.addon.engine import installing
 from thew.addon.engine.installing import Installation, is_installed, python_in
 from thew.addon.ui import preferences
-from thew.addon.ui.train.operators import current_lesson
+from thew.addon.ui.train.operators import current_training
 from thew.solver.errors import ThewError
 from thew.tools.build_extension import ROOT
 
@@ -80,8 +80,8 @@ def test_install_engine_gives_playback_and_then_training(addon, tmp_path):
     bpy.context.preferences.system.use_online_access = False
     assert not list(preferences.user_folder().glob("engine/**/site-packages/nvidia"))
     bpy.ops.thew.train()
-    until(lambda: current_lesson().progress or current_lesson().problem)
-    assert not current_lesson().problem
+    until(lambda: current_training().progress or current_training().problem)
+    assert not current_training().problem
 
 
 @pytest.fixture
@@ -137,5 +137,5 @@ def test_a_folder_of_wheels_installs_offline_and_repair_mends_a_broken_engine(ow
     install(trains=True, afresh=True)  # what Repair does
     assert preferences.readiness().trains and roots(previewed())[-1, 0] > 0.3
     bpy.ops.thew.train()
-    until(lambda: current_lesson().progress or current_lesson().problem)
-    assert not current_lesson().problem
+    until(lambda: current_training().progress or current_training().problem)
+    assert not current_training().problem

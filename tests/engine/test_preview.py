@@ -91,21 +91,21 @@ def test_leaving_saving_and_a_dead_engine_leave_the_rig_exactly_as_it_was(tmp_pa
     ]
     assert shown[armature.pose.bones.find("shin.L")] == pytest.approx(knee, abs=0.01)
 
-    stage.reel.link.child.process.kill()
-    until(lambda: stage.reel.problem)
-    assert "the engine stopped" in stage.reel.problem
+    stage.client.link.child.process.kill()
+    until(lambda: stage.client.problem)
+    assert "the engine stopped" in stage.client.problem
     assert np.array_equal(heads_at(armature, 20), shown)
     bpy.ops.thew.restart_preview()
     assert np.array_equal(roots(settled()), frames)
 
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "during.blend"), copy=True)
-    engine = stage.reel.link.child.process
+    engine = stage.client.link.child.process
     bpy.ops.thew.leave_preview()
     assert rig_state(armature) == before
     assert engine.poll() is not None
 
     bpy.ops.thew.preview()
-    engine = current_stage().reel.link.child.process
+    engine = current_stage().client.link.child.process
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "during.blend"))
     assert engine.poll() is not None and current_stage() is None
     armature = bpy.data.objects["Quadruped"]
@@ -168,7 +168,7 @@ def test_it_starts_from_the_rigs_place_and_pose():
     posed = heads_at(armature, 10)
     armature.thew_direct.start = "POSE"
     stage = previewed()
-    assert stage.first == 10 and not stage.reel.fall
+    assert stage.first == 10 and not stage.client.fall
     assert abs(heads_at(armature, 10) - posed).max() < 0.02
     travelled = (heads_at(armature, 72) - posed).mean(0)
     assert travelled[0] > 1 and abs(travelled[1]) < 0.25
@@ -193,7 +193,7 @@ def test_the_trials_play_with_their_verdict(tmp_path):
     add_quadruped()
     for kind, words in (("HOLD", "hold"), ("DROP", "comes to rest")):
         stage = previewed(kind=kind)
-        assert stage.reel.verdict[0] and words in stage.reel.verdict[1]
+        assert stage.client.verdict[0] and words in stage.client.verdict[1]
     assert roots(stage)[0, 2] - roots(stage)[-1, 2] > 0.3
     assert recorded(tmp_path / "drop.npz").task == "drop"
 

@@ -7,7 +7,7 @@ from thew.addon.settings.training import chosen_task
 from thew.addon.ui.preview import shelf
 from thew.addon.ui.preview.session import current_stage
 from thew.addon.ui.train.forecast import shown_forecast
-from thew.addon.ui.train.operators import current_lesson
+from thew.addon.ui.train.operators import current_training
 from thew.addon.ui.workbench import current_draft
 from thew.solver.body.creature_file import load_creature
 from thew.training.learners.settings import LEARNERS, NETWORKS
@@ -84,22 +84,22 @@ def test_an_action_is_exported_and_evolved_on_with_a_population_that_changes(tmp
     assert clip.name == "Nod" and np.ptp(np.array(clip.angles)[:, of_head], axis=0).max() > 0.15
 
     bpy.ops.thew.train()
-    lesson = current_lesson()
-    until(lambda: lesson.progress or not lesson.running)
-    assert not lesson.problem and lesson.progress["task"]["style"]["closeness"] == 0.9
-    assert (lesson.progress["learner"], lesson.progress["row"]["population"]) == ("ga", 8)
+    training = current_training()
+    until(lambda: training.progress or not training.running)
+    assert not training.problem and training.progress["task"]["style"]["closeness"] == 0.9
+    assert (training.progress["learner"], training.progress["row"]["population"]) == ("ga", 8)
     settings.population, settings.mutation = 12, 0.05
-    until(lambda: lesson.progress["row"]["population"] == 12 or not lesson.running)
+    until(lambda: training.progress["row"]["population"] == 12 or not training.running)
     bpy.ops.thew.watch_training()
     stage = current_stage()
-    until(lambda: stage.reel.frames or stage.reel.problem)
-    first = stage.reel.about["samples"]
-    until(lambda: stage.reel.about["samples"] > first or stage.reel.problem)
+    until(lambda: stage.client.frames or stage.client.problem)
+    first = stage.client.about["samples"]
+    until(lambda: stage.client.about["samples"] > first or stage.client.problem)
     bpy.ops.thew.stop_training()
-    until(lambda: not lesson.running)
-    assert not lesson.problem and lesson.progress["row"]["mutation"] == 0.05
+    until(lambda: not training.running)
+    assert not training.problem and training.progress["row"]["mutation"] == 0.05
     entry = shelf.chosen_entry(armature, now=True)
     assert entry.label == "imitate-Nod-1" and entry.findings is not None
-    reel = settled().reel
-    assert reel.policy == entry.path
-    assert reel.about["clip"] == "Nod" and reel.about["evolved"] and "clip_turns" in reel.frames[-1]
+    client = settled().client
+    assert client.policy == entry.path
+    assert client.about["clip"] == "Nod" and client.about["evolved"] and "clip_turns" in client.frames[-1]

@@ -9,16 +9,16 @@ from support.engine_sessions import add_quadruped, previewed, settled, until
 from thew.addon.engine.library import entry_at
 from thew.addon.ui.preview import shelf
 from thew.addon.ui.preview.session import current_stage
-from thew.addon.ui.train.operators import current_lesson
+from thew.addon.ui.train.operators import current_training
 
 pytestmark = [pytest.mark.engine, pytest.mark.usefixtures("studio")]
 
 
 def learning(beyond=0):
-    lesson = current_lesson()
-    until(lambda: lesson.progress.get("row", {}).get("samples", 0) > beyond or not lesson.running)
-    assert not lesson.problem
-    return lesson
+    training = current_training()
+    until(lambda: training.progress.get("row", {}).get("samples", 0) > beyond or not training.running)
+    assert not training.problem
+    return training
 
 
 def test_a_training_is_watched_changed_killed_resumed_and_stopped(tmp_path):
@@ -28,8 +28,8 @@ def test_a_training_is_watched_changed_killed_resumed_and_stopped(tmp_path):
     armature = add_quadruped(12)
     armature.thew_train.skill, armature.thew_train.stride = "STAND", 1.2
     bpy.ops.thew.train()
-    lesson = learning()
-    standing = lesson.folder
+    training = learning()
+    standing = training.folder
     assert (
         standing.parent == tmp_path / "thew" / "runs" / "Quadruped"
         and Run(standing).settings().task.style.stride == 1.2
@@ -40,34 +40,34 @@ def test_a_training_is_watched_changed_killed_resumed_and_stopped(tmp_path):
     armature.thew_train.skill, armature.thew_direct.gravity, armature.thew_direct.hills = "WALK", 0.5, 0.3
     bpy.ops.thew.swap_objective()
     learning()
-    until(lambda: stage.reel.about["task"] == "walk")
-    assert lesson.folder != standing and "changed world" in lesson.warnings()[-1]
-    old, new = load_policy(standing), load_policy(lesson.newest[0])
+    until(lambda: stage.client.about["task"] == "walk")
+    assert training.folder != standing and "changed world" in training.warnings()[-1]
+    old, new = load_policy(standing), load_policy(training.newest[0])
     assert np.corrcoef(*(each.network.layers[1][0].ravel() for each in (old, new)))[0, 1] > 0.9  # not a fresh network
     bpy.ops.thew.leave_preview()
 
-    lesson.link.child.process.kill()
-    until(lambda: lesson.problem)
-    assert "the engine stopped" in lesson.problem
-    saved = entry_at(lesson.folder / "checkpoint.safetensors").samples
-    arrays = Run(lesson.folder).checkpoint()[1]
+    training.link.child.process.kill()
+    until(lambda: training.problem)
+    assert "the engine stopped" in training.problem
+    saved = entry_at(training.folder / "checkpoint.safetensors").samples
+    arrays = Run(training.folder).checkpoint()[1]
     assert arrays["creatures/whole.gravity"][..., 2].mean() == pytest.approx(-0.5, abs=0.02)
     assert arrays["creatures/whole.height_field"].all()
 
     armature.thew_direct.gravity, armature.thew_direct.hills = 1, 0
-    bpy.ops.thew.train(resume=str(lesson.folder))
+    bpy.ops.thew.train(resume=str(training.folder))
     resumed = learning()
     assert resumed.progress["row"]["samples"] > saved > 0
     bpy.ops.thew.stop_training()
     until(lambda: not resumed.running)
     assert "Stopped and saved" in resumed.outcome and not resumed.problem
-    assert json.loads((lesson.folder / "metrics.jsonl").read_text().splitlines()[0])["samples"] <= saved
+    assert json.loads((training.folder / "metrics.jsonl").read_text().splitlines()[0])["samples"] <= saved
 
     listed = [(each.kind, each.task) for each in shelf.entries(armature, now=True)]
     runs = [(kind, task) for task in ("walk", "stand") for kind in ("best", "checkpoint")]
     assert listed == [*runs, ("shipped", "steer")]
-    best = previewed(filepath=str(standing)).reel.frames[-1]["turns"]
-    checkpoint = previewed(filepath=str(standing / "checkpoint.safetensors")).reel.frames[-1]["turns"]
+    best = previewed(filepath=str(standing)).client.frames[-1]["turns"]
+    checkpoint = previewed(filepath=str(standing / "checkpoint.safetensors")).client.frames[-1]["turns"]
     assert np.array_equal(best, checkpoint)  # it was stopped before its first test, so they are the same policy
 
 
@@ -75,7 +75,7 @@ def test_disabling_the_addon_ends_its_processes():
     add_quadruped()
     bpy.ops.thew.train()
     bpy.ops.thew.preview()
-    processes = [current_lesson().link.child.process, current_stage().reel.link.child.process]
+    processes = [current_training().link.child.process, current_stage().client.link.child.process]
     thew.unregister()
     thew.register()
     assert all(process.poll() is not None for process in processes)

@@ -17,8 +17,8 @@ def stage():
     return thew("addon.ui.preview.session").current_stage()
 
 
-def lesson():
-    return thew("addon.ui.train.operators").current_lesson()
+def training():
+    return thew("addon.ui.train.operators").current_training()
 
 
 def timed(owner, name):
@@ -60,7 +60,8 @@ def pose():
 def shown_root():
     matrix = stage().creature.binding.armature_from_creature
     return [
-        sum(a * b for a, b in zip(row, [*stage().reel.frame(stage().frame)["root"], 1], strict=True)) for row in matrix
+        sum(a * b for a, b in zip(row, [*stage().client.frame(stage().frame)["root"], 1], strict=True))
+        for row in matrix
     ]
 
 
@@ -90,33 +91,33 @@ def session():
     at_rest = pose()
 
     yield from window.click((yield from window.find_button("thew.train")))
-    report["engines"].append(lesson().link.child.process.pid)
-    yield from wait_for(lambda: (lesson().newest and lesson().newest[1] > 1) or lesson().problem, 400)
+    report["engines"].append(training().link.child.process.pid)
+    yield from wait_for(lambda: (training().newest and training().newest[1] > 1) or training().problem, 400)
     yield from press(window, "watch_training")
-    yield from wait_for(lambda: stage().reel.frames or stage().reel.problem)
-    first = stage().reel.about["samples"]
+    yield from wait_for(lambda: stage().client.frames or stage().client.problem)
+    first = stage().client.about["samples"]
     yield from pause_at(12)
-    yield from wait_for(lambda: stage().reel.about["samples"] > first)
+    yield from wait_for(lambda: stage().client.about["samples"] > first)
     yield from picture(window, "training")
-    lesson().link.child.process.kill()
-    yield from wait_for(lambda: lesson().problem)
+    training().link.child.process.kill()
+    yield from wait_for(lambda: training().problem)
     yield from picture(window, "killed")
-    yield from press(window, "train", resume=str(lesson().folder))
-    report["engines"].append(lesson().link.child.process.pid)
-    yield from wait_for(lambda: lesson().progress or lesson().problem)
+    yield from press(window, "train", resume=str(training().folder))
+    report["engines"].append(training().link.child.process.pid)
+    yield from wait_for(lambda: training().progress or training().problem)
     yield from press(window, "stop_training")
-    yield from wait_for(lambda: not lesson().running)
-    report["outcome"] = lesson().outcome
+    yield from wait_for(lambda: not training().running)
+    report["outcome"] = training().outcome
 
     yield from press(window, "preview", filepath=str(thew("addon.engine.library").SHIPPED / "quadruped.safetensors"))
-    report["engines"].append(stage().reel.link.child.process.pid)
-    yield from wait_for(lambda: stage().frame > 2 and stage().reel.frames)
+    report["engines"].append(stage().client.link.child.process.pid)
+    yield from wait_for(lambda: stage().frame > 2 and stage().client.frames)
     yield from press(window, "play_with_it")
     yield from pause_at(24)
-    unshoved = stage().reel.frame(32)["root"].tolist()
+    unshoved = stage().client.frame(32)["root"].tolist()
     yield from window.drag(window.pixel((0, -0.3, 0.5)), window.pixel((0, 0.2, 0.5)))
     yield from pause_at(26)
-    report["shoved_by"] = [b - a for a, b in zip(unshoved, stage().reel.frame(32)["root"].tolist(), strict=True)]
+    report["shoved_by"] = [b - a for a, b in zip(unshoved, stage().client.frame(32)["root"].tolist(), strict=True)]
     bpy.context.window_manager.thew_show_network = True
     yield from picture(window, "network")
     bpy.context.window_manager.thew_show_network = False
@@ -128,7 +129,7 @@ def session():
     with window.inside():
         bpy.ops.ed.undo_push(message="Hills")
     yield from pause_at(40)
-    report["end"] = stage().reel.frames[-1]["root"].tolist()
+    report["end"] = stage().client.frames[-1]["root"].tolist()
     yield from picture(window, "preview")
     yield from press(window, "record_take")
     yield from wait_for(lambda: bpy.context.window_manager.thew_bake.filepath)
@@ -157,8 +158,8 @@ def session():
     thew("").register()
     bpy.context.scene.thew.creature.stronger = 1.5
     yield from press(window, "preview")  # over the baked action; and Blender vanishes with it running
-    report["engines"].append(stage().reel.link.child.process.pid)
-    yield from wait_for(lambda: stage().reel.frames)
+    report["engines"].append(stage().client.link.child.process.pid)
+    yield from wait_for(lambda: stage().client.frames)
     bpy.context.window_manager.thew_follow = True
     yield from pause_at(40)
     report["over_the_bake"] = math.dist(

@@ -4,6 +4,7 @@ import ast
 import subprocess
 import sys
 from functools import cache
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -88,6 +89,12 @@ def test_the_check_sees_imports():
 def test_parts_import_only_those_below_them(part):
     reached = {(name, other) for name in modules_of(part) for other in imports(name) if other.startswith("thew.")}
     assert not {pair for pair in reached if pair[1].split(".")[1] not in PARTS[part]}
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports inside functions count too. A circle raises CycleError, which names its modules."""
+    graph = {name: (imports(name) & MODULES.keys()) - {name} for name in MODULES}
+    assert set(TopologicalSorter(graph).static_order()) == MODULES.keys()
 
 
 def test_shipped_code_imports_relatively():

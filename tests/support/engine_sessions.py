@@ -22,8 +22,8 @@ def settled():
     stage = current_stage()
     pulse.beat()
     stage.redirect()
-    until(lambda: stage.settled or stage.reel.problem)
-    assert not stage.reel.problem
+    until(lambda: stage.settled or stage.client.problem)
+    assert not stage.client.problem
     return stage
 
 
@@ -33,14 +33,14 @@ def previewed(**options):
 
 
 def roots(stage):
-    return np.array([frame["root"] for frame in stage.reel.frames[: stage.reel.ready]])
+    return np.array([frame["root"] for frame in stage.client.frames[: stage.client.ready]])
 
 
 def recorded(path):
     from thew.solver.take import load_take
 
     bpy.ops.thew.record_take(filepath=str(path))
-    until(lambda: not current_stage().reel.recording)
+    until(lambda: not current_stage().client.recording)
     return load_take(path)
 
 

@@ -1,4 +1,4 @@
-"""What goes over the pipes between Blender and the engine: a length, then JSON and plain arrays. Nothing can run."""
+"""The messages between Blender and the engine: a length, then JSON and NumPy arrays. No pickles, so no code."""
 
 import io
 import json

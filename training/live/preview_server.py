@@ -1,4 +1,4 @@
-"""The engine while it previews: it takes shots from Blender, and streams frames back."""
+"""The preview server: simulates the shot that Blender sends, and streams the frames back."""
 
 from pathlib import Path
 
@@ -18,14 +18,14 @@ from ..runs.file_names import GENERATION_NAME
 from ..runs.generation import Generation, load_generation
 from ..runs.policy import Policy, load_policy
 from ..tasks.sense_names import axis_names
+from .channel import Channel
 from .messages import Message
-from .serving import Channel
 
-FRAMES_AT_A_TIME = 8  # between two looks for new directions
+FRAMES_AT_A_TIME = 8  # simulated between two checks for new messages
 MOST_GHOSTS = 6  # of a generation; each costs as much as the champion
 
 
-class Player:
+class PreviewServer:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self._performer: Performer | None = None
@@ -35,13 +35,13 @@ class Player:
         self._revision = self._sent = self._wanted = 0
 
     def serve(self) -> None:
-        orders = {"open": self._open, "shot": self._redirect, "policy": self._swap, "record": self._record}
+        handlers = {"open": self._open, "shot": self._redirect, "policy": self._swap, "record": self._record}
         while not self._channel.closed:
             end = min(self._wanted, len(self._shot.cues)) if self._shot and self._performer else 0
             if message := self._channel.receive(wait=self._sent >= end):
                 self._revision, self._wanted = message["revision"], message["wanted"]
-                if message.kind in orders:
-                    orders[message.kind](message)
+                if message.kind in handlers:
+                    handlers[message.kind](message)
                 self._send_frames({})
             elif self._performer and self._sent < end:
                 self._send_frames(self._frames(self._performer, self._sent, min(self._sent + FRAMES_AT_A_TIME, end)))

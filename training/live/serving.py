@@ -1,54 +1,16 @@
-"""The engine's end of the pipes. It ends by itself as soon as Blender's end closes."""
+"""Starts the server that Blender asked for, and reports its errors back as messages."""
 
 import importlib.util
 import os
-import queue
 import sys
-import threading
-import time
 import traceback
-from contextlib import suppress
-from typing import Any
 
 from ...solver.errors import ThewError
-from ...solver.mechanics.posing import Array
-from .messages import Message, packed, unpack
+from .channel import Channel
 
 FOR_PLAYING = ("numba", "safetensors", "scipy")
 FOR_TRAINING = ("torch", "matplotlib", "PIL")
 SECONDS_TO_SAVE = 4.0  # that a training has for its checkpoint once Blender is gone
-
-
-class Channel:
-    def __init__(self, grace: float) -> None:
-        self._out = os.fdopen(os.dup(1), "wb")
-        os.dup2(2, 1)  # whatever a library prints goes to the log, and not among the messages
-        self._inbox: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
-        self.closed = False
-        threading.Thread(target=self._listen, args=(grace,), daemon=True).start()
-
-    def send(self, kind: str, arrays: dict[str, Array] | None = None, **values: Any) -> None:
-        with suppress(OSError):  # Blender has gone, which the listener sees too
-            self._out.write(packed(Message(kind, values, arrays or {})))
-            self._out.flush()
-
-    def receive(self, wait: bool) -> Message | None:
-        try:
-            return self._inbox.get(wait and not self.closed)
-        except queue.Empty:
-            return None
-
-    def _listen(self, grace: float) -> None:
-        stream = bytearray()
-        with suppress(OSError, ThewError):
-            while data := os.read(0, 1 << 20):
-                stream += data
-                while message := unpack(stream):
-                    self._inbox.put(message)
-        self.closed = True
-        self._inbox.put(None)
-        time.sleep(grace)
-        os._exit(0)
 
 
 def prepare() -> None:
@@ -74,7 +36,7 @@ def serve(role: str) -> None:
         return prepare()
     channel, status = Channel(SECONDS_TO_SAVE * (role == "train")), 1
     try:
-        _act_as(role, channel)
+        _run_server(role, channel)
         status = 0
     except ThewError as error:
         channel.send("failed", text=str(error))
@@ -85,18 +47,18 @@ def serve(role: str) -> None:
     os._exit(status)
 
 
-def _act_as(role: str, channel: Channel) -> None:
+def _run_server(role: str, channel: Channel) -> None:
     lacks = [[name for name in each if not importlib.util.find_spec(name)] for each in (FOR_PLAYING, FOR_TRAINING)]
     if missing := lacks[0] + (lacks[1] if role == "train" else []):
         purpose = "train" if role == "train" else "play"
         raise ThewError(f"the engine cannot {purpose}: its Python lacks {', '.join(missing)}")
     if role == "play":
-        from .preview_server import Player
+        from .preview_server import PreviewServer
 
-        Player(channel).serve()
+        PreviewServer(channel).serve()
     elif role == "train":
-        from .training_server import Coach
+        from .training_server import TrainingServer
 
-        Coach(channel).serve()
+        TrainingServer(channel).serve()
     else:
         channel.send("checked", python=sys.version.split()[0], trains=not lacks[1])

@@ -1,4 +1,4 @@
-"""The engine while it trains: it reports to Blender, and takes changes of world, objective and evolution."""
+"""The training server: runs the trainer, sends Blender its progress, and applies changes that arrive meanwhile."""
 
 import time
 from contextlib import suppress
@@ -20,8 +20,8 @@ from ..runs.run import Run, RunSettings
 from ..tasks.task import Task
 from ..tasks.task_file import checked
 from ..trainer import Progress, Training, train
+from .channel import Channel
 from .messages import Message
-from .serving import Channel
 
 NEWEST_NAME = ".newest.safetensors"
 SECONDS_BETWEEN_REPORTS = 0.25
@@ -29,12 +29,12 @@ SECONDS_BETWEEN_POLICIES = 2.0
 SECONDS_BETWEEN_CHECKPOINTS = 10.0
 
 
-class Coach:
+class TrainingServer:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
-        self._next: Message | None = None  # the training to go on to
+        self._next: Message | None = None  # the request to train on next
         self._stopping = False
-        self._world, self._laid_hills = [1.0, 1.0, 0.0], 0.0
+        self._world, self._hill_height = [1.0, 1.0, 0.0], 0.0
         self._evolving: dict[str, Any] = {}  # the population and the mutation, as last asked for
         self._training: Training | None = None
         self._progress: Progress | None = None
@@ -42,31 +42,31 @@ class Coach:
 
     def serve(self) -> None:
         self._next = self._channel.receive(wait=True)
-        while order := self._next:
-            self._train(order, self._training.policy() if self._training else None)
+        while request := self._next:
+            self._train(request, self._training.policy() if self._training else None)
 
-    def _train(self, order: Message, start_from: Policy | None) -> None:
-        self._next, self._world, self._laid_hills, self._done_at = None, order["world"], 0.0, {}
-        run = Run(order["folder"])
-        if order["resume"]:
+    def _train(self, request: Message, start_from: Policy | None) -> None:
+        self._next, self._world, self._hill_height, self._done_at = None, request["world"], 0.0, {}
+        run = Run(request["folder"])
+        if request["resume"]:
             creature, settings = run.creature(), run.settings()
         else:
-            # Whatever it goes on to, it learns in the same way.
+            # A change of task keeps the learner and its settings.
             before = self._training.settings if self._training else None
-            task = checked(from_data(Task, order["task"]))
-            settings = replace(before, task=task) if before else _settings(task, order)
+            task = checked(from_data(Task, request["task"]))
+            settings = replace(before, task=task) if before else _settings(task, request)
             creature = None
         summary = train(
-            creature or validated(from_data(Creature, order["creature"])),
+            creature or validated(from_data(Creature, request["creature"])),
             settings,
             run.folder,
-            minutes=order["minutes"] or None,
-            resume=order["resume"],
+            minutes=request["minutes"] or None,
+            resume=request["resume"],
             start_from=start_from,
-            threads=order["threads"],
+            threads=request["threads"],
             watch=lambda progress: setattr(self, "_progress", progress),
             interrupted=self._interrupted,
-            attend=self._attend,
+            attend=self._after_update,
         )
         if self._stopping or self._channel.closed:
             self._next = None
@@ -88,12 +88,12 @@ class Coach:
                 self._stopping = True
         return self._stopping or self._channel.closed or self._next is not None
 
-    def _attend(self, training: Training, row: dict[str, float]) -> None:
+    def _after_update(self, training: Training, row: dict[str, float]) -> None:
         self._training, progress = training, self._progress
         if training.settings.evolves:
             environment = training.environment
             training.adjust(**self._evolving)
-            self._laid_hills *= training.environment is environment
+            self._hill_height *= training.environment is environment
         self._change_world(training)
         if self._due("checkpoint", SECONDS_BETWEEN_CHECKPOINTS):
             training.save()
@@ -122,11 +122,11 @@ class Coach:
         gravity, friction, height = self._world
         environment = training.environment
         environment.set_world(gravity, friction)
-        if height != self._laid_hills and not (training.task.terrain or training.task.wall):  # their own ground
+        if height != self._hill_height and not (training.task.terrain or training.task.wall):  # their own ground
             environment.set_ground(hills(height, environment.creature.length_scale) if height else Plane())
             environment.reset()  # or those in mid-stride would be buried
-            self._laid_hills = height
-        training.in_plain_world = (gravity, friction, self._laid_hills) == (1, 1, 0)
+            self._hill_height = height
+        training.in_plain_world = (gravity, friction, self._hill_height) == (1, 1, 0)
 
     def _due(self, what: str, interval: float) -> bool:
         if due := time.monotonic() - self._done_at.get(what, -interval) >= interval:
@@ -134,6 +134,6 @@ class Coach:
         return due
 
 
-def _settings(task: Task, order: Message) -> RunSettings:
-    settings = RunSettings(task, order["seed"], order["learner"], order["network"])
-    return settings.adjusted(**order["evolution"]) if settings.evolves else settings
+def _settings(task: Task, request: Message) -> RunSettings:
+    settings = RunSettings(task, request["seed"], request["learner"], request["network"])
+    return settings.adjusted(**request["evolution"]) if settings.evolves else settings

@@ -31,8 +31,8 @@ class DirectPanel(EnginePanel):
 
 
 def beyond_its_training(stage: Stage) -> list[str]:
-    about, cues = stage.reel.about, stage.reel.shot.cues
-    if about and stage.reel.shot.start is not None and (about["wall"] or about["orders"] in ("clip", "leap", "flip")):
+    about, cues = stage.client.about, stage.client.shot.cues
+    if about and stage.client.shot.start is not None and (about["wall"] or about["orders"] in ("clip", "leap", "flip")):
         return [f"To {about['task']}, it starts where the armature stands, and not from the current pose."]
     if not about or (cues["travel"] == AS_TRAINED).all():
         return []
@@ -104,7 +104,7 @@ class THEW_PT_world(DirectPanel, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         settings, layout, stage = directed_armature(context).thew_direct, self.columns(), current_stage()  # type: ignore[union-attr]
-        on_wall = bool(stage and stage.reel.about and stage.reel.about["wall"])
+        on_wall = bool(stage and stage.client.about and stage.client.about["wall"])
         for name in ("gravity", "friction", "hills", "ground"):
             row = layout.row()
             row.active = not (name in ("hills", "ground") and on_wall) and (name != "hills" or not settings.ground)

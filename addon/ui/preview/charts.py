@@ -7,11 +7,11 @@ import numpy as np
 from mathutils import Matrix
 
 from ....solver.mechanics.posing import Array
-from ...engine.training import Lesson
+from ...engine.training import TrainingClient
 from ..overlay import colours, painting
 from ..overlay.colours import Colour
 from ..sidebar import tab_is_open
-from ..train.operators import current_lesson
+from ..train.operators import current_training
 from .network import Column, Diagram
 from .pens import draw_boxes, draw_lines, draw_text
 from .session import current_stage
@@ -28,21 +28,21 @@ _diagram: list[Diagram] = []
 
 
 def draw_charts() -> None:
-    context, stage, lesson, scale = bpy.context, current_stage(), current_lesson(), painting.pixel_size()
-    if not (stage or lesson) or not context.space_data.overlay.show_overlays:
+    context, stage, training, scale = bpy.context, current_stage(), current_training(), painting.pixel_size()
+    if not (stage or training) or not context.space_data.overlay.show_overlays:
         return
     tools = sum(region.width for region in context.area.regions if region.type == "TOOLS")
     corner = np.array([tools + MARGIN * scale, MARGIN * scale])
     with painting.placed(Matrix(), in_front=False):
-        if lesson and lesson.running and lesson.progress and tab_is_open(context):
-            _draw_curve(lesson, corner, np.multiply(CHART, scale), scale)
+        if training and training.running and training.progress and tab_is_open(context):
+            _draw_curve(training, corner, np.multiply(CHART, scale), scale)
             corner[1] += (CHART[1] + MARGIN) * scale
         if stage and context.window_manager.thew_show_network and (columns := network_columns(stage)):
             _draw_network(columns, corner, np.add(DIAGRAM, (COLUMN_WIDTH * len(columns), 0)) * scale, scale)
 
 
 def network_columns(stage: Stage) -> list[Column]:
-    about, frame = stage.reel.about, stage.reel.frame(stage.frame)
+    about, frame = stage.client.about, stage.client.frame(stage.frame)
     if not (about and frame):
         return []
     if not _diagram or _diagram[0].about is not about:
@@ -51,10 +51,10 @@ def network_columns(stage: Stage) -> list[Column]:
     return _diagram[0].columns(frame["units"], frame["activations"]) if len(frame["units"]) == _diagram[0].units else []
 
 
-def _draw_curve(lesson: Lesson, corner: Array, size: Array, scale: float) -> None:
+def _draw_curve(training: TrainingClient, corner: Array, size: Array, scale: float) -> None:
     draw_boxes([corner], [corner + size], BACKDROP)
     low, span = corner + np.multiply((10, 22), scale), size - np.multiply((20, 48), scale)
-    samples, *curves = np.transpose(lesson.progress["curve"][1:])  # in the first update none has had time to fall
+    samples, *curves = np.transpose(training.progress["curve"][1:])  # in the first update none has had time to fall
     draw_lines([low + span * (x, y) for y in (0, 0.5, 1) for x in (0, 1)], (0.1, 0.1, 0.1, 1), 1)
     for place, (values, name, colour) in enumerate(
         zip(curves, ("Score", "Falls"), (colours.STEADY, colours.TIPPING), strict=True)
@@ -62,7 +62,7 @@ def _draw_curve(lesson: Lesson, corner: Array, size: Array, scale: float) -> Non
         points = low + span * np.c_[samples / samples[-1], values]
         draw_lines(np.stack([points[:-1], points[1:]], 1), colour, 2)
         draw_text(f"{name} {values[-1]:.0%}", low[0] + place * span[0], corner[1] + size[1] - 17 * scale, colour, place)
-    draw_text(lesson.folder.name, low[0], corner[1] + 7 * scale)
+    draw_text(training.folder.name, low[0], corner[1] + 7 * scale)
     draw_text(f"{samples[-1] / 1e6:.1f}M samples", low[0] + span[0], corner[1] + 7 * scale, align=1)
 
 

@@ -32,7 +32,7 @@ def draw_world() -> None:
     _labels.clear()
     if not (stage and stage.armature and bpy.context.space_data.overlay.show_overlays):
         return
-    frame = stage.reel.frame(stage.frame)
+    frame = stage.client.frame(stage.frame)
     if frame is None or not stage.armature.matrix_world.determinant():
         return
     matrix = Matrix(world_from_creature(stage.armature, stage.creature).tolist())
@@ -42,7 +42,7 @@ def draw_world() -> None:
             _draw_slope(frame["slope"], frame["root"], FLOOR_SPACING * stage.creature.length_scale)
         elif "floor" in frame and not stage.ground.sampled:  # a mesh shows itself
             _draw_grid(np.stack([*floor_grid(stage.creature, frame["root"]), frame["floor"]], -1))
-        if (force := stage.reel.shot.cues["shove"][stage.frame]).any():
+        if (force := stage.client.shot.cues["shove"][stage.frame]).any():
             draw_lines([frame["root"] - force * stage.creature.length_scale * 2, frame["root"]], colours.ACTIVE, 5)
     if drag:
         with painting.placed(Matrix(), in_front=False):
@@ -57,7 +57,7 @@ def draw_labels() -> None:
 
 
 def _draw_ghosts(stage: Stage, frame: dict[str, Array], matrix: Matrix) -> None:
-    about = stage.reel.about
+    about = stage.client.about
     if not about or not (ghosts := ghosts_in(frame, stage.creature, about["clip"], about["scores"])):
         return
     if not _figure or _figure[0].creature is not stage.creature:

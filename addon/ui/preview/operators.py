@@ -111,7 +111,7 @@ class THEW_OT_show_generation(OnStage, bpy.types.Operator):
     bl_label = "Show the Generation"
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        needed_stage().show_generation(not needed_stage().reel.generation)
+        needed_stage().show_generation(not needed_stage().client.generation)
         return {"FINISHED"}
 
 
@@ -137,22 +137,22 @@ class THEW_OT_record_take(OnStage, bpy.types.Operator):
     @reports_errors
     def execute(self, context: bpy.types.Context) -> set[str]:
         stage = needed_stage()
-        if not stage.reel.link.open:
+        if not stage.client.link.open:
             raise ThewError("the engine has stopped; restart it first")
         stage.redirect()
         usual = free_path(work_folder() / "takes", stage.creature.name, ".npz")
-        stage.reel.record(Path(bpy.path.abspath(self.filepath)).absolute() if self.filepath else usual)
+        stage.client.record(Path(bpy.path.abspath(self.filepath)).absolute() if self.filepath else usual)
         pulse.start(_hand_to_bake)
         return {"FINISHED"}
 
 
 def _hand_to_bake() -> bool:
     stage = current_stage()
-    if stage and not stage.reel.recording and not stage.reel.problem and stage.reel.takes:
+    if stage and not stage.client.recording and not stage.client.problem and stage.client.takes:
         settings = bpy.context.window_manager.thew_bake
-        settings.filepath, settings.start_frame = str(stage.reel.takes[-1]), stage.first
+        settings.filepath, settings.start_frame = str(stage.client.takes[-1]), stage.first
         pulse.redraw_sidebars()
-    return bool(stage and stage.reel.recording)
+    return bool(stage and stage.client.recording)
 
 
 class THEW_OT_restart_preview(OnStage, bpy.types.Operator):
@@ -163,9 +163,9 @@ class THEW_OT_restart_preview(OnStage, bpy.types.Operator):
 
     @reports_errors
     def execute(self, context: bpy.types.Context) -> set[str]:
-        reel = needed_stage().reel
-        reel.link.close()
-        reel.start_engine(needed_python())
+        client = needed_stage().client
+        client.link.close()
+        client.start_engine(needed_python())
         return {"FINISHED"}
 
 

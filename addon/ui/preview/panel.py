@@ -54,7 +54,7 @@ class THEW_PT_preview(EnginePanel, bpy.types.Panel):
             for kind, text in (("RAGDOLL", "Ragdoll"), ("DROP", "Drop Test"), ("HOLD", "Hold Test")):
                 row.operator("thew.preview", text=text).kind = kind
         draft = shown_draft(armature)
-        applies = entry and (not stage or stage.reel.policy == entry.path)
+        applies = entry and (not stage or stage.client.policy == entry.path)
         if entry and applies and draft and draft.creature and (edits := shelf.edits_for(entry, draft.creature)):
             text = (
                 f"Edited since this was trained: {'; '.join(edits)}. It plays as it was then; train again to update it."
@@ -62,48 +62,48 @@ class THEW_PT_preview(EnginePanel, bpy.types.Panel):
             draw_note(layout, context, text)
 
     def _draw_stage(self, context: bpy.types.Context, stage: Stage) -> None:
-        layout, reel = self.layout, stage.reel
+        layout, client = self.layout, stage.client
         row = layout.row(align=True)
         row.scale_y = 1.4
         row.operator("thew.reset_preview", text="", icon="REW")
         playing = is_playing()
         row.operator("screen.animation_play", text="Pause" if playing else "Play", icon="PAUSE" if playing else "PLAY")
         row.operator("thew.leave_preview", text="Leave", icon="X")
-        if reel.problem:
-            draw_note(layout, context, f"{sentence(reel.problem)}.", alert=True)
-            if not reel.link.open:
+        if client.problem:
+            draw_note(layout, context, f"{sentence(client.problem)}.", alert=True)
+            if not client.link.open:
                 layout.operator("thew.restart_preview", icon="FILE_REFRESH")
-        elif not reel.frames:
+        elif not client.frames:
             paragraph(layout, context, "Starting the engine. The first time, it compiles for up to a minute.")
-        elif reel.about:
+        elif client.about:
             newest = "Training: " * stage.follows
-            layout.label(text=f"{newest}{reel.about['task']}, {reel.about['samples'] / 1e6:.1f}M samples")
+            layout.label(text=f"{newest}{client.about['task']}, {client.about['samples'] / 1e6:.1f}M samples")
         layout.prop(context.scene, "frame_current", text="Frame")
-        if reel.verdict:
-            draw_note(layout, context, reel.verdict[1], alert=not reel.verdict[0])
-        if reel.fall:
-            frame = stage.first + round(reel.fall[0] * reel.shot.rate)
-            layout.label(text=f"It falls at frame {frame} ({reel.fall[1]})", icon="ERROR")
+        if client.verdict:
+            draw_note(layout, context, client.verdict[1], alert=not client.verdict[0])
+        if client.fall:
+            frame = stage.first + round(client.fall[0] * client.shot.rate)
+            layout.label(text=f"It falls at frame {frame} ({client.fall[1]})", icon="ERROR")
         column = layout.column(align=True)
-        if not reel.trial:
+        if not client.trial:
             column.operator("thew.play_with_it", icon="VIEW_PAN", depress=THEW_OT_play_with_it.active)
             kept = f"Keeping Up to Frame {stage.first + stage.kept}" if stage.kept else "Keep Up to Here"
             column.operator("thew.keep_frames", text=kept, icon="LOCKED" if stage.kept else "UNLOCKED")
-        if reel.policy and (armature := stage.armature):
+        if client.policy and (armature := stage.armature):
             row = column.row(align=True)
             row.operator("thew.another_take")
             row.prop(armature.thew_direct, "seed")
-            if reel.about and reel.about["evolved"]:
-                column.operator("thew.show_generation", icon="GHOST_ENABLED", depress=reel.generation)
-            if reel.about and reel.about["orders"] == "leap":
-                _draw_jump(layout, context, armature, reel.about["jumps"])
+            if client.about and client.about["evolved"]:
+                column.operator("thew.show_generation", icon="GHOST_ENABLED", depress=client.generation)
+            if client.about and client.about["orders"] == "leap":
+                _draw_jump(layout, context, armature, client.about["jumps"])
             layout.prop(context.window_manager, "thew_show_network")
         layout.prop(context.window_manager, "thew_follow")
         row = layout.row()
-        row.scale_y, row.enabled = 1.4, not reel.recording
-        row.operator("thew.record_take", text="Recording..." if reel.recording else "Record", icon="REC")
-        if reel.takes:
-            paragraph(layout, context, f"Recorded {reel.takes[-1].name}. It is ready in the Bake panel.")
+        row.scale_y, row.enabled = 1.4, not client.recording
+        row.operator("thew.record_take", text="Recording..." if client.recording else "Record", icon="REC")
+        if client.takes:
+            paragraph(layout, context, f"Recorded {client.takes[-1].name}. It is ready in the Bake panel.")
 
 
 def _draw_jump(

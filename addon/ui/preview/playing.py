@@ -30,7 +30,7 @@ drag: list[Vector] = []  # its two ends in the scene, while the button is down
 
 def shove(stage: Stage, change: Array) -> None:
     """Change its speed by this much, in m/s in creature space, over the next few frames."""
-    units, rate = Units.of(stage.creature), stage.reel.shot.rate
+    units, rate = Units.of(stage.creature), stage.client.shot.rate
     frames, first = max(round(SHOVE_TIME * units.time * rate), 2), max(stage.frame, stage.kept)
     for frame in range(first, first + frames):
         stage.improvised.shoves[frame] = change * rate / (frames * units.acceleration)
@@ -39,17 +39,19 @@ def shove(stage: Stage, change: Array) -> None:
 
 def steer(stage: Stage, faster: int, left: int) -> None:
     """With neither, it halts."""
-    reel, frame, step = stage.reel, max(stage.frame, stage.kept), SPEED_STEP * Units.of(stage.creature).speed
-    if not (reel.about and reel.about["orders"] == "travel" and reel.frames):
+    client, frame, step = stage.client, max(stage.frame, stage.kept), SPEED_STEP * Units.of(stage.creature).speed
+    if not (client.about and client.about["orders"] == "travel" and client.frames):
         return
     steering = stage.improvised.steering = {at: each for at, each in stage.improvised.steering.items() if at <= frame}
-    usual = list(reel.about["gaits"].values())
+    usual = list(client.about["gaits"].values())
     if steering:
         speed, heading = steering[max(steering)]
     else:
-        now, start = (quaternion_matrix(reel.frames[min(at, len(reel.frames) - 1)]["turns"][0]) for at in (frame, 0))
+        now, start = (
+            quaternion_matrix(client.frames[min(at, len(client.frames) - 1)]["turns"][0]) for at in (frame, 0)
+        )
         heading = float(np.degrees(np.arctan2(now[1, 0], now[0, 0]) - np.arctan2(start[1, 0], start[0, 0])))
-        speed = float(np.nan_to_num(reel.shot.cues["speed"][min(frame, len(reel.shot.cues) - 1)], nan=min(usual)))
+        speed = float(np.nan_to_num(client.shot.cues["speed"][min(frame, len(client.shot.cues) - 1)], nan=min(usual)))
     speed = min(max(speed + faster * step, -2 * step), 1.15 * max(usual)) if faster or left else 0.0
     steering[frame] = speed, heading + left * TURN_STEP
     stage.redirect(frame)
@@ -131,7 +133,7 @@ class THEW_OT_play_with_it(OnStage, bpy.types.Operator):
     def _ends(self, context: bpy.types.Context, event: bpy.types.Event, stage: Stage) -> list[Vector]:
         """The drag, laid in the plane of the view through the creature's root."""
         region = next(each for each in context.area.regions if each.type == "WINDOW")
-        frame = stage.reel.frame(stage.frame)
+        frame = stage.client.frame(stage.frame)
         root = transformed(world_from_creature(stage.armature, stage.creature), frame["root"] if frame else np.zeros(3))
         pixels = [(x - region.x, y - region.y) for x, y in (self._pressed, (event.mouse_x, event.mouse_y))]
         start, end = (region_2d_to_location_3d(region, region.data, each, Vector(root)) for each in pixels)

@@ -101,7 +101,7 @@ def _saving(*_: object) -> None:
 def _end_engine(*_: object) -> None:
     global _stage
     if _stage:
-        _stage.reel.link.close()
+        _stage.client.link.close()
         _saving()  # the load may fail, and leave this file open
     _stage = None
 
@@ -117,7 +117,7 @@ _HANDLERS = {
 
 def _quit() -> None:
     if _stage:
-        _stage.reel.link.close()
+        _stage.client.link.close()
 
 
 def attach() -> None:

@@ -15,7 +15,7 @@ from ....solver.mechanics.posing import Array
 from ....training.performing.shot import Shot
 from ...anatomy.geometry import transformed
 from ...engine.library import creature_of
-from ...engine.preview import Reel
+from ...engine.preview import PreviewClient
 from ...settings.directions import list_groups
 from ...settings.storage import why_read_only
 from .. import pulse
@@ -69,7 +69,7 @@ class Stage:
         self._read_at, self._last_frame, self._swapped = 0.0, 0, False
         list_groups(armature, creature)
         self._asked = read_shot(armature, scene, creature, self.first, self._start, None, self.improvised)[0]
-        self.reel = Reel(python, creature, self._asked, policy, trial)
+        self.client = PreviewClient(python, creature, self._asked, policy, trial)
         take_hold(armature)
         scene.frame_current = self.first
 
@@ -86,36 +86,36 @@ class Stage:
     def frame(self) -> int:
         """Of the shot."""
         now = self.scene.frame_current if self.scene else 0
-        return max(min(now - self.first, len(self.reel.shot.cues) - 1), 0)
+        return max(min(now - self.first, len(self.client.shot.cues) - 1), 0)
 
     @property
     def settled(self) -> bool:
         """Whether every frame is simulated as it is directed now."""
-        return not (self.ground.busy or self._offered) and self.reel.ready >= len(self.reel.shot.cues)
+        return not (self.ground.busy or self._offered) and self.client.ready >= len(self.client.shot.cues)
 
     def beat(self) -> bool:
         """Returns False when the rig can no longer be previewed."""
-        armature, reel = self.armature, self.reel
+        armature, client = self.armature, self.client
         if not (armature and self.scene and armature.mode != "EDIT"):
             return False
         if armature.pose.bones.keys() != self._puppet.bone_names:
             return False
-        resampled = self.ground.keep_up(None if reel.trial else armature.thew_direct.ground, armature, self.creature)
+        resampled = self.ground.keep_up(None if client.trial else armature.thew_direct.ground, armature, self.creature)
         if resampled or time.monotonic() - self._read_at > READING_INTERVAL:
             self.redirect()
-        if self._offered and reel.ready > self.frame:
+        if self._offered and client.ready > self.frame:
             self._swap(self._offered)
-        if self.frame < self._last_frame and is_playing() and self._swapped and reel.policy:
+        if self.frame < self._last_frame and is_playing() and self._swapped and client.policy:
             self._swapped = False  # round again, with the newest policy from the start
-            reel.swap(reel.policy, self.kept)
-        self._last_frame, rate = self.frame, reel.shot.rate
-        reel.want(self.frame // 8 * 8 + int(SECONDS_AHEAD * rate) if is_playing() else len(reel.shot.cues))
-        was_empty = not reel.frames
-        if reel.poll() and not is_playing():
+            client.swap(client.policy, self.kept)
+        self._last_frame, rate = self.frame, client.shot.rate
+        client.want(self.frame // 8 * 8 + int(SECONDS_AHEAD * rate) if is_playing() else len(client.shot.cues))
+        was_empty = not client.frames
+        if client.poll() and not is_playing():
             pulse.redraw_sidebars()
-        if reel.frames and was_empty:
+        if client.frames and was_empty:
             set_playing(True)
-        if reel.frame(self.frame) is not self._shown:
+        if client.frame(self.frame) is not self._shown:
             self.show()
         return True
 
@@ -132,12 +132,12 @@ class Stage:
             return
         if frame is not None or shot.first_difference(self._asked) is not None:
             if frame is None:
-                frame = self.frame if is_playing() and self.reel.frames else 0
+                frame = self.frame if is_playing() and self.client.frames else 0
                 # A mesh that suddenly became the ground would bury it.
                 frame *= shot.cues["ground"][-1] == self._asked.cues["ground"][-1] or bool(self._asked.grounds)
                 frame *= not _jump_differs(shot, self._asked)
             self._asked = shot
-            self.reel.direct(self.reel.shot.continued_by(shot, max(frame, self.kept)))
+            self.client.direct(self.client.shot.continued_by(shot, max(frame, self.kept)))
 
     def offer(self, policy: Path) -> None:
         """It is taken once the engine has caught up; a slow computer would else do nothing but change policies."""
@@ -147,15 +147,15 @@ class Stage:
         self._offered = None
         frame = max(self.frame * is_playing(), self.kept)
         self._swapped = frame > self.kept
-        if self._swapped and self.reel.generation:
-            self.reel.policy = policy  # each time round shows one generation
+        if self._swapped and self.client.generation:
+            self.client.policy = policy  # each time round shows one generation
         else:
-            self.reel.swap(policy, frame)
+            self.client.swap(policy, frame)
 
     def show_generation(self, shown: bool) -> None:
-        if self.reel.policy:
-            self.reel.generation = shown
-            self.reel.swap(self.reel.policy, self.kept)
+        if self.client.policy:
+            self.client.generation = shown
+            self.client.swap(self.client.policy, self.kept)
 
     def another_take(self) -> None:
         if armature := self.armature:
@@ -165,14 +165,14 @@ class Stage:
     def reset(self) -> None:
         """Forget shoves, steering and kept frames, and go to the start. One that gets up starts from another fall."""
         self.improvised, self.kept = Improvised(), 0
-        if self.reel.about and self.reel.about["orders"] == "rise":
+        if self.client.about and self.client.about["orders"] == "rise":
             self.another_take()
         self.redirect(0)
         if self.scene:
             self.scene.frame_current = self.first
 
     def show(self) -> None:
-        self._shown, armature = self.reel.frame(self.frame), self.armature
+        self._shown, armature = self.client.frame(self.frame), self.armature
         if self._shown and armature and NOTE in armature and armature.pose.bones.keys() == self._puppet.bone_names:
             self._puppet.pose(armature, self._shown["root"], self._shown["turns"])
             glow = np.sqrt(self._shown["activations"].clip(0) * GLOW)
@@ -186,7 +186,7 @@ class Stage:
         self._shown = None
 
     def close(self) -> None:
-        self.reel.link.close()
+        self.client.link.close()
         armature, scene = self.armature, self.scene
         if scene and scene.frame_current != self._frame_before:
             scene.frame_set(self._frame_before)  # first, since its keys would overwrite a pose that has none yet

@@ -12,7 +12,7 @@ from ....solver.errors import ThewError
 from ....solver.files.schema import to_data
 from ....training.runs.file_names import CREATURE_NAME, POLICY_NAME
 from ...engine.library import free_path
-from ...engine.training import Lesson
+from ...engine.training import TrainingClient
 from ...settings.training import chosen_clip, chosen_evolution, chosen_learner, chosen_task
 from .. import pulse
 from ..direct.shots import first_world
@@ -25,24 +25,24 @@ from ..sidebar import armature_with, needed_armature, redraw_viewports
 from ..workbench import current_draft
 from .forecast import creature_to_train
 
-_lesson: Lesson | None = None
-_pupil = 0  # the armature's session_uid
+_training: TrainingClient | None = None
+_armature_uid = 0  # the armature's session_uid
 
 
-def current_lesson() -> Lesson | None:
+def current_training() -> TrainingClient | None:
     """The training that runs, or else the last one."""
-    return _lesson
+    return _training
 
 
-def pupil() -> bpy.types.Object | None:
-    return armature_with(_pupil)
+def armature_in_training() -> bpy.types.Object | None:
+    return armature_with(_armature_uid)
 
 
 def speed_record() -> Path:
     return user_folder() / "speed.json"
 
 
-def _order(context: bpy.types.Context, armature: bpy.types.Object, creature: Creature, resume: str) -> dict[str, Any]:
+def _request(context: bpy.types.Context, armature: bpy.types.Object, creature: Creature, resume: str) -> dict[str, Any]:
     settings, task = armature.thew_train, chosen_task(armature, creature)
     name = "-".join([task.name, *(clip.name for clip in creature.clips if task.orders == "clip")])
     return chosen_learner(armature) | {
@@ -59,7 +59,7 @@ def _order(context: bpy.types.Context, armature: bpy.types.Object, creature: Cre
     }
 
 
-def _pupil_creature(armature: bpy.types.Object) -> Creature:
+def _creature_to_train(armature: bpy.types.Object) -> Creature:
     if not armature.thew_settings:
         raise ThewError("run Auto Setup first")
     if armature.thew_train.skill == "IMITATE" and not chosen_clip(armature):
@@ -68,25 +68,25 @@ def _pupil_creature(armature: bpy.types.Object) -> Creature:
 
 
 def _poll() -> bool:
-    if not (_lesson and _lesson.running):
+    if not (_training and _training.running):
         return False
-    armature, newest, stage = pupil(), _lesson.newest, current_stage()
+    armature, newest, stage = armature_in_training(), _training.newest, current_stage()
     if armature:
-        _lesson.change_world(first_world(armature, bpy.context.scene))
-        _lesson.change_evolution(chosen_evolution(armature))
-    if _lesson.poll():
+        _training.change_world(first_world(armature, bpy.context.scene))
+        _training.change_evolution(chosen_evolution(armature))
+    if _training.poll():
         pulse.redraw_sidebars()
-    if _lesson.newest != newest or not _lesson.running:
+    if _training.newest != newest or not _training.running:
         redraw_viewports()  # for the learning curve, which is not worth more redraws of a heavy scene
-        best = _lesson.folder / POLICY_NAME
-        if not _lesson.running:
+        best = _training.folder / POLICY_NAME
+        if not _training.running:
             shelf.search_again()
             if armature and best.exists():
                 armature.thew_train.chosen = str(best)
-        if stage and stage.follows and _lesson.newest:
-            stage.follows = _lesson.running
-            stage.offer(_lesson.newest[0] if _lesson.running or not best.exists() else best)
-    return _lesson.running
+        if stage and stage.follows and _training.newest:
+            stage.follows = _training.running
+            stage.offer(_training.newest[0] if _training.running or not best.exists() else best)
+    return _training.running
 
 
 class THEW_OT_train(OnRig, bpy.types.Operator):
@@ -102,13 +102,13 @@ class THEW_OT_train(OnRig, bpy.types.Operator):
 
     @reports_errors
     def execute(self, context: bpy.types.Context) -> set[str]:
-        global _lesson, _pupil
-        if _lesson and _lesson.running:
+        global _training, _armature_uid
+        if _training and _training.running:
             raise ThewError("a training is running already; stop it first")
         armature, python, resume = needed_armature(context), needed_python(), bpy.path.abspath(self.resume)
-        creature = load_creature(Path(resume, CREATURE_NAME)) if resume else _pupil_creature(armature)
-        _lesson = Lesson(python, creature, speed_record(), _order(context, armature, creature, resume))
-        _pupil = armature.session_uid
+        creature = load_creature(Path(resume, CREATURE_NAME)) if resume else _creature_to_train(armature)
+        _training = TrainingClient(python, creature, speed_record(), _request(context, armature, creature, resume))
+        _armature_uid = armature.session_uid
         if (stage := current_stage()) and stage.follows:
             stage.follows = False
         pulse.start(_poll)
@@ -118,7 +118,7 @@ class THEW_OT_train(OnRig, bpy.types.Operator):
 class _WhileTraining:
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        return bool(_lesson and _lesson.running and not _lesson.stopping)
+        return bool(_training and _training.running and not _training.stopping)
 
 
 class THEW_OT_stop_training(_WhileTraining, bpy.types.Operator):
@@ -128,8 +128,8 @@ class THEW_OT_stop_training(_WhileTraining, bpy.types.Operator):
     bl_label = "Stop"
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        assert _lesson
-        _lesson.stop()
+        assert _training
+        _training.stop()
         return {"FINISHED"}
 
 
@@ -141,10 +141,10 @@ class THEW_OT_swap_objective(_WhileTraining, bpy.types.Operator):
 
     @reports_errors
     def execute(self, context: bpy.types.Context) -> set[str]:
-        if not (_lesson and _lesson.progress and (armature := pupil())):
+        if not (_training and _training.progress and (armature := armature_in_training())):
             raise ThewError("it has not begun to learn yet")
-        creature = _pupil_creature(armature) if armature.thew_train.skill == "IMITATE" else _lesson.creature
-        _lesson.teach(creature, _order(context, armature, creature, ""))
+        creature = _creature_to_train(armature) if armature.thew_train.skill == "IMITATE" else _training.creature
+        _training.train(creature, _request(context, armature, creature, ""))
         return {"FINISHED"}
 
 
@@ -156,9 +156,9 @@ class THEW_OT_watch_training(_WhileTraining, bpy.types.Operator):
 
     @reports_errors
     def execute(self, context: bpy.types.Context) -> set[str]:
-        if not (_lesson and _lesson.newest and (armature := pupil())):
+        if not (_training and _training.newest and (armature := armature_in_training())):
             raise ThewError("it has not begun to learn yet")
-        begin_preview(armature, context.scene, _lesson.newest[0]).follows = True
+        begin_preview(armature, context.scene, _training.newest[0]).follows = True
         return {"FINISHED"}
 
 
@@ -167,10 +167,10 @@ CLASSES = (THEW_OT_train, THEW_OT_stop_training, THEW_OT_swap_objective, THEW_OT
 
 @bpy.app.handlers.persistent
 def _close(*_: object) -> None:
-    global _lesson
-    if _lesson:
-        _lesson.close()
-    _lesson = None
+    global _training
+    if _training:
+        _training.close()
+    _training = None
 
 
 def attach() -> None:

@@ -6,7 +6,7 @@ from ....solver.body.creature import Creature
 from ....solver.files.schema import to_data
 from ....training.runs.file_names import CREATURE_NAME
 from ....training.tasks.catalogue import TASKS
-from ...engine.training import FALLS, Lesson, samples_a_second
+from ...engine.training import FALLS, TrainingClient, samples_a_second
 from ...settings.training import STYLES, chosen_clip, chosen_learner, chosen_task
 from ..drafts import Draft
 from ..panels.creature import SEVERITY_ICONS
@@ -18,7 +18,7 @@ from ..reporting import sentence
 from ..sidebar import SidebarPanel, active_armature
 from ..workbench import shown_draft
 from .forecast import shown_forecast
-from .operators import current_lesson, pupil, speed_record
+from .operators import armature_in_training, current_training, speed_record
 
 _SKILL_SETTINGS = {"IMITATE": ("clip", "closeness"), "JUMP": ("jump_height", "jump_distance"), "CLIMB": ("wall",)}
 
@@ -28,13 +28,13 @@ def _duration(seconds: float) -> str:
 
 
 def _trained_armature(context: bpy.types.Context) -> bpy.types.Object | None:
-    lesson = current_lesson()
-    return (pupil() if lesson and lesson.running else None) or active_armature(context)
+    training = current_training()
+    return (armature_in_training() if training and training.running else None) or active_armature(context)
 
 
-def _set_otherwise(armature: bpy.types.Object, lesson: Lesson) -> bool:
-    same_task = to_data(chosen_task(armature, lesson.creature)) == lesson.progress["task"]
-    return not same_task or chosen_clip(armature) != lesson.order["action"]
+def _set_otherwise(armature: bpy.types.Object, training: TrainingClient) -> bool:
+    same_task = to_data(chosen_task(armature, training.creature)) == training.progress["task"]
+    return not same_task or chosen_clip(armature) != training.request["action"]
 
 
 def _columns(layout: bpy.types.UILayout) -> bpy.types.UILayout:
@@ -49,22 +49,22 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        armature, lesson = active_armature(context), current_lesson()
-        return bool((armature and has_creature(armature)) or (lesson and lesson.running))
+        armature, training = active_armature(context), current_training()
+        return bool((armature and has_creature(armature)) or (training and training.running))
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, armature, lesson = self.layout, _trained_armature(context), current_lesson()
-        if not readiness().trains and not (lesson and lesson.running):
+        layout, armature, training = self.layout, _trained_armature(context), current_training()
+        if not readiness().trains and not (training and training.running):
             draw_engine(layout, context)
             return
-        if armature and not armature.is_property_set("thew_settings") and not (lesson and lesson.running):
+        if armature and not armature.is_property_set("thew_settings") and not (training and training.running):
             paragraph(layout, context, "Run Auto Setup to train this rig.")
             return
         column = _columns(layout)
         for name in ("skill", *_SKILL_SETTINGS.get(armature.thew_train.skill, ())) if armature else ():
             column.prop(armature.thew_train, name)  # type: ignore[union-attr]
-        if lesson and lesson.running:
-            self._draw_running(context, lesson, armature)
+        if training and training.running:
+            self._draw_running(context, training, armature)
             return
         assert armature
         row = column.row(align=True, heading="Minutes")
@@ -78,13 +78,13 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
         row = layout.row(align=True)
         row.scale_y = 1.4
         row.operator("thew.train", icon="PLAY")
-        if lesson and armature == pupil():
-            if (lesson.folder / CREATURE_NAME).exists():
-                row.operator("thew.train", text="Resume", icon="FF").resume = str(lesson.folder)
-            if lesson.problem:
-                advice = " Resume goes on from the last checkpoint." * bool(lesson.progress)
-                draw_note(layout, context, f"{sentence(lesson.problem).rstrip('.')}.{advice}", alert=True)
-            for note in filter(None, [lesson.outcome, *lesson.warnings()]):
+        if training and armature == armature_in_training():
+            if (training.folder / CREATURE_NAME).exists():
+                row.operator("thew.train", text="Resume", icon="FF").resume = str(training.folder)
+            if training.problem:
+                advice = " Resume goes on from the last checkpoint." * bool(training.progress)
+                draw_note(layout, context, f"{sentence(training.problem).rstrip('.')}.{advice}", alert=True)
+            for note in filter(None, [training.outcome, *training.warnings()]):
                 draw_note(layout, context, note)
 
     def _draw_forecast(self, context: bpy.types.Context, armature: bpy.types.Object, draft: Draft) -> None:
@@ -123,12 +123,14 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
         short = settings.use_minutes and settings.minutes * 60 < seconds / 2
         paragraph(self.layout, context, text + "It will not have learned it in the time set." * short)
 
-    def _draw_running(self, context: bpy.types.Context, lesson: Lesson, armature: bpy.types.Object | None) -> None:
-        layout, progress, stage = self.layout, lesson.progress, current_stage()
-        if armature and progress and _set_otherwise(armature, lesson):
+    def _draw_running(
+        self, context: bpy.types.Context, training: TrainingClient, armature: bpy.types.Object | None
+    ) -> None:
+        layout, progress, stage = self.layout, training.progress, current_stage()
+        if armature and progress and _set_otherwise(armature, training):
             layout.operator("thew.swap_objective", icon="ARROW_LEFTRIGHT")
-        if lesson.stopping or not progress:
-            text = "Saving..." if lesson.stopping else "Starting..."
+        if training.stopping or not progress:
+            text = "Saving..." if training.stopping else "Starting..."
         else:
             text = f"{_duration(progress['seconds_left'])} left" if progress["seconds_left"] else "Nearly there"
         row = layout.row(align=True)
@@ -144,9 +146,9 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
         if "generation" in figures:
             column.label(text=f"Generation {figures['generation']:.0f}, of {figures['population']:.0f} creatures")
         column.label(text=f"{figures['fall_rate']:.0%} of tries end in a fall")
-        for name, share in lesson.falls()[:3]:
+        for name, share in training.falls()[:3]:
             column.label(text=f"    {share:.0%}: it {FALLS[name][0]}")
-        for warning in lesson.warnings():
+        for warning in training.warnings():
             draw_note(layout, context, warning)
 
 
@@ -175,8 +177,8 @@ class THEW_PT_train_learner(_TrainSubpanel, bpy.types.Panel):
     bl_label = "Learner"
 
     def draw(self, context: bpy.types.Context) -> None:
-        settings, lesson = _trained_armature(context).thew_train, current_lesson()  # type: ignore[union-attr]
-        running = lesson.progress.get("learner", lesson.order["learner"]) if lesson and lesson.running else ""
+        settings, training = _trained_armature(context).thew_train, current_training()  # type: ignore[union-attr]
+        running = training.progress.get("learner", training.request["learner"]) if training and training.running else ""
         fixed = _columns(self.layout)
         fixed.enabled = not running
         for name in ("learner", *["network"] * (settings.learner == "PPO"), "control"):
