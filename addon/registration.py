@@ -10,10 +10,15 @@ from types import ModuleType
 import bpy
 
 from .settings import directions as direct_settings
+from .settings import scene as scene_settings
 from .settings import storage
 from .settings import training as train_settings
 from .ui import bake, preferences, pulse, workbench
 from .ui.direct import panel as direct_panel
+from .ui.fields import body as body_fields
+from .ui.fields import creature as creature_fields
+from .ui.fields import muscle as muscle_fields
+from .ui.fields import scene as scene_fields
 from .ui.operators import bodies as body_operators
 from .ui.operators import creature as creature_operators
 from .ui.operators import muscles as muscle_operators
@@ -27,10 +32,6 @@ from .ui.preview import charts, playing, session
 from .ui.preview import drawing as preview_drawing
 from .ui.preview import operators as preview_operators
 from .ui.preview import panel as preview_panel
-from .ui.settings import body as body_settings
-from .ui.settings import creature as creature_settings
-from .ui.settings import muscle as muscle_settings
-from .ui.settings import scene as scene_settings
 from .ui.tools import clicking, dragging, gizmos
 from .ui.train import forecast
 from .ui.train import operators as train_operators
@@ -39,11 +40,12 @@ from .ui.train import panel as train_panel
 # Property groups come before whatever points at them, and panels in the order that the tab shows them.
 MODULES: tuple[ModuleType, ...] = (
     storage,
-    workbench,
-    creature_settings,
-    muscle_settings,
-    body_settings,
     scene_settings,
+    workbench,
+    creature_fields,
+    muscle_fields,
+    body_fields,
+    scene_fields,
     setup,
     creature_operators,
     muscle_operators,

@@ -17,8 +17,8 @@ import thew
 from thew.addon.bake.baking import bake_take
 from thew.addon.bake.options import BakeOptions
 from thew.addon.samples.catalogue import sample_creature
+from thew.addon.settings import mass_profiles
 from thew.addon.settings.directions import list_groups
-from thew.addon.ui import mass_profiles
 from thew.cli.commands.rig import creature_from_rig
 from thew.cli.exiting import leave_process
 from thew.solver import save_creature

@@ -5,12 +5,10 @@ from collections.abc import Iterable, Iterator
 import bpy
 
 from ..rig.actions import bone_in_path
+from ..settings.marks import KEEPER
 from .actions import fcurves_of, playing_fcurves, value_range
 from .curves import Channel, Curve
 from .wiring import is_transform
-
-KEEPER = "thew_keeps"  # marks an action that holds what the rig was before a bake; the value is a version
-KEEPER_VERSION = 1
 
 
 class History:

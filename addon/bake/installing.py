@@ -6,9 +6,9 @@ from typing import Any
 
 import bpy
 
+from ..settings.marks import KEEPER, KEEPER_VERSION
 from .actions import ActionWriter, assign, slot_of
 from .curves import Curve
-from .history import KEEPER, KEEPER_VERSION
 
 KEEPER_NAME = "Before Thew"
 

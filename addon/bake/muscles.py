@@ -7,6 +7,7 @@ import numpy as np
 
 from ...solver.body.creature import Muscle
 from ...solver.mechanics.posing import Array, unit
+from ..settings.marks import MESH_MARK
 from .body_map import BodyMap
 from .curves import Curve
 from .installing import Changes
@@ -15,7 +16,6 @@ from .options import BakeOptions
 from .reduction import thinned
 
 PREFIX = "muscle "
-MESH_MARK = "thew_muscle"  # on a muscle's mesh object, the muscle's name; such a mesh is not skin
 ACTIVATION_TOLERANCE = 0.02
 STRESS = 3e6  # Pa; ten times that of flesh, or muscles that stand for whole groups would swallow the limb
 BULGE = 0.6  # how much thicker the belly is when fully active

@@ -6,6 +6,7 @@ import numpy as np
 from ...solver.errors import ThewError
 from ...solver.mechanics.posing import Array
 from ..anatomy.rig_data import RigData, Skin
+from ..settings.marks import MESH_MARK
 
 INFLUENCES = 4  # the strongest weights of each vertex that are kept
 
@@ -14,7 +15,7 @@ def bound_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
     """The scene's meshes that are skinned to this armature or hang from one of its bones."""
     widgets = {bone.custom_shape for bone in armature.pose.bones} if armature.pose else set()
     # The muscles that a bake can add are skinned to the armature too, but are no skin.
-    meshes = [obj for obj in bpy.context.scene.objects if obj.type == "MESH" and "thew_muscle" not in obj]
+    meshes = [obj for obj in bpy.context.scene.objects if obj.type == "MESH" and MESH_MARK not in obj]
     return [obj for obj in meshes if obj not in widgets and (is_skinned(obj, armature) or carrying_bone(obj, armature))]
 
 

@@ -1,6 +1,7 @@
 """Which part may import what, checked in the source and again in running processes."""
 
 import ast
+import re
 import subprocess
 import sys
 from functools import cache
@@ -56,8 +57,8 @@ def imports(module, lazy=True):
     return found
 
 
-def outside_packages(module):
-    """Every package beyond the standard library that loading this module, or calling into it, can import."""
+def reached_from(module):
+    """Everything that loading this module, or calling into it, can import."""
     seen, waiting = set(), list(imports(module))
     while waiting:
         name = waiting.pop()
@@ -65,7 +66,11 @@ def outside_packages(module):
             seen.add(name)
             if name in MODULES:
                 waiting += [*imports(name, lazy=False), name.rpartition(".")[0] or name]
-    return seen - MODULES.keys() - sys.stdlib_module_names
+    return seen
+
+
+def outside_packages(module):
+    return reached_from(module) - MODULES.keys() - sys.stdlib_module_names
 
 
 def loaded_by(code):
@@ -99,6 +104,19 @@ def test_no_modules_import_each_other_in_a_circle():
 
 def test_shipped_code_imports_relatively():
     assert not [name for name in MODULES if imports(name) & {"thew", *PARTS}]
+
+
+@pytest.mark.parametrize("part", ["cli", "addon.settings"])
+def test_the_command_line_and_the_stored_settings_load_no_panel(part):
+    assert not {name for module in modules_of(part) for name in reached_from(module)} & {*modules_of("addon.ui")}
+
+
+def test_what_a_blend_stores_is_declared_in_the_settings():
+    """Blender saves the properties of every kind of data but the window manager, and all custom properties."""
+    declaration = re.compile(r'bpy\.types\.(?!WindowManager)\w+\.thew\w* = |^[A-Z_]+ = "thew_|\["thew_\w+"\] = ', re.M)
+    declaring = {name for name in MODULES if declaration.search(MODULES[name].read_text(encoding="utf-8"))}
+    assert "thew.addon.settings.storage" in declaring
+    assert declaring <= {*modules_of("addon.settings")}
 
 
 def test_only_the_addon_imports_blender():

@@ -6,8 +6,8 @@ import pytest
 
 from support.ui_rigs import add_boxes, body_of, choose_body, creature_of, drag, handle, two_arms, world
 from thew.addon.anatomy.plan import DENSITIES
+from thew.addon.settings.mass_profiles import profile_names
 from thew.addon.settings.storage import stored_plan
-from thew.addon.ui.mass_profiles import profile_names
 from thew.addon.ui.selection import select_bones
 from thew.addon.ui.workbench import current_draft
 

@@ -6,9 +6,9 @@ import pytest
 
 from support.ui_rigs import add_muscle, choose_body, creature_of, drag, exported, handle, two_arms, world
 from thew.addon.settings.storage import stored_plan
+from thew.addon.ui.fields.muscle import muscle_rows
 from thew.addon.ui.leverage import flexed_angles
 from thew.addon.ui.selection import choose_muscle, listed_muscles, select_bones
-from thew.addon.ui.settings.muscle import muscle_rows
 from thew.addon.ui.workbench import current_draft
 from thew.solver.mechanics.muscle_paths import muscle_geometry
 from thew.solver.mechanics.posing import pose_creature

@@ -10,8 +10,8 @@ import pytest
 from support.bake_takes import play_error
 from support.stored import STORED, lacks
 from thew.addon.rig.opening import open_rig
+from thew.addon.settings import mass_profiles
 from thew.addon.settings.storage import stored_plan
-from thew.addon.ui import mass_profiles
 from thew.solver import ThewError, load_creature
 from thew.solver.files.schema import to_data
 from thew.solver.take import load_take

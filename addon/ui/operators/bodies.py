@@ -4,10 +4,10 @@ import bpy
 from bpy.props import EnumProperty, StringProperty
 
 from ...anatomy.plan import DENSITIES, Plan
+from ...settings.mass_profiles import MassProfile, delete_profile, load_profile, save_profile
 from .. import body_edits
 from ..drafts import Draft
 from ..guessing import with_guesses_following, with_muscles_following
-from ..mass_profiles import MassProfile, delete_profile, load_profile, save_profile
 from ..reporting import reports_errors
 from ..selection import active_axis
 from ..sidebar import needed_armature

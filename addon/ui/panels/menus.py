@@ -4,7 +4,7 @@ import bpy
 
 from ...anatomy.plan import DENSITIES
 from ...samples.catalogue import DESIGNS
-from ..mass_profiles import profile_names
+from ...settings.mass_profiles import profile_names
 
 
 class THEW_MT_samples(bpy.types.Menu):

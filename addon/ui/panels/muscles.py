@@ -7,9 +7,9 @@ import bpy
 
 from ...anatomy.plan import MusclePlan
 from ..drafts import Draft
+from ..fields.muscle import muscle_rows
 from ..muscle_edits import PHYSICAL_SETTINGS, point_label
 from ..selection import active_muscle, listed_muscles
-from ..settings.muscle import muscle_rows
 from ..sidebar import active_armature
 from ..units import short_number
 from ..workbench import shown_draft

@@ -15,9 +15,8 @@ from ....solver.body.creature import Creature
 from ....solver.mechanics.posing import Array
 from ...bake.body_map import BodyMap
 from ...bake.motion import body_moves, place_pivots
+from ...settings.marks import NOTE, NOTE_VERSION
 
-NOTE = "thew_before_preview"
-VERSION = 1
 _CHANNELS = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
 
 
@@ -28,7 +27,7 @@ def take_hold(armature: bpy.types.Object) -> None:
     live = [(bone, each) for bone in bones for each in bone.constraints if not each.mute]
     armature[NOTE] = json.dumps(
         {
-            "version": VERSION,
+            "version": NOTE_VERSION,
             "bones": bones.keys(),
             "channels": {name: _read(bones, name, size).tolist() for name, size in _CHANNELS.items()},
             "constraints": [(bone.name, constraint.name) for bone, constraint in live],

@@ -17,6 +17,7 @@ from ...anatomy.geometry import transformed
 from ...engine.library import creature_of
 from ...engine.preview import PreviewClient
 from ...settings.directions import list_groups
+from ...settings.marks import NOTE
 from ...settings.storage import why_read_only
 from .. import pulse
 from ..direct.ground import WatchedGround
@@ -27,7 +28,7 @@ from ..preferences import needed_python
 from ..reporting import sentence
 from ..sidebar import armature_with
 from ..workbench import current_draft
-from .puppet import NOTE, Puppet, let_go, take_hold
+from .puppet import Puppet, let_go, take_hold
 from .timeline import centre_views, is_playing, set_playing
 
 READING_INTERVAL = 0.1  # s between two readings of the directions

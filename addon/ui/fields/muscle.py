@@ -57,7 +57,7 @@ def _group_names(_: object, context: bpy.types.Context, text: str) -> list[str]:
     return sorted({muscle.group for muscle in plan.muscles} - {""})
 
 
-class MuscleSettings(bpy.types.PropertyGroup):
+class MuscleFields(bpy.types.PropertyGroup):
     __annotations__ = {
         "strength": _factor(
             "strength", "Strength", "How hard it pulls, compared with the strength that suits its place"
@@ -162,7 +162,7 @@ def muscle_rows(manager: bpy.types.WindowManager, count: int) -> bpy.types.bpy_p
     return rows
 
 
-CLASSES = (MuscleSettings, MuscleRow)
+CLASSES = (MuscleFields, MuscleRow)
 
 
 def attach() -> None:

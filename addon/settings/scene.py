@@ -1,15 +1,9 @@
-"""`Scene.thew`: what is shown and chosen, and the way in to the active creature's settings."""
+"""`Scene.thew`: what the tab and the overlay show, and what is chosen in them."""
 
 from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
-
-from ..selection import active_bone, select_bones
-from ..sidebar import active_armature, redraw_viewports
-from .body import BodySettings
-from .creature import CreatureSettings
-from .muscle import MuscleSettings
 
 HANDLES = [
     ("NONE", "None", "Show no handles", "BLANK1", 0),
@@ -28,28 +22,9 @@ def _muscle_chosen(settings: "SceneSettings", context: bpy.types.Context) -> Non
     settings.flex, settings.handles = 0.0, "MUSCLE"
 
 
-def _bone_index(settings: "SceneSettings") -> int:
-    armature = active_armature(bpy.context)
-    return armature.pose.bones.find(active_bone(armature)) if armature else -1
-
-
-def _choose_bone(settings: "SceneSettings", index: int) -> None:
-    armature = active_armature(bpy.context)
-    if armature and 0 <= index < len(armature.pose.bones):
-        select_bones(armature, [armature.pose.bones[index].name])
-        settings.flex = 0.0
-        if settings.handles in ("NONE", "MUSCLE"):
-            settings.handles = "JOINT"
-        redraw_viewports()
-
-
 class SceneSettings(bpy.types.PropertyGroup):
     __annotations__ = {
-        "creature": PointerProperty(type=CreatureSettings),
-        "muscle": PointerProperty(type=MuscleSettings),
-        "body": PointerProperty(type=BodySettings),
         "muscle_index": IntProperty(name="Active Muscle", min=0, update=_muscle_chosen, options=set()),
-        "bone_index": IntProperty(name="Active Body", get=_bone_index, set=_choose_bone, options=set()),
         "axis_index": EnumProperty(
             name="Axis",
             items=[(str(n), f"{n + 1}", f"The {colour} axis") for n, colour in enumerate(("red", "green", "blue"))],

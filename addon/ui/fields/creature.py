@@ -1,4 +1,4 @@
-"""Settings of the whole creature."""
+"""The fields of the whole creature."""
 
 from typing import Any
 
@@ -34,7 +34,7 @@ def _use_total_mass(draft: Draft, on: bool) -> Plan:
     return by_hand(draft.plan, total_mass=_total_mass(draft)) if on else automatic(draft.plan, "total_mass")
 
 
-class CreatureSettings(bpy.types.PropertyGroup):
+class CreatureFields(bpy.types.PropertyGroup):
     __annotations__ = {
         "heavier": _plain("heavier", "Multiplies every mass. The muscles stay as they are, so the weight shows"),
         "stronger": _plain("stronger", "Multiplies the strength of every muscle. Below 1 it is tired"),
@@ -76,4 +76,4 @@ class CreatureSettings(bpy.types.PropertyGroup):
     }
 
 
-CLASSES = (CreatureSettings,)
+CLASSES = (CreatureFields,)

@@ -1,4 +1,4 @@
-"""The active body's settings: its mass, its joint and its collider."""
+"""The active body's fields: its mass, its joint and its collider."""
 
 import math
 from collections.abc import Callable
@@ -162,7 +162,7 @@ def _factor(field: str, name: str, description: str) -> Any:
     return _field(FloatProperty, field, name=name, description=description, default=1.0, min=0.0, max=1e3, soft_max=5.0)
 
 
-class BodySettings(bpy.types.PropertyGroup):
+class BodyFields(bpy.types.PropertyGroup):
     __annotations__ = {
         "mass": view(
             FloatProperty,
@@ -262,4 +262,4 @@ class BodySettings(bpy.types.PropertyGroup):
     }
 
 
-CLASSES = (BodySettings,)
+CLASSES = (BodyFields,)

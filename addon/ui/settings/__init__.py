@@ -1,1 +1,0 @@
-"""The properties that panels show. Nearly all are views of the stored plan and hold nothing themselves."""
