@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 from ..addon.silence import debugging, diverted, flush_all, quiet
 
-__all__ = ["as_text", "debugging", "flush_all", "only_json", "plain_output", "quiet"]
+__all__ = ["as_text", "debugging", "flush_all", "only_json", "plain_output", "quiet", "warn"]
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -18,6 +18,11 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 def as_text(text: str) -> str:
     """With the characters that steer a terminal spelled out, in the way that JSON spells them."""
     return _CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
+
+
+def warn(message: str) -> None:
+    """For what was asked and is not done, or not done as asked. The exit status stays as it is."""
+    print("warning:", as_text(message), file=sys.stderr, flush=True)
 
 
 class _Plain(io.TextIOBase):

@@ -1,14 +1,46 @@
 """An action on a rig as a sketch for its creature, which `anatomy.clips.with_clips` then makes a clip of."""
 
+import re
+from pathlib import Path
+
 import bpy
 import numpy as np
 
 from ...solver.body.creature import Creature
 from ...solver.errors import ThewError
+from ...solver.files.atomic import PathLike, read_bytes
+from ...solver.files.limits import RIG_MEGABYTES
 from ...solver.mechanics import rotations
 from ...solver.motion.sketch import MOST_SECONDS, Sketch, even_times
 from ..anatomy.placement import as_matrix
 from .actions import clip_name, find_action, read_poses
+
+_BVH_LENGTH = re.compile(rb"Frames:\s*(\d{1,15})\s+Frame Time:\s*(\d*\.?\d+(?:e-?\d+)?)", re.IGNORECASE)
+_BVH_HEADER_BYTES = 4_000_000
+
+
+def require_short_capture(path: PathLike) -> None:
+    """A .bvh states its length, so one that is too long for a clip is refused without the slow import."""
+    if Path(path).suffix.lower() != ".bvh":
+        return
+    if stated := _BVH_LENGTH.search(read_bytes(path, RIG_MEGABYTES, _BVH_HEADER_BYTES)):
+        _require_short(str(path), (int(stated[1]) - 1) * float(stated[2]), "import it into Blender, and ")
+
+
+def clip_seconds(action: bpy.types.Action) -> float:
+    """Raises if that is too long for a clip."""
+    render, (first, last) = bpy.context.scene.render, action.frame_range
+    seconds: float = (last - first) * render.fps_base / render.fps
+    _require_short(f'the action "{action.name}"', seconds)
+    return seconds
+
+
+def _require_short(what: str, seconds: float, first_step: str = "") -> None:
+    if seconds > MOST_SECONDS:
+        raise ThewError(
+            f"{what} lasts {seconds:.0f} s, and a clip at most {MOST_SECONDS:.0f} s; "
+            f"{first_step}choose a part of it with Manual Frame Range in the Action Editor's sidebar"
+        )
 
 
 def read_sketch(armature: bpy.types.Object, creature: Creature, name: str) -> Sketch:
@@ -17,12 +49,7 @@ def read_sketch(armature: bpy.types.Object, creature: Creature, name: str) -> Sk
     playable, render = find_action(armature, name), bpy.context.scene.render
     action, key_seconds = playable.action, render.fps_base / render.fps
     first, last = action.frame_range
-    seconds = (last - first) * key_seconds
-    if seconds > MOST_SECONDS:
-        raise ThewError(
-            f'the action "{action.name}" lasts {seconds:.0f} s, and a clip at most {MOST_SECONDS:.0f} s; '
-            "choose a part of it with Manual Frame Range in the Action Editor's sidebar"
-        )
+    seconds = clip_seconds(action)
     seconds = seconds if last - first > 1 else 1.0  # a single pose is held
     bound = {bone.body: bone for bone in reversed(creature.binding.bones)}
     bones = [bound[body.name] for body in creature.bodies]

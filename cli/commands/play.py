@@ -6,6 +6,8 @@ from pathlib import Path
 
 from ...solver.errors import ThewError
 from ..outputs import output_file
+from ..progress import progress_line
+from ..streams import warn
 from ..training_options import number, seed_number
 
 
@@ -48,7 +50,9 @@ def run(args: argparse.Namespace) -> None:
     orders = "speed", "gait", "heading", "height", "distance"
     given = {name: getattr(args, name) for name in orders if getattr(args, name) is not None}
     if args.like is None:
-        performance = play(load_policy(args.policy), args.seconds, args.seed or 0, Order(**given) if given else None)
+        with progress_line("Playing") as progress:
+            order = Order(**given) if given else None
+            performance = play(load_policy(args.policy), args.seconds, args.seed or 0, order, progress)
     elif given or args.seconds or args.seed is not None:
         raise ThewError("--like takes the length, the seed and the orders from its take, so leave those out")
     else:
@@ -57,10 +61,15 @@ def run(args: argparse.Namespace) -> None:
             shot = shot_from(directions)
         except ThewError as error:
             raise ThewError(f"{args.like}: {error}") from None
-        performance = perform(load_policy(args.policy), shot)
+        with progress_line("Playing") as progress:
+            performance = perform(load_policy(args.policy), shot, progress)
     save_take(performance.take, args.output)
+    for sentence in performance.unlearned:
+        warn(sentence)
     if performance.fall:
-        print(f"It fell at {performance.fall[0]:.1f} s ({performance.fall[1]}). Train it for longer.", file=sys.stderr)
+        advice = "Ask for what it has learned." if performance.unlearned else "Train it for longer."
+        advice = "Ease the directions, or train it for longer." if args.like else advice
+        print(f"It fell at {performance.fall[0]:.1f} s ({performance.fall[1]}). {advice}", file=sys.stderr)
     if args.gif:
         from ...training.pictures.gif import write_gif
 

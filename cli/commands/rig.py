@@ -70,7 +70,7 @@ def creature_from_rig(
     from ...addon.anatomy.clips import with_clips
     from ...addon.anatomy.measure import measure_skin
 
-    rig, plan = rig_and_plan(path, height, armature, progress)
+    rig, plan = rig_and_plan(path, height, armature, progress, actions)
     measure = measure_skin(rig, plan.meshes)
     creature = build_creature(rig, plan, measure)
     if actions:
@@ -85,20 +85,31 @@ def creature_from_rig(
 
 
 def rig_and_plan(
-    path: PathLike, height: float | None = None, armature: str | None = None, progress: "Progress | None" = None
+    path: PathLike,
+    height: float | None = None,
+    armature: str | None = None,
+    progress: "Progress | None" = None,
+    actions: Sequence[str] = (),
 ) -> "tuple[RigData, Plan]":
+    """Any of `actions` that cannot become a clip is refused before the long work."""
     if height is not None and not 0 < height < float("inf"):
         raise ThewError(f"--height is a size in metres above zero, not {height:g}")
     if progress:
         progress(0.0, f"Reading {Path(path).name}")
     with quiet():
         from ...addon.anatomy.guess import guess_plan
+        from ...addon.rig.actions import find_action
+        from ...addon.rig.clips import clip_seconds, require_short_capture
         from ...addon.rig.opening import open_rig
         from ...addon.rig.reading import read_rig
         from ...addon.settings import storage
 
         storage.declare()
+        if actions:
+            require_short_capture(path)
         found = open_rig(path, armature)
+        for name in actions:
+            clip_seconds(find_action(found, name).action)
         plan = storage.stored_plan(found)
         authored = plan is not None and any(bone.use == "body" for bone in plan.bones.values())
         rig = read_rig(found, glimpses=not authored)

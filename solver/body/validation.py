@@ -3,11 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ..arguments import require_type
 from ..errors import ThewError, unknown
 from ..files.limits import (
     MOST_BODIES,
@@ -28,6 +30,10 @@ ROUNDING = 1e-4  # hand-typed numbers have few digits
 
 def validated(creature: Creature) -> Creature:
     """The same creature in plain Python values, its bodies in depth-first order. Raises ThewError."""
+    require_type("creature", creature, Creature, "a Creature, such as load_creature returns")
+    with suppress(AttributeError, TypeError):  # converting a huge clip takes long; what is no clip is named after it
+        for clip in creature.clips:
+            require_at_most(MOST_CLIP_FRAMES, len(clip.root_positions), f'frames in the clip "{clip.name}"')
     return creature_from_data(to_data(creature))
 
 

@@ -1,5 +1,6 @@
 """The Gymnasium environments, under Gymnasium's own checker and wrappers."""
 
+import copy
 from dataclasses import replace
 
 import numpy as np
@@ -103,3 +104,44 @@ def test_mistakes_are_named():
         envs.step(envs.action_space.sample() * np.nan)
     with pytest.raises(ThewError, match='did you mean "walk"'):
         make(2, "wlak")
+
+
+def test_a_list_gives_each_creature_the_episode_of_its_own_seed():
+    ours, theirs = make(3, render_mode=None), make(3, render_mode=None, vectorization_mode="sync")
+    senses = ours.reset(seed=[5, 9, 5])[0]
+    assert np.array_equal(senses, theirs.reset(seed=[5, 9, 5])[0])
+    assert np.array_equal(senses[0], senses[2])
+    assert not np.array_equal(senses[0], senses[1])
+    assert np.array_equal(ours.reset(seed=[None, np.int64(9), None])[0][1], senses[1])
+    with pytest.raises(ThewError, match="a list of 3"):
+        ours.reset(seed=[1, 2])
+
+
+@pytest.mark.parametrize("steps", [3, 35])
+def test_max_episode_steps_replaces_the_tasks_limit(steps):
+    policy = shipped("quadruped")
+    envs = make(2, replace(policy.task, episode_steps=30), purpose="test", max_episode_steps=steps)
+    (senses, _), actor = envs.reset(seed=0), policy.actor(2)
+    for step in range(1, steps + 1):
+        senses, _, _, truncated, _ = envs.step(actor.act(senses))
+        assert truncated.all() == truncated.any() == (step == steps)
+
+
+def test_a_copy_goes_on_as_the_original_would():
+    envs = make(2)
+    envs.reset(seed=3)
+    actions = np.zeros(envs.action_space.shape)
+    envs.step(actions)
+    twin = copy.deepcopy(envs)
+    expected = [envs.step(actions)[0] for _ in range(40)]
+    del envs
+    assert np.array_equal([twin.step(actions)[0] for _ in range(40)], expected)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"threads": "2"}, {"purpose": None}, {"max_episode_steps": 0.5}, {"render_mode": "rgb_array"}, {"tsak": 1}],
+)
+def test_a_bad_argument_is_named(options):
+    with pytest.raises(ThewError, match=next(iter(options))):
+        gymnasium.make_vec(ENV_ID, 2, creature=shipped("biped").creature, **options)

@@ -1,6 +1,7 @@
 """Performing a shot. Every step is remembered, so a change of direction costs only the frames after it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -32,8 +33,11 @@ RETAKE_VARIATION = 0.06  # of each muscle's strength, when the seed changes in m
 _READ_AT_THE_START = ("seed", "ground", "hills", "jump_height", "jump_distance")
 
 
-def perform(policy: Policy, shot: Shot) -> Performance:
+def perform(policy: Policy, shot: Shot, progress: Callable[[float], None] = lambda share: None) -> Performance:
     performer = Performer(policy.creature, policy, shot)
+    for frame in range(0, len(shot.cues), math.ceil(shot.rate)):
+        performer.poses(frame, frame + 1)
+        progress(frame / len(shot.cues))
     return Performance(performer.take(), performer.fall)
 
 

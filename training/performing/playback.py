@@ -1,6 +1,7 @@
 """Playing a policy in the solver, and keeping the result as a take."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ...solver.errors import ThewError
@@ -10,6 +11,7 @@ from ..planners.reference import clip_name
 from ..runs.policy import Policy
 from ..tasks.environment import Environment, Order
 from ..tasks.task import Purpose
+from .unlearned import unlearned
 
 DEFAULT_SECONDS = 10.0
 REST_SECONDS = 1.5  # that a take goes on after a one-off move
@@ -20,6 +22,7 @@ LONGEST_SECONDS = 600.0
 class Performance:
     take: Take
     fall: tuple[float, str] | None  # when and how; the take goes on after it
+    unlearned: tuple[str, ...] = ()  # what it was asked for and never trained on
 
 
 def environment_for(policy: Policy, count: int, purpose: Purpose, seed: int = 0, threads: int = 1) -> Environment:
@@ -29,7 +32,13 @@ def environment_for(policy: Policy, count: int, purpose: Purpose, seed: int = 0,
     return environment
 
 
-def play(policy: Policy, seconds: float | None = None, seed: int = 0, order: Order | None = None) -> Performance:
+def play(
+    policy: Policy,
+    seconds: float | None = None,
+    seed: int = 0,
+    order: Order | None = None,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Performance:
     """Unaided, from the stance or wherever its task starts. Seed 0 starts there exactly; others give other takes."""
     if seconds is not None and not 0 < seconds <= LONGEST_SECONDS:
         raise ThewError(f"a take lasts more than 0 and at most {LONGEST_SECONDS:g} seconds, not {seconds:g}")
@@ -46,6 +55,8 @@ def play(policy: Policy, seconds: float | None = None, seed: int = 0, order: Ord
     for step in range(1, math.ceil(seconds / environment.seconds_per_step) + 1):
         outcome = environment.step(actor.act(senses))
         senses = outcome.senses
+        progress(min(step * environment.seconds_per_step / seconds, 1))
         if outcome.endings[0] and not fall:
             fall = step * environment.seconds_per_step, environment.endings[outcome.endings[0] - 1]
-    return Performance(recorder.take(policy.task.name, clip_name(policy.creature, policy.task)), fall)
+    take = recorder.take(policy.task.name, clip_name(policy.creature, policy.task))
+    return Performance(take, fall, tuple(unlearned(environment, order)) if order else ())

@@ -116,9 +116,7 @@ class Environment:
         self._set_script(*script_for(creature, task, physique, purpose, seed))
 
         physique.install(stepper)
-        streams = np.random.default_rng([seed, _PURPOSES.index(purpose)]).integers(2**22, size=(count, 2))
-        storage.write("episode", "seed", streams[:, :1])
-        storage.write("episode", "draws", streams[:, 1:])
+        self.seed_creatures(seed, purpose, stepper.everyone)
         if purpose == "test":
             storage.write("episode", "level", np.arange(count)[:, None] % TEST_COURSES)
         storage.fill_spare_lanes()
@@ -127,6 +125,11 @@ class Environment:
         with announcing_compilation("Compiling the tasks for this computer. It takes up to half a minute, once."):
             act(storage.addresses, 0, 0)
             conclude(storage.addresses, 0, 0, True)
+
+    def seed_creatures(self, seed: int, purpose: Purpose, creatures: Array) -> None:
+        streams = np.random.default_rng([seed, _PURPOSES.index(purpose)]).integers(2**22, size=(len(creatures), 2))
+        self.storage.write("episode", "seed", streams[:, :1], creatures)
+        self.storage.write("episode", "draws", streams[:, 1:], creatures)
 
     def reset(self) -> Array:
         """Start everyone afresh, and return what they sense."""
@@ -163,7 +166,7 @@ class Environment:
             raise ThewError(f"a policy that learned to {self.task.name} cannot be told how to travel")
         pace = float(self.rules["pace"][0]) * self.stepper.units.speed
         if order.gait is not None:
-            index = self._gait_named(order.gait)
+            index = self.gait_named(order.gait)
         else:
             index = int(np.argmin([abs(gait.speeds[1] * pace - (order.speed or 0)) for gait in self.gaits]))
         speed = self.gaits[index].speeds[1] * pace if order.speed is None else order.speed
@@ -180,12 +183,12 @@ class Environment:
         names = [gait.name for gait in self.gaits]
         for alias in ("walk", "run"):
             with suppress(ThewError):
-                names += [alias] * (alias not in names and self._gait_named(alias) is not None)
+                names += [alias] * (alias not in names and self.gait_named(alias) is not None)
         return names
 
     def usual_speed(self, gait: str | None = None) -> float:
         """In m/s; without a gait, of its slowest."""
-        index = self._gait_named(gait) if gait else int(np.argmin([each.speeds[1] for each in self.gaits]))
+        index = self.gait_named(gait) if gait else int(np.argmin([each.speeds[1] for each in self.gaits]))
         return self.gaits[index].speeds[1] * float(self.rules["pace"][0]) * self.stepper.units.speed
 
     def set_ground(self, ground: Ground) -> None:
@@ -224,7 +227,7 @@ class Environment:
         self._set_script(*following(self.creature, self.physique, [leap(self.creature, height, distance)], False))
         self.reset()
 
-    def _gait_named(self, name: str) -> int:
+    def gait_named(self, name: str) -> int:
         names = [gait.name for gait in self.gaits]
         wanted = name if name in names else gaits_for(foot_homes(self.creature), [name])[0].name
         if wanted not in names:
