@@ -23,8 +23,8 @@ from thew.addon.samples.catalogue import sample_creature
 from thew.solver import Creature, Simulation, save_creature
 from thew.solver.body.creature import Axis, Body, Collider, Joint
 from thew.solver.body.mjcf import creature_to_mjcf
-from thew.solver.kernels.target import WIDTH
 from thew.solver.mechanics.posing import Array
+from thew.solver.runtime import WIDTH
 
 COUNT, STEPS, SUBSTEPS, REPEATS = 64, 60, 8, 3
 PEER_CREATURES = 4  # MuJoCo runs them one after another, so more would only take longer
@@ -115,7 +115,7 @@ def scaling() -> None:
         print(f"{bodies} bodies: {1e9 / rate / bodies:.1f} ns a body-step")
     for count in (64, 256, 1024, 4096):
         rate = our_rate(monster, excitations(monster, count, 20), False)
-        size = sum(table.nbytes for table in Simulation(monster, count)._storage.arrays.values()) / count
+        size = sum(table.nbytes for table in Simulation(monster, count)._storage._arrays.values()) / count
         print(f"{count} monsters: {1e9 / rate:.0f} ns a step, {size / 1e3:.0f} kB each", flush=True)
 
 

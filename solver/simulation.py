@@ -12,7 +12,9 @@ from .body.validation import validated
 from .errors import ThewError
 from .ground import Box, Ground, Plane
 from .mechanics.posing import Array, quaternion_matrix, unit
-from .runtime.stepper import Stepper
+from .runtime import Batch
+from .runtime.stepper import CONTACT_MEMORY, Stepper
+from .runtime.storage import Column
 from .units import DEFAULT_FRICTION, DT
 
 _LEVEL = Plane()
@@ -52,26 +54,26 @@ def _shaped(name: str, values: ArrayLike, shape: tuple[int, ...], kind: type = f
 
 
 def _setting(
-    table: str, field: str, unit: str = "", least: float = -np.inf, most: float = np.inf, flag: str = ""
+    column: Column, unit: str = "", least: float = -np.inf, most: float = np.inf, flag: Column | None = None
 ) -> _Assignable:
-    """One field of the solver's tables. `flag` names the field of `Whole` that says it is in use."""
+    """One column of the solver's tables. `flag` is the column that says it is in use."""
+    table, field = str(column).split(".")
+    single = table == str(Batch.whole)
 
     def scale(simulation: "Simulation") -> float:
         return float(getattr(simulation._units, unit)) if unit else 1.0
 
     def read(simulation: "Simulation") -> Array:
-        values = simulation._storage.read(table, field).astype(float) * scale(simulation)
-        return values[:, 0] if table == "whole" else values
+        values = simulation._storage.read(column).astype(float) * scale(simulation)
+        return values[:, 0] if single else values
 
     def write(simulation: "Simulation", values: Array, creatures: Array) -> None:
         if not (np.isfinite(values) & (values >= least) & (values <= most)).all():
             bounds = f", from {least:g} to {most:g}" if most < np.inf else f", at least {least:g}" * (least > -np.inf)
             raise ThewError(f"{field} must be finite{bounds}")
-        simulation._storage.write(
-            table, field, (values[:, None] if table == "whole" else values) / scale(simulation), creatures
-        )
-        if flag:
-            simulation._storage.write("whole", flag, 1, creatures)
+        simulation._storage.write(column, (values[:, None] if single else values) / scale(simulation), creatures)
+        if flag is not None:
+            simulation._storage.write(flag, 1, creatures)
 
     return _Assignable(read, write)
 
@@ -154,25 +156,29 @@ class Simulation:
         if not (np.isfinite(limit + command).all() and (limit >= 0).all()):
             raise ThewError("a motor needs a finite command and a finite strength that is not negative")
         by_speed = speed is not None
-        self._storage.write("motors", "torque", 0 if by_speed else np.clip(command / self._units.torque, -limit, limit))
-        self._storage.write("motors", "speed", command * self._units.time * by_speed)
-        self._storage.write("motors", "speed_strength", limit * by_speed)
-        self._storage.write("whole", "motorised", limit.any(1, keepdims=True))
+        self._storage.write(
+            Batch.motors.torque, 0 if by_speed else np.clip(command / self._units.torque, -limit, limit)
+        )
+        self._storage.write(Batch.motors.speed, command * self._units.time * by_speed)
+        self._storage.write(Batch.motors.speed_strength, limit * by_speed)
+        self._storage.write(Batch.whole.motorised, limit.any(1, keepdims=True))
 
     def _read_qpos(self) -> Array:
         root = self._stepper.root_positions() * self._units.length
-        return np.hstack([root, self._storage.read("whole", "orientation")[:, 0], self._storage.read("axes", "angle")])
+        return np.hstack(
+            [root, self._storage.read(Batch.whole.orientation)[:, 0], self._storage.read(Batch.axes.angle)]
+        )
 
     def _read_qvel(self) -> Array:
-        motion = self._storage.read("link_states", "motion")[:, 0].astype(float)
-        rotation = quaternion_matrix(self._storage.read("whole", "orientation")[:, 0])
-        spin, speeds = np.einsum("cji,cj->ci", rotation, motion[:, :3]), self._storage.read("axes", "speed")
+        motion = self._storage.read(Batch.link_states.motion)[:, 0].astype(float)
+        rotation = quaternion_matrix(self._storage.read(Batch.whole.orientation)[:, 0])
+        spin, speeds = np.einsum("cji,cj->ci", rotation, motion[:, :3]), self._storage.read(Batch.axes.speed)
         return np.hstack([motion[:, 3:] * self._units.length, spin, speeds]) * self._units.rate
 
     def _write_qpos(self, qpos: Array, creatures: Array) -> None:
         self._place(qpos, self._read_qvel()[creatures], creatures)
-        for field in ("mode", "shear", "stick"):  # what stuck to the ground has been moved
-            self._storage.write("contacts", field, 0, creatures)
+        for column in CONTACT_MEMORY:  # what stuck to the ground has been moved
+            self._storage.write(column, 0, creatures)
 
     def _write_qvel(self, qvel: Array, creatures: Array) -> None:
         self._place(self._read_qpos()[creatures], qvel, creatures)
@@ -187,26 +193,26 @@ class Simulation:
 
     qpos = _Assignable(_read_qpos, _write_qpos)  # root position, root quaternion, joint angles
     qvel = _Assignable(_read_qvel, _write_qvel)  # root velocity, root spin in its own axes, joint speeds
-    activation = _setting("muscles", "activation", least=0, most=1)  # (count, muscles)
-    gravity = _setting("whole", "gravity", "acceleration")  # (count, 3)
-    friction = _setting("whole", "friction", least=0)  # (count,)
-    strength = _setting("muscles", "strength", least=0)  # (count, muscles): scales each one's force
-    push = _setting("bodies", "push", "force", flag="pushed")  # (count, bodies, 3), at each centre of mass
-    grip = _setting("bodies", "grip", least=0, most=1)  # (count, bodies): the share of its `grip` in use
+    activation = _setting(Batch.muscles.activation, least=0, most=1)  # (count, muscles)
+    gravity = _setting(Batch.whole.gravity, "acceleration")  # (count, 3)
+    friction = _setting(Batch.whole.friction, least=0)  # (count,)
+    strength = _setting(Batch.muscles.strength, least=0)  # (count, muscles): scales each one's force
+    push = _setting(Batch.bodies.push, "force", flag=Batch.whole.pushed)  # (count, bodies, 3), at each centre of mass
+    grip = _setting(Batch.bodies.grip, least=0, most=1)  # (count, bodies): the share of its `grip` in use
 
     @property
     def body_positions(self) -> Array:
         """(count, bodies, 3): the pivots."""
         links = self._stepper.links
         offsets = [body.pivot for body in self.creature.bodies] - links.pivots[links.of_body]
-        from_root = self._sense("link_states", "position")[:, links.of_body]
+        from_root = self._sense(Batch.link_states.position)[:, links.of_body]
         carried = np.einsum("cbij,bj->cbi", quaternion_matrix(self.body_rotations), offsets)
         return np.asarray((self._stepper.root_positions()[:, None] + from_root) * self._units.length + carried)
 
     @property
     def body_rotations(self) -> Array:
         """(count, bodies, 4): quaternions, w first; the identity in the stance."""
-        return self._sense("link_states", "rotation")[:, self._stepper.links.of_body]
+        return self._sense(Batch.link_states.rotation)[:, self._stepper.links.of_body]
 
     @property
     def centre_of_mass(self) -> Array:
@@ -215,45 +221,45 @@ class Simulation:
 
     @property
     def momentum(self) -> Array:
-        return self._sense("whole", "velocity")[:, 0] * (self._units.mass * self._units.speed)
+        return self._sense(Batch.whole.velocity)[:, 0] * (self._units.mass * self._units.speed)
 
     @property
     def angular_momentum(self) -> Array:
         """(count, 3), about the centre of mass."""
-        return self._sense("whole", "angular_momentum")[:, 0] * (self._units.inertia * self._units.rate)
+        return self._sense(Batch.whole.angular_momentum)[:, 0] * (self._units.inertia * self._units.rate)
 
     @property
     def contact_force(self) -> Array:
         """(count, bodies, 3): from the ground and the boxes; the mean over the last step."""
-        return self._sense("bodies", "ground_force") * self._units.force
+        return self._sense(Batch.bodies.ground_force) * self._units.force
 
     @property
     def self_contact_force(self) -> Array:
         """(count, bodies, 3): from the creature's other limbs; the mean over the last step."""
-        return self._sense("bodies", "self_force") * self._units.force
+        return self._sense(Batch.bodies.self_force) * self._units.force
 
     @property
     def joint_force(self) -> Array:
         """(count, bodies, 3): the net force from each body's parent in the last substep; zero if it is fixed."""
         links = self._stepper.links
         forces = np.zeros((self.count, len(links.of_body), 3))
-        forces[:, links.first_body] = self._sense("link_states", "joint_force") * self._units.force
+        forces[:, links.first_body] = self._sense(Batch.link_states.joint_force) * self._units.force
         return forces
 
     @property
     def muscle_length(self) -> Array:
         """(count, muscles): fibre length, in optimal lengths."""
-        return self._muscle_sense("stretch")
+        return self._muscle_sense(Batch.muscle_senses.stretch)
 
     @property
     def muscle_speed(self) -> Array:
         """(count, muscles): optimal lengths a second; positive when lengthening."""
-        return self._muscle_sense("speed") * self._units.rate
+        return self._muscle_sense(Batch.muscle_senses.speed) * self._units.rate
 
     @property
     def muscle_tension(self) -> Array:
         """(count, muscles), in newtons."""
-        return self._muscle_sense("tension") * [muscle.max_force for muscle in self.creature.muscles]
+        return self._muscle_sense(Batch.muscle_senses.tension) * [muscle.max_force for muscle in self.creature.muscles]
 
     @property
     def failed(self) -> Array:
@@ -271,14 +277,14 @@ class Simulation:
         bodies = self.creature.bodies
         return [(bodies[a].name, bodies[b].name) for a, b in np.argwhere(np.triu(collision_pairs(self.creature)[1]))]
 
-    def _sense(self, table: str, field: str) -> Array:
+    def _sense(self, column: Column) -> Array:
         self._take_edits()
-        return self._storage.read(table, field).astype(float)
+        return self._storage.read(column).astype(float)
 
-    def _muscle_sense(self, field: str) -> Array:
+    def _muscle_sense(self, column: Column) -> Array:
         self._take_edits()
         self._stepper.refresh(sense_muscles=True)
-        return self._sense("muscle_senses", field)
+        return self._sense(column)
 
     def _take_edits(self) -> None:
         """Write back the rows that were changed in the arrays handed out."""

@@ -17,10 +17,11 @@ from ..solver.body.creature_file import load_creature
 from ..solver.body.validation import validated
 from ..solver.errors import ThewError, unknown
 from ..solver.files.atomic import PathLike
-from ..solver.kernels.target import WIDTH
 from ..solver.mechanics.posing import Array
+from ..solver.runtime import WIDTH
 from .control.controller import Physique
 from .tasks.environment import Environment
+from .tasks.kernels.layout import Arena
 from .tasks.kernels.turn import conclude
 from .tasks.objections import require_able
 from .tasks.task import Task
@@ -72,7 +73,7 @@ class CreatureVectorEnv(VectorEnv[Array, Array, Array]):
         self._physique, self._purpose, self._threads = Physique.of(self.creature, self.task), purpose, threads
         self._batch = batch = self._new_batch(0)
         self._ended: Array | None = None
-        self._levels = batch.storage.read("episode", "level")  # of ground, as each one's last episode left them
+        self._levels = batch.storage.read(Arena.episode.level)  # of ground, as each one's last episode left them
         self.sense_names, self.action_names, self.ending_names = batch.sense_names, batch.action_names, batch.endings
         self.seconds_per_step = batch.seconds_per_step
         self.single_observation_space = Box(-LARGEST_SENSE, LARGEST_SENSE, (len(self.sense_names),), np.float32)
@@ -119,13 +120,13 @@ class CreatureVectorEnv(VectorEnv[Array, Array, Array]):
         outcome, fresh = self._batch.step(np.where(self._ended[:, None], 0, actions)), self._ended
         senses = outcome.senses
         if fresh.any():
-            self._batch.storage.write("episode", "level", self._levels[fresh], np.flatnonzero(fresh))
+            self._batch.storage.write(Arena.episode.level, self._levels[fresh], np.flatnonzero(fresh))
             self._restart(fresh)
             senses = self._batch.senses()
         self._ended = ended = (outcome.endings > 0) & ~fresh
         info: Info = {}
         if ended.any():
-            self._levels = self._batch.storage.read("episode", "level")  # the idle step would move them again
+            self._levels = self._batch.storage.read(Arena.episode.level)  # the idle step would move them again
             names = np.array([None, *self.ending_names], object)[outcome.endings * ended]
             info = {"ending": names, "_ending": ended.copy()}
         rewards = np.where(fresh, 0.0, outcome.rewards.astype(float))

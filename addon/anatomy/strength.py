@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...solver.body.creature import EARTH_GRAVITY, Creature, Muscle
-from ...solver.mechanics.muscle_paths import active_force_share, muscle_geometry
+from ...solver.mechanics.muscle_curves import force_length
+from ...solver.mechanics.muscle_paths import muscle_geometry
 from ...solver.mechanics.posing import Array, ancestry, inertia_matrix, unit
 from ...solver.mechanics.statics import ground_contacts, stance_torques
 from . import recipe
@@ -77,7 +78,7 @@ def sized_muscles(creature: Creature, plans: list[MusclePlan], loads: Loads, pla
         else:
             stretch = _either(wish.stance_stretch, 1.0)
             optimal = max(optimal, arm * shortening / (1 - recipe.SHORTEST_STRETCH))
-        force = _either(wish.max_force, torque / arm / max(float(active_force_share(stretch)), 0.3))
+        force = _either(wish.max_force, torque / arm / max(float(force_length(stretch)), 0.3))
         slowness = wish.response / plan.quicker
         sized.append(
             replace(

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...solver.body.creature import Creature
-from ...solver.mechanics.muscle_paths import active_force_share, fibre_stretch, muscle_geometry
+from ...solver.mechanics.muscle_curves import force_length
+from ...solver.mechanics.muscle_paths import fibre_stretch, muscle_geometry
 from ...solver.mechanics.posing import Array
 
 SLIGHT = 0.02  # of the muscle's largest moment arm
@@ -50,7 +51,7 @@ def torque_curve(creature: Creature, muscle: str, pull: Pull, steps: int = 5) ->
     alone, curve = _alone(creature, muscle), []
     for angle in np.linspace(*creature.axes[pull.axis][1].range, steps):
         angles = np.eye(len(creature.axes))[pull.axis] * angle
-        force = alone.muscles[0].max_force * active_force_share(fibre_stretch(alone, angles))[0]
+        force = alone.muscles[0].max_force * force_length(fibre_stretch(alone, angles))[0]
         arm = muscle_geometry(alone, angles)[1][0, pull.axis]
         curve.append((float(angle), float(force * arm * np.sign(pull.arm))))
     return curve

@@ -10,7 +10,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..mechanics.muscle_paths import LONGEST_PULL, MOST_LENGTHENING_FORCE, SHORTEST_PULL, muscle_geometry
+from ..mechanics.muscle_curves import LONGEST_PULL, MOST_LENGTHENING_FORCE, SHORTEST_PULL
+from ..mechanics.muscle_paths import muscle_geometry
 from ..mechanics.posing import Array, inertia_matrix
 from ..units import DEFAULT_FRICTION, DT
 from .creature import EARTH_GRAVITY, Body, Creature

@@ -18,7 +18,7 @@ from .target import CHECKS_BOUNDS, IS_X86, WIDTH
 F = TypeVar("F", bound=Callable[..., Any])
 
 # The modules of the solver whose numbers are compiled into kernels.
-CONSTANTS_FROM = ("mechanics.muscle_paths", "units")
+CONSTANTS_FROM = ("mechanics.muscle_curves", "units")
 
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _FLUSH_DENORMALS = 0x8040  # the FTZ and DAZ bits of x86's MXCSR

@@ -1,6 +1,6 @@
 """Hill-type muscles. They act only as joint torques, so they cannot change the creature's momentum."""
 
-from ..mechanics.muscle_paths import LONGEST_PULL, MOST_LENGTHENING_FORCE, SHORTEST_PULL
+from ..mechanics.muscle_curves import LONGEST_PULL, MOST_LENGTHENING_FORCE, SHORTEST_PULL
 from ..units import DT
 from .algebra import clamp, cross, dot, larger, length, smaller, splat, square, where
 from .bridge import wide

@@ -2,7 +2,7 @@
 
 A `Record` holds a vector for each number: one creature to a lane. A `Constant` holds each number
 once, for all creatures. A `Directory` names the tables of one group of WIDTH creatures; a kernel
-gets it as a row of addresses and lengths, which `storage.Storage` keeps valid. Nothing checks bounds
+gets it as a row of addresses and lengths, which `runtime.Storage` keeps valid. Nothing checks bounds
 unless `CHECKS_BOUNDS` is set.
 """
 
@@ -11,7 +11,7 @@ import operator
 import typing
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, overload
 
 from llvmlite import ir
 from numba.core import cgutils, types
@@ -67,6 +67,14 @@ class Constant(Record):
 
 
 class Table(Generic[R]):
+    if typing.TYPE_CHECKING:  # so that `Batch.axes.angle` is checked against the record's fields
+
+        @overload
+        def __get__(self, directory: None, owner: type) -> R: ...
+        @overload
+        def __get__(self, directory: "Directory", owner: type) -> "Table[R]": ...
+        def __get__(self, directory: Any, owner: type) -> Any: ...
+
     def __getitem__(self, index: int) -> R:
         raise NotImplementedError("tables exist only inside kernels")
 
@@ -74,8 +82,17 @@ class Table(Generic[R]):
         raise NotImplementedError("tables exist only inside kernels")
 
 
+class Name(str):
+    """What `Batch.axes` and `Batch.axes.angle` are outside kernels. The text is the key in a saved state."""
+
+
 class Directory:
     """Fields are annotations: `Table[SomeRecord]`, or a record class for a table of one."""
+
+    def __init_subclass__(cls) -> None:
+        for table, (record, _) in cls.entries().items():
+            setattr(cls, table, Name(table))
+            vars(getattr(cls, table)).update({field: Name(f"{table}.{field}") for field in record.fields()})
 
     @classmethod
     @functools.cache

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..body.creature import Creature
-from .muscle_paths import MOST_LENGTHENING_FORCE, active_force_share, muscle_geometry, passive_force_share
+from .muscle_curves import MOST_LENGTHENING_FORCE, force_length, passive_force
+from .muscle_paths import muscle_geometry
 from .posing import Array
 
 
@@ -44,11 +45,11 @@ class JointStrength:
         """As `available`, forwards and backwards."""
         shortening = speeds @ self.arms.T / (self.optimal_lengths * self.max_speeds)
         by_speed = np.minimum(np.maximum(1 - shortening, 0) ** 2, MOST_LENGTHENING_FORCE)
-        return self._both_ways(self.forces * active_force_share(self._stretches(angles)) * by_speed)
+        return self._both_ways(self.forces * force_length(self._stretches(angles)) * by_speed)
 
     def passive(self, angles: Array) -> Array:
         """The torque of the muscles that are stretched, with no activation."""
-        return np.asarray(self.forces * self.elasticities * passive_force_share(self._stretches(angles)) @ self.arms)
+        return np.asarray(self.forces * self.elasticities * passive_force(self._stretches(angles)) @ self.arms)
 
     def _stretches(self, angles: Array) -> Array:
         return np.asarray(self.stance_stretches - angles @ self.arms.T / self.optimal_lengths)

@@ -1,4 +1,4 @@
-"""Muscle lengths, moment arms and static strength, for authoring and for building the solver's tables."""
+"""Muscle lengths and moment arms, for authoring and for building the solver's tables."""
 
 from itertools import pairwise
 
@@ -7,11 +7,6 @@ from numpy.typing import ArrayLike
 
 from ..body.creature import Creature
 from .posing import Array, ancestry, pose_creature, unit
-
-# The force-length curves, in optimal lengths. They are those that MuJoCo documents, so an export pulls alike.
-SHORTEST_PULL = 0.5
-LONGEST_PULL = 1.6
-MOST_LENGTHENING_FORCE = 1.2
 
 
 def muscle_geometry(creature: Creature, angles: ArrayLike | None = None) -> tuple[Array, Array]:
@@ -33,19 +28,6 @@ def fibre_stretch(creature: Creature, angles: ArrayLike | None = None) -> Array:
     lengthening = muscle_geometry(creature, angles)[0] - muscle_geometry(creature)[0]
     optimal = np.array([muscle.optimal_length for muscle in creature.muscles])
     return np.array([muscle.stance_stretch for muscle in creature.muscles]) + lengthening / optimal
-
-
-def active_force_share(stretch: ArrayLike) -> Array:
-    """The share of its maximum force that a fully active, still muscle gives at this fibre length."""
-    offset = np.asarray(stretch, float) - 1
-    away = np.minimum(np.where(offset < 0, offset / (SHORTEST_PULL - 1), offset / (LONGEST_PULL - 1)), 1)
-    return np.where(away < 0.5, 1 - 2 * away**2, 2 * (1 - away) ** 2)
-
-
-def passive_force_share(stretch: ArrayLike) -> Array:
-    """Passive tension at this fibre length, in units of `elasticity` times the maximum force."""
-    strain = np.maximum(np.asarray(stretch, float) - 1, 0) / ((LONGEST_PULL - 1) / 2)
-    return np.where(strain < 1, strain**2 / 2, strain - 0.5)
 
 
 def _straight_geometry(creature: Creature, angles: ArrayLike | None) -> tuple[Array, Array]:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..body.creature import EARTH_GRAVITY, Creature
-from .muscle_paths import active_force_share, muscle_geometry, passive_force_share
+from .muscle_curves import force_length, passive_force
+from .muscle_paths import muscle_geometry
 from .posing import Array, ancestry, unit
 
 TOUCHING = 0.01  # leg lengths above the lowest collider
@@ -71,9 +72,7 @@ def muscle_torques(creature: Creature) -> tuple[Array, Array]:
     force, stretch, elasticity = np.reshape(
         [(muscle.max_force, muscle.stance_stretch, muscle.elasticity) for muscle in creature.muscles], (-1, 3)
     ).T
-    return arms * (force * active_force_share(stretch))[:, None], force * elasticity * passive_force_share(
-        stretch
-    ) @ arms
+    return arms * (force * force_length(stretch))[:, None], force * elasticity * passive_force(stretch) @ arms
 
 
 def holding_activations(creature: Creature) -> Array:

@@ -1,4 +1,4 @@
-"""What a rehearsal changed, and what it could not, in plain words."""
+"""What the optimiser changed, and what it could not, in plain words."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from .balance import imbalance
 from .contacts import Contacts
-from .optimiser import Rehearsal
+from .optimiser import Optimiser
 from .sketch import spells
 from .track import Movement, Track
 
@@ -16,8 +16,8 @@ SLIDING = 0.1  # leg lengths
 UNBALANCED = 12.0  # errors of balance that, lasting half a time scale, mean a fall
 
 
-def changes_made(rehearsal: Rehearsal, track: Track) -> Iterator[str]:
-    creature, keyed, contacts = rehearsal.creature, rehearsal.keyed, rehearsal.contacts
+def changes_made(optimiser: Optimiser, track: Track) -> Iterator[str]:
+    creature, keyed, contacts = optimiser.creature, optimiser.keyed, optimiser.contacts
     now = Movement(creature, track)
     noticed, bottoms = NOTICED_DISTANCE * creature.length_scale, contacts.balls.bottoms(creature, keyed.poses)
     if (slid := _slide(contacts, keyed)) > noticed:
@@ -38,11 +38,11 @@ def changes_made(rehearsal: Rehearsal, track: Track) -> Iterator[str]:
     if moves:
         yield f"To stay on its feet and within its strength, {' and '.join(moves)}."
 
-    yield from _left_undone(rehearsal, now)
+    yield from _left_undone(optimiser, now)
 
 
-def _left_undone(rehearsal: Rehearsal, now: Movement) -> Iterator[str]:
-    creature, contacts, track = rehearsal.creature, rehearsal.contacts, now.track
+def _left_undone(optimiser: Optimiser, now: Movement) -> Iterator[str]:
+    creature, contacts, track = optimiser.creature, optimiser.contacts, now.track
     if (slid := _slide(contacts, now)) > SLIDING * creature.length_scale:
         yield f"Its feet still slide by {slid:.2g} m, since the legs cannot follow the body otherwise. Key more steps."
     if creature.legs:

@@ -14,7 +14,7 @@ from .findings import USABLE_SPEED, extremes
 from .fitting import fit, joint_ranges
 from .flights import ballistic
 from .footing import grounded
-from .optimiser import Pulse, Rehearsal
+from .optimiser import Optimiser, Pulse
 from .sketch import Sketch
 from .timing import rests_at_ends, tidied
 from .track import Track
@@ -39,28 +39,28 @@ def corrected(creature: Creature, sketch: Sketch, asked: Array | None = None, pu
     if not sketch.cycle:
         starts, ends = rests_at_ends(creature, sketch)
         keyed = replace(keyed, rests=(starts and bool(planted[0].any()), ends and bool(planted[-1].any())))
-    rehearsal, track = _at_a_bearable_tempo(Rehearsal(creature, keyed, planted, ranges, speeds), pulse)
+    optimiser, track = _at_a_bearable_tempo(Optimiser(creature, keyed, planted, ranges, speeds), pulse)
     if track.step != keyed.step:
         seconds = sketch.seconds * track.step / keyed.step
         note = f"Slowed it from {sketch.seconds:.2f} s to {seconds:.2f} s, since the muscles cannot keep its beat."
         sketch = replace(sketch, seconds=seconds).noting(note)
     track = replace(track, angles=np.clip(track.angles, *joint_ranges(creature)))
-    sketch = replace(sketch, notes=(*sketch.notes, *changes_made(rehearsal, track)))
+    sketch = replace(sketch, notes=(*sketch.notes, *changes_made(optimiser, track)))
     return _as_clip(creature, sketch, track, planted, asked)
 
 
-def _at_a_bearable_tempo(rehearsal: Rehearsal, pulse: Pulse) -> tuple[Rehearsal, Track]:
+def _at_a_bearable_tempo(optimiser: Optimiser, pulse: Pulse) -> tuple[Optimiser, Track]:
     """Only a cycle is slowed, and only as long as that helps."""
-    first, track = rehearsal, rehearsal.solve(pulse)
+    first, track = optimiser, optimiser.solve(pulse)
     for slowness in SLOWER if first.creature.legs and track.travel is not None else ():
-        if (strain := rehearsal.strain_of(track)) < BEARABLE_STRAIN:
+        if (strain := optimiser.strain_of(track)) < BEARABLE_STRAIN:
             break
         slower = first.slowed(slowness)
         trial = slower.solve(pulse)
         if slower.strain_of(trial) > 0.75 * strain:
             break
-        rehearsal, track = slower, trial
-    return rehearsal, track
+        optimiser, track = slower, trial
+    return optimiser, track
 
 
 def _as_clip(creature: Creature, sketch: Sketch, track: Track, planted: Array, asked: Array) -> Clip:

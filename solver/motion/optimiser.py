@@ -27,15 +27,15 @@ STAGES = ((0.03, 5), (0.2, 8), (1.0, 30))
 Pulse = Callable[[], None]  # called at every trial, some fifty times in all; it may raise to stop the work
 
 
-class Rehearsal:
+class Optimiser:
     def __init__(self, creature: Creature, keyed: Track, planted: Array, ranges: Array, speeds: Array) -> None:
         self.creature, self.keyed, self._ranges, self._speeds = creature, Movement(creature, keyed), ranges, speeds
         self.contacts, self._overlaps = Contacts(creature, self.keyed, planted), Overlaps(creature, self.keyed)
         self._strain, self._planted = Strain(creature, self.contacts), planted
 
-    def slowed(self, slowness: float) -> "Rehearsal":
+    def slowed(self, slowness: float) -> "Optimiser":
         keyed = replace(self.keyed.track, step=self.keyed.track.step * slowness)
-        return Rehearsal(self.creature, keyed, self._planted, self._ranges, self._speeds)
+        return Optimiser(self.creature, keyed, self._planted, self._ranges, self._speeds)
 
     def solve(self, pulse: Pulse) -> Track:
         def measure(strictness: float, now: Movement) -> Iterator[Errors]:

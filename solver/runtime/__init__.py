@@ -1,1 +1,9 @@
-"""A batch's tables, threads, scenery and recording."""
+"""A batch's tables, threads, scenery and recording. Code that is not a kernel reaches `kernels` only through here."""
+
+from ..kernels.compiling import announcing_compilation
+from ..kernels.layout import Batch
+from ..kernels.step import advance
+from ..kernels.target import WIDTH
+from .storage import Storage, constants
+
+__all__ = ["WIDTH", "Batch", "Storage", "advance", "announcing_compilation", "constants"]

@@ -8,16 +8,17 @@ import numpy as np
 from ..body.creature import Creature
 from ..body.links import Colliders, Links, collision_pairs, merge_fixed
 from ..kernels import layout
-from ..kernels.storage import constants
+from ..kernels.layout import Batch
 from ..mechanics.muscle_paths import muscle_geometry
 from ..mechanics.posing import Array, ancestry, unit
 from ..units import DT, Units
+from .storage import Tables, constants
 
 STOP_DAMPING = 100.0  # for each unit of torque that a joint may have to bear: it gives way by 0.03 degrees
 MOST_INNER_SPHERES = 6
 
 
-def build_tables(creature: Creature, self_collision: bool) -> dict[str, Array]:
+def build_tables(creature: Creature, self_collision: bool) -> Tables:
     units, links, colliders = Units.of(creature), merge_fixed(creature), Colliders.of(creature)
     arms = muscle_geometry(creature)[1]
     tables = _skeleton(creature, units, links, colliders, arms) | _muscles(creature, units, links, arms)
@@ -43,7 +44,7 @@ def _contact_spheres(links: Links, colliders: Colliders) -> list[tuple[int, bool
     return sorted(spheres, key=lambda sphere: sphere[:2])
 
 
-def _skeleton(creature: Creature, units: Units, links: Links, colliders: Colliders, arms: Array) -> dict[str, Array]:
+def _skeleton(creature: Creature, units: Units, links: Links, colliders: Colliders, arms: Array) -> Tables:
     count, parents = len(links.parents), links.parents
     spheres = _contact_spheres(links, colliders)
     sphere_links = np.array([sphere[0] for sphere in spheres], int)
@@ -65,7 +66,7 @@ def _skeleton(creature: Creature, units: Units, links: Links, colliders: Collide
     first_axis, axis_end = _bounds(axis_links, count)
     sphere_starts, sphere_ends = _bounds([2 * sphere[0] + sphere[1] for sphere in spheres], 2 * count)
     return {
-        "links": constants(
+        Batch.links: constants(
             layout.Link,
             count,
             parent=parents,
@@ -83,14 +84,14 @@ def _skeleton(creature: Creature, units: Units, links: Links, colliders: Collide
             inertia=links.inertias[:, [0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]] / units.inertia,
             reach=reach,
         ),
-        "body_shapes": constants(
+        Batch.body_shapes: constants(
             layout.BodyShape,
             len(creature.bodies),
             link=links.of_body,
             centre=([body.centre for body in creature.bodies] - links.pivots[links.of_body]) / units.length,
             grip_force=[body.grip / units.force for body in creature.bodies],
         ),
-        "joint_axes": constants(
+        Batch.joint_axes: constants(
             layout.JointAxis,
             len(axes),
             link=axis_links,
@@ -101,18 +102,20 @@ def _skeleton(creature: Creature, units: Units, links: Links, colliders: Collide
             damping=[axis.damping / (units.torque * units.time) for axis in axes],
             stop_damping=STOP_DAMPING * heaviest_load,
         ),
-        "spheres": constants(layout.Sphere, len(spheres), body=[s[2] for s in spheres], centre=centres, radius=radii),
+        Batch.spheres: constants(
+            layout.Sphere, len(spheres), body=[s[2] for s in spheres], centre=centres, radius=radii
+        ),
     }
 
 
-def _capsules(creature: Creature, units: Units, links: Links, colliders: Colliders, on: bool) -> dict[str, Array]:
+def _capsules(creature: Creature, units: Units, links: Links, colliders: Colliders, on: bool) -> Tables:
     if not on:
-        return {"capsules": constants(layout.Capsule, 0), "partners": constants(layout.Partner, 0)}
+        return {Batch.capsules: constants(layout.Capsule, 0), Batch.partners: constants(layout.Partner, 0)}
     owners, partners = np.nonzero(np.triu(collision_pairs(creature)[0][np.ix_(colliders.bodies, colliders.bodies)]))
     first_partner, partner_end = _bounds(owners, len(colliders.bodies))
     own_links, spans = links.of_body[colliders.bodies], colliders.ends - colliders.starts
     return {
-        "capsules": constants(
+        Batch.capsules: constants(
             layout.Capsule,
             len(own_links),
             link=own_links,
@@ -124,7 +127,7 @@ def _capsules(creature: Creature, units: Units, links: Links, colliders: Collide
             half_length=np.linalg.norm(spans, axis=1) / (2 * units.length),
             radius=colliders.radii / units.length,
         ),
-        "partners": constants(layout.Partner, len(partners), capsule=partners),
+        Batch.partners: constants(layout.Partner, len(partners), capsule=partners),
     }
 
 
@@ -132,7 +135,7 @@ def _table(record: Any, rows: list[dict[str, Any]]) -> Array:
     return constants(record, len(rows), **{name: [row[name] for row in rows] for name in record.fields()})
 
 
-def _muscles(creature: Creature, units: Units, links: Links, arms: Array) -> dict[str, Array]:
+def _muscles(creature: Creature, units: Units, links: Links, arms: Array) -> Tables:
     turned_by = ancestry(creature)[:, [body for body, _ in creature.axes]].astype(int)
     models: list[dict[str, Any]] = []
     levers: list[dict[str, Any]] = []
@@ -175,8 +178,8 @@ def _muscles(creature: Creature, units: Units, links: Links, arms: Array) -> dic
             "elasticity": muscle.elasticity,
         })  # fmt: skip
     return {
-        "muscle_models": _table(layout.MuscleModel, models),
-        "levers": _table(layout.Lever, levers),
-        "spans": _table(layout.Span, spans),
-        "crossings": _table(layout.Crossing, crossings),
+        Batch.muscle_models: _table(layout.MuscleModel, models),
+        Batch.levers: _table(layout.Lever, levers),
+        Batch.spans: _table(layout.Span, spans),
+        Batch.crossings: _table(layout.Crossing, crossings),
     }

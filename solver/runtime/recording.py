@@ -7,6 +7,7 @@ import numpy as np
 from ..body.creature import Creature
 from ..errors import ThewError
 from ..ground import Plane
+from ..kernels.layout import Batch
 from ..mechanics.posing import Array
 from ..simulation import Simulation
 from ..take import SUBSTEPS_PER_FRAME, Take
@@ -14,14 +15,13 @@ from ..world import World, world_from
 from .stepper import Stepper
 
 # All that can reach the physics from outside between two steps.
-_INPUTS = {
-    "whole": ("gravity", "friction", "pushed", "motorised"),
-    "bodies": ("push", "grip"),
-    "axes": ("target", "reflex_stiffness", "reflex_damping"),
-    "motors": ("torque", "speed", "speed_strength"),
-    "muscles": ("excitation", "strength"),
-}
-_INPUT_KEYS = [f"{table}.{field}" for table, fields in _INPUTS.items() for field in fields]
+_INPUTS = (
+    *(Batch.whole.gravity, Batch.whole.friction, Batch.whole.pushed, Batch.whole.motorised),
+    *(Batch.bodies.push, Batch.bodies.grip, Batch.muscles.excitation, Batch.muscles.strength),
+    *(Batch.axes.target, Batch.axes.reflex_stiffness, Batch.axes.reflex_damping),
+    *(Batch.motors.torque, Batch.motors.speed, Batch.motors.speed_strength),
+)
+_INPUT_KEYS = [str(column) for column in _INPUTS]
 
 
 class Recorder:
@@ -39,7 +39,7 @@ class Recorder:
         view, world = self._stepper.storage.view, self._world()
         if world != self._worlds[max(self._worlds)]:
             self._worlds[len(self._inputs)] = world
-        self._inputs.append({key: view(*key.split("."))[:1, :, :, 0].copy() for key in _INPUT_KEYS})
+        self._inputs.append({str(column): view(column)[:1, :, :, 0].copy() for column in _INPUTS})
         self._substeps.append(substeps)
 
     def rewind(self, steps: int) -> None:
@@ -58,7 +58,7 @@ class Recorder:
 
     def _world(self) -> tuple[World, list[float]]:
         """With the plane's normal to the bit, since a task's kernel may have tilted it."""
-        scenery, normal = self._stepper.scenery, self._stepper.storage.view("whole", "ground_normal")[0, 0, :, 0]
+        scenery, normal = self._stepper.scenery, self._stepper.storage.view(Batch.whole.ground_normal)[0, 0, :, 0]
         ground, (x, y, z) = scenery.ground_of(0), normal.tolist()
         if isinstance(ground, Plane) and z > 0 and (normal != ground.normal.astype(np.float32)).any():
             ground = Plane((-x / z, -y / z))
@@ -104,7 +104,7 @@ def _lay_world(simulation: Simulation, script: dict[str, Array], prefix: str) ->
     simulation.set_ground(world.ground)
     simulation.set_boxes(world.boxes)
     if f"{prefix}ground.normal" in script:  # a last bit's difference would grow into a fall
-        simulation._storage.write("whole", "ground_normal", script[f"{prefix}ground.normal"])
+        simulation._storage.write(Batch.whole.ground_normal, script[f"{prefix}ground.normal"])
 
 
 def _frame(simulation: Simulation, substeps: int) -> tuple[float, Array, Array, Array, Array]:

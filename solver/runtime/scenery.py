@@ -8,10 +8,11 @@ import numpy as np
 from ..errors import ThewError
 from ..ground import Box, Ground, HeightField, Plane
 from ..kernels import layout
-from ..kernels.storage import Storage, constants
+from ..kernels.layout import Batch
 from ..kernels.surfaces import NEAR
 from ..kernels.target import WIDTH
 from ..mechanics.posing import Array, quaternion_matrix, unit
+from .storage import Storage, constants
 
 
 class Scenery:
@@ -22,7 +23,7 @@ class Scenery:
         self._fields: list[HeightField] = []
         self._stocked: list[HeightField] = []
         self._heights: WeakKeyDictionary[HeightField, Array] = WeakKeyDictionary()
-        storage.allocate("boxes", 0)
+        storage.allocate(Batch.boxes, 0)
         self._share_fields()
 
     def set_ground(self, ground: Ground, creatures: Array) -> None:
@@ -30,11 +31,11 @@ class Scenery:
             raise ThewError(f"the ground is a Plane, a HeightField or None, not {type(ground).__name__}")
         self._grounds[creatures] = ground
         normal = (ground if isinstance(ground, Plane) else Plane()).normal * (ground is not None)
-        self._storage.write("whole", "ground_normal", normal, creatures)
+        self._storage.write(Batch.whole.ground_normal, normal, creatures)
         if isinstance(ground, HeightField) and ground not in self._fields:
             self._share_fields()
         number = self._fields.index(ground) + 1 if isinstance(ground, HeightField) else 0
-        self._storage.write("whole", "height_field", number, creatures)
+        self._storage.write(Batch.whole.height_field, number, creatures)
 
     def stock(self, fields: Sequence[HeightField]) -> None:
         """Keep these as the first fields, in use or not, so that a kernel can move a creature between them."""
@@ -43,7 +44,7 @@ class Scenery:
 
     def ground_of(self, creature: int) -> Ground:
         group, lane = divmod(creature, WIDTH)
-        number = int(self._storage.view("whole", "height_field")[group, 0, 0, lane])
+        number = int(self._storage.view(Batch.whole.height_field)[group, 0, 0, lane])
         return self._fields[number - 1] if number else self._grounds[creature]
 
     def boxes_of(self, creature: int) -> tuple[Box, ...]:
@@ -51,16 +52,17 @@ class Scenery:
 
     def set_boxes(self, boxes: Sequence[Box], creatures: Array) -> None:
         self._boxes |= dict.fromkeys(creatures.tolist(), tuple(boxes))
-        before = self._storage.arrays["boxes"]
+        before = self._storage.array(Batch.boxes)
         if len(boxes) > before.shape[1]:
-            self._storage.allocate("boxes", len(boxes))
-            self._storage.arrays["boxes"][:, : before.shape[1]] = before
-        rows = np.zeros((self._storage.arrays["boxes"].shape[1], 15))  # a box of no size is no box
+            self._storage.allocate(Batch.boxes, len(boxes))
+            self._storage.array(Batch.boxes)[:, : before.shape[1]] = before
+        rows = np.zeros((self._storage.array(Batch.boxes).shape[1], 15))  # a box of no size is no box
         for row, box in zip(rows, boxes, strict=False):
             row[:3], row[3:6] = np.divide(box.centre, self._unit_length), np.divide(box.size, 2 * self._unit_length)
             row[6:] = quaternion_matrix(unit(box.rotation)).T.ravel()
-        for name, values in (("centre", rows[:, :3]), ("half_size", rows[:, 3:6]), ("axes", rows[:, 6:])):
-            self._storage.write("boxes", name, values, creatures)
+        self._storage.write(Batch.boxes.centre, rows[:, :3], creatures)
+        self._storage.write(Batch.boxes.half_size, rows[:, 3:6], creatures)
+        self._storage.write(Batch.boxes.axes, rows[:, 6:], creatures)
 
     def _share_fields(self) -> None:
         """Rebuild the tables from the fields in use, and renumber the creatures' references to them."""
@@ -78,10 +80,10 @@ class Scenery:
             y=[field.origin[1] / self._unit_length for field in fields],
             spacing=[field.spacing / self._unit_length for field in fields],
         )
-        self._storage.share("field_shapes", shapes)
-        self._storage.share("heights", np.concatenate([constants(layout.Height, 0), *tables]))
+        self._storage.share(Batch.field_shapes, shapes)
+        self._storage.share(Batch.heights, np.concatenate([constants(layout.Height, 0), *tables]))
         numbers = {field: index + 1 for index, field in enumerate(fields)}
-        self._storage.write("whole", "height_field", [[numbers.get(ground, 0)] for ground in self._grounds])
+        self._storage.write(Batch.whole.height_field, [[numbers.get(ground, 0)] for ground in self._grounds])
 
     def _height_table(self, field: HeightField) -> Array:
         if field not in self._heights:
@@ -102,8 +104,8 @@ class Scenery:
 
     def _creature_reach(self) -> float:
         """From the root's pivot, with every limb stretched out."""
-        links = self._storage.arrays["links"]
-        depths = np.linalg.norm(links["offset"], axis=1)
-        for index, parent in enumerate(links["parent"][1:], 1):
+        view = self._storage.view
+        depths = np.linalg.norm(view(Batch.links.offset), axis=1)
+        for index, parent in enumerate(view(Batch.links.parent)[1:], 1):
             depths[index] += depths[parent]
-        return float((depths + links["reach"]).max())
+        return float((depths + view(Batch.links.reach)).max())

@@ -10,14 +10,14 @@ Work = Callable[[int, int, int], None]  # is given its thread's number and a spa
 SMALLEST_SPAN = 2  # a smaller one would cost more in Python than it could gain
 
 
-class Crew:
+class ThreadPool:
     """Each thread starts on most of a share of its own. The rest goes, in ever smaller spans, to whichever is free.
 
     Equal shares would leave every thread waiting for the slowest core, and for the creatures with the most contacts.
     """
 
     def __init__(self, groups: int, threads: int) -> None:
-        self._helpers = ThreadPoolExecutor(threads - 1) if threads > 1 else None
+        self._executor = ThreadPoolExecutor(threads - 1) if threads > 1 else None
         self._own: list[Span] = []
         self._shared: list[Span] = []
         for first, end in pairwise(groups * thread // threads for thread in range(threads + 1)):
@@ -26,7 +26,7 @@ class Crew:
             self._shared += rest
         self._shared.sort(key=lambda span: span[0] - span[1])
 
-    def do(self, work: Work) -> None:
+    def run(self, work: Work) -> None:
         """Returns when `work` has been called once for every group."""
         shared = iter(self._shared)  # the interpreter's lock makes sure that no span is taken twice
 
@@ -35,7 +35,9 @@ class Crew:
             for span in shared:
                 work(thread, *span)
 
-        waiting = [self._helpers.submit(take_part, each) for each in range(1, len(self._own))] if self._helpers else []
+        waiting = (
+            [self._executor.submit(take_part, each) for each in range(1, len(self._own))] if self._executor else []
+        )
         try:
             take_part(0)
         finally:

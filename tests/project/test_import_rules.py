@@ -119,6 +119,12 @@ def test_what_a_blend_stores_is_declared_in_the_settings():
     assert declaring <= {*modules_of("addon.settings")}
 
 
+def test_the_runtime_is_the_only_door_to_the_solvers_kernels():
+    users = {name for name in MODULES if imports(name) & {*modules_of("solver.kernels")} and ".kernels." not in name}
+    assert "thew.solver.runtime" in users
+    assert users <= {*modules_of("solver.runtime")}
+
+
 def test_only_the_addon_imports_blender():
     assert not [name for name in MODULES if imports(name) & BLENDER and name not in modules_of("addon")]
 

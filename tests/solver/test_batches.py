@@ -10,7 +10,8 @@ from support.solver_creatures import excitations, random_creature
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import Simulation, ThewError
 from thew.solver.ground import Box, HeightField, Plane
-from thew.solver.runtime.threads import Crew
+from thew.solver.runtime import Batch, Storage
+from thew.solver.runtime.threads import ThreadPool
 
 HILLS = HeightField(np.random.default_rng(0).random((9, 9)) * 0.1, 0.3, repeats=True)
 
@@ -39,7 +40,7 @@ def test_the_same_bits_whatever_the_batch(creature, drive, ground):
 
 def test_the_same_bits_whichever_thread_takes_a_group(creature):
     alone, shared = Simulation(creature, 301, 1), Simulation(creature, 301, 2)
-    assert shared._stepper.crew._shared
+    assert shared._stepper.pool._shared
     for excitation in np.random.default_rng(0).random((10, *alone.activation.shape)):
         alone.step(excitation)
         shared.step(excitation)
@@ -49,7 +50,7 @@ def test_the_same_bits_whichever_thread_takes_a_group(creature):
 @pytest.mark.parametrize(("groups", "threads"), [(1, 1), (2, 2), (7, 3), (128, 2), (1000, 16)])
 def test_a_crew_does_every_group_once(groups, threads):
     done = []
-    Crew(groups, threads).do(lambda thread, first, end: done.extend(range(first, end)))
+    ThreadPool(groups, threads).run(lambda thread, first, end: done.extend(range(first, end)))
     assert sorted(done) == list(range(groups))
 
 
@@ -62,7 +63,7 @@ def test_a_free_thread_takes_over_from_a_slow_one():
             others_done.set()
         assert thread == 0 or others_done.wait(60)
 
-    Crew(128, 2).do(work)
+    ThreadPool(128, 2).run(work)
     assert list(takers.values()).count(1) < 50
 
 
@@ -173,3 +174,15 @@ def test_a_mistake_is_named_and_changes_nothing(mistake, words):
     with pytest.raises(ThewError, match=words):
         mistake(sim)
     assert all(np.array_equal(values, before[key]) for key, values in sim.save_state().items())
+
+
+def test_tables_are_reached_by_typed_names_and_never_by_text():
+    storage = Storage(Batch, 3, 1)
+    storage.allocate(Batch.axes, 2)
+    storage.write(Batch.axes.angle, (0.25, 0.5))
+    assert storage.read(Batch.axes.angle).tolist() == [[0.25, 0.5]] * 3
+    assert not storage.read(Batch.axes.speed).any()
+    with pytest.raises(TypeError, match="through its directory"):
+        storage.read("axes.angle")
+    with pytest.raises(TypeError, match="through its directory"):
+        storage.allocate("axes", 2)

@@ -7,7 +7,8 @@ from support import solver_measures as measure
 from support.solver_creatures import excitations, random_creature, rod
 from thew.solver import Creature, Simulation
 from thew.solver.body.creature import Axis, Joint, Muscle, PathPoint
-from thew.solver.mechanics.muscle_paths import active_force_share, muscle_geometry, passive_force_share
+from thew.solver.mechanics.muscle_curves import force_length, passive_force
+from thew.solver.mechanics.muscle_paths import muscle_geometry
 
 
 def arm(kind="driven", stiffness=0.0, damping=0.0, muscles=()):
@@ -50,7 +51,7 @@ def test_tension_is_continuous_and_never_negative():
             assert tension.min() >= 0
             assert abs(np.diff(tension)).max() < 0.006
     sim.qvel = 0
-    expected = active_force_share(stretch) + muscle.elasticity * passive_force_share(stretch)
+    expected = force_length(stretch) + muscle.elasticity * passive_force(stretch)
     np.testing.assert_allclose(sim.muscle_tension[:, 0] / muscle.max_force, expected, atol=1e-5)
 
 

@@ -6,6 +6,7 @@ import pytest
 from support.solver_creatures import random_creature
 from thew.solver import Simulation, ThewError
 from thew.solver.ground import Box, HeightField, Plane
+from thew.solver.runtime import Batch
 from thew.solver.runtime.recording import Recorder, replay
 from thew.solver.take import load_take, save_take
 
@@ -19,7 +20,7 @@ def recorded(leave_out=""):
     creature = replace(creature, bodies=tuple(replace(body, grip=200.0) for body in creature.bodies))
     sim, rng = Simulation(creature, ground=Plane((0.3, 0.0))), np.random.default_rng(0)
     sim.set_boxes([] if leave_out == "boxes" else [LEDGE])
-    sim._storage.write("whole", "ground_normal", (-0.2000001, 0, 0.9797959))  # as a task's kernel tilts it
+    sim._storage.write(Batch.whole.ground_normal, (-0.2000001, 0, 0.9797959))  # as a task's kernel tilts it
     recorder = Recorder(sim._stepper)
     for step in range(40):
         if step == 30:

@@ -9,7 +9,7 @@ from support.solver_creatures import excitations, in_mujoco, random_state, table
 from thew.solver import Simulation
 from thew.solver.ground import Plane
 from thew.solver.kernels import contact
-from thew.solver.mechanics.muscle_paths import LONGEST_PULL
+from thew.solver.mechanics.muscle_curves import LONGEST_PULL
 from thew.solver.mechanics.posing import quaternion_matrix
 
 G = 9.81

@@ -10,6 +10,7 @@ from PIL import Image
 from support.made_policies import shipped
 from thew.cli.main import execute
 from thew.solver.files.schema import to_data
+from thew.solver.runtime import Batch
 from thew.training.evaluation import differences
 from thew.training.evaluation.held_out import HeldOut
 from thew.training.networks.mlp import Perceptron
@@ -117,7 +118,7 @@ def test_held_out_slopes_are_as_steep_as_asked():
     policy = replace(policy, task=HeldOut(slopes=(0.05, 0.08)).applied_to(policy.task))
     environment = environment_for(policy, 64, "test")
     environment.reset()
-    normals = environment.storage.read("whole", "ground_normal")[:, 0]
+    normals = environment.storage.read(Batch.whole.ground_normal)[:, 0]
     gradients = np.hypot(*normals[:, :2].T) / normals[:, 2]
     assert 0.0499 < gradients.min() < 0.055 < 0.075 < gradients.max() < 0.0801
     assert len({tuple(signs) for signs in np.sign(normals[:, :2])}) == 4

@@ -13,6 +13,7 @@ import torch
 from support.training_runs import EVERY_KIND, train_for
 from thew.addon.engine.library import entry_at
 from thew.solver import ThewError
+from thew.solver.runtime import Batch
 from thew.solver.take import load_take
 from thew.training.performing.playback import environment_for, play
 from thew.training.runs.policy import load_policy
@@ -89,7 +90,7 @@ def test_a_nan_in_one_creature_leaves_the_weights_and_the_normaliser_finite(runs
         environment, step = training.environment, type(training.environment).step
 
         def spoiled_step(actions):
-            environment.storage.write("axes", "speed", np.nan, np.array([3]))
+            environment.storage.write(Batch.axes.speed, np.nan, np.array([3]))
             outcome = step(environment, actions)
             outcome.senses[5] = np.nan  # as if a sense went bad and no rule noticed
             endings.add(environment.endings[outcome.endings[3] - 1])

@@ -8,10 +8,12 @@ from thew.addon.samples.catalogue import sample_creature
 from thew.solver import ThewError
 from thew.solver.mechanics.joint_strength import JointStrength
 from thew.solver.mechanics.statics import centre_of_mass
+from thew.solver.runtime import Batch
 from thew.training.control.controller import Physique
 from thew.training.evaluation.move_figures import MoveMeter
 from thew.training.tasks.catalogue import TASKS
 from thew.training.tasks.environment import Environment, Order
+from thew.training.tasks.kernels.layout import Arena
 from thew.training.tasks.task import CONTROLS, Style
 
 
@@ -30,18 +32,18 @@ def hold(environment, steps, **actions):
 
 
 def costs(environment):
-    return dict(zip(environment.task.costs, environment.storage.read("costs", "value").T, strict=True))
+    return dict(zip(environment.task.costs, environment.storage.read(Arena.costs.value).T, strict=True))
 
 
 def test_training_starts_all_along_a_reference_in_its_pose_and_at_its_speed():
     environment = started(with_clip("quadruped"), "imitate", 64, "train", variation=0.0)
     read = environment.storage.read
-    assert len(np.unique(read("cue", "frame"))) > 30
-    assert 0.05 < read("cue", "airborne").mean() < 0.5
-    assert read("axes", "angle") == pytest.approx(read("cue_angles", "value"), abs=1e-5)
-    assert read("bearing", "height") == pytest.approx(read("cue", "height"), abs=0.02)
-    assert read("whole", "velocity") == pytest.approx(read("cue", "velocity"), abs=0.06)
-    assert read("whole", "angular_momentum") == pytest.approx(read("cue", "momentum"), abs=0.03)
+    assert len(np.unique(read(Arena.cue.frame))) > 30
+    assert 0.05 < read(Arena.cue.airborne).mean() < 0.5
+    assert read(Batch.axes.angle) == pytest.approx(read(Arena.cue_angles.value), abs=1e-5)
+    assert read(Arena.bearing.height) == pytest.approx(read(Arena.cue.height), abs=0.02)
+    assert read(Batch.whole.velocity) == pytest.approx(read(Arena.cue.velocity), abs=0.06)
+    assert read(Batch.whole.angular_momentum) == pytest.approx(read(Arena.cue.momentum), abs=0.03)
 
 
 def test_the_reflex_alone_makes_half_a_jump_so_its_targets_hold_the_torques():
@@ -49,7 +51,7 @@ def test_the_reflex_alone_makes_half_a_jump_so_its_targets_hold_the_torques():
     heights = []
     for _ in range(environment.move_steps):
         hold(environment, 1)
-        heights.append(environment.per_creature("bearing", "height")[0] - environment.rules["stance_centre"][0, 2])
+        heights.append(environment.per_creature(Arena.bearing.height)[0] - environment.rules["stance_centre"][0, 2])
     assert min(heights[:30]) < -0.25
     assert max(heights) > 0.4 * environment.task.usual_height
 
@@ -60,7 +62,7 @@ def test_a_cycle_keeps_its_length_and_a_one_off_ends_training_episodes():
     hold(cycling, 250)
     laps = 250 * cycling.seconds_per_step / creature.clips[0].seconds
     assert cycling.move_steps is None
-    assert cycling.per_creature("cue", "phase")[0] == pytest.approx(laps % 1, abs=0.005)
+    assert cycling.per_creature(Arena.cue.phase)[0] == pytest.approx(laps % 1, abs=0.005)
     once = started("quadruped", "jump", 32, "train", endings=())
     assert sum(outcome.timed_out.sum() for outcome in hold(once, 120)) > 40
 
@@ -68,7 +70,7 @@ def test_a_cycle_keeps_its_length_and_a_one_off_ends_training_episodes():
 def test_a_jump_is_ordered_in_metres_within_what_it_learned():
     environment = started("biped", "jump")
     environment.direct(Order(height=0.3, distance=0.5))
-    goal = [environment.per_creature("cue", name)[0] for name in ("goal_height", "goal_distance")]
+    goal = [environment.per_creature(name)[0] for name in (Arena.cue.goal_height, Arena.cue.goal_distance)]
     assert np.multiply(goal, environment.creature.length_scale) == pytest.approx((0.3, 0.5))
     with pytest.raises(ThewError, match=r"height of 0\.23 to 0\.50 m, not 2"):
         environment.direct(Order(height=2))
@@ -98,16 +100,16 @@ def test_the_figures_of_a_creature_that_falls_show_no_success():
 def test_getting_up_is_tested_from_lying_still_any_way_round(name):
     environment = started(name, "getup", 64, "test")
     gravity = environment.senses()[:, :3]
-    assert (environment.per_creature("bearing", "risen") == 0).all()
-    assert np.median(environment.per_creature("bearing", "height")) < 0.3
+    assert (environment.per_creature(Arena.bearing.risen) == 0).all()
+    assert np.median(environment.per_creature(Arena.bearing.height)) < 0.3
     assert (np.ptp(gravity, axis=0) > 1).sum() >= 2  # on its back or front, and on either side
-    assert abs(environment.storage.read("whole", "velocity")).max() == 0
+    assert abs(environment.storage.read(Batch.whole.velocity)).max() == 0
 
 
 def test_only_its_grips_keep_a_climber_on_the_wall():
     def slide(grip):
         environment = started("monster", "climb", halting=1.0)
-        assert environment.storage.read("whole", "ground_normal")[0, 0] == pytest.approx((-0.985, 0, 0.174), abs=1e-3)
+        assert environment.storage.read(Batch.whole.ground_normal)[0, 0] == pytest.approx((-0.985, 0, 0.174), abs=1e-3)
         before = environment.stepper.centres()[0, 2]
         hold(environment, 24, grip=grip)
         return before - environment.stepper.centres()[0, 2]
@@ -120,16 +122,18 @@ def test_the_wall_steepens_with_success():
     environment = started("monster", "climb", 32, "train")
 
     def angles():
-        return np.degrees(np.arccos(environment.storage.read("whole", "ground_normal")[:, 0, 2]))
+        return np.degrees(np.arccos(environment.storage.read(Batch.whole.ground_normal)[:, 0, 2]))
 
     assert angles() == pytest.approx(24, abs=0.1)
-    environment.storage.write("episode", "level", 7)
+    environment.storage.write(Arena.episode.level, 7)
     environment.reset()
     assert np.median(angles()) == pytest.approx(82.4, abs=0.1)
 
 
 def test_slopes_tilt_every_way_within_their_range():
-    normals = started("quadruped", "walk", 64, "test", slopes=(0.05, 0.08)).storage.read("whole", "ground_normal")[:, 0]
+    normals = started("quadruped", "walk", 64, "test", slopes=(0.05, 0.08)).storage.read(Batch.whole.ground_normal)[
+        :, 0
+    ]
     slopes = normals[:, :2] / normals[:, 2:]
     assert 0.05 <= np.hypot(*slopes.T).min() < 0.055 < 0.075 < np.hypot(*slopes.T).max() <= 0.08
     assert (np.ptp(slopes, axis=0) > 0.11).all()
@@ -140,23 +144,25 @@ def test_no_control_can_move_the_centre_of_mass_in_the_air(control):
     environment = started("quadruped", "walk", control=control)
     environment.set_ground(None)
     environment.set_world(gravity=0, friction=1)
-    chance, before = np.random.default_rng(0), environment.storage.read("axes", "angle")
+    chance, before = np.random.default_rng(0), environment.storage.read(Batch.axes.angle)
     for _ in range(20):
         environment.step(chance.normal(size=(1, len(environment.action_names))) * 3)
-    assert abs(environment.storage.read("axes", "angle") - before).max() > 0.3
+    assert abs(environment.storage.read(Batch.axes.angle) - before).max() > 0.3
     assert environment.stepper.centres()[0] * environment.creature.length_scale == pytest.approx(
         centre_of_mass(environment.creature), abs=0.01
     )
 
 
-@pytest.mark.parametrize(("control", "field"), [("torque", "torque"), ("speed", "speed_strength")])
-def test_motors_stand_in_for_muscles_and_are_no_stronger(control, field):
+@pytest.mark.parametrize(
+    ("control", "column"), [("torque", Batch.motors.torque), ("speed", Batch.motors.speed_strength)]
+)
+def test_motors_stand_in_for_muscles_and_are_no_stronger(control, column):
     environment = started("quadruped", "walk", control=control)
     hold(environment, 6, **{f":{axis}": 4.0 for axis in range(3)})
     joints, acted = JointStrength.of(environment.creature), environment.physique.acted_axes
-    torques = environment.storage.read("motors", field)[0] * environment.stepper.units.torque
+    torques = environment.storage.read(column)[0] * environment.stepper.units.torque
     assert torques[acted] == pytest.approx(joints.greatest[acted], rel=1e-4)
-    assert not environment.storage.read("muscles", "activation")[0, joints.arms[:, acted].any(1)].any()
+    assert not environment.storage.read(Batch.muscles.activation)[0, joints.arms[:, acted].any(1)].any()
 
 
 def test_placing_the_feet_moves_them_that_way():
@@ -165,8 +171,8 @@ def test_placing_the_feet_moves_them_that_way():
         environment.set_ground(None)
         environment.set_world(gravity=0, friction=1)
         hold(environment, 20, **actions)
-        rotation = environment.storage.read("whole", "orientation")[0, 0]
-        return environment.storage.read("feet", "position")[0].mean(0) + np.array([2 * rotation[2], 0, 0])
+        rotation = environment.storage.read(Batch.whole.orientation)[0, 0]
+        return environment.storage.read(Arena.feet.position)[0].mean(0) + np.array([2 * rotation[2], 0, 0])
 
     assert (feet(ahead=1.0) - feet())[0] == pytest.approx(0.13, abs=0.05)
     assert (feet(lift=1.0) - feet())[2] == pytest.approx(0.08, abs=0.03)

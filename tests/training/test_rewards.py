@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 
 from thew.addon.samples.catalogue import sample_creature
+from thew.solver.runtime import Batch
 from thew.solver.units import STEP
 from thew.training.control.controller import Physique
 from thew.training.planners.stepping_pattern import LIFT, PARTS
 from thew.training.tasks.catalogue import TASKS
 from thew.training.tasks.environment import Environment
+from thew.training.tasks.kernels.layout import Arena
 from thew.training.tasks.kernels.turn import conclude
 
 
@@ -24,8 +26,8 @@ class Puppet:
         self.environment.reset()
         self.root, self.last = self.stepper.root_positions()[0], None
 
-    def read(self, table, field):
-        return self.storage.read(table, field)[0]
+    def read(self, column):
+        return self.storage.read(column)[0]
 
     def part(self, name):
         return self.physique.pattern_angles[:, PARTS.index(name)]
@@ -44,13 +46,13 @@ class Puppet:
         loads[self.feet, 2] = down / max(down.sum(), 1)
         if resting_on is not None:
             loads[resting_on, 2] = 0.5
-        self.storage.write("bodies", "ground_force", loads)
-        self.storage.write("bodies", "rubbing", loads[:, 2] * sliding)
+        self.storage.write(Batch.bodies.ground_force, loads)
+        self.storage.write(Batch.bodies.rubbing, loads[:, 2] * sliding)
         conclude(self.storage.addresses, 0, 1, False)
-        return self.read("episode", "reward")[0]
+        return self.read(Arena.episode.reward)[0]
 
     def ending(self):
-        number = int(self.read("episode", "ending")[0])
+        number = int(self.read(Arena.episode.ending)[0])
         return self.environment.endings[number - 1] if number else None
 
 
@@ -82,26 +84,26 @@ def test_stillness_beats_vibration(name):
 
 
 def walking(puppet, step):
-    speed = puppet.read("guide", "speed")[0]
+    speed = puppet.read(Arena.guide.speed)[0]
     return {
-        "angles": puppet.read("pattern_angles", "value"),
+        "angles": puppet.read(Arena.pattern_angles.value),
         "speed": speed,
-        "down": puppet.read("feet", "swing") < 0.01,
+        "down": puppet.read(Arena.feet.swing) < 0.01,
     }
 
 
 def diving(puppet, step):
     fallen = (step % 20 / 20) ** 2
-    return {"pitch": 1.4 * fallen, "rise": -0.5 * fallen, "speed": puppet.read("guide", "speed")[0]}
+    return {"pitch": 1.4 * fallen, "rise": -0.5 * fallen, "speed": puppet.read(Arena.guide.speed)[0]}
 
 
 def hopping(puppet, step):
-    height = max(np.sin(2 * np.pi * puppet.read("guide", "clock")[0]), 0)
-    return {"rise": 0.1 * height, "down": height == 0, "speed": puppet.read("guide", "speed")[0]}
+    height = max(np.sin(2 * np.pi * puppet.read(Arena.guide.clock)[0]), 0)
+    return {"rise": 0.1 * height, "down": height == 0, "speed": puppet.read(Arena.guide.speed)[0]}
 
 
 def skating(puppet, step):
-    speed = puppet.read("guide", "speed")[0]
+    speed = puppet.read(Arena.guide.speed)[0]
     return {"speed": speed, "sliding": speed}
 
 
@@ -150,7 +152,7 @@ def test_a_bad_state_ends_that_episode_only_and_leaves_nothing_behind():
     creature = sample_creature("quadruped")
     environment = Environment(creature, TASKS["terrain"], Physique.of(creature), 3, "train")
     environment.reset()
-    environment.storage.write("axes", "angle", np.nan, np.array([1]))
+    environment.storage.write(Batch.axes.angle, np.nan, np.array([1]))
     first, second = (environment.step(np.zeros((3, len(environment.action_names)))) for _ in range(2))
     assert first.endings.tolist() == [0, environment.endings.index("unstable") + 1, 0]
     assert not second.endings.any()

@@ -7,6 +7,7 @@ from support.training_clips import with_clip
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import ThewError
 from thew.solver.mechanics.posing import pose_creature
+from thew.solver.runtime import Batch
 from thew.training.control.controller import Physique
 from thew.training.evaluation.trials import drop_test, hold_test
 from thew.training.planners import stepping_pattern
@@ -14,6 +15,7 @@ from thew.training.planners.gaits import gaits_for
 from thew.training.tasks import courses
 from thew.training.tasks.catalogue import TASKS
 from thew.training.tasks.environment import Environment, Order
+from thew.training.tasks.kernels.layout import Arena
 from thew.training.tasks.kernels.senses import SENSES
 from thew.training.tasks.symmetry import find_symmetry
 from thew.training.tasks.task_file import find_task
@@ -98,10 +100,10 @@ def test_training_varies_the_world_and_a_performance_does_not():
         batch.reset()
         for _ in range(140):
             batch.step(np.zeros((batch.count, len(batch.action_names))))
-            assert batch is varied or not batch.storage.read("bodies", "push").any()
-    for table, field, spread in (("whole", "friction", 0.6), ("muscles", "strength", 0.2), ("whole", "gravity", 0.1)):
-        assert np.ptp(varied.storage.read(table, field), axis=0).max() == pytest.approx(spread, rel=0.15)
-        assert np.ptp(plain.storage.read(table, field), axis=0).max() == 0
+            assert batch is varied or not batch.storage.read(Batch.bodies.push).any()
+    for column, spread in ((Batch.whole.friction, 0.6), (Batch.muscles.strength, 0.2), (Batch.whole.gravity, 0.1)):
+        assert np.ptp(varied.storage.read(column), axis=0).max() == pytest.approx(spread, rel=0.15)
+        assert np.ptp(plain.storage.read(column), axis=0).max() == 0
 
 
 def test_the_clock_stops_at_an_order_to_stand_still():
@@ -112,7 +114,7 @@ def test_the_clock_stops_at_an_order_to_stand_still():
         batch.direct(order)
         for _ in range(60):
             batch.step(np.zeros((1, len(batch.action_names))))
-            clocks.append(batch.per_creature("guide", "clock")[0])
+            clocks.append(batch.per_creature(Arena.guide.clock)[0])
     assert len(set(clocks[40:60])) == 20
     assert len(set(clocks[100:])) == 1
 

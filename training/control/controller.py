@@ -10,6 +10,7 @@ from ...solver.errors import ThewError
 from ...solver.mechanics.joint_strength import JointStrength
 from ...solver.mechanics.posing import Array, ancestry, inertia_matrix, pose_creature
 from ...solver.mechanics.statics import holding_activations
+from ...solver.runtime import Batch
 from ...solver.units import DT, Units
 from ..planners.demands import TOUCHING, demands
 from ..planners.reference import clip_reference
@@ -63,9 +64,9 @@ class Physique:
 
     def install(self, stepper: "Stepper") -> None:
         """Switch the reflex on. Its targets start out at the stance."""
-        stepper.storage.write("muscles", "excitation", self.excitation)
-        stepper.storage.write("axes", "reflex_stiffness", self.reflex[:, 0])
-        stepper.storage.write("axes", "reflex_damping", self.reflex[:, 1])
+        stepper.storage.write(Batch.muscles.excitation, self.excitation)
+        stepper.storage.write(Batch.axes.reflex_stiffness, self.reflex[:, 0])
+        stepper.storage.write(Batch.axes.reflex_damping, self.reflex[:, 1])
 
     def check(self, creature: Creature) -> None:
         """For one read from a file: kernels index by these numbers and do not check them."""

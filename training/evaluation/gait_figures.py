@@ -5,8 +5,10 @@ from collections import defaultdict
 import numpy as np
 
 from ...solver.mechanics.posing import Array
+from ...solver.runtime import Batch
 from ...solver.units import STEP
 from ..tasks.environment import Environment
+from ..tasks.kernels.layout import Arena
 from ..tasks.symmetry import find_symmetry
 
 SETTLING = 8.0  # time units left out at the start, while it rises or gathers speed
@@ -27,24 +29,24 @@ class GaitMeter:
         environment, read = self._environment, self._environment.storage.read
         self._steps += 1
         # A failure counts as a missed target in the step that it happens; later episodes do not count.
-        self._orders[self._alive] = np.hstack([read("episode", "hits"), read("episode", "targets")])[self._alive]
+        self._orders[self._alive] = np.hstack([read(Arena.episode.hits), read(Arena.episode.targets)])[self._alive]
         self._alive = alive
-        self._velocities = [*self._velocities[-2:], read("axes", "speed")]
+        self._velocities = [*self._velocities[-2:], read(Batch.axes.speed)]
         if self._steps * STEP < SETTLING or not alive.any() or environment.move_steps is not None:
             return
-        facing, legs = read("bearing", "facing")[:, 0], len(environment.creature.legs)
-        loaded, stepping = read("feet", "load") * legs > LOADED, read("guide", "stepping") > 0.99
-        from_mid_stance = read("feet", "phase") - read("guide", "duty") / 2
+        facing, legs = read(Arena.bearing.facing)[:, 0], len(environment.creature.legs)
+        loaded, stepping = read(Arena.feet.load) * legs > LOADED, read(Arena.guide.stepping) > 0.99
+        from_mid_stance = read(Arena.feet.phase) - read(Arena.guide.duty) / 2
         for name, values in {
             "footfall": loaded * stepping * np.exp(2j * np.pi * from_mid_stance),
-            "speed": read("bearing", "velocity")[:, 0, 0],
-            "ordered": np.hypot(read("guide", "speed"), read("guide", "sideways"))[:, 0],
-            "speed_error": np.linalg.norm(read("bearing", "mean_velocity")[:, 0], axis=1),
+            "speed": read(Arena.bearing.velocity)[:, 0, 0],
+            "ordered": np.hypot(read(Arena.guide.speed), read(Arena.guide.sideways))[:, 0],
+            "speed_error": np.linalg.norm(read(Arena.bearing.mean_velocity)[:, 0], axis=1),
             "heading": abs(np.degrees(np.arctan2(facing[:, 1], facing[:, 0]))),
-            "height": read("bearing", "height")[:, 0],
-            "slip": read("bodies", "rubbing").sum(1),
+            "height": read(Arena.bearing.height)[:, 0],
+            "slip": read(Batch.bodies.rubbing).sum(1),
             "ground_time": loaded,
-            "effort": read("muscles", "activation").mean(1),
+            "effort": read(Batch.muscles.activation).mean(1),
             "jitter": abs(np.diff(self._velocities, 2, axis=0)[0]).mean(1) * STEP,
         }.items():
             self._means[name].append(values[alive].mean(0))

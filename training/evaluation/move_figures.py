@@ -34,9 +34,10 @@ class MoveMeter:
 
     def note(self, alive: Array) -> None:
         if self._watches:
+            storage = self._environment.storage
             self._steps["alive"].append(alive)
             for key in ("bearing.risen", "bearing.height", *_WATCHED[self._orders]):
-                self._steps[key].append(self._environment.storage.read(*key.split(".")))
+                self._steps[key].append(storage.read(storage.state_columns[key]))
 
     def figures(self) -> dict[str, float]:
         seen = {key: np.array(values) for key, values in self._steps.items()}

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...solver.mechanics.posing import Array
+from ...solver.runtime import Batch
 from ..networks.network import Wiring
 from ..performing.playback import environment_for
 from ..runs.policy import Policy
 from ..tasks.environment import Environment
 from ..tasks.kernels.controls import LARGEST_ACTION
+from ..tasks.kernels.layout import Arena
 from .scoring import RESTING_STEPS
 
 EPISODES, MOST_STEPS = 32, 400
@@ -86,16 +88,16 @@ def _flat_ranges(wiring: Wiring) -> tuple[Array, Array]:
 
 def _readings(environment: Environment, ranges: Array) -> dict[str, Array]:
     read, rules = environment.storage.read, environment.rules
-    angles, asked = read("axes", "angle"), read("pattern_angles", "value")
+    angles, asked = read(Batch.axes.angle), read(Arena.pattern_angles.value)
     at_lower, at_upper = (
         (side * (angles - limit) > -NEAR_LIMIT) & (side * (asked - limit) < -5 * NEAR_LIMIT)
         for side, limit in ((-1, ranges[:, 0]), (1, ranges[:, 1]))
     )
-    crouch = (rules["crouch"][0] + read("episode", "crouch")[:, 0]) * rules["lift"][0]
+    crouch = (rules["crouch"][0] + read(Arena.episode.crouch)[:, 0]) * rules["lift"][0]
     return {
-        "activations": read("muscles", "activation"),
+        "activations": read(Batch.muscles.activation),
         "at_limit": at_lower | at_upper,
-        "height": read("bearing", "height")[:, 0] / np.maximum(rules["stance_centre"][0, 2] - crouch, 1e-6),
-        "upright": read("bearing", "upright")[:, 0],
-        "costs": read("costs", "value"),
+        "height": read(Arena.bearing.height)[:, 0] / np.maximum(rules["stance_centre"][0, 2] - crouch, 1e-6),
+        "upright": read(Arena.bearing.upright)[:, 0],
+        "costs": read(Arena.costs.value),
     }

@@ -8,6 +8,7 @@ from ...solver.body.creature import Creature
 from ...solver.body.links import Colliders
 from ...solver.body.validation import validated
 from ...solver.mechanics.posing import Array, quaternion_matrix
+from ...solver.runtime import Batch
 from ...solver.runtime.recording import Recorder
 from ...solver.runtime.stepper import Stepper
 from ...solver.take import Take
@@ -59,7 +60,7 @@ def hold_test(creature: Creature) -> Trial:
     creature = validated(creature)
     stepper, physique = Stepper(creature, 1, 1, self_collision=True), Physique.of(creature)
     physique.install(stepper)
-    stepper.storage.write("muscles", "activation", physique.excitation)
+    stepper.storage.write(Batch.muscles.activation, physique.excitation)
     angles: list[Array] = []
     take = _record(stepper, HOLD_STEPS, "hold", angles)
     upright = quaternion_matrix(take.rotations[:, 0])[:, 2, 2] > np.cos(np.radians(8))
@@ -83,7 +84,7 @@ def _record(stepper: Stepper, steps: int, name: str, angles: list[Array] | None 
         recorder.note_step(SUBSTEPS)
         stepper.step(SUBSTEPS)
         if angles is not None:
-            angles.append(stepper.storage.read("axes", "angle")[0])
+            angles.append(stepper.storage.read(Batch.axes.angle)[0])
     return recorder.take(name)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...solver.mechanics.posing import Array
 from ..tasks.environment import Environment
+from ..tasks.kernels.layout import Arena
 from .learner import Checker
 
 
@@ -31,8 +32,8 @@ class Contest:
         self.environment, self._steps = environment, min(steps, environment.task.episode_steps)
         stepper, nobody = environment.stepper, np.arange(0)
         scenery = stepper.storage.save(nobody).keys() - stepper.save(nobody).keys()
-        fields = [key.split(".") for key in environment.storage.save(nobody) if key not in scenery]
-        self._blank = [(field, environment.storage.view(*field).copy()) for field in fields]
+        columns = [column for key, column in environment.storage.state_columns.items() if key not in scenery]
+        self._blank = [(column, environment.storage.view(column).copy()) for column in columns]
 
     def hold(
         self, act: Callable[[Array], Array], contestants: int, rng: np.random.Generator, level: float, check: Checker
@@ -55,13 +56,13 @@ class Contest:
 
     def _line_up(self, courses: Array, rng: np.random.Generator, level: float) -> Array:
         storage = self.environment.storage
-        for field, values in self._blank:
-            storage.view(*field)[...] = values
+        for column, values in self._blank:
+            storage.view(column)[...] = values
         chances = rng.random((courses[-1] + 1, 3))[courses]
-        storage.write("episode", "seed", np.floor(chances[:, :1] * 2**22))
-        storage.write("episode", "draws", np.floor(chances[:, 1:2] * 2**22))
-        storage.write("episode", "level", level * (1 + chances[:, 2:]) / 2)
+        storage.write(Arena.episode.seed, np.floor(chances[:, :1] * 2**22))
+        storage.write(Arena.episode.draws, np.floor(chances[:, 1:2] * 2**22))
+        storage.write(Arena.episode.level, level * (1 + chances[:, 2:]) / 2)
         storage.fill_spare_lanes()
         senses = self.environment.reset()
-        storage.write("episode", "age", 0)  # undoes the staggering
+        storage.write(Arena.episode.age, 0)  # undoes the staggering
         return senses

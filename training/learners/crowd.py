@@ -5,9 +5,8 @@ from typing import cast
 
 import numpy as np
 
-from ...solver.kernels.storage import Storage, constants
-from ...solver.kernels.target import WIDTH
 from ...solver.mechanics.posing import Array
+from ...solver.runtime import WIDTH, Storage, constants
 from ...solver.runtime.stepper import Stepper
 from ..networks.graph import Graph
 from ..networks.mlp import Perceptron
@@ -29,14 +28,14 @@ def _perceptrons(networks: Sequence[Perceptron], stepper: Stepper) -> Crowd:
     outputs, inputs = zip(*(weight.shape for weight, _ in networks[0].layers), strict=True)
     weights = np.stack([network.flattened() for network in networks])
     storage = Storage(Perceptrons, groups * WIDTH, stepper.storage.threads)
-    storage.share("layers", constants(Layer, len(inputs), inputs=inputs, outputs=outputs))
-    storage.allocate("weights", weights.shape[1])
-    storage.allocate("units", inputs[0] + sum(outputs))
-    storage.write("weights", "value", weights[np.arange(storage.count) % len(networks)])
+    storage.share(Perceptrons.layers, constants(Layer, len(inputs), inputs=inputs, outputs=outputs))
+    storage.allocate(Perceptrons.weights, weights.shape[1])
+    storage.allocate(Perceptrons.units, inputs[0] + sum(outputs))
+    storage.write(Perceptrons.weights.value, weights[np.arange(storage.count) % len(networks)])
     padded = np.zeros((groups, WIDTH, inputs[0]), np.float32)
 
     def act(senses: Array) -> Array:
-        units = storage.view("units", "value")[:, :, 0].transpose(0, 2, 1)
+        units = storage.view(Perceptrons.units.value)[:, :, 0].transpose(0, 2, 1)
         padded.reshape(storage.count, -1)[:count] = senses
         units[..., : inputs[0]] = padded
         stepper.run(run_perceptrons, storage)
@@ -59,7 +58,7 @@ def _graphs(graphs: Sequence[Graph], stepper: Stepper) -> Crowd:
 
     def act(senses: Array) -> Array:
         units[:, : first.senses], actions = senses, np.empty((count, first.actions), np.float32)
-        stepper.crew.do(lambda thread, start, end: run_graphs(units, start, end, first.senses, actions, *tables))
+        stepper.pool.run(lambda thread, start, end: run_graphs(units, start, end, first.senses, actions, *tables))
         return actions
 
     return act

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from ...solver.mechanics.posing import Array
+from ...solver.runtime import Batch
 from ...solver.runtime.stepper import Stepper
 from ..tasks.environment import Environment, Order
+from ..tasks.kernels.layout import Arena
 from . import pilot
 from .shot import AHEAD, AS_TRAINED, CHASE, FOLLOW, GAITS, Shot, home_body, muscle_groups
 
@@ -15,12 +17,12 @@ SPARING = 0.65  # how far it draws up a leg with no strength while standing on i
 
 # What a creature does of itself, and no longer does when it is limp.
 _DRIVES = (
-    ("muscles", "excitation"),
-    ("axes", "reflex_stiffness"),
-    ("axes", "reflex_damping"),
-    ("motors", "torque"),
-    ("motors", "speed_strength"),
-    ("bodies", "grip"),
+    Batch.muscles.excitation,
+    Batch.axes.reflex_stiffness,
+    Batch.axes.reflex_damping,
+    Batch.motors.torque,
+    Batch.motors.speed_strength,
+    Batch.bodies.grip,
 )
 
 
@@ -39,11 +41,12 @@ class Director:
         self._leg_muscles = [np.isin(homes, leg.bodies) for leg in creature.legs]
         self._gaits = environment.gait_names() if environment else []
         self._route: tuple[int, Array] | None = None  # of the path that was last followed, with its key
-        self._world = {name: storage.read("whole", name) for name in ("gravity", "friction")}
-        self._drives = {place: storage.read(*place) for place in _DRIVES}
+        self._world = {"gravity": Batch.whole.gravity, "friction": Batch.whole.friction}
+        self._plain = {name: storage.read(column) for name, column in self._world.items()}
+        self._drives = [(column, storage.read(column)) for column in _DRIVES]
         if environment and heading:
-            for table in ("order", "guide"):
-                storage.write(table, "heading", heading / math.tau % 1)
+            for column in (Arena.order.heading, Arena.guide.heading):
+                storage.write(column, heading / math.tau % 1)
 
     def direct(self, shot: Shot, cue: Any, before: Any, course: pilot.Course, vigour: Array) -> pilot.Course:
         """`before` and `course` are those of the last step. `vigour` is each muscle's strength before any is keyed."""
@@ -56,14 +59,14 @@ class Director:
 
     def _set_body_and_world(self, cue: Any, vigour: Array) -> None:
         write = self._storage.write
-        for name, plain in self._world.items():
-            write("whole", name, plain * cue[name])
-        self._storage.view("bodies", "push")[0, 0, :, 0] = cue["shove"]
-        write("whole", "pushed", cue["shove"].any())
-        write("muscles", "strength", vigour * np.append(cue["strength"], 1)[self._group_of])
+        for name, column in self._world.items():
+            write(column, self._plain[name] * cue[name])
+        self._storage.view(Batch.bodies.push)[0, 0, :, 0] = cue["shove"]
+        write(Batch.whole.pushed, cue["shove"].any())
+        write(Batch.muscles.strength, vigour * np.append(cue["strength"], 1)[self._group_of])
         added = np.append(cue["activation"], 0)[self._group_of]
-        for (table, name), plain in self._drives.items():
-            write(table, name, (0 if cue["limp"] else plain) + (added if name == "excitation" else 0))
+        for column, plain in self._drives:
+            write(column, (0 if cue["limp"] else plain) + (added if column is Batch.muscles.excitation else 0))
 
     def _favour_weak_legs(self, cue: Any) -> None:
         """A lame animal spares its bad leg. Only the pattern that its reflexes aim at is changed."""
@@ -71,10 +74,10 @@ class Director:
             return
         strength = np.append(cue["strength"], 1)[self._group_of].clip(0, 1)
         weakness = np.array([1 - strength[own].mean() if own.any() else 0 for own in self._leg_muscles])
-        standing = 1 - self._storage.read("feet", "swing")[0]
+        standing = 1 - self._storage.read(Arena.feet.swing)[0]
         drawn_up = SPARING * cue["favouring"] * (weakness - weakness.min()) * standing
-        patterns, angles = self._storage.arrays["patterns"], self._storage.read("pattern_angles", "value")
-        self._storage.write("pattern_angles", "value", angles + patterns["lift"] * drawn_up[patterns["leg"]])
+        patterns, angles = self._storage.array(Arena.patterns), self._storage.read(Arena.pattern_angles.value)
+        self._storage.write(Arena.pattern_angles.value, angles + patterns["lift"] * drawn_up[patterns["leg"]])
 
     def _travel(
         self, environment: Environment, shot: Shot, cue: Any, before: Any, course: pilot.Course
@@ -84,7 +87,7 @@ class Director:
         speed = None if np.isnan(cue["speed"]) else float(cue["speed"])
         if way == AS_TRAINED:
             if before["travel"] != AS_TRAINED:
-                self._storage.write("episode", "steps_to_order", 0)
+                self._storage.write(Arena.episode.steps_to_order, 0)
             return pilot.Course()
         if way == AHEAD:
             heading = math.degrees(self._heading) + float(cue["heading"])
@@ -93,7 +96,7 @@ class Director:
         wanted = abs(environment.usual_speed(gait) if speed is None else speed) / units.speed
         place, facing = (
             complex(*self._stepper.centres()[0, :2]),
-            self._storage.read("guide", "heading").item() * math.tau,
+            self._storage.read(Arena.guide.heading).item() * math.tau,
         )
         course = course if (way, cue["path"]) == (before["travel"], before["path"]) else pilot.Course()
         if way == FOLLOW and (key := int(cue["path"])):

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...solver.ground import HeightField, Plane
-from ...solver.kernels.storage import Storage
 from ...solver.mechanics.posing import Array, unit
+from ...solver.runtime import Storage
 from ...solver.runtime.stepper import Stepper
 from . import pilot
 
@@ -28,8 +28,7 @@ class Snapshots:
     """The state of a batch of one as a single row of numbers, which takes far less room than its many arrays."""
 
     def __init__(self, storage: Storage) -> None:
-        self._storage, saved = storage, storage.save()
-        self._tables = list(dict.fromkeys(key.partition(".")[0] for key in saved))
+        self._storage, self._tables = storage, storage.state_tables
         # Numbering the storage's places shows where each field comes to lie in the row.
         state = self.take()
         self.restore(np.arange(len(state)))
@@ -37,11 +36,11 @@ class Snapshots:
         self.restore(state)
 
     def take(self) -> Array:
-        return np.concatenate([self._storage.arrays[name][0, :, :, 0].ravel() for name in self._tables])
+        return np.concatenate([self._storage.array(name)[0, :, :, 0].ravel() for name in self._tables])
 
     def restore(self, state: Array) -> None:
         for name in self._tables:
-            table = self._storage.arrays[name][0, :, :, 0]
+            table = self._storage.array(name)[0, :, :, 0]
             table[...], state = state[: table.size].reshape(table.shape), state[table.size :]
 
     def field(self, states: Array, key: str) -> Array:

@@ -13,6 +13,7 @@ from ...solver.ground import HeightField, Plane
 from ...solver.mechanics import rotations
 from ...solver.mechanics.posing import Array
 from ...solver.motion.ghost import ghost_poses
+from ...solver.runtime import Batch
 from ...solver.runtime.recording import Recorder
 from ...solver.runtime.stepper import Stepper
 from ...solver.take import Take
@@ -21,6 +22,7 @@ from ..networks.actor import Actor
 from ..planners.reference import clip_name
 from ..runs.policy import Policy
 from ..tasks.environment import Environment, Order
+from ..tasks.kernels.layout import Arena
 from . import pilot
 from .director import Director
 from .first_pose import take_pose
@@ -148,7 +150,7 @@ class Performer:
         self._recorder, self._snapshots = Recorder(stepper), Snapshots(self._storage)
         if environment:
             environment.recorder = self._recorder
-        vigour, first = self._storage.read("muscles", "strength")[0], cue.copy()
+        vigour, first = self._storage.read(Batch.muscles.strength)[0], cue.copy()
         first["travel"] = AS_TRAINED
         memory = self._actor.state if self._actor else None
         self._moments = [Moment(first, ground, vigour, pilot.Course(), self._snapshots.take(), memory)]
@@ -192,7 +194,7 @@ class Performer:
             chance = np.random.default_rng([int(cue["seed"]), step])
             vigour = 1 + RETAKE_VARIATION * chance.uniform(-1, 1, len(vigour))
             if self.environment:
-                self._storage.write("episode", "draws", chance.integers(2**22))
+                self._storage.write(Arena.episode.draws, chance.integers(2**22))
         course = self._director.direct(self.shot, cue, last.cue, last.course, vigour)
         seconds, failures = (step + 1) * self._seconds_per_step, stepper.failures[0]
         if self.environment and self._actor and memory is not None and not cue["limp"]:
@@ -204,7 +206,7 @@ class Performer:
         else:
             self._recorder.note_step(SUBSTEPS)
             stepper.step(SUBSTEPS)
-        if stepper.failures[0] > failures or not self._storage.read("whole", "agitation")[0, 0] < MOST_AGITATION:
+        if stepper.failures[0] > failures or not self._storage.read(Batch.whole.agitation)[0, 0] < MOST_AGITATION:
             self._unstable = True  # it holds its last sound pose from here on
             self._go_back(step)
             self._moments[-1] = replace(last, fall=(seconds, "unstable"))

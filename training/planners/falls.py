@@ -7,6 +7,7 @@ from ...solver.mechanics import rotations
 from ...solver.mechanics.clip_poses import centres_of_mass
 from ...solver.mechanics.posing import Array, pose_frames, unit
 from ...solver.mechanics.statics import centre_of_mass
+from ...solver.runtime import Batch
 from ...solver.runtime.stepper import Stepper
 from ..tasks.symmetry import find_symmetry
 from .demands import lowest_points
@@ -25,7 +26,7 @@ def fallen_poses(creature: Creature, count: int, chance: np.random.Generator) ->
     stepper = Stepper(creature, count, 1, self_collision=True)
     stepper.place(stepper.everyone, positions, turns, np.zeros(6), angles, 0)
     stepper.step(SETTLING_SUBSTEPS)
-    return stepper.storage.read("whole", "orientation")[:, 0], stepper.storage.read("axes", "angle")
+    return stepper.storage.read(Batch.whole.orientation)[:, 0], stepper.storage.read(Batch.axes.angle)
 
 
 def half_risen_poses(creature: Creature, crouch: Array, count: int, chance: np.random.Generator) -> tuple[Array, Array]:

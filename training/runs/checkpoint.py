@@ -7,6 +7,7 @@ import numpy as np
 from ...solver.errors import ThewError
 from ...solver.files.schema import from_data, to_data
 from ...solver.mechanics.posing import Array
+from ...solver.runtime import Batch
 from ..learners.evolution import Evolution
 from ..learners.learner import Learner
 from ..tasks.environment import Environment
@@ -59,7 +60,7 @@ def _restore_creatures(environment: Environment, saved: dict[str, Array]) -> Non
     storage = environment.storage
     fresh = storage.save()
     # Kernels look a creature's ground up by this number, and check nothing.
-    grounds = np.arange(len(storage.arrays["field_shapes"]) + 1)
+    grounds = np.arange(len(storage.array(Batch.field_shapes)) + 1)
     alike = all(key in saved and saved[key].size == values.size for key, values in fresh.items())
     if alike and np.isin(saved["whole.height_field"], grounds).all():
         storage.restore({key: saved[key].reshape(values.shape) for key, values in fresh.items()})

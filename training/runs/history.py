@@ -7,6 +7,7 @@ import numpy as np
 from ..learners.learner import Experience
 from ..machine import resident_megabytes
 from ..tasks.environment import Environment
+from ..tasks.kernels.layout import Arena
 
 MOST_ROWS = 1000  # so that neither memory nor the checkpoint grows through a long night
 
@@ -41,7 +42,7 @@ class History:
             "episode_seconds": (fall_rate / hazard if hazard else steps) * environment.seconds_per_step,
             "fall_rate": fall_rate,
             "polish": self.polish,
-            **({"level": float(environment.per_creature("episode", "level").mean())} if task.terrain else {}),
+            **({"level": float(environment.per_creature(Arena.episode.level).mean())} if task.terrain else {}),
             **{f"term/{name}": float(cost) for name, cost in zip(task.costs, environment.mean_costs(), strict=True)},
             **{f"ending/{name}": float(rate) for name, rate in zip(environment.endings, ended, strict=True)},
         }

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from ...solver.body.creature import Creature
-from ...solver.kernels.storage import constants
 from ...solver.mechanics.joint_strength import JointStrength
 from ...solver.mechanics.posing import Array
 from ...solver.mechanics.statics import stance_torques
+from ...solver.runtime import constants
 from ...solver.runtime.stepper import Stepper
+from ...solver.runtime.storage import Tables
 from ..control.actions import Controls, numbered
 from ..control.controller import Physique
 from ..planners.gaits import ONLY_ON_ORDER, Gait
@@ -19,6 +20,7 @@ from ..planners.stepping_pattern import LIFT, PARTS
 from .kernels import layout
 from .kernels.costs import COSTS
 from .kernels.endings import ENDINGS
+from .kernels.layout import Arena
 from .kernels.senses import SENSES
 from .task import CONTROLS, Task
 from .weights import beginners_discounts, cost_weights
@@ -29,7 +31,7 @@ RUNNING_LEAN = 0.12  # radians forwards, on two legs
 DEEPEST_CROUCH = 1.2  # lifts
 
 
-def body_tables(stepper: Stepper, physique: Physique, controls: Controls) -> dict[str, Array]:
+def body_tables(stepper: Stepper, physique: Physique, controls: Controls) -> Tables:
     creature, links, length = stepper.creature, stepper.links, stepper.units.length
     soles = [sole_points(creature, leg) for leg in creature.legs]
     points = [(links.of_body[body], centre, radius) for sole in soles for body, centre, radius in sole]
@@ -43,7 +45,7 @@ def body_tables(stepper: Stepper, physique: Physique, controls: Controls) -> dic
     # Joints that the pattern swings must be free to stray from it; the others have no reason to.
     swung = np.clip(abs(physique.pattern_angles[:, 0]) + abs(physique.pattern_angles[:, 3]), 0, 1)
     return {
-        "legs": constants(
+        Arena.legs: constants(
             layout.LegModel,
             len(soles),
             first_sole=np.r_[0, ends[:-1]],
@@ -51,14 +53,14 @@ def body_tables(stepper: Stepper, physique: Physique, controls: Controls) -> dic
             home=(foot_homes(creature) - stance_centre(stepper)) / length,
             place_action=3 * np.arange(len(soles)),
         ),
-        "soles": constants(
+        Arena.soles: constants(
             layout.Sole,
             len(points),
             link=[link for link, _, _ in points],
             centre=[(centre - links.pivots[link]) / length for link, centre, _ in points],
             radius=[radius / length for _, _, radius in points],
         ),
-        "roles": constants(
+        Arena.roles: constants(
             layout.BodyRole,
             len(creature.bodies),
             leg=[foot_of.get(body.name, -1) for body in creature.bodies],
@@ -67,7 +69,7 @@ def body_tables(stepper: Stepper, physique: Physique, controls: Controls) -> dic
             vital=[body.name not in in_legs for body in creature.bodies] & kept_up,
             trunk=trunk / trunk.sum(),
         ),
-        "patterns": constants(
+        Arena.patterns: constants(
             layout.AxisPattern,
             len(acted),
             leg=physique.pattern_legs,
@@ -79,7 +81,7 @@ def body_tables(stepper: Stepper, physique: Physique, controls: Controls) -> dic
             strength=JointStrength.of(creature).greatest / torque,
             stance_torque=stance_torques(creature) / torque if controls.motorised else 0,
         ),
-        "drives": constants(
+        Arena.drives: constants(
             layout.MuscleDrive,
             len(controls.muscles),
             muscle=controls.muscles,
@@ -92,15 +94,13 @@ def stance_centre(stepper: Stepper) -> Array:
     return np.asarray(np.average(stepper.links.centres, 0, stepper.links.masses))
 
 
-def rule_tables(
-    stepper: Stepper, physique: Physique, task: Task, gaits: Sequence[Gait], **rules: Any
-) -> dict[str, Array]:
+def rule_tables(stepper: Stepper, physique: Physique, task: Task, gaits: Sequence[Gait], **rules: Any) -> Tables:
     creature, style, reach = stepper.creature, task.style, float(physique.stride_reach[0])
     heads = [index for index, body in enumerate(creature.bodies) if body.role == "head"]
     head = max(heads, key=lambda index: (index not in creature.parents, creature.bodies[index].mass), default=0)
     slowest, usual, fastest = np.array([gait.speeds for gait in gaits]).T
     return {
-        "rules": constants(
+        Arena.rules: constants(
             layout.Rules,
             1,
             **{
@@ -122,7 +122,7 @@ def rule_tables(
                 **rules,
             },
         ),
-        "gaits": constants(
+        Arena.gaits: constants(
             layout.Gait,
             len(gaits),
             duty=[gait.duty for gait in gaits],
@@ -133,31 +133,29 @@ def rule_tables(
             fastest=fastest,
             natural=[gait.name not in ONLY_ON_ORDER for gait in gaits],
         ),
-        "footfalls": constants(
+        Arena.footfalls: constants(
             layout.Footfall, len(gaits) * len(creature.legs), phase=[p for gait in gaits for p in gait.footfalls]
         ),
     }
 
 
-def choice_tables(
-    creature: Creature, task: Task, sense_sizes: Sequence[int], endings: Sequence[str]
-) -> dict[str, Array]:
+def choice_tables(creature: Creature, task: Task, sense_sizes: Sequence[int], endings: Sequence[str]) -> Tables:
     def indices(names: Sequence[str], functions: Sequence[Any]) -> list[int]:
         return [[function.__name__ for function in functions].index(name) for name in names]
 
     return {
-        "chosen_senses": constants(
+        Arena.chosen_senses: constants(
             layout.Chosen,
             len(task.senses),
             index=indices(task.senses, SENSES),
             first_row=np.cumsum([0, *sense_sizes[:-1]]),
         ),
-        "chosen_costs": constants(
+        Arena.chosen_costs: constants(
             layout.Chosen,
             len(task.costs),
             index=indices(list(task.costs), COSTS),
             weight=cost_weights(creature, task),
             discount=beginners_discounts(task),
         ),
-        "chosen_endings": constants(layout.Chosen, len(endings), index=indices(endings, ENDINGS)),
+        Arena.chosen_endings: constants(layout.Chosen, len(endings), index=indices(endings, ENDINGS)),
     }

@@ -8,13 +8,11 @@ import numpy as np
 from ...solver.body.creature import Creature
 from ...solver.errors import ThewError
 from ...solver.ground import Ground
-from ...solver.kernels.compiling import announcing_compilation
-from ...solver.kernels.step import advance
-from ...solver.kernels.storage import Storage
-from ...solver.kernels.target import WIDTH
 from ...solver.mechanics.posing import Array
+from ...solver.runtime import WIDTH, Batch, Storage, advance, announcing_compilation
 from ...solver.runtime.recording import Recorder
 from ...solver.runtime.stepper import Stepper
+from ...solver.runtime.storage import Column
 from ...solver.units import DEFAULT_FRICTION, STEP, SUBSTEPS
 from ..control.actions import Controls
 from ..control.controller import Physique
@@ -106,30 +104,33 @@ class Environment:
         tables |= rule_tables(stepper, physique, task, self.gaits, **conditions)
         for name, table in tables.items():
             storage.share(name, table)
-        sizes = {"feet": len(creature.legs), "actions": len(actions), "senses": len(rows), "costs": len(task.costs)}
-        sizes |= dict.fromkeys(("pattern_angles", "cue_angles"), len(creature.axes))
-        sizes |= {"cue_centres": len(stepper.links.parents)}
-        sizes |= dict.fromkeys(("episode", "order", "guide", "bearing", "cue"), 1)
+        sizes = {Arena.feet: len(creature.legs), Arena.actions: len(actions), Arena.senses: len(rows)}
+        sizes |= dict.fromkeys((Arena.pattern_angles, Arena.cue_angles), len(creature.axes))
+        sizes |= {Arena.cue_centres: len(stepper.links.parents), Arena.costs: len(task.costs)}
+        sizes |= dict.fromkeys((Arena.episode, Arena.order, Arena.guide, Arena.bearing, Arena.cue), 1)
         for name, size in sizes.items():
             storage.allocate(name, size)
-        self.rules = tables["rules"]
+        self.rules = tables[Arena.rules]
         self._set_script(*script_for(creature, task, physique, purpose, seed))
 
         physique.install(stepper)
         self.seed_creatures(seed, purpose, stepper.everyone)
         if purpose == "test":
-            storage.write("episode", "level", np.arange(count)[:, None] % TEST_COURSES)
+            storage.write(Arena.episode.level, np.arange(count)[:, None] % TEST_COURSES)
         storage.fill_spare_lanes()
         self._actions = np.zeros((storage.groups, WIDTH, len(actions)), np.float32)
-        self._given, self._sensed = storage.view("actions", "given")[:, :, 0], storage.view("senses", "value")[:, :, 0]
+        self._given, self._sensed = (
+            storage.view(Arena.actions.given)[:, :, 0],
+            storage.view(Arena.senses.value)[:, :, 0],
+        )
         with announcing_compilation("Compiling the tasks for this computer. It takes up to half a minute, once."):
             act(storage.addresses, 0, 0)
             conclude(storage.addresses, 0, 0, True)
 
     def seed_creatures(self, seed: int, purpose: Purpose, creatures: Array) -> None:
         streams = np.random.default_rng([seed, _PURPOSES.index(purpose)]).integers(2**22, size=(len(creatures), 2))
-        self.storage.write("episode", "seed", streams[:, :1], creatures)
-        self.storage.write("episode", "draws", streams[:, 1:], creatures)
+        self.storage.write(Arena.episode.seed, streams[:, :1], creatures)
+        self.storage.write(Arena.episode.draws, streams[:, 1:], creatures)
 
     def reset(self) -> Array:
         """Start everyone afresh, and return what they sense."""
@@ -137,7 +138,7 @@ class Environment:
         if self._staggered:
             # Creatures that never fall would otherwise all start over together, and forget in between how to start.
             self.storage.write(
-                "episode", "age", np.arange(self.count)[:, None] * 0.618034 % 1 * self.task.episode_steps // 1
+                Arena.episode.age, np.arange(self.count)[:, None] * 0.618034 % 1 * self.task.episode_steps // 1
             )
         if self._world != (1, 1):
             self._impose_world()
@@ -149,8 +150,8 @@ class Environment:
         flat[: self.count] = actions
         senses = np.empty((self.storage.groups, WIDTH, len(self.sense_names)), np.float32)
         self.stepper.run(self._step_span, self.storage, senses)
-        endings = self.per_creature("episode", "ending").astype(int)
-        rewards = self.per_creature("episode", "reward").copy()
+        endings = self.per_creature(Arena.episode.ending).astype(int)
+        rewards = self.per_creature(Arena.episode.reward).copy()
         if self._world != (1, 1):
             self._impose_world()  # on those who have just started afresh
         return Outcome(senses.reshape(len(flat), -1)[: self.count], rewards, endings, self._by_the_clock[endings])
@@ -170,12 +171,11 @@ class Environment:
         else:
             index = int(np.argmin([abs(gait.speeds[1] * pace - (order.speed or 0)) for gait in self.gaits]))
         speed = self.gaits[index].speeds[1] * pace if order.speed is None else order.speed
-        values = {"speed": speed, "sideways": order.sideways}
-        for field, value in values.items():
-            self.storage.write("order", field, value / self.stepper.units.speed)
-        self.storage.write("order", "heading", order.heading / 360)
-        self.storage.write("order", "gait", index)
-        self.storage.write("episode", "steps_to_order", 1e9)
+        self.storage.write(Arena.order.speed, speed / self.stepper.units.speed)
+        self.storage.write(Arena.order.sideways, order.sideways / self.stepper.units.speed)
+        self.storage.write(Arena.order.heading, order.heading / 360)
+        self.storage.write(Arena.order.gait, index)
+        self.storage.write(Arena.episode.steps_to_order, 1e9)
         self.storage.fill_spare_lanes()
 
     def gait_names(self) -> list[str]:
@@ -205,8 +205,8 @@ class Environment:
         """Each creature keeps one place in the spread, so that its world does not change in mid-episode."""
         spread = np.random.default_rng(0).uniform(-1, 1, (2, self.count, 1)) * float(self.rules["variation"][0])
         gravity, friction = self._world
-        self.storage.write("whole", "gravity", (1 + GRAVITY_SPREAD * spread[0, ..., None]) * (0, 0, -gravity))
-        self.storage.write("whole", "friction", (DEFAULT_FRICTION + FRICTION_SPREAD * spread[1]) * friction)
+        self.storage.write(Batch.whole.gravity, (1 + GRAVITY_SPREAD * spread[0, ..., None]) * (0, 0, -gravity))
+        self.storage.write(Batch.whole.friction, (DEFAULT_FRICTION + FRICTION_SPREAD * spread[1]) * friction)
 
     def _set_script(self, frames: Array, starts: Array) -> None:
         self.rules["script_width"] = frames.shape[1]
@@ -235,14 +235,14 @@ class Environment:
         return names.index(wanted)
 
     def senses(self) -> Array:
-        return self.storage.read("senses", "value")
+        return self.storage.read(Arena.senses.value)
 
     def mean_costs(self) -> Array:
         """Each of the task's costs in the last step, at its full weight."""
-        return np.asarray(self.storage.view("costs", "value").mean((0, 2, 3)))
+        return np.asarray(self.storage.view(Arena.costs.value).mean((0, 2, 3)))
 
-    def per_creature(self, table: str, field: str) -> Array:
-        return self.storage.view(table, field).reshape(-1)[: self.count]
+    def per_creature(self, column: Column) -> Array:
+        return self.storage.view(column).reshape(-1)[: self.count]
 
     def _step_span(self, addresses: Array, first: int, end: int, senses: Array) -> None:
         self._given[first:end] = self._actions[first:end].transpose(0, 2, 1)

@@ -7,11 +7,12 @@ import numpy as np
 
 from ...solver.body.creature import Creature
 from ...solver.body.links import merge_fixed
-from ...solver.kernels.storage import constants
 from ...solver.mechanics.clip_poses import placed
 from ...solver.mechanics.joint_strength import JointStrength
 from ...solver.mechanics.posing import Array
 from ...solver.mechanics.statics import stance_torques
+from ...solver.runtime import constants
+from ...solver.runtime.storage import Tables
 from ...solver.units import STEP, Units
 from ..control.controller import Physique
 from ..planners.demands import TOUCHING, demands
@@ -19,6 +20,7 @@ from ..planners.reference import Reference
 from .kernels import layout
 from .kernels.cues import CUE_COLUMNS, OTHER_COLUMNS
 from .kernels.endings import LONGEST_DOWN
+from .kernels.layout import Arena
 from .task import Task
 
 CYCLE_DETAIL = 8  # frames in a step, so that a cycle keeps its length though that is no whole number of steps
@@ -58,10 +60,10 @@ def move_steps(task: Task, frames: Array) -> int | None:
     return int(np.diff(np.r_[-1, ends]).max()) if len(ends) else None
 
 
-def script_tables(frames: Array, starts: Array) -> dict[str, Array]:
+def script_tables(frames: Array, starts: Array) -> Tables:
     return {
-        "script": constants(layout.Number, frames.size, number=frames.ravel()),
-        "starts": constants(layout.Number, len(starts), number=starts),
+        Arena.script: constants(layout.Number, frames.size, number=frames.ravel()),
+        Arena.starts: constants(layout.Number, len(starts), number=starts),
     }
 
 

@@ -1,13 +1,21 @@
-"""The memory behind a `Directory`, and access to it by creature from NumPy."""
+"""The memory behind a `Directory`, and access to it by creature from NumPy.
+
+A table is named by its directory's class, as `Batch.axes`, and a column of it as `Batch.axes.angle`.
+The type checker checks both. Text is refused.
+"""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..kernels.lanes import Wide
+from ..kernels.tables import Constant, Directory, Name, Record, Scratch
+from ..kernels.target import WIDTH
 from ..mechanics.posing import Array
-from .tables import Constant, Directory, Record, Scratch
-from .target import WIDTH
+
+Column = Wide | float  # how the type checker sees `Batch.axes.angle`
+Tables = dict[Record, Array]  # rows of `constants`, by their table
 
 
 def constants(record: type[Constant], rows: int, /, **columns: ArrayLike) -> Array:
@@ -19,6 +27,12 @@ def constants(record: type[Constant], rows: int, /, **columns: ArrayLike) -> Arr
         if rows:
             table[name] = values
     return table
+
+
+def _text(name: Record | Column) -> str:
+    if not isinstance(name, Name):
+        raise TypeError(f"name it through its directory, as Batch.axes.angle, and not as {name!r}")
+    return name
 
 
 def _aligned_zeros(shape: tuple[int, ...]) -> Array:
@@ -36,36 +50,45 @@ class Storage:
         self.count = count
         self.groups = -(-count // WIDTH)
         self.threads = min(threads, self.groups)
-        self.arrays: dict[str, Array] = {}
+        self._arrays: dict[str, Array] = {}
         self.addresses_by_thread = np.zeros((self.threads, self.groups, len(directory.entries()), 2), np.int64)
         self.addresses = self.addresses_by_thread[0]
         self._records = {name: record for name, (record, _) in directory.entries().items()}
+        own = {name: record for name, record in self._records.items() if not issubclass(record, Constant | Scratch)}
+        self.state_tables: list[Record] = [getattr(directory, name) for name in own]
+        self.state_columns: dict[str, Column] = {
+            f"{name}.{field}": getattr(getattr(directory, name), field) for name in own for field in own[name].fields()
+        }
 
-    def share(self, name: str, table: Array) -> None:
-        """Give every group this table of `constants`."""
-        self._enter(name, table, table.ctypes.data, len(table))
+    def share(self, table: Record, rows: Array) -> None:
+        """Give every group these rows of `constants`."""
+        self._enter(_text(table), rows, rows.ctypes.data, len(rows))
 
-    def allocate(self, name: str, rows: int) -> None:
+    def allocate(self, table: Record, rows: int) -> None:
         """Make a zeroed table for each group, or for each thread if it is scratch."""
-        record = self._records[name]
+        record = self._records[_text(table)]
         owners = np.arange(self.threads)[:, None] if issubclass(record, Scratch) else np.arange(self.groups)
-        table = _aligned_zeros((len(owners), rows, record.size(), WIDTH))
-        self._enter(name, table, table.ctypes.data + owners * table[0].nbytes, rows)
+        array = _aligned_zeros((len(owners), rows, record.size(), WIDTH))
+        self._enter(_text(table), array, array.ctypes.data + owners * array[0].nbytes, rows)
+
+    def array(self, table: Record) -> Array:
+        """A whole table's memory, as (groups, rows, numbers, WIDTH), or the rows that were shared."""
+        return self._arrays[_text(table)]
 
     def borrow(self, other: "Storage") -> None:
         """See another storage's tables, for a directory that extends the other's."""
-        self.arrays |= other.arrays
+        self._arrays |= other._arrays
         self.addresses_by_thread[:, :, : other.addresses.shape[1]] = other.addresses_by_thread
 
-    def read(self, table: str, field: str) -> Array:
+    def read(self, column: Column) -> Array:
         """A copy, as (creatures, rows) or (creatures, rows, numbers)."""
-        view = self.view(table, field)
+        view = self.view(column)
         values = np.array(view.transpose(0, 3, 1, 2), order="C").reshape(self.groups * WIDTH, *view.shape[1:3])
         return values[: self.count, :, 0] if view.shape[2] == 1 else values[: self.count]
 
-    def write(self, table: str, field: str, values: ArrayLike, creatures: Array | None = None) -> None:
+    def write(self, column: Column, values: ArrayLike, creatures: Array | None = None) -> None:
         """`values` broadcasts to the shape that `read` gives, for all creatures or for the indices given."""
-        view = self.view(table, field)
+        view = self.view(column)
         given = np.asarray(values)[..., None] if view.shape[2] == 1 else np.asarray(values)
         if creatures is None and self.count == self.groups * WIDTH:
             given = np.broadcast_to(given, (self.count, *view.shape[1:3]))
@@ -73,44 +96,41 @@ class Storage:
         else:
             view[self._places(creatures)] = given
 
-    def write_groups(self, table: str, field: str, values: Array, first: int, end: int) -> None:
+    def write_groups(self, column: Column, values: Array, first: int, end: int) -> None:
         """Write only these groups' part of `values` (creatures, rows), so that each thread can write its own."""
-        own, view = values[first * WIDTH : end * WIDTH], self.view(table, field)[first:end, :, 0]
+        own, view = values[first * WIDTH : end * WIDTH], self.view(column)[first:end, :, 0]
         if spare := -len(own) % WIDTH:
             own = np.concatenate([own, own[[spare - WIDTH] * spare]])  # as `fill_spare_lanes` would have it
         view[...] = own.reshape(end - first, WIDTH, view.shape[1]).transpose(0, 2, 1)
 
-    def view(self, table: str, field: str) -> Array:
-        """The memory itself, as (groups, rows, numbers, WIDTH)."""
+    def view(self, column: Column) -> Array:
+        """The memory itself, as (groups, rows, numbers, WIDTH); of constants, as (rows,) or (rows, numbers)."""
+        table, field = _text(column).split(".")
+        if issubclass(self._records[table], Constant):
+            return self._arrays[table][field]
         place = self._records[table].fields()[field]
-        return self.arrays[table][:, :, place.start : place.start + place.size]
+        return self._arrays[table][:, :, place.start : place.start + place.size]
 
     def save(self, creatures: Array | None = None) -> dict[str, Array]:
         """Every number that belongs to these creatures, whatever the width of a group."""
-        return {
-            f"{table}.{field}": self.view(table, field)[self._places(creatures)]
-            for table, record in self._creature_tables().items()
-            for field in record.fields()
-        }
+        places = self._places(creatures)
+        return {key: self.view(column)[places] for key, column in self.state_columns.items()}
 
     def restore(self, saved: dict[str, Array], creatures: Array | None = None) -> None:
         for key, values in saved.items():
-            self.view(*key.split("."))[self._places(creatures)] = values
+            self.view(self.state_columns[key])[self._places(creatures)] = values
 
     def fill_spare_lanes(self) -> None:
         """The last group's unused lanes copy its first creature, so that they cause no work of their own."""
         if used := self.count % WIDTH:
-            for name in self._creature_tables():
-                self.arrays[name][-1, ..., used:] = self.arrays[name][-1, ..., :1]
-
-    def _creature_tables(self) -> dict[str, type[Record]]:
-        return {name: kind for name, kind in self._records.items() if not issubclass(kind, Constant | Scratch)}
+            for array in map(self.array, self.state_tables):
+                array[-1, ..., used:] = array[-1, ..., :1]
 
     def _places(self, creatures: Array | None) -> tuple[Any, ...]:
         group, lane = np.divmod(np.arange(self.count) if creatures is None else creatures, WIDTH)
         return group, slice(None), slice(None), lane
 
     def _enter(self, name: str, table: Array, addresses: ArrayLike, rows: int) -> None:
-        self.arrays[name] = table
+        self._arrays[name] = table
         column = list(self._records).index(name)
         self.addresses_by_thread[..., column, 0], self.addresses_by_thread[..., column, 1] = addresses, rows
