@@ -30,13 +30,15 @@ def train_with_progress(
 ) -> "Summary":
     from ..training.runs.policy import load_policy
     from ..training.runs.tensorboard_log import TensorBoardLog
-    from ..training.tasks.objections import objections
+    from ..training.tasks.objections import creature_for, objections
     from ..training.trainer import train
 
     log = TensorBoardLog() if args.tensorboard else None
     for finding in objections(creature, settings.task):
         if finding.severity == "warning":
             print(f"warning: {finding.message}", file=sys.stderr)
+    for note in creature_for(creature, settings.task)[1]:
+        print(note, file=sys.stderr)
     start_from, display, interrupt = (
         args.start_from and load_policy(args.start_from),
         _Display(settings.task.name),

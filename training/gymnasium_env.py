@@ -23,7 +23,7 @@ from .control.controller import Physique
 from .tasks.environment import Environment
 from .tasks.kernels.layout import Arena
 from .tasks.kernels.turn import conclude
-from .tasks.objections import require_able
+from .tasks.objections import creature_for, require_able
 from .tasks.task import Task
 from .tasks.task_file import checked, find_task
 
@@ -69,6 +69,7 @@ class CreatureVectorEnv(VectorEnv[Array, Array, Array]):
         require_able(self.creature, checked(self.task))
         steps = self.task.episode_steps if max_episode_steps is None else max_episode_steps
         self.max_episode_steps = whole_number("max_episode_steps", steps, most=MOST_STEPS)
+        self.creature = creature_for(self.creature, self.task)[0]
         self.num_envs, self.metadata = num_envs, {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}
         self._physique, self._purpose, self._threads = Physique.of(self.creature, self.task), purpose, threads
         self._batch = batch = self._new_batch(0)

@@ -28,7 +28,7 @@ from .runs.policy import Policy, load_policy, save_policy
 from .runs.run import Run, RunSettings
 from .runs.transfer import matched, sized_for
 from .tasks.environment import Environment
-from .tasks.objections import require_able
+from .tasks.objections import creature_for, require_able
 from .tasks.task_file import checked
 
 MOST_THREADS = 16  # unless more are asked for
@@ -86,6 +86,7 @@ def train(
     settings = sized_for(start_from, settings) if start_from else settings
     settings.check()
     require_able(creature, checked(settings.task))
+    creature = creature_for(creature, settings.task)[0]
     _require_usable(run, creature, settings, resume)
     training = Training(run, creature, settings, threads or min(usable_cores(), MOST_THREADS), device)
     if start_from:

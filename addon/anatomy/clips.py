@@ -1,4 +1,4 @@
-"""A creature with clips to imitate, its guessed joints adapted to what those clips ask of them."""
+"""Adds corrected clips to a creature. Each clip lists what it needs of the guessed joints; the body stays as it is."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,22 +7,23 @@ from itertools import count
 
 import numpy as np
 
-from ...solver.body.creature import Creature
+from ...solver.body.adaptation import adapted
+from ...solver.body.creature import Adaptation, Creature
 from ...solver.body.validation import validated
-from ...solver.errors import listed
 from ...solver.mechanics.posing import Array
 from ...solver.motion.correction import asked_of_joints, corrected
-from ...solver.motion.findings import NOTICED, SWINGING
+from ...solver.motion.findings import SWINGING
+from ...solver.motion.fitting import joint_ranges
 from ...solver.motion.sketch import Sketch
 from .build import build_creature
 from .geometry import REFLECT
 from .measure import Measure, Progress, measure_skin
 from .plan import Plan
 from .rig_data import RigData
-from .routing import guess_muscles
+from .routing import MIRRORED_AXES, guess_muscles
 
-MOST_WIDENING = np.radians(35)
-SPARE_RANGE = np.radians(5)
+MOST_WIDENING = np.radians(35)  # an action that needs more is cheating, and is corrected instead
+SPARE_RANGE = np.radians(5)  # beyond the action's furthest angle, so that a muscle never works against the stop
 
 
 def with_clips(
@@ -32,26 +33,25 @@ def with_clips(
     measure: Measure | None = None,
     progress: Progress | None = None,
 ) -> Creature:
-    """What the artist has set by hand stays. The plan itself is not changed, and nothing of Blender's is touched."""
+    """No clip changes what the artist has set by hand, and none depends on the others."""
     measure = measure or measure_skin(rig, plan.meshes)
-    creature = build_creature(rig, plan, measure)
-    if not sketches:
-        return creature
-    asked = np.array([asked_of_joints(creature, sketch) for sketch in sketches])
-    reach = _alike_on_both_sides(creature, np.array([asked[:, 0].min(0), asked[:, 1].max(0)]))
-    plan, widened = _widened(creature, plan, reach)
-    plan, driven = _driven(creature, rig, plan, measure, reach)
-    notes = [f"Widened the guessed range of {listed(widened)} to fit it."] * bool(widened)
-    notes += [f"Gave muscles to {listed(driven)}, which had only springs and could not follow it."] * bool(driven)
-    creature = build_creature(rig, plan, measure)
-    trials = count()
+    creature, trials = build_creature(rig, plan, measure), count()
 
     def pulse(name: str) -> None:
         if progress:
             progress(1 - 0.5 ** (next(trials) / (20 * len(sketches))), f"Correcting {name}")
 
-    clips = [corrected(creature, s, each, partial(pulse, s.name)) for s, each in zip(sketches, asked, strict=True)]
-    return validated(replace(creature, clips=tuple(replace(clip, notes=(*clip.notes, *notes)) for clip in clips)))
+    clips = []
+    for sketch in sketches:
+        asked = asked_of_joints(creature, sketch)
+        reach = _alike_on_both_sides(creature, asked[:2])
+        adaptations = _adaptations(
+            creature, _with_swung_joints_driven(creature, rig, plan, measure, reach), plan, reach
+        )
+        performer, notes = adapted(creature, adaptations)
+        clip = corrected(performer, sketch, asked, partial(pulse, sketch.name))
+        clips.append(replace(clip, notes=(*clip.notes, *notes), adaptations=adaptations))
+    return validated(replace(creature, clips=tuple(clips)))
 
 
 def _columns(creature: Creature, name: str) -> list[int]:
@@ -66,29 +66,32 @@ def _alike_on_both_sides(creature: Creature, reach: Array) -> Array:
         own, theirs = _columns(creature, body.name), _columns(creature, images.get(body.name, body.name))
         for column, image in zip(own, theirs, strict=False):
             agreement = np.dot(creature.axes[column][1].direction * -REFLECT, creature.axes[image][1].direction)
-            if abs(agreement) > 0.9:
+            if abs(agreement) > MIRRORED_AXES:
                 least, most = sorted(reach[:, image] * np.sign(agreement))
                 alike[:, column] = min(least, reach[0, column]), max(most, reach[1, column])
     return alike
 
 
-def _widened(creature: Creature, plan: Plan, reach: Array) -> tuple[Plan, list[str]]:
-    bones, noticed = dict(plan.bones), []
-    for index, body in enumerate(creature.bodies):
-        columns, settings = _columns(creature, body.name), plan.bones.get(body.name)
-        if not columns or settings is None or "axes" in settings.edited or len(settings.axes) != len(columns):
+def _adaptations(creature: Creature, driven: Creature, plan: Plan, reach: Array) -> tuple[Adaptation, ...]:
+    """One for each joint that is too narrow for `reach`, or that `driven` has given muscles."""
+    ranges, outwards = joint_ranges(creature), np.array([[-1], [1]])
+    extra = np.clip((reach - ranges) * outwards + SPARE_RANGE, 0, MOST_WIDENING)
+    utmost, found = joint_ranges(creature, np.inf), []
+    for index, body in enumerate(driven.bodies):
+        if not (body.joint and (columns := _columns(creature, body.name))):
             continue
-        ranges = np.array([creature.axes[column][1].range for column in columns])
-        outwards = np.array([-1, 1])
-        extra = np.clip((reach[:, columns].T - ranges) * outwards + SPARE_RANGE, 0, MOST_WIDENING)
+        settings, joint = plan.bones[body.name], body.joint
         if _is_knee_or_elbow(creature, index):
-            extra[0, 0] = 0  # it must not fold backwards
-        if extra.max() > 0:
-            wider = np.round(ranges + extra * outwards, 4).tolist()
-            axes = (replace(axis, range=(low, high)) for axis, (low, high) in zip(settings.axes, wider, strict=True))
-            bones[body.name] = replace(settings, axes=tuple(axes))
-            noticed += [body.name] * bool(extra.max() > NOTICED / 2)
-    return replace(plan, bones=bones), noticed
+            extra[0, columns[0]] = 0  # it must not fold backwards
+        if extra[:, columns].any() and "axes" not in settings.edited and len(settings.axes) == len(columns):
+            wider = np.round(ranges + extra * outwards, 4).clip(*utmost).T[columns].tolist()
+            axes = (replace(axis, range=(low, high)) for axis, (low, high) in zip(joint.axes, wider, strict=True))
+            joint = replace(joint, axes=tuple(axes))
+        if joint != creature.bodies[index].joint:
+            added = {m.name: m for m in driven.muscles[len(creature.muscles) :] if m.path[-1].body == body.name}
+            pairs = tuple(pair for pair in driven.mirror_muscles if added.keys() & pair)
+            found.append(Adaptation(body.name, joint, tuple(added.values()), pairs))
+    return tuple(found)
 
 
 def _is_knee_or_elbow(creature: Creature, index: int) -> bool:
@@ -97,7 +100,7 @@ def _is_knee_or_elbow(creature: Creature, index: int) -> bool:
     return role in ("leg", "arm") and above[0] == role != above[1]
 
 
-def _driven(creature: Creature, rig: RigData, plan: Plan, measure: Measure, reach: Array) -> tuple[Plan, list[str]]:
+def _with_swung_joints_driven(creature: Creature, rig: RigData, plan: Plan, measure: Measure, reach: Array) -> Creature:
     names = [
         name
         for name, bone in plan.bones.items()
@@ -105,9 +108,9 @@ def _driven(creature: Creature, rig: RigData, plan: Plan, measure: Measure, reac
         if abs(reach[:, _columns(creature, name)]).max(initial=0) > SWINGING
     ]
     if not names:
-        return plan, names
+        return creature
     plan = replace(plan, bones=plan.bones | {name: replace(plan.bones[name], joint="driven") for name in names})
     present = {muscle.name for muscle in plan.muscles}
     guessed = guess_muscles(rig, plan, measure).muscles
     added = [muscle for muscle in guessed if muscle.name not in present and muscle.path[-1].bone in names]
-    return replace(plan, muscles=(*plan.muscles, *added)), names
+    return build_creature(rig, replace(plan, muscles=(*plan.muscles, *added)), measure)

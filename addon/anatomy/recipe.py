@@ -42,7 +42,6 @@ MOST_SURPLUS = 2.0  # cross-section gives at most this many times what the load 
 GRIP = 1.5  # W
 
 # Muscles and springs
-SHORTEST_STRETCH, LONGEST_STRETCH = 0.75, 1.2  # optimal lengths, over a joint's range
 TOP_SPEED = 10.0  # rad / T
 ACTIVATION_TIME, DEACTIVATION_TIME = 0.033, 0.1  # T
 ELASTICITY = 0.3

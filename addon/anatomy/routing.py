@@ -15,6 +15,7 @@ from .rig_data import RigData
 Purpose = tuple[int, int]  # a body, and `MusclePlan.drives`
 
 DEPTHS = (0.75, 0.6, 0.45, 0.3)  # of the limb's radius, tried from the skin inwards
+MIRRORED_AXES = 0.9  # cosine: two axes that agree this well in the mirror do the same job
 WAYS = (("forward", "back"), ("left", "right"), ("up", "down"))
 
 
@@ -107,7 +108,7 @@ def _image(layout: Layout, body: int, drives: int) -> Purpose:
         return body, drives
     wanted = _pull(layout, body, drives) * -REFLECT
     for number, direction in enumerate(joint_directions(layout, other), 1):
-        if abs(direction @ wanted) > 0.9:
+        if abs(direction @ wanted) > MIRRORED_AXES:
             return other, number * int(np.sign(direction @ wanted))
     return body, drives
 

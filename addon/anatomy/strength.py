@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...solver.body.creature import EARTH_GRAVITY, Creature, Muscle
-from ...solver.mechanics.muscle_curves import force_length
+from ...solver.body.fibres import main_axis, sized_fibres, stance_force_share
 from ...solver.mechanics.muscle_paths import muscle_geometry
 from ...solver.mechanics.posing import Array, ancestry, inertia_matrix, unit
 from ...solver.mechanics.statics import ground_contacts, stance_torques
 from . import recipe
 from .plan import MusclePlan, Plan
+
+IDLE_TORQUE = 0.01  # W h, for a muscle that turns no joint
 
 
 @dataclass(frozen=True)
@@ -63,22 +65,11 @@ def sized_muscles(creature: Creature, plans: list[MusclePlan], loads: Loads, pla
     length, time = creature.length_scale, creature.time_scale
     sized = []
     for muscle, wish, arms in zip(creature.muscles, plans, muscle_geometry(creature)[1], strict=True):
-        arm, torque, shortening, lengthening = 0.05 * length, 0.01 * creature.mass * EARTH_GRAVITY * length, 1.0, 1.0
-        if abs(arms).max(initial=0) > 1e-4 * length:
-            main = abs(arms).argmax()
-            arm, torque = max(abs(arms[main]), 0.002 * length), loads.strength[main]
-            travel = np.array([axis.range for _, axis in creature.axes]) * arms[:, None] / arm
-            shortening, lengthening = travel.max(1).sum(), -travel.min(1).sum()
-        window = recipe.LONGEST_STRETCH - recipe.SHORTEST_STRETCH
-        optimal = _either(wish.optimal_length, arm * max(shortening + lengthening, 1.0) / window)
-        # Slack in the stance, so that no passive pull has to be fought there, and never far from its best length.
-        slack = min(1.0, recipe.LONGEST_STRETCH - arm * lengthening / optimal)
-        if slack < 1 or wish.optimal_length is not None:
-            stretch = _either(wish.stance_stretch, max(slack, 0.85))
-        else:
-            stretch = _either(wish.stance_stretch, 1.0)
-            optimal = max(optimal, arm * shortening / (1 - recipe.SHORTEST_STRETCH))
-        force = _either(wish.max_force, torque / arm / max(float(force_length(stretch)), 0.3))
+        axis, arm = main_axis(creature, arms)
+        torque = IDLE_TORQUE * creature.mass * EARTH_GRAVITY * length if axis is None else loads.strength[axis]
+        optimal, stretch = sized_fibres(creature, arms, wish.optimal_length)
+        stretch = _either(wish.stance_stretch, stretch)
+        force = _either(wish.max_force, torque / arm / stance_force_share(stretch))
         slowness = wish.response / plan.quicker
         sized.append(
             replace(

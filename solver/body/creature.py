@@ -118,6 +118,16 @@ class Binding:
 
 
 @dataclass(frozen=True)
+class Adaptation:
+    """What a clip needs of one joint beyond what the creature has. `adaptation.adapted_to` applies it."""
+
+    body: str
+    joint: Joint  # with the same axes, and wider ranges
+    muscles: tuple[Muscle, ...] = ()  # that make a passive joint a driven one, sized for the creature's own ranges
+    mirror_muscles: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
 class Clip:
     """A motion to imitate, already corrected. Its frames are evenly spaced from time zero to `seconds`."""
 
@@ -130,6 +140,7 @@ class Clip:
     planted: tuple[tuple[bool, ...], ...]  # for each leg, whether its foot is on the ground
     notes: tuple[str, ...] = ()  # what was corrected
     asked: tuple[Vector, ...] = ()  # for each joint angle, before any correction: its least, its most, its top speed
+    adaptations: tuple[Adaptation, ...] = ()
 
 
 @dataclass(frozen=True)

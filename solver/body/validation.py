@@ -23,7 +23,7 @@ from ..files.limits import (
 )
 from ..files.schema import from_data, to_data
 from ..mechanics.posing import inertia_matrix, unit
-from .creature import MIDDLE_AXIS_LIMIT, Body, Clip, Creature, Joint, Muscle, Vector
+from .creature import MIDDLE_AXIS_LIMIT, Adaptation, Body, Clip, Creature, Joint, Muscle, Vector
 
 ROUNDING = 1e-4  # hand-typed numbers have few digits
 
@@ -203,6 +203,8 @@ def _check_clip(creature: Creature, clip: Clip) -> None:
                 "after changing the body, export the clip again or delete it",
             )
     _require(len(clip.asked) in (0, axes), f"{where}: asked has {len(clip.asked)} rows for {axes} axes")
+    for adaptation in clip.adaptations:
+        _check_adaptation(creature, adaptation, f"{where}: adaptations")
     turns, angles = np.array(clip.root_rotations), np.reshape(clip.angles, (frames, axes))
     _require(abs(np.linalg.norm(turns, axis=1) - 1).max() < 0.01, f"{where}: root_rotations must be unit quaternions")
     _require(abs(angles).max(initial=0) <= 2 * math.pi, f"{where}: angles are in radians, within one turn of zero")
@@ -214,6 +216,20 @@ def _check_clip(creature: Creature, clip: Clip) -> None:
         turned, bent = 100 * (1 - abs(unit(turns[0]) @ unit(turns[-1]))), abs(angles[-1] - angles[0]).max(initial=0)
         closed = max(rise, float(turned), float(bent)) < 0.05
         _require(closed, f"{where} is a cycle, so its last frame must be its first, moved over the ground")
+
+
+def _check_adaptation(creature: Creature, adaptation: Adaptation, where: str) -> None:
+    names = [adaptation.body, *(point.body for muscle in adaptation.muscles for point in muscle.path)]
+    _require_known(where, "body", names, creature.body_index)
+    _check_joint(adaptation.joint, where)
+    joint = creature.bodies[creature.body_index[adaptation.body]].joint
+    _require(
+        joint is not None and len(joint.axes) == len(adaptation.joint.axes),
+        f'{where}: "{adaptation.body}" has another number of axes; export the clip again or delete it',
+    )
+    for muscle in adaptation.muscles:
+        _check_muscle(muscle)
+    _check_proportions(replace(creature, bodies=(), muscles=adaptation.muscles))
 
 
 def _depth_first(bodies: tuple[Body, ...]) -> tuple[Body, ...]:

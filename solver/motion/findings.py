@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..body.adaptation import adapted
 from ..body.check import Finding, axis_name
 from ..body.creature import Clip, Creature
 from ..mechanics.joint_strength import JointStrength
@@ -22,6 +23,7 @@ def check_clips(creature: Creature) -> list[Finding]:
 
 def clip_findings(creature: Creature, clip: Clip) -> list[Finding]:
     """Warnings, each naming a bone and what to do. It takes milliseconds, so a panel may call it."""
+    creature = adapted(creature, clip.adaptations)[0]
     angles = np.reshape(clip.angles, (len(clip.angles), -1))
     asked = np.reshape(clip.asked, (-1, 3)).T if clip.asked else extremes(angles, clip.seconds / (len(angles) - 1))
     return [*_ranges(creature, clip, asked), *_speeds(creature, clip, asked[2]), *_passive(creature, clip, asked)]

@@ -7,7 +7,6 @@ import bpy
 import numpy as np
 import pytest
 
-from support.anatomy_rigs import body
 from support.clip_actions import CREATURE, PLAN, creature_with, jump, keyed, said, sketch_of, soles, squat, walk, walker
 from thew.solver.body.links import nearest_on_segments
 from thew.solver.mechanics.clip_poses import centres_of_mass, placed, pose_clip
@@ -213,27 +212,3 @@ def test_a_cycle_too_quick_for_the_muscles_is_slowed():
     clip = creature_with(keyed(lambda time: walk(2.4 * time), 1 / 2.4, fps=60), replace(PLAN, stronger=0.5)).clips[0]
     assert said(clip, "Slowed it from 0.42 s")
     assert clip.seconds > 0.47
-
-
-def test_guessed_joints_adapt_to_the_clip_and_those_set_by_hand_do_not():
-    armature = keyed(lambda time: squat(0), 0.25, times=[0, 0.25])
-    armature.pose.bones["head"].rotation_mode = "XYZ"
-    armature.pose.bones["head"].rotation_euler.x = 1.1
-    armature.pose.bones["chest"].rotation_quaternion = np.cos(0.45), -np.sin(0.45), 0, 0
-    bones = {
-        "head": replace(PLAN.bones["head"], joint="passive"),
-        "chest": replace(PLAN.bones["chest"], edited=("axes",)),
-    }
-    creature = creature_with(armature, replace(PLAN, bones=PLAN.bones | bones, muscles=_without_head(PLAN.muscles)))
-    clip, head = creature.clips[0], body(creature, "head")
-    assert head.joint.axes[0].range[1] > 1.1 > body(CREATURE, "head").joint.axes[0].range[1]
-    assert (head.joint.kind, len(creature.muscles)) == ("driven", len(CREATURE.muscles))
-    assert said(clip, 'Widened the guessed range of "head"')
-    assert said(clip, 'Gave muscles to "head"')
-    assert body(creature, "chest").joint.axes[0].range == body(CREATURE, "chest").joint.axes[0].range
-    lower, upper = np.transpose([axis.range for _, axis in creature.axes])
-    assert ((lower <= clip.angles) & (upper >= clip.angles)).all()
-
-
-def _without_head(muscles):
-    return tuple(muscle for muscle in muscles if muscle.path[-1].bone != "head")

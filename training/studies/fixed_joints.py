@@ -29,10 +29,11 @@ def with_fixed_joints(creature: Creature, names: Collection[str]) -> Creature:
     muscles = tuple(muscle for muscle in creature.muscles if muscle.name not in idle)
     pairs = tuple(pair for pair in creature.mirror_muscles if idle.isdisjoint(pair))
     kept = [creature.bodies[index].name not in names for index, _ in creature.axes]
-    clips = tuple(_with_axes(clip, kept) for clip in creature.clips)
+    clips = tuple(_with_axes(clip, kept, names) for clip in creature.clips)
     return validated(replace(creature, bodies=bodies, muscles=muscles, mirror_muscles=pairs, clips=clips))
 
 
-def _with_axes(clip: Clip, kept: list[bool]) -> Clip:
+def _with_axes(clip: Clip, kept: list[bool], fixed: Collection[str]) -> Clip:
     angles = tuple(tuple(compress(frame, kept)) for frame in clip.angles)
-    return replace(clip, angles=angles, asked=tuple(compress(clip.asked, kept)))
+    adaptations = tuple(each for each in clip.adaptations if each.body not in fixed)
+    return replace(clip, angles=angles, asked=tuple(compress(clip.asked, kept)), adaptations=adaptations)

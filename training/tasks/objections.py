@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...solver.body.adaptation import adapted_to
 from ...solver.body.check import Finding, check_creature
 from ...solver.body.creature import Creature
 from ...solver.errors import ThewError
@@ -13,7 +14,7 @@ from ...solver.mechanics.posing import Array
 from ...solver.units import Units
 from ..planners.demands import demands
 from ..planners.leaps import FLIP_SPEED, PHASES, TAKE_OFF, leap
-from ..planners.reference import Reference, clip_reference
+from ..planners.reference import Reference, clip_name, clip_reference
 from .task import Task
 
 MOST_PUSH = 0.85  # of the work that the legs could do in a push-off; docs/moves.md says where it comes from
@@ -22,12 +23,17 @@ BEARABLE_LACK = 1.2
 MOST_BONES_NAMED = 4
 
 
+def creature_for(creature: Creature, task: Task) -> tuple[Creature, list[str]]:
+    """The creature as a run of this task trains it, and what the task's clips have changed in it."""
+    return adapted_to(creature, [clip_name(creature, task)] if task.orders == "clip" else [])
+
+
 def objections(creature: Creature, task: Task) -> list[Finding]:
     """An error stops training; a warning does not."""
     if not creature.muscles or (task.needs_legs and not creature.legs):
         return []  # the creature's own check says so
     if task.orders == "clip":
-        return _strains(creature, clip_reference(creature, task))
+        return _strains(creature_for(creature, task)[0], clip_reference(creature, task))
     if task.orders in ("leap", "flip"):
         return list(_weak_push(creature, task))
     return list(_weak_grip(creature, task)) if task.wall else []
