@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..mechanics.interpolation import runs
 from .balance import imbalance
 from .contacts import Contacts
 from .optimiser import Optimiser
-from .sketch import spells
 from .track import Movement, Track
 
 NOTICED_DISTANCE = 0.015  # leg lengths
@@ -61,5 +61,5 @@ def _slide(contacts: Contacts, movement: Movement) -> float:
     bottoms = contacts.balls.bottoms(movement.creature, movement.poses)
     slips = contacts.balls.rolls(movement.poses, bottoms)[..., :2]
     held = contacts.pinned[1:] & contacts.pinned[:-1]
-    paths = (slips[spell, ball].cumsum(0) for ball, own in enumerate(held.T) for spell in spells(own))
+    paths = (slips[run, ball].cumsum(0) for ball, own in enumerate(held.T) for run in runs(own))
     return max((float(np.linalg.norm(path, axis=1).max()) for path in paths), default=0.0)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..body.creature import Creature
+from ..mechanics.interpolation import smoothstep
 from ..mechanics.posing import Array
 from .descent import Errors, weighed
 from .footing import NEAR_GROUND, Balls
@@ -78,5 +79,4 @@ def _lifted(creature: Creature, first: Movement, down: Array) -> Array:
     if track.travel is not None:
         apart = np.minimum(apart, len(track) - apart)
     nearest = np.stack([apart[:, own].min(1) if own.any() else np.zeros(len(apart)) for own in down.T], axis=1)
-    share = np.minimum(nearest * track.step / (0.4 * creature.time_scale), 1)
-    return np.asarray(share**2 * (3 - 2 * share))
+    return smoothstep(np.minimum(nearest * track.step / (0.4 * creature.time_scale), 1))

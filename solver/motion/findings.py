@@ -11,6 +11,7 @@ from ..mechanics.joint_strength import JointStrength
 from ..mechanics.posing import Array
 from ..mechanics.statics import driven_axes
 from .fitting import joint_ranges
+from .motion import Motion
 
 NOTICED = np.radians(10)  # a joint that misses the clip by less than this is not worth a word
 SWINGING = np.radians(15)  # a passive joint that the clip takes this far from the stance will not follow it
@@ -24,8 +25,7 @@ def check_clips(creature: Creature) -> list[Finding]:
 def clip_findings(creature: Creature, clip: Clip) -> list[Finding]:
     """Warnings, each naming a bone and what to do. It takes milliseconds, so a panel may call it."""
     creature = adapted(creature, clip.adaptations)[0]
-    angles = np.reshape(clip.angles, (len(clip.angles), -1))
-    asked = np.reshape(clip.asked, (-1, 3)).T if clip.asked else extremes(angles, clip.seconds / (len(angles) - 1))
+    asked = np.reshape(clip.asked, (-1, 3)).T if clip.asked else extremes(np.array(clip.angles), Motion.of(clip).step)
     return [*_ranges(creature, clip, asked), *_speeds(creature, clip, asked[2]), *_passive(creature, clip, asked)]
 
 

@@ -6,10 +6,11 @@ import numpy as np
 
 from ..body.creature import EARTH_GRAVITY, Creature
 from ..mechanics.clip_poses import centres_of_mass
+from ..mechanics.interpolation import runs
 from ..mechanics.joint_strength import JointStrength
 from ..mechanics.posing import Array
 from .footing import NEAR_GROUND, Balls
-from .sketch import Sketch, even_times, spells, through
+from .sketch import Sketch, even_times, through
 
 LONGEST_HOP, HIGHEST_HOP = 0.7, 0.15  # time scales, leg lengths: the hop of a running stride keeps its timing
 # An arc's height goes with the square of its time. This power of the error in gravity changes the two least, as ratios.
@@ -23,7 +24,7 @@ CROUCH = 0.35  # leg lengths by which that work first lifts the body
 def _jumps(creature: Creature, sketch: Sketch, planted: Array, heights: Array) -> Iterator[tuple[Array, Array]]:
     """Each jump's frames from take-off to landing, and how far the centre of mass is above the line between those."""
     lowest, length = Balls.of(creature).bottoms(creature, sketch.poses)[..., 2].min(1), creature.length_scale
-    for gap in spells(~planted.any(1)):
+    for gap in runs(~planted.any(1)):
         if gap[0] > 0 and gap[-1] < len(planted) - 1 and np.median(lowest[gap]) > NEAR_GROUND * length:
             frames = np.arange(gap[0] - 1, gap[-1] + 2)
             rises = heights[frames] - np.linspace(heights[frames[0]], heights[frames[-1]], len(frames))

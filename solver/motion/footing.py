@@ -6,8 +6,9 @@ import numpy as np
 
 from ..body.creature import Creature
 from ..mechanics.clip_poses import placed
+from ..mechanics.interpolation import runs
 from ..mechanics.posing import Array, Pose, unit
-from .sketch import UP, Sketch, spells
+from .sketch import UP, Sketch
 
 NEAR_GROUND = 0.04  # leg lengths above its own lowest, within which a foot may be planted
 RAISED = 0.12  # leg lengths above its lowest, beyond which a foot is clearly in the air
@@ -15,7 +16,7 @@ CREEP = 0.2  # leg lengths per time scale: a planted foot may have been keyed to
 LAGGING = 0.6  # or, in a gait, at this share of the body's speed
 FASTEST_WALK, RUNNING = 0.6, 0.9  # leg lengths per time scale
 LONGEST_RUNNING_STEP = 1.1  # leg lengths that the body goes while one foot is down
-SHORTEST_SPELL = 0.15  # time scales
+SHORTEST_CONTACT = 0.15  # time scales
 
 
 @dataclass(frozen=True)
@@ -122,11 +123,11 @@ def _within_reach(creature: Creature, sketch: Sketch, planted: Array, speeds: Ar
     count, length = len(planted) - sketch.cycle, creature.length_scale
     planted = planted[:count].copy()
     for own in planted.T:
-        for spell in spells(own, sketch.cycle):
-            speed = speeds[spell].mean()
+        for run in runs(own, sketch.cycle):
+            speed = speeds[run].mean()
             if speed > RUNNING * length / creature.time_scale:
-                spare = max(len(spell) - LONGEST_RUNNING_STEP * length / (speed * sketch.step), 0)
-                own[spell[: int(spare / 2 + 0.5)]] = own[spell[len(spell) - int(spare / 2) :]] = False
+                spare = max(len(run) - LONGEST_RUNNING_STEP * length / (speed * sketch.step), 0)
+                own[run[: int(spare / 2 + 0.5)]] = own[run[len(run) - int(spare / 2) :]] = False
     return np.concatenate([planted, planted[:1]]) if sketch.cycle else planted
 
 
@@ -167,14 +168,14 @@ def _steadied(creature: Creature, sketch: Sketch, planted: Array, low: Array, he
 
     `heights` is infinite for a foot that could not be on the ground.
     """
-    count, shortest = len(planted) - sketch.cycle, SHORTEST_SPELL * creature.time_scale / sketch.step
+    count, shortest = len(planted) - sketch.cycle, SHORTEST_CONTACT * creature.time_scale / sketch.step
     planted = planted[:count].copy()
     for own, near in zip(planted.T, low.T, strict=True):
-        for gap in spells(~own, sketch.cycle):
+        for gap in runs(~own, sketch.cycle):
             own[gap] = len(gap) < shortest or (near[gap].all() and len(gap) < 4 * shortest)
-        for spell in spells(own, sketch.cycle):
-            own[spell] = len(spell) >= shortest or (not sketch.cycle and (spell[0] == 0 or spell[-1] == count - 1))
-    for gap in spells(~planted.any(1), sketch.cycle):
+        for run in runs(own, sketch.cycle):
+            own[run] = len(run) >= shortest or (not sketch.cycle and (run[0] == 0 or run[-1] == count - 1))
+    for gap in runs(~planted.any(1), sketch.cycle):
         if np.isfinite(heights[gap]).any(1).all():
             planted[gap, heights[gap].argmin(1)] = True
     return np.concatenate([planted, planted[:1]]) if sketch.cycle else planted

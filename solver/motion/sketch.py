@@ -62,13 +62,6 @@ def landmarks(creature: Creature, sketch: Sketch) -> Array:
     return points.reshape(len(points), -1, 3)
 
 
-def spells(flags: Array, cycle: bool = False) -> list[Array]:
-    """The frames of each unbroken run of true flags. In a cycle a run may pass from the last frame to the first."""
-    start = int(flags.argmin()) if cycle else 0
-    edges = np.flatnonzero(np.diff(np.r_[False, np.roll(flags, -start), False])).reshape(-1, 2)
-    return [(np.arange(first, stop) + start) % len(flags) for first, stop in edges]
-
-
 def _monotone_cubic(times: Array, values: Array, wanted: Array, at_rest: bool) -> Array:
     """It never overshoots, so a foot that two poses leave on the ground stays there between them."""
     spans = np.diff(times)[:, None, None]

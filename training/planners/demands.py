@@ -1,6 +1,7 @@
 """What a motion demands of a body: its velocities and momentum, and by inverse dynamics its joint torques."""
 
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -8,18 +9,20 @@ from ...solver.body.creature import Creature
 from ...solver.body.links import Colliders
 from ...solver.mechanics.clip_poses import placed
 from ...solver.mechanics.inverse_dynamics import READINESS, efforts, ground_sharing
-from ...solver.mechanics.posing import Array, Pose, ancestry, pose_frames
-from .reference import Reference
+from ...solver.mechanics.posing import Array, Pose, ancestry
+from ...solver.motion.motion import Motion
+
+M = TypeVar("M", bound=Motion)
 
 SPAN = 1 / 8  # time units either side, over which rates are taken; it also smooths what was keyed roughly
 TOUCHING = 0.03  # leg lengths
 
 
 @dataclass(frozen=True)
-class Demands:
+class Demands(Generic[M]):
     """SI units and the world's axes. The first dimension is time."""
 
-    frames: Reference
+    frames: M
     pose: Pose
     centre: Array  # of mass
     velocity: Array  # of the centre of mass
@@ -31,10 +34,10 @@ class Demands:
     clearances: Array  # (frames, bodies): over the ground; infinite for a body with no collider
 
 
-def demands(creature: Creature, reference: Reference, times: Array) -> Demands:
+def demands(creature: Creature, motion: M, times: Array) -> Demands[M]:
     span = SPAN * creature.time_scale
-    before, now, after = frames = [reference.at(times + shift) for shift in (-span, 0, span)]
-    poses = [pose_frames(creature, each.root_positions, each.root_rotations, each.angles) for each in frames]
+    before, now, after = frames = [motion.at(times + shift) for shift in (-span, 0, span)]
+    poses = [each.poses(creature) for each in frames]
     pose, bodies = poses[1], efforts(creature, poses[0], poses[1], poses[2], span)
     masses, forces = np.array([body.mass for body in creature.bodies])[:, None], bodies.forces
     centre = (masses * bodies.centres).sum(1) / creature.mass

@@ -12,8 +12,10 @@ import numpy as np
 
 from ...solver.body.creature import Creature
 from ...solver.mechanics.clip_poses import centres_of_mass
+from ...solver.mechanics.interpolation import smoothstep
 from ...solver.mechanics.posing import Array, ancestry, pose_frames, unit
 from ...solver.mechanics.statics import centre_of_mass
+from ...solver.motion.motion import Motion
 from ...solver.units import STEP
 from .demands import demands, lowest_points
 from .legs import hang
@@ -117,8 +119,8 @@ def _arc(build: _Build, height: float, distance: float, flip: bool) -> _Arc:
     progress = np.clip((times - events[:-1, None]) / lengths[:, None], 0, 1)
     _, crouching, pushing, flying, landing, recovering = progress
     flight = flying * lengths[TAKE_OFF]
-    z = -depth * _ease(crouching) + (depth + rise) * pushing**2 + speed * flight - flight**2 / 2
-    z += bottom * _ease(recovering) - (bottom + touch_down) * _stopping(landing)
+    z = -depth * smoothstep(crouching) + (depth + rise) * pushing**2 + speed * flight - flight**2 / 2
+    z += bottom * smoothstep(recovering) - (bottom + touch_down) * _stopping(landing)
 
     # It topples into a leap forwards and out of it again. A flip leaves with its weight back and lands with it ahead.
     forwards = 0.0 if flip else distance / (lengths[TAKE_OFF] + 2 * TOPPLING_TIME)
@@ -140,10 +142,10 @@ def _leans(build: _Build, arc: _Arc, flip: bool) -> tuple[Array, Array]:
     first_lean = lean * (0.9 if flip else 0.2)
     pitches = np.where(
         arc.landed,
-        (first_lean + (0.9 * lean - first_lean) * _stopping(landing)) * (1 - _ease(recovering)),
-        lean * _ease(crouching) + (launch - lean) * pushing**2,
+        (first_lean + (0.9 * lean - first_lean) * _stopping(landing)) * (1 - smoothstep(recovering)),
+        lean * smoothstep(crouching) + (launch - lean) * pushing**2,
     )
-    heels = HEEL_RISE * _ease(np.clip((arc.z + 0.08) / (build.rise + 0.08), 0, 1)) * (pushing > 0) * (landing < 1)
+    heels = HEEL_RISE * smoothstep(np.clip((arc.z + 0.08) / (build.rise + 0.08), 0, 1)) * (pushing > 0) * (landing < 1)
     return pitches, heels * np.where(arc.landed, 0.6, 1)
 
 
@@ -152,23 +154,19 @@ def _arm_swings(arc: _Arc, flip: bool) -> Array:
     swings = [0, 0, 0.6, -2.0, -0.9, -0.9, 0] if flip else [0, 0, 0.5, -1.2, -0.5, -0.7, 0]
     swing_times = arc.events - np.array([0, 0, 0.7, -0.1, 0, 0, 0])  # weak arms need a head start
     knots = np.interp(arc.times, swing_times, np.arange(len(PHASES)))
-    return np.asarray(np.interp(knots // 1 + _ease(knots % 1), np.arange(len(PHASES)), swings))
+    return np.asarray(np.interp(knots // 1 + smoothstep(knots % 1), np.arange(len(PHASES)), swings))
 
 
 def _stopping(progress: Array) -> Array:
     return 1 - (1 - progress) ** 2
 
 
-def _ease(progress: Array) -> Array:
-    return progress**2 * (3 - 2 * progress)
-
-
 def _flight_angles(angles: Array, build: _Build, flying: Array, flip: bool) -> Array:
     """From the first pose to the last, by way of a tuck. The arms keep their swing."""
-    blend = _ease(flying)[:, None]
+    blend = smoothstep(flying)[:, None]
     passing = np.where(build.arm_swing == 0, angles[0] * (1 - blend) + angles[-1] * blend, angles)
     if flip:
-        tucked = _ease(np.clip(flying / 0.33, 0, 1)) * _ease(np.clip((1 - flying) / 0.3, 0, 1))
+        tucked = smoothstep(np.clip(flying / 0.33, 0, 1)) * smoothstep(np.clip((1 - flying) / 0.3, 0, 1))
     else:
         tucked = 0.25 * np.sin(np.pi * flying) ** 2
     tuck = np.where(build.arm_swing == 0, build.tuck, -0.7 * build.arm_swing if flip else passing)
@@ -179,11 +177,10 @@ def _flight_pitches(creature: Creature, angles: Array, first: float, last: float
     """With the one angular momentum that takes the root from the first pitch to the last."""
     frames, seconds = len(angles), FRAME * creature.time_scale * (len(angles) - 1)
     times, nowhere = np.linspace(0, seconds, frames), np.zeros((frames, 3))
+    aloft = np.zeros((frames, len(creature.legs)), bool)
 
     def momentum(spin: float) -> Array:
-        turning = Reference(
-            seconds, False, nowhere, pitched(times * spin), angles, np.zeros((frames, len(creature.legs)), bool), times
-        )
+        turning = Motion(seconds, False, nowhere, pitched(times * spin), angles, aloft)
         return np.asarray(demands(creature, turning, times.clip(seconds * 0.06, seconds * 0.94)).momentum[:, 1])
 
     of_limbs = momentum(0.0)

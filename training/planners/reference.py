@@ -6,49 +6,19 @@ import numpy as np
 
 from ...solver.body.creature import Creature
 from ...solver.errors import ThewError, unknown
-from ...solver.mechanics.posing import Array, unit
-from ...solver.mechanics.rotations import continuous
+from ...solver.mechanics.interpolation import interpolated
+from ...solver.mechanics.posing import Array
+from ...solver.motion.motion import Motion
 from ..tasks.task import Task
 
 
 @dataclass(frozen=True)
-class Reference:
-    """Evenly spaced frames from time zero to `seconds`, in SI units. A `Clip` says what the first six hold."""
-
-    seconds: float
-    cycle: bool
-    root_positions: Array
-    root_rotations: Array
-    angles: Array
-    planted: Array
+class Reference(Motion):
     phases: Array  # turns. A cycle makes a whole one; any other motion half, so that its ends can be told apart
     goal: tuple[float, float] = (0.0, 0.0)  # the height and distance of a jump, in leg lengths
 
-    @property
-    def longest_flight(self) -> float:
-        """Seconds between leaving the ground and landing again."""
-        gaps = np.diff(np.flatnonzero(self.planted.any(1))) - 1
-        return float(gaps.max(initial=0) * self.seconds / (len(self.angles) - 1))
-
     def at(self, times: Array) -> "Reference":
-        """Its frames at these times. Beyond its ends a cycle goes on, and any other motion holds still."""
-        laps, within = np.divmod(times, self.seconds) if self.cycle else (0 * times, np.clip(times, 0, self.seconds))
-        place = within / self.seconds * (len(self.angles) - 1)
-        before = np.minimum(place.astype(int), len(self.angles) - 2)
-
-        def between(values: Array) -> Array:
-            share = (place - before).reshape(-1, *(1,) * (values.ndim - 1))
-            return np.asarray(values[before] * (1 - share) + values[before + 1] * share)
-
-        travel = self.root_positions[-1] - self.root_positions[0]
-        return replace(
-            self,
-            root_positions=between(self.root_positions) + laps[:, None] * travel,
-            root_rotations=unit(between(continuous(self.root_rotations))),
-            angles=between(self.angles),
-            planted=self.planted[np.round(place).astype(int)],
-            phases=between(self.phases),
-        )
+        return replace(super().at(times), phases=interpolated(self.phases, self.frames_at(times)))
 
 
 def clip_name(creature: Creature, task: Task) -> str:
@@ -69,13 +39,4 @@ def clip_name(creature: Creature, task: Task) -> str:
 def clip_reference(creature: Creature, task: Task) -> Reference:
     name = clip_name(creature, task)
     clip = next(each for each in creature.clips if each.name == name)
-    frames = len(clip.angles)
-    return Reference(
-        clip.seconds,
-        clip.cycle,
-        np.array(clip.root_positions),
-        np.array(clip.root_rotations),
-        np.reshape(clip.angles, (frames, len(creature.axes))),
-        np.array(clip.planted, bool).reshape(frames, len(creature.legs)),
-        np.linspace(0, 1 if clip.cycle else 0.5, frames),
-    )
+    return Reference(**vars(Motion.of(clip)), phases=np.linspace(0, 1 if clip.cycle else 0.5, len(clip.angles)))

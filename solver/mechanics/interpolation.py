@@ -1,0 +1,30 @@
+"""Values between frames, and runs of frames. The first dimension is time."""
+
+import numpy as np
+
+from .posing import Array, unit
+from .rotations import continuous
+
+
+def interpolated(values: Array, frames: Array) -> Array:
+    """Linearly, at fractional frame numbers."""
+    before = np.minimum(frames.astype(int), len(values) - 2)
+    share = (frames - before).reshape(-1, *(1,) * (values.ndim - 1))
+    return np.asarray(values[before] * (1 - share) + values[before + 1] * share)
+
+
+def interpolated_rotations(quaternions: Array, frames: Array) -> Array:
+    """The short way round."""
+    return unit(interpolated(continuous(quaternions), frames))
+
+
+def smoothstep(share: Array) -> Array:
+    """From 0 to 1, with no slope at either end."""
+    return share**2 * (3 - 2 * share)
+
+
+def runs(flags: Array, cycle: bool = False) -> list[Array]:
+    """The frames of each unbroken run of true flags. In a cycle a run may pass from the last frame to the first."""
+    start = int(flags.argmin()) if cycle else 0
+    edges = np.flatnonzero(np.diff(np.r_[False, np.roll(flags, -start), False])).reshape(-1, 2)
+    return [(np.arange(first, stop) + start) % len(flags) for first, stop in edges]
