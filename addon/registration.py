@@ -10,10 +10,10 @@ from types import ModuleType
 import bpy
 
 from .settings import directions as direct_settings
+from .settings import folders, storage
 from .settings import scene as scene_settings
-from .settings import storage
 from .settings import training as train_settings
-from .ui import bake, preferences, pulse, workbench
+from .ui import bake, preferences, pulse, waiting, workbench
 from .ui.direct import panel as direct_panel
 from .ui.fields import body as body_fields
 from .ui.fields import creature as creature_fields
@@ -39,6 +39,7 @@ from .ui.train import panel as train_panel
 
 # Property groups come before whatever points at them, and panels in the order that the tab shows them.
 MODULES: tuple[ModuleType, ...] = (
+    folders,
     storage,
     scene_settings,
     workbench,
@@ -68,6 +69,7 @@ MODULES: tuple[ModuleType, ...] = (
     playing,
     forecast,
     train_operators,
+    waiting,
     preview_drawing,
     charts,
     train_panel,

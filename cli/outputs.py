@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from ..solver.errors import ThewError
+from ..solver.files.atomic import holds_something
 
 
 def output_file(text: str) -> Path:
@@ -27,16 +28,16 @@ def check_outputs(args: argparse.Namespace) -> None:
         if any(os.path.realpath(output) == os.path.realpath(other) for other in outputs[:index]):
             raise ThewError(f"{output} is given for two outputs; choose another name for one")
         _require_writable(output)
-        if getattr(args, "replace_rig", False) and _is_same(output, args.rig):
+        if getattr(args, "replace_rig", False) and is_same(output, args.rig):
             continue
-        if any(_is_same(output, each) for each in inputs):
+        if any(is_same(output, each) for each in inputs):
             raise ThewError(f"{output} is an input of this command; choose another name for the result")
-        if not (args.overwrite or getattr(args, "resume", False)):
+        if not (args.overwrite or getattr(args, "guards_its_output", False)):
             require_free(output)
 
 
 def require_free(output: Path) -> None:
-    if os.path.isfile(output) and os.path.getsize(output):  # a script may have reserved the name with an empty file
+    if holds_something(output):
         raise ThewError(f"{output} already exists; add --overwrite to replace it, or choose another name")
 
 
@@ -54,5 +55,5 @@ def _paths(args: argparse.Namespace, names: list[str]) -> list[Path]:
     return [path for value in values for path in (value if isinstance(value, list) else [value]) if path]
 
 
-def _is_same(first: Path, second: Path) -> bool:
+def is_same(first: Path, second: Path) -> bool:
     return os.path.exists(first) and os.path.exists(second) and os.path.samefile(first, second)

@@ -11,7 +11,8 @@ from ...solver.files.atomic import PathLike, replacing
 from ...solver.take import Take
 from ..rig.actions import bone_in_path
 from ..rig.meshes import bound_meshes
-from ..rig.opening import find_armature, open_rig
+from ..rig.opening import find_armature, open_rig, require_unharmed
+from ..settings.declaring import settings_declared
 from ..silence import quiet
 from .actions import playing_fcurves
 from .baking import bake_take
@@ -32,6 +33,7 @@ def check_output(rig: PathLike, output: PathLike, replace_rig: bool = False) -> 
         raise ThewError(f"{target} is the rig itself; choose another name for the result")
 
 
+@settings_declared()
 def bake_file(
     rig: PathLike,
     take: Take,
@@ -53,6 +55,7 @@ def bake_file(
     if suffix != ".blend" and options.nla_strip:
         raise ThewError(f"a {suffix} file cannot hold an NLA strip")
     obj = open_rig(rig, armature)
+    require_unharmed(rig, output)
     made_from = take.creature.binding.armature if take.creature.binding else ""
     if armature is None and getattr(bpy.context.scene.objects.get(made_from), "type", "") == "ARMATURE":
         obj = find_armature(made_from)

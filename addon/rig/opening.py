@@ -55,6 +55,26 @@ def find_armature(name: str | None = None) -> bpy.types.Object:
     return max(armatures.values(), key=importance)
 
 
+def version_warning(path: PathLike) -> str:
+    """About the rig that was just opened; "" unless it is from a newer Blender."""
+    if Path(path).suffix.lower() != ".blend" or bpy.data.version[:2] <= bpy.app.version[:2]:
+        return ""
+    theirs, ours = (".".join(map(str, version[:2])) for version in (bpy.data.version, bpy.app.version))
+    return (
+        f"{path} was saved by Blender {theirs}, and Thew is running bpy {ours}, which leaves out whatever is newer "
+        f"than itself. Use the add-on in Blender {theirs}, or install a newer bpy"
+    )
+
+
+def require_unharmed(rig: PathLike, output: PathLike) -> None:
+    """Refuse to save the rig that was just opened over a file that would lose by it."""
+    target = Path(output).resolve()
+    if any(Path(bpy.path.abspath(library.filepath)).resolve() == target for library in bpy.data.libraries):
+        raise ThewError(f"{rig} links to {output}; choose another name for the result")
+    if (warning := version_warning(rig)) and Path(rig).resolve() == target:
+        raise ThewError(f"the rig is not replaced: {warning}")
+
+
 def missing_libraries() -> list[str]:
     return [library.filepath for library in bpy.data.libraries if not Path(bpy.path.abspath(library.filepath)).exists()]
 

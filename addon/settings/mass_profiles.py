@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-import bpy
-
 from ...solver.errors import ThewError, unknown
+from ...solver.files.atomic import holds_something
 from ...solver.files.json_file import read_json, write_json
+from .folders import profiles_folder
 
 FORMAT = "thew-mass-profile"
 VERSION = 1
@@ -23,12 +23,14 @@ class MassProfile:
 
 
 def profile_names() -> list[str]:
-    return sorted((unquote(path.stem) for path in _folder().glob("*.json")), key=str.casefold)
+    return sorted((unquote(path.stem) for path in profiles_folder().glob("*.json")), key=str.casefold)
 
 
-def save_profile(name: str, profile: MassProfile) -> None:
+def save_profile(name: str, profile: MassProfile, replace: bool = False) -> None:
     if not name.strip():
         raise ThewError("give the profile a name")
+    if holds_something(_path(name.strip())) and not replace:
+        raise ThewError(f'there is a profile "{name.strip()}" already; choose another name, or tick Replace')
     write_json(_path(name.strip()), profile, FORMAT, VERSION)
 
 
@@ -54,11 +56,4 @@ def _existing_path(name: str) -> Path:
 
 
 def _path(name: str) -> Path:
-    return _folder() / f"{quote(name, safe=' ')}.json"
-
-
-def _folder() -> Path:
-    root = __name__.rpartition(".addon.")[0]
-    if root.startswith("bl_ext."):
-        return Path(bpy.utils.extension_path_user(root, path="mass_profiles"))
-    return Path(bpy.utils.user_resource("CONFIG", path="thew/mass_profiles"))  # run from the pip package
+    return profiles_folder() / f"{quote(name, safe=' ')}.json"

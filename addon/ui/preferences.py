@@ -11,11 +11,10 @@ from bpy.props import BoolProperty, IntProperty, StringProperty
 from ...solver.errors import ThewError
 from ..engine.installing import DOWNLOADS, Installation, is_installed, python_in
 from ..engine.link import Link
+from ..settings.folders import PACKAGE, unsaved_work_folder
 from . import pulse
 from .panels.parts import draw_note, paragraph
 from .reporting import reports_errors, sentence
-
-PACKAGE = __package__.removesuffix(".addon.ui")
 
 
 @dataclass
@@ -46,6 +45,7 @@ def _anchored(text: str | None) -> Path | None:
 
 
 def user_folder() -> Path:
+    """Only for what can be made again: Blender deletes it along with the extension."""
     if PACKAGE.startswith("bl_ext."):
         return Path(bpy.utils.extension_path_user(PACKAGE))
     return Path(bpy.utils.user_resource("DATAFILES", path=PACKAGE))
@@ -55,7 +55,7 @@ def work_folder() -> Path:
     """For runs and takes."""
     if chosen := _path("work"):
         return chosen
-    return Path(bpy.data.filepath).parent / "thew" if bpy.data.filepath else user_folder() / "work"
+    return Path(bpy.data.filepath).parent / "thew" if bpy.data.filepath else unsaved_work_folder()
 
 
 def training_threads() -> int:

@@ -1,6 +1,7 @@
 """The one timer that looks after the engine's processes. It runs only while one of them needs it."""
 
 import atexit
+import time
 import traceback
 from collections.abc import Callable
 
@@ -9,13 +10,12 @@ import bpy
 INTERVAL = 0.02  # s
 
 closers: list[Callable[[], None]] = []  # each ends some processes, when Blender quits
-_pollers: list[Callable[[], bool]] = []
+_pollers: dict[Callable[[], bool], Callable[[], bool]] = {}  # each, and whether it has work pending
 
 
-def start(poller: Callable[[], bool]) -> None:
-    """Call it again and again, until it returns False."""
-    if poller not in _pollers:
-        _pollers.append(poller)
+def start(poller: Callable[[], bool], pending: Callable[[], bool] = lambda: True) -> None:
+    """Call it again and again, until it returns False. One that goes on while idle says when it is not `pending`."""
+    _pollers[poller] = pending
     if not bpy.app.background and not bpy.app.timers.is_registered(beat):
         bpy.app.timers.register(beat, first_interval=INTERVAL, persistent=True)
 
@@ -25,8 +25,18 @@ def busy() -> bool:
     return bool(_pollers)
 
 
+def wait(seconds: float) -> bool:
+    """Beat until no work is pending, and return whether that came in time."""
+    deadline = time.monotonic() + seconds
+    while beat() and any(pending() for pending in _pollers.values()):
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(INTERVAL / 4)
+    return True
+
+
 def beat() -> float | None:
-    """The timer. Without a window no timer fires, and a script calls this itself."""
+    """The timer. Without a window no timer fires, and a script calls `bpy.ops.thew.wait`."""
     for poller in list(_pollers):
         try:
             going_on = poller()
@@ -34,7 +44,7 @@ def beat() -> float | None:
             traceback.print_exc()
             going_on = False
         if not going_on:
-            _pollers.remove(poller)
+            _pollers.pop(poller, None)
     return INTERVAL if _pollers else None
 
 

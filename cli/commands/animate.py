@@ -4,18 +4,22 @@ The training is kept beside the output, in a run folder that also holds the take
 """
 
 import argparse
+import hashlib
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 from ...solver.errors import ThewError
-from ..outputs import output_file
+from ...solver.files.atomic import backed_up, holds_something, read_text, write_text
+from ..outputs import output_file, require_free
 from ..streams import quiet
 from ..training_options import add_training_arguments, number, run_settings
 from .rig import creature_from_rig, described
 
 TAKE_NAME = "take.npz"
+DIGESTS_NAME = "baked.sha256"  # of each file that was baked from the run
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--fps", type=number(1, most=1000), help="set the written file's frame rate (default: the scene's own)")
     add("--armature", metavar="NAME", help="which one (default: the one that moves the most skin)")
     add_training_arguments(parser)
+    parser.set_defaults(guards_its_output=True)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -37,12 +42,14 @@ def run(args: argparse.Namespace) -> None:
     from ...training.runs.policy import load_policy
     from ..training_progress import train_with_progress
 
+    # Whatever can be refused is refused before the long work.
+    folder = run_folder(args.output, args.resume)
+    before = _digest(args.output)
+    protection = _protection(args, folder)
     with quiet():
         from ...addon.bake.saving import bake_file, check_output
 
-    # Whatever can be refused is refused before the long work.
     check_output(args.rig, args.output)
-    folder = run_folder(args.output, args.resume)
     settings = run_settings(args, folder)
     actions = [settings.task.clip] if settings.task.orders == "clip" else []
     creature = creature_from_rig(args.rig, args.height, args.armature, actions=actions)
@@ -55,13 +62,39 @@ def run(args: argparse.Namespace) -> None:
     performance = play(load_policy(folder), args.seconds)
     save_take(performance.take, folder / TAKE_NAME)
     try:
-        report = bake_file(args.rig, performance.take, args.output, armature=args.armature, fps=args.fps)
+        if not args.overwrite and _digest(args.output) not in (before, ""):
+            raise ThewError(f"{args.output} was saved by something else meanwhile, and is left as it is")
+        with protection as backup:
+            report = bake_file(args.rig, performance.take, args.output, armature=args.armature, fps=args.fps)
     except ThewError as error:
         raise ThewError(f"{error} (the training is safe: `thew bake` can use {folder / TAKE_NAME})") from None
+    write_text(folder / DIGESTS_NAME, "\n".join([*_digests(folder), _digest(args.output), ""]))
     print(*report.lines(), f"Wrote {args.output}", sep="\n", flush=True)
+    if backup:
+        print(f"The file that it replaces is kept as {backup}")
     if performance.fall:
         when, how = performance.fall
         print(f"It falls at {when:.1f} s ({how}). Add --resume and more --samples to train on.", file=sys.stderr)
+
+
+def _protection(args: argparse.Namespace, folder: Path) -> AbstractContextManager[Path | None]:
+    """Resuming replaces the run's own bake, and neither another file nor a bake that has been worked on since."""
+    if args.overwrite or _digest(args.output) in ("", *_digests(folder)):
+        return nullcontext()
+    if _digests(folder) or not (folder / TAKE_NAME).exists():
+        require_free(args.output)
+    return backed_up(args.output)  # a run of Thew 0.1 does not say what it wrote
+
+
+def _digest(path: Path) -> str:
+    try:
+        return hashlib.sha256(path.read_bytes()).hexdigest() if holds_something(path) else ""
+    except OSError as error:
+        raise ThewError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _digests(folder: Path) -> list[str]:
+    return read_text(folder / DIGESTS_NAME).split() if (folder / DIGESTS_NAME).exists() else []
 
 
 def run_folder(output: Path, resume: bool) -> Path:

@@ -3,12 +3,15 @@
 import argparse
 import json
 import sys
-from dataclasses import asdict
+from contextlib import nullcontext
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from ...addon.bake.options import MUSCLES, ONTO, ROOT_MOTIONS, BakeOptions
+from ...solver.files.atomic import backed_up
 from ...solver.take import load_take
-from ..outputs import output_file
+from ..outputs import is_same, output_file
+from ..streams import warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-markers", action="store_true", help="leave out the markers on footfalls")
     add("--no-ground", action="store_true", help="do not add the take's hills or wall as a mesh")
     add("--armature", metavar="NAME", help="which armature, if the file has several")
-    add("--replace-rig", action="store_true", help="allow the output to be the rig's own file")
+    add("--replace-rig", action="store_true", help="allow the output to be the rig's own file, and keep a backup")
     add("--json", action="store_true", help="print the report as JSON")
 
 
@@ -58,22 +61,28 @@ def run(args: argparse.Namespace) -> None:
     options.check()
     take = load_take(args.take)
     from ...addon.bake.saving import bake_file
+    from ...addon.rig.opening import version_warning
 
     progress = _show_progress if sys.stderr.isatty() else None
     try:
-        report = bake_file(
-            args.rig,
-            take,
-            args.output,
-            options,
-            progress,
-            armature=args.armature,
-            fps=args.fps,
-            replace_rig=args.replace_rig,
-        )
+        with backed_up(args.output) if is_same(args.output, args.rig) else nullcontext() as backup:
+            report = bake_file(
+                args.rig,
+                take,
+                args.output,
+                options,
+                progress,
+                armature=args.armature,
+                fps=args.fps,
+                replace_rig=args.replace_rig,
+            )
     finally:
         if progress:
             print("\r\033[K", end="", file=sys.stderr, flush=True)
+    if warning := version_warning(args.rig):
+        warn(warning)
+    if backup:
+        report = replace(report, notes=(*report.notes, f"The rig as it was is kept as {backup}"))
     print(json.dumps(asdict(report)) if args.json else "\n".join([*report.lines(), f"Wrote {args.output}"]))
 
 

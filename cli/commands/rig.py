@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ...solver.errors import ThewError
 from ...solver.files.atomic import PathLike
 from ..outputs import output_file
-from ..streams import quiet
+from ..streams import quiet, warn
 
 if TYPE_CHECKING:
     from ...addon.anatomy.measure import Progress
@@ -100,7 +100,7 @@ def rig_and_plan(
         from ...addon.anatomy.guess import guess_plan
         from ...addon.rig.actions import find_action
         from ...addon.rig.clips import clip_seconds, require_short_capture
-        from ...addon.rig.opening import open_rig
+        from ...addon.rig.opening import open_rig, version_warning
         from ...addon.rig.reading import read_rig
         from ...addon.settings import storage
 
@@ -113,6 +113,8 @@ def rig_and_plan(
         plan = storage.stored_plan(found)
         authored = plan is not None and any(bone.use == "body" for bone in plan.bones.values())
         rig = read_rig(found, glimpses=not authored)
+    if warning := version_warning(path):
+        warn(warning)
     if plan is None or not authored:
         plan = guess_plan(rig, height, keep=plan, progress=progress)
     return rig, plan if height is None else replace(plan, height=height)

@@ -1,10 +1,13 @@
 """Reading and writing files so that a failure names its cause and damages nothing."""
 
+import filecmp
 import json
 import os
+import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from ..errors import ThewError
@@ -32,6 +35,39 @@ def replacing(path: PathLike) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def free_name(path: Path) -> Path:
+    """The first of fox.glb, fox2.glb and so on that nothing has."""
+    names = (path.with_stem(f"{path.stem}{number if number > 1 else ''}") for number in count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+@contextmanager
+def backed_up(path: Path) -> Iterator[Path]:
+    """Yield a copy of the file, which stays only if the file is then changed. Beside it, its relative paths hold."""
+    backup = free_name(path.with_stem(f"{path.stem}.backup"))
+    with replacing(backup) as partial:
+        shutil.copyfile(path, partial)
+    try:
+        yield backup
+    finally:
+        if filecmp.cmp(path, backup, shallow=False):
+            backup.unlink()
+
+
+def holds_something(path: PathLike) -> bool:
+    """A script may have reserved a name with an empty file."""
+    return os.path.isfile(path) and os.path.getsize(path) > 0
+
+
+def require_same_kind(path: PathLike, load: Callable[[PathLike], object], kind: str) -> None:
+    """Exporting again replaces the last export, as anywhere in Blender, but no file that `load` cannot read."""
+    if holds_something(path):
+        try:
+            load(path)
+        except ThewError:
+            raise ThewError(f"{path} already exists and is not a {kind}; choose another name") from None
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -6,7 +6,7 @@ import pytest
 
 from support.ui_rigs import add_boxes, body_of, choose_body, creature_of, drag, handle, two_arms, world
 from thew.addon.anatomy.plan import DENSITIES
-from thew.addon.settings.mass_profiles import profile_names
+from thew.addon.settings.mass_profiles import load_profile, profile_names
 from thew.addon.settings.storage import stored_plan
 from thew.addon.ui.selection import select_bones
 from thew.addon.ui.workbench import current_draft
@@ -178,3 +178,15 @@ def test_facing_turns_the_creature_and_not_the_rig(arms):
     bpy.ops.thew.set_facing(facing="+X")
     assert body_of(arms, "fore.L").pivot[:2] == pytest.approx((0.5, 0), abs=1e-3)
     assert arms.rotation_euler[:] == (0, 0, 0)
+
+
+def test_a_saved_profile_is_replaced_only_on_request(arms, body):
+    select_bones(arms, ["upper.L"])
+    for density, options in ((500, {}), (700, {"replace": True})):
+        body.density = density
+        bpy.ops.thew.save_mass_profile(profile="wing", **options)
+        body.density = 900
+        with pytest.raises(RuntimeError, match="already"):
+            bpy.ops.thew.save_mass_profile(profile="wing")
+        assert load_profile("wing").density == density
+    bpy.ops.thew.delete_mass_profile(profile="wing")

@@ -9,19 +9,20 @@ from pathlib import Path
 import numpy as np
 
 from ...solver.errors import ThewError
-from ...solver.files.atomic import write_text
+from ...solver.files.atomic import read_text, write_text
 from ..evaluation.statistics import interquartile_mean
 from ..runs.run import Run
 from .job import Ended, Job, Result, Tell, is_finished, read_result
 
 TABLE_NAME = "results.csv"
+HEADINGS = "creature", "settings", "seed", "samples", "score", "fall_rate"
 
 Runner = Callable[[Sequence[Job], Path, Tell], Generator[Ended, None, None]]
 
 
 def run_study(jobs: Sequence[Job], folder: Path, runner: Runner, tell: Tell) -> dict[str, Result]:
     """Do whatever the folder lacks, and return every run's result by its name."""
-    if not (folder / TABLE_NAME).exists() and folder.exists() and not _is_empty(folder):
+    if folder.exists() and not (_is_empty(folder) or _holds_study(folder)):
         raise ThewError(f"{folder} exists and holds no study; choose another folder")
     with Run(folder).locked():
         for job in jobs:
@@ -64,6 +65,12 @@ def listing(jobs: Sequence[Job], folder: Path) -> list[str]:
     return lines
 
 
+def _holds_study(folder: Path) -> bool:
+    """Anyone's table may have this name. A spreadsheet may have saved ours with other marks between its headings."""
+    table = folder / TABLE_NAME
+    return table.is_file() and all(heading in read_text(table).partition("\n")[0] for heading in HEADINGS)
+
+
 def _is_empty(folder: Path) -> bool:
     return folder.is_dir() and all(each.name.startswith(".") for each in folder.iterdir())
 
@@ -92,7 +99,7 @@ def _require_same(job: Job, folder: Path) -> None:
 def _write_table(jobs: Sequence[Job], results: dict[str, Result], folder: Path) -> None:
     text = io.StringIO()
     table = csv.writer(text, lineterminator="\n")
-    table.writerow(("creature", "settings", "seed", "samples", "score", "fall_rate"))
+    table.writerow(HEADINGS)
     for job in sorted(jobs, key=lambda job: job.group):
         if result := results.get(job.name):
             table.writerow((*job.group.split("/"), job.settings.seed, result.samples, result.score, result.fall_rate))

@@ -122,6 +122,7 @@ class THEW_OT_save_mass_profile(bpy.types.Operator):
     bl_property = "profile"
 
     profile: StringProperty(name="Name", default="Profile")  # type: ignore[valid-type]
+    replace: bpy.props.BoolProperty(name="Replace", description="If the name is taken", options={"SKIP_SAVE"})  # type: ignore[valid-type]
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
@@ -134,7 +135,7 @@ class THEW_OT_save_mass_profile(bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         draft = current_draft(needed_armature(context))
         body = draft.plan.bones[needed_body(context, draft)]
-        save_profile(self.profile, MassProfile(body.density, body.mass, body.taper))
+        save_profile(self.profile, MassProfile(body.density, body.mass, body.taper), self.replace)
         return {"FINISHED"}
 
 

@@ -7,6 +7,7 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ....solver.body.creature_file import load_creature, save_creature
 from ....solver.errors import ThewError
+from ....solver.files.atomic import require_same_kind
 from ...anatomy.importing import plan_from_creature
 from ...anatomy.plan import Plan
 from ...samples.catalogue import DESIGNS, sample_plan
@@ -162,6 +163,7 @@ class THEW_OT_export_creature(bpy.types.Operator, ExportHelper):
     def execute(self, context: bpy.types.Context) -> set[str]:
         armature = needed_armature(context)
         path = _chosen_path(self.filepath)
+        require_same_kind(path, load_creature, "creature")
         if armature.thew_settings:
             draft = fresh_draft(armature)
         else:

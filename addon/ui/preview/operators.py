@@ -7,6 +7,8 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ....solver.body.validation import validated
 from ....solver.errors import ThewError
+from ....solver.files.atomic import require_same_kind
+from ....solver.take import load_take
 from ....training.runs.file_names import POLICY_NAME
 from ...engine.library import creature_of, entry_at, free_path
 from .. import pulse
@@ -141,7 +143,9 @@ class THEW_OT_record_take(OnStage, bpy.types.Operator):
             raise ThewError("the engine has stopped; restart it first")
         stage.redirect()
         usual = free_path(work_folder() / "takes", stage.creature.name, ".npz")
-        stage.client.record(Path(bpy.path.abspath(self.filepath)).absolute() if self.filepath else usual)
+        path = Path(bpy.path.abspath(self.filepath)).absolute() if self.filepath else usual
+        require_same_kind(path, load_take, "take")
+        stage.client.record(path)
         pulse.start(_hand_to_bake)
         return {"FINISHED"}
 

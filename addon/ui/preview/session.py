@@ -30,7 +30,7 @@ def begin_preview(armature: bpy.types.Object, scene: bpy.types.Scene, policy: Pa
     global _stage
     leave_preview()
     _stage = Stage(armature, scene, policy, trial)
-    pulse.start(_poll)
+    pulse.start(_poll, pending=lambda: bool(_stage and _stage.pending))
     return _stage
 
 

@@ -11,8 +11,9 @@ from ....solver.body.creature import Creature
 from ....solver.errors import ThewError
 from ...engine.edits import edits_since
 from ...engine.library import Entry, creature_of, search
+from ...settings.folders import unsaved_work_folder
 from .. import pulse
-from ..preferences import user_folder, work_folder
+from ..preferences import work_folder
 
 STALE_AFTER = 5.0  # s
 WORK_SECONDS = 0.008
@@ -40,7 +41,7 @@ def added_places(armature: bpy.types.Object) -> list[str]:
 def entries(armature: bpy.types.Object, now: bool = False) -> list[Entry]:
     """Newest first, and those that come with Thew last. With `now`, it waits for a fresh search."""
     global _shelf
-    places = [work_folder() / "runs", user_folder() / "work" / "runs"]  # the second, from before it was first saved
+    places = [work_folder() / "runs", unsaved_work_folder() / "runs"]  # the second, from before it was first saved
     places += [Path(bpy.path.abspath(each)) for each in added_places(armature)]
     places += [Path(bpy.data.filepath).parent] if bpy.data.filepath else []
     if (key := (armature.session_uid, places)) != _shelf.key:
@@ -59,9 +60,9 @@ def search_again() -> None:
 
 
 def chosen_entry(armature: bpy.types.Object, now: bool = False) -> Entry | None:
-    """The one that was last played, or else the first."""
+    """The one that was last played, or else the first. Its folders may have been moved since."""
     listed, chosen = entries(armature, now), Path(bpy.path.abspath(armature.thew_train.chosen))
-    return next((each for each in listed if each.path == chosen), listed[0] if listed else None)
+    return max(listed, key=lambda each: (each.path == chosen, each.path.parts[-3:] == chosen.parts[-3:]), default=None)
 
 
 def edits_for(entry: Entry, creature: Creature) -> list[str]:

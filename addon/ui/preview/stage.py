@@ -94,6 +94,11 @@ class Stage:
         """Whether every frame is simulated as it is directed now."""
         return not (self.ground.busy or self._offered) and self.client.ready >= len(self.client.shot.cues)
 
+    @property
+    def pending(self) -> bool:
+        """Whether frames are still to come. While it plays, only those just ahead are asked for."""
+        return not (self.settled or self.client.problem or (is_playing() and self.client.ready > self.frame))
+
     def beat(self) -> bool:
         """Returns False when the rig can no longer be previewed."""
         armature, client = self.armature, self.client
@@ -182,6 +187,9 @@ class Stage:
             if bpy.context.window_manager.thew_follow:
                 place = transformed(world_from_creature(armature, self.creature), self._shown["root"])
                 centre_views(place, level="slope" not in self._shown)
+
+    def read_again(self) -> None:
+        self._read_at = -READING_INTERVAL
 
     def show_again(self) -> None:
         self._shown = None
