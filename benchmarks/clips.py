@@ -17,19 +17,20 @@ from thew.addon.rig.opening import find_armature
 from thew.cli.commands.rig import rig_and_plan
 from thew.cli.exiting import leave_process
 from thew.solver.body.creature import EARTH_GRAVITY, Creature
-from thew.solver.mechanics.clip_poses import centres_of_mass, pose_clip
-from thew.solver.motion.footing import Balls
+from thew.solver.mechanics.clip_poses import centres_of_mass
+from thew.solver.motion.footing import ContactSpheres
+from thew.solver.motion.motion import Motion
 
 COLUMNS = "Action", "Kind", "Seconds", "Speed (m/s)", "Slip (mm/s)", "Depth (mm)", "Fall (g)", "CPU seconds"
 
 
 def figures(creature: Creature) -> list[str]:
-    (clip,), balls = creature.clips, Balls.of(creature)
-    poses, step = pose_clip(creature, clip), clip.seconds / (len(clip.angles) - 1)
+    (clip,), balls = creature.clips, ContactSpheres.of(creature)
+    poses, step = Motion.of(clip).poses(creature), clip.seconds / (len(clip.angles) - 1)
     bottoms, centres = balls.bottoms(creature, poses), centres_of_mass(creature, poses)
     planted = np.reshape(clip.planted, (len(bottoms), -1)).astype(bool)
     lowest = balls.lowest_of_feet(creature, bottoms)[:-1, :, None]
-    slips = np.linalg.norm(np.take_along_axis(balls.rolls(poses, bottoms), lowest, 1)[..., :2], axis=2) / step
+    slips = np.linalg.norm(np.take_along_axis(balls.slips(poses, bottoms), lowest, 1)[..., :2], axis=2) / step
     slips = slips[planted[1:] & planted[:-1]]
     flying = ~planted.any(1) & (bottoms[:, balls.legs < 0, 2].min(1) > 0.02 * creature.length_scale)
     falls = -np.diff(centres[:, 2], 2)[flying[1:-1]] / step**2 / EARTH_GRAVITY

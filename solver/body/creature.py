@@ -9,7 +9,10 @@ with creature space, with its origin at the body's pivot.
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]  # w first
@@ -173,6 +176,27 @@ class Creature:
         return tuple((i, axis) for i, body in enumerate(self.bodies) if body.joint for axis in body.joint.axes)
 
     @cached_property
+    def pivots(self) -> NDArray[Any]:
+        return _read_only([body.pivot for body in self.bodies])
+
+    @cached_property
+    def centres(self) -> NDArray[Any]:
+        return _read_only([body.centre for body in self.bodies])
+
+    @cached_property
+    def masses(self) -> NDArray[Any]:
+        return _read_only([body.mass for body in self.bodies])
+
+    @cached_property
+    def axis_bodies(self) -> NDArray[Any]:
+        return _read_only([body for body, _ in self.axes], int)
+
+    @cached_property
+    def ranges(self) -> NDArray[Any]:
+        """(2, joint angles): the lower limits, and the upper."""
+        return _read_only([axis.range for _, axis in self.axes]).reshape(-1, 2).T
+
+    @cached_property
     def mass(self) -> float:
         return math.fsum(body.mass for body in self.bodies)
 
@@ -186,13 +210,17 @@ class Creature:
             reaches = [max(hip[2], 0.6 * math.dist(hip, sole)) for hip, sole in zip(hips, soles, strict=True)]
             if sum(reaches) > 0:
                 return sum(reaches) / len(reaches)
-        centre = [sum(body.mass * body.centre[i] for body in self.bodies) / self.mass for i in range(3)]
-        spread = sum(
-            body.mass * math.dist(body.centre, centre) ** 2 + sum(body.inertia[:3]) / 2 for body in self.bodies
-        )
+        offsets = self.centres - self.masses @ self.centres / self.mass
+        spread = self.masses @ (offsets**2).sum(1) + sum(sum(body.inertia[:3]) for body in self.bodies) / 2
         return 2 * math.sqrt(spread / self.mass)
 
     @cached_property
     def time_scale(self) -> float:
         """Seconds. Creatures of any size move alike when time is counted in these."""
         return math.sqrt(self.length_scale / EARTH_GRAVITY)
+
+
+def _read_only(values: ArrayLike, kind: type = float) -> NDArray[Any]:
+    array: NDArray[Any] = np.array(values, kind)
+    array.flags.writeable = False
+    return array

@@ -33,7 +33,7 @@ def merge_fixed(creature: Creature) -> Links:
             of_body[index] = len(first_body)
             first_body.append(index)
     parents = np.r_[-1, of_body[np.array(creature.parents)[first_body[1:]]]]
-    mass, centre = np.array([b.mass for b in creature.bodies]), np.array([b.centre for b in creature.bodies])
+    mass, centre = creature.masses, creature.centres
     masses, centres, inertias = np.bincount(of_body, mass), np.zeros((len(parents), 3)), np.zeros((len(parents), 3, 3))
     np.add.at(centres, of_body, centre * (mass / masses[of_body])[:, None])
     for body, link, offset in zip(creature.bodies, of_body, centre - centres[of_body], strict=True):

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..body.creature import Creature
-from .posing import Array, ancestry, pose_creature, unit
+from .jacobian import ROOT_DOFS, Jacobian
+from .posing import Array, pose_creature, unit
 
 
 def muscle_geometry(creature: Creature, angles: ArrayLike | None = None) -> tuple[Array, Array]:
@@ -31,21 +32,15 @@ def fibre_stretch(creature: Creature, angles: ArrayLike | None = None) -> Array:
 
 
 def _straight_geometry(creature: Creature, angles: ArrayLike | None) -> tuple[Array, Array]:
-    pose = pose_creature(creature, angles)
-    axis_bodies = np.array([body for body, _ in creature.axes], int)
-    turned_by = ancestry(creature)[:, axis_bodies].astype(float)
+    pose, count = pose_creature(creature, angles), len(creature.muscles)
     segments = [(i, *ends) for i, muscle in enumerate(creature.muscles) for ends in pairwise(muscle.path)]
     owners = np.array([segment[0] for segment in segments], int)
     bodies = np.array([[creature.body_index[p.body] for p in ends] for _, *ends in segments], int).reshape(-1, 2)
-    stance = np.array([[p.position for p in ends] for _, *ends in segments], float).reshape(-1, 2, 3)
-    pivots = np.array([body.pivot for body in creature.bodies])
-    ends = pose.positions[bodies] + np.einsum("seij,sej->sei", pose.rotations[bodies], stance - pivots[bodies])
-    span = ends[:, 1] - ends[:, 0]
-    lengths, arms = np.zeros(len(creature.muscles)), np.zeros((len(creature.muscles), len(axis_bodies)))
+    ends = pose.place(creature, bodies, np.reshape([[p.position for p in ends] for _, *ends in segments], (-1, 2, 3)))
+    span, jacobian = ends[:, 1] - ends[:, 0], Jacobian(creature, pose)
+    # The same force on the same line, so that an axis which turns both ends feels exactly nothing.
+    first, second = (jacobian.torques(each, ends[:, 0], unit(span))[:, ROOT_DOFS:] for each in bodies.T)
+    lengths, arms = np.zeros(count), np.zeros((count, len(creature.axes)))
     np.add.at(lengths, owners, np.linalg.norm(span, axis=1))
-    # An axis feels a segment only if it turns one end and not the other.
-    sides = turned_by[bodies[:, 0]] - turned_by[bodies[:, 1]]
-    segment, axis = np.nonzero(sides)
-    moments = np.cross(ends[segment, 0] - pose.positions[axis_bodies[axis]], unit(span[segment]))
-    np.add.at(arms, (owners[segment], axis), sides[segment, axis] * (moments * pose.axes[axis]).sum(1))
+    np.add.at(arms, owners, first - second)
     return lengths, arms

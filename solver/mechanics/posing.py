@@ -1,4 +1,4 @@
-"""Where a creature's parts are for given joint angles. Geometry for authoring and drawing; no dynamics."""
+"""Forward kinematics: where a creature's parts are for given joint angles."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -19,11 +19,14 @@ class Pose:
     rotations: Array  # (bodies, 3, 3)
     axes: Array  # (joint angles, 3): the direction that each one turns about
 
-    def __getitem__(self, frames: slice) -> "Pose":
+    def __getitem__(self, frames: slice | int) -> "Pose":
         return Pose(self.positions[frames], self.rotations[frames], self.axes[frames])
 
-    def place(self, creature: Creature, body: int, points: ArrayLike) -> Array:
-        return self.positions[body] + (np.asarray(points) - creature.bodies[body].pivot) @ self.rotations[body].T
+    def place(self, creature: Creature, bodies: ArrayLike, points: ArrayLike) -> Array:
+        """Where these points have gone, each given in the stance on its own one of `bodies`."""
+        owners = np.asarray(bodies, int)
+        levers = (np.asarray(points) - creature.pivots[owners])[..., None]
+        return np.asarray(self.positions[..., owners, :] + (self.rotations[..., owners, :, :] @ levers)[..., 0])
 
 
 def pose_creature(creature: Creature, angles: ArrayLike | None = None) -> Pose:
@@ -35,23 +38,39 @@ def pose_creature(creature: Creature, angles: ArrayLike | None = None) -> Pose:
 def pose_frames(creature: Creature, root_positions: ArrayLike, root_rotations: ArrayLike, angles: ArrayLike) -> Pose:
     """Any leading dimensions of `angles`, such as frames, lead the arrays of the `Pose` too."""
     halves = np.asarray(angles, float)[..., None] / 2
-    directions = unit(np.reshape([axis.direction for _, axis in creature.axes], (-1, 3)))
+    directions = axis_directions(creature)
     turns = quaternion_matrix(np.concatenate([np.cos(halves), np.sin(halves) * directions], axis=-1))
-    positions = np.empty((*halves.shape[:-2], len(creature.bodies), 3))
-    rotations, axes = np.empty((*positions.shape, 3)), np.empty(turns.shape[:-1])
-    positions[..., 0, :], rotations[..., 0, :, :] = root_positions, quaternion_matrix(unit(root_rotations))
-    column = 0
-    for index, (body, parent) in enumerate(zip(creature.bodies, creature.parents, strict=True)):
-        if body.joint is None:
-            continue
-        rotation, offset = rotations[..., parent, :, :], np.subtract(body.pivot, creature.bodies[parent].pivot)
-        positions[..., index, :] = positions[..., parent, :] + rotation @ offset
-        for _ in body.joint.axes:
+    rotations, axes = np.empty((*halves.shape[:-2], len(creature.bodies), 3, 3)), np.empty(turns.shape[:-1])
+    rotations[..., 0, :, :], column = quaternion_matrix(unit(root_rotations)), 0
+    for index, (body, parent) in enumerate(zip(creature.bodies[1:], creature.parents[1:], strict=True), 1):
+        rotation = rotations[..., parent, :, :]
+        for _ in body.joint.axes if body.joint else ():
             axes[..., column, :] = rotation @ directions[column]
             rotation = rotation @ turns[..., column, :, :]
             column += 1
         rotations[..., index, :, :] = rotation
-    return Pose(positions, rotations, axes)
+    return Pose(_pivots(creature, root_positions, rotations), rotations, axes)
+
+
+def pose_bodies(creature: Creature, root_positions: ArrayLike, turns: Array) -> Pose:
+    """From each body's quaternion, (..., bodies, 4). Each joint's axes are those that its own body carries."""
+    rotations = quaternion_matrix(turns)
+    axes = (rotations[..., creature.axis_bodies, :, :] @ axis_directions(creature)[..., None])[..., 0]
+    return Pose(_pivots(creature, root_positions, rotations), rotations, axes)
+
+
+def _pivots(creature: Creature, root_positions: ArrayLike, rotations: Array) -> Array:
+    parents = list(creature.parents)
+    positions = (rotations[..., parents, :, :] @ (creature.pivots - creature.pivots[parents])[..., None])[..., 0]
+    positions[..., 0, :] = root_positions
+    for body, parent in enumerate(parents[1:], 1):
+        positions[..., body, :] += positions[..., parent, :]
+    return np.asarray(positions)
+
+
+def axis_directions(creature: Creature) -> Array:
+    """(joint angles, 3), in the stance."""
+    return unit(np.reshape([axis.direction for _, axis in creature.axes], (-1, 3)))
 
 
 def ancestry(creature: Creature) -> Array:

@@ -3,9 +3,11 @@
 import numpy as np
 
 from ..body.creature import EARTH_GRAVITY, Creature
-from .muscle_curves import force_length, passive_force
-from .muscle_paths import muscle_geometry
-from .posing import Array, ancestry, unit
+from .inverse_dynamics import inverse_dynamics
+from .jacobian import ROOT_DOFS, Jacobian
+from .joint_strength import JointStrength
+from .muscle_curves import force_length
+from .posing import Array, pose_creature
 
 TOUCHING = 0.01  # leg lengths above the lowest collider
 FRICTION = 0.4  # well inside what the ground gives, so that standing does not lean on the edge of a slide
@@ -13,7 +15,7 @@ _PUSHES = np.array([[0, 0, 1], [FRICTION, 0, 1], [-FRICTION, 0, 1], [0, FRICTION
 
 
 def centre_of_mass(creature: Creature) -> Array:
-    return np.average([body.centre for body in creature.bodies], axis=0, weights=[b.mass for b in creature.bodies])
+    return np.asarray(np.average(creature.centres, 0, creature.masses))
 
 
 def ground_contacts(creature: Creature) -> tuple[Array, Array]:
@@ -29,15 +31,6 @@ def ground_contacts(creature: Creature) -> tuple[Array, Array]:
     return rows[:, 0].astype(int), rows[:, 1:]
 
 
-def torque_map(creature: Creature, bodies: Array, points: Array) -> Array:
-    """(joint angles, points, 3): the torque about each axis for a unit force at each point, in the stance."""
-    axis_bodies = np.array([body for body, _ in creature.axes], int)
-    directions = unit(np.reshape([axis.direction for _, axis in creature.axes], (-1, 3)))
-    pivots = np.array([body.pivot for body in creature.bodies])[axis_bodies]
-    carried = ancestry(creature)[bodies][:, axis_bodies].T
-    return np.cross(directions[:, None], points[None] - pivots[:, None]) * carried[..., None]
-
-
 def stance_torques(creature: Creature) -> Array:
     """(joint angles,), N m: what the joints must give to hold the stance on the ground.
 
@@ -45,15 +38,14 @@ def stance_torques(creature: Creature) -> Array:
     If none can, because the creature would topple, it takes the nearest.
     """
     weight, length = creature.mass * EARTH_GRAVITY, creature.length_scale
-    centres = np.array([body.centre for body in creature.bodies])
-    weights = np.array([body.mass for body in creature.bodies]) * EARTH_GRAVITY
-    hanging = torque_map(creature, np.arange(len(centres)), centres)[:, :, 2] @ weights
+    stance = pose_creature(creature)
+    hanging = inverse_dynamics(creature, stance, stance, stance, 1.0).torques[ROOT_DOFS:]
     bodies, points = ground_contacts(creature)
     if not len(bodies):
         return hanging
     # The unknowns are pushes along the edges of each contact's friction pyramid, in body weights.
     count = len(points) * len(_PUSHES)
-    lifted = (torque_map(creature, bodies, points) @ _PUSHES.T).reshape(-1, count) / length
+    lifted = (_PUSHES @ Jacobian(creature, stance).linear(bodies, points)).reshape(count, -1).T[ROOT_DOFS:] / length
     pushes = np.tile(_PUSHES, (len(points), 1))
     levers = np.repeat(points - centre_of_mass(creature), len(_PUSHES), axis=0) / length
     balance = np.hstack([pushes, np.cross(levers, pushes)]).T
@@ -68,11 +60,9 @@ def stance_torques(creature: Creature) -> Array:
 
 def muscle_torques(creature: Creature) -> tuple[Array, Array]:
     """In the stance: each muscle's torques when fully active (muscles, joint angles), and all passive torque."""
-    arms = muscle_geometry(creature)[1]
-    force, stretch, elasticity = np.reshape(
-        [(muscle.max_force, muscle.stance_stretch, muscle.elasticity) for muscle in creature.muscles], (-1, 3)
-    ).T
-    return arms * (force * force_length(stretch))[:, None], force * elasticity * passive_force(stretch) @ arms
+    muscles = JointStrength.of(creature)
+    active = muscles.arms * (muscles.forces * force_length(muscles.stance_stretches))[:, None]
+    return active, muscles.passive(np.zeros(len(creature.axes)))
 
 
 def holding_activations(creature: Creature) -> Array:

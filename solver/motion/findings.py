@@ -37,7 +37,7 @@ def extremes(angles: Array, step: float) -> Array:
 
 def _worst_of_each_joint(creature: Creature, excess: Array) -> Iterator[tuple[int, str]]:
     """The axis that is furthest above zero, with its body's name."""
-    owners = np.array([body for body, _ in creature.axes], int)
+    owners = creature.axis_bodies
     for body in np.unique(owners[excess > 0]):
         yield int(np.where(owners == body, excess, -np.inf).argmax()), creature.bodies[body].name
 

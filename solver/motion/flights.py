@@ -9,7 +9,7 @@ from ..mechanics.clip_poses import centres_of_mass
 from ..mechanics.interpolation import runs
 from ..mechanics.joint_strength import JointStrength
 from ..mechanics.posing import Array
-from .footing import NEAR_GROUND, Balls
+from .footing import NEAR_GROUND, ContactSpheres
 from .sketch import Sketch, even_times, through
 
 LONGEST_HOP, HIGHEST_HOP = 0.7, 0.15  # time scales, leg lengths: the hop of a running stride keeps its timing
@@ -23,7 +23,7 @@ CROUCH = 0.35  # leg lengths by which that work first lifts the body
 
 def _jumps(creature: Creature, sketch: Sketch, planted: Array, heights: Array) -> Iterator[tuple[Array, Array]]:
     """Each jump's frames from take-off to landing, and how far the centre of mass is above the line between those."""
-    lowest, length = Balls.of(creature).bottoms(creature, sketch.poses)[..., 2].min(1), creature.length_scale
+    lowest, length = ContactSpheres.of(creature).bottoms(creature, sketch.poses)[..., 2].min(1), creature.length_scale
     for gap in runs(~planted.any(1)):
         if gap[0] > 0 and gap[-1] < len(planted) - 1 and np.median(lowest[gap]) > NEAR_GROUND * length:
             frames = np.arange(gap[0] - 1, gap[-1] + 2)
@@ -37,7 +37,7 @@ def highest_arc(creature: Creature) -> float:
     """Metres that the legs can throw the centre of mass, from the work that their joints do in one push."""
     at_rest = np.zeros((1, len(creature.axes)))
     strengths = np.minimum(*JointStrength.of(creature).each_way(at_rest, at_rest))[0]
-    owners = np.array([body for body, _ in creature.axes], int)
+    owners = creature.axis_bodies
     joints = [creature.body_index[name] for leg in creature.legs for name in leg.bodies]
     work = PUSH_OFF * sum(strengths[owners == body].max(initial=0) for body in joints)
     return float(

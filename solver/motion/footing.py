@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..body.creature import Creature
-from ..mechanics.clip_poses import placed
 from ..mechanics.interpolation import runs
 from ..mechanics.posing import Array, Pose, unit
 from .sketch import UP, Sketch
@@ -20,7 +19,7 @@ SHORTEST_CONTACT = 0.15  # time scales
 
 
 @dataclass(frozen=True)
-class Balls:
+class ContactSpheres:
     """The ends of a creature's colliders: whatever touches flat ground, one of these touches first."""
 
     bodies: Array
@@ -29,7 +28,7 @@ class Balls:
     legs: Array  # the leg whose foot it is part of, or -1
 
     @classmethod
-    def of(cls, creature: Creature) -> "Balls":
+    def of(cls, creature: Creature) -> "ContactSpheres":
         leg_of = {name: index for index, leg in enumerate(creature.legs) for name in leg.foot}
         rows = []
         for index, body in enumerate(creature.bodies):
@@ -41,31 +40,31 @@ class Balls:
         return cls(table[:, 0].astype(int), table[:, 1:4], table[:, 4], table[:, 5].astype(int))
 
     def bottoms(self, creature: Creature, poses: Pose) -> Array:
-        """(frames, balls, 3)"""
-        return np.asarray(placed(creature, poses, self.bodies, self.centres) - self.radii[:, None] * UP)
+        """(frames, spheres, 3)"""
+        return np.asarray(poses.place(creature, self.bodies, self.centres) - self.radii[:, None] * UP)
 
-    def rolls(self, poses: Pose, bottoms: Array) -> Array:
-        """(frames - 1, balls, 3): how far the speck at each bottom goes by the next frame. Rolling moves it not."""
+    def slips(self, poses: Pose, bottoms: Array) -> Array:
+        """(frames - 1, spheres, 3): how far the material point at each bottom moves in a frame; 0 if rolling."""
         turned = poses.rotations[:, self.bodies]
         onward = turned[1:] @ turned[:-1].swapaxes(2, 3)
         around = (onward[..., 2, :] - onward[..., :, 2]) / 2
         return np.asarray(np.diff(bottoms, axis=0) + self.radii[:, None] * around)
 
     def lowest_of_feet(self, creature: Creature, bottoms: Array) -> Array:
-        """(frames, legs): the ball."""
+        """(frames, legs): the sphere."""
         own = self.legs == np.arange(len(creature.legs))[:, None]
         return np.asarray(np.where(own, bottoms[:, None, :, 2], np.inf).argmin(2))
 
 
 def grounded(creature: Creature, sketch: Sketch) -> tuple[Sketch, Array]:
     """The sketch on z = 0 and travelling as its feet say, and (frames, legs): which feet are planted."""
-    balls, length, poses = Balls.of(creature), creature.length_scale, sketch.poses
-    bottoms = balls.bottoms(creature, poses)
+    spheres, length, poses = ContactSpheres.of(creature), creature.length_scale, sketch.poses
+    bottoms = spheres.bottoms(creature, poses)
     if not creature.legs:
         return _lowered(creature, sketch, float(np.median(bottoms[..., 2].min(1)))), np.zeros((len(bottoms), 0), bool)
-    lowest = balls.lowest_of_feet(creature, bottoms)
+    lowest = spheres.lowest_of_feet(creature, bottoms)
     heights = np.take_along_axis(bottoms[..., 2], lowest, 1)
-    moves = balls.rolls(poses, bottoms)[..., :2] / sketch.step
+    moves = spheres.slips(poses, bottoms)[..., :2] / sketch.step
     around = np.concatenate([moves[-1:], moves, moves[:1]] if sketch.cycle else [moves[:1], moves, moves[-1:]])
     velocities = np.take_along_axis((around[1:] + around[:-1]) / 2, lowest[..., None], 1)
 

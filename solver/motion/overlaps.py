@@ -1,43 +1,45 @@
-"""Errors of limbs that pass through each other, which the simulation will not let them do."""
+"""Residuals of limbs that pass through each other, which the simulation will not let them do."""
 
 import numpy as np
 
-from ..body.creature import Creature
 from ..body.links import Colliders, collision_pairs, nearest_on_segments
 from ..mechanics.posing import Array, unit
-from .descent import Errors, softened, weighed
-from .track import Movement
+from .least_squares import Residuals, robust, weighted
+from .linearisation import Linearisation
 
-OVERLAP = 0.01  # leg lengths that count as an error of one
+OVERLAP = 0.01  # leg lengths that give a residual of one
 DEEPEST = 8  # pairs in a frame
 WITHIN_REACH = 0.25  # leg lengths: pairs that never come this near in the first fit are not watched
 
 
 class Overlaps:
-    def __init__(self, creature: Creature, first: Movement) -> None:
+    def __init__(self, first: Linearisation) -> None:
+        creature = first.creature
         self._colliders = colliders = Colliders.of(creature)
         colliding = collision_pairs(creature)[0][np.ix_(colliders.bodies, colliders.bodies)]
         self._pairs = np.array(np.nonzero(np.triu(colliding)))
         self._pairs = self._pairs[:, self._gaps(first)[0].min(0) < WITHIN_REACH * creature.length_scale]
 
-    def errors(self, now: Movement, strictness: float) -> Errors:
+    def residuals(self, now: Linearisation, strictness: float) -> Residuals:
         gaps, points, normals = self._gaps(now)
         pairs = np.argsort(gaps, axis=1)[:, :DEEPEST]
         chosen = np.arange(len(gaps))[:, None], pairs
 
-        def slopes() -> list[Array]:
+        def jacobians() -> list[Array]:
             one, other = (
-                now.shifts(bodies, points[chosen]) for bodies in self._colliders.bodies[self._pairs[:, pairs]]
+                now.linear(bodies, points[chosen]) for bodies in self._colliders.bodies[self._pairs[:, pairs]]
             )
             return [np.einsum("fpi,fpid->fpd", normals[chosen], one - other)]
 
         weights = (gaps[chosen] < 0) * strictness / (OVERLAP * now.creature.length_scale)
-        return softened(weighed(gaps[chosen], weights, slopes), 3)
+        return robust(weighted(gaps[chosen], weights, jacobians), 3)
 
-    def _gaps(self, now: Movement) -> tuple[Array, Array, Array]:
+    def _gaps(self, now: Linearisation) -> tuple[Array, Array, Array]:
         """(frames, pairs, ...): the distance between the surfaces, where that is, and the way that widens it."""
         colliders, (one, other) = self._colliders, self._pairs
-        starts, ends = now.place(colliders.bodies, colliders.starts), now.place(colliders.bodies, colliders.ends)
+        starts, ends = (
+            now.poses.place(now.creature, colliders.bodies, each) for each in (colliders.starts, colliders.ends)
+        )
         here, there = nearest_on_segments(starts[:, one], ends[:, one], starts[:, other], ends[:, other])
         gaps = np.linalg.norm(here - there, axis=2) - colliders.radii[one] - colliders.radii[other]
         return gaps, (here + there) / 2, unit(here - there)

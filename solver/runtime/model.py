@@ -59,7 +59,7 @@ def _skeleton(creature: Creature, units: Units, links: Links, colliders: Collide
         subtree_reach[parent] = max(subtree_reach[parent], subtree_reach[link] + np.linalg.norm(offsets[link]))
         last_child[parent] = max(last_child[parent], link)
 
-    axis_links = links.of_body[[body for body, _ in creature.axes]]
+    axis_links = links.of_body[creature.axis_bodies]
     axes = [axis for _, axis in creature.axes]
     forces = np.array([muscle.max_force for muscle in creature.muscles])
     heaviest_load = forces @ abs(arms) / units.torque + subtree_reach[axis_links]
@@ -136,7 +136,7 @@ def _table(record: Any, rows: list[dict[str, Any]]) -> Array:
 
 
 def _muscles(creature: Creature, units: Units, links: Links, arms: Array) -> Tables:
-    turned_by = ancestry(creature)[:, [body for body, _ in creature.axes]].astype(int)
+    turned_by = ancestry(creature)[:, creature.axis_bodies].astype(int)
     models: list[dict[str, Any]] = []
     levers: list[dict[str, Any]] = []
     spans: list[dict[str, Any]] = []

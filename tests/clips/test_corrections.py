@@ -9,11 +9,12 @@ import pytest
 
 from support.clip_actions import CREATURE, PLAN, creature_with, jump, keyed, said, sketch_of, soles, squat, walk, walker
 from thew.solver.body.links import nearest_on_segments
-from thew.solver.mechanics.clip_poses import centres_of_mass, placed, pose_clip
+from thew.solver.mechanics.clip_poses import centres_of_mass, placed
 from thew.solver.mechanics.posing import inertia_matrix
 from thew.solver.mechanics.rotations import from_matrix, to_vector
 from thew.solver.motion.flights import ballistic
 from thew.solver.motion.footing import grounded
+from thew.solver.motion.motion import Motion
 from thew.solver.motion.timing import tidied
 
 
@@ -38,7 +39,7 @@ def test_the_same_motion_at_any_frame_rate_gives_the_same_clip(fps):
     turned = np.degrees(np.subtract(one.clips[0].angles, other.clips[0].angles))
     assert np.abs(turned).max() < 4
     assert np.sqrt(np.mean(turned**2)) < 0.5
-    apart = pose_clip(one, one.clips[0]).positions - pose_clip(other, other.clips[0]).positions
+    apart = Motion.of(one.clips[0]).poses(one).positions - Motion.of(other.clips[0]).poses(other).positions
     assert np.linalg.norm(apart, axis=2).mean() < 0.01  # between their keys, the actions differ by up to 0.016 m
 
 
@@ -56,7 +57,7 @@ def test_a_walk_shifts_its_weight_over_each_foot_in_turn():
     """It is keyed with no sway at all, and would fall inwards at every step."""
     creature = walker()
     clip = creature.clips[0]
-    centres = centres_of_mass(creature, pose_clip(creature, clip))
+    centres = centres_of_mass(creature, Motion.of(clip).poses(creature))
     sideways = np.diff(centres[:, 1], 2) / (clip.seconds / (len(centres) - 1)) ** 2
     for leg, planted in enumerate(np.transpose(clip.planted)):
         alone = (planted & (np.sum(clip.planted, axis=1) == 1))[1:-1]
@@ -152,7 +153,7 @@ def test_a_floating_jump_falls_at_one_g_and_keeps_its_spin():
         hips.keyframe_insert("rotation_euler", frame=frame)
     creature = creature_with(armature)
     clip = creature.clips[0]
-    poses, step = pose_clip(creature, clip), clip.seconds / (len(clip.angles) - 1)
+    poses, step = Motion.of(clip).poses(creature), clip.seconds / (len(clip.angles) - 1)
     flying, centres = ~np.any(clip.planted, axis=1), centres_of_mass(creature, poses)
     accelerations = np.diff(centres, 2, axis=0) / step**2
     assert said(clip, "fell at 0.3 g")
@@ -205,7 +206,7 @@ def test_legs_that_pass_through_each_other_are_moved_apart():
 
     assert gap(sketch_of(armature).poses) < -0.03
     creature = creature_with(armature)
-    assert gap(pose_clip(creature, creature.clips[0])) > -0.008
+    assert gap(Motion.of(creature.clips[0]).poses(creature)) > -0.008
 
 
 def test_a_cycle_too_quick_for_the_muscles_is_slowed():

@@ -11,8 +11,8 @@ from thew.addon.anatomy.clips import with_clips
 from thew.addon.anatomy.guess import guess_plan
 from thew.addon.anatomy.measure import measure_skin
 from thew.addon.rig.clips import read_sketch
-from thew.solver.mechanics.clip_poses import pose_clip
-from thew.solver.motion.footing import Balls
+from thew.solver.motion.footing import ContactSpheres
+from thew.solver.motion.motion import Motion
 
 RIG = rig_of(BIPED)
 MEASURE = measure_skin(RIG)
@@ -104,6 +104,6 @@ def said(motion, words):
 
 def soles(creature):
     """(frames, legs, points, 3): the corners of each foot in the creature's clip."""
-    balls = Balls.of(creature)
-    bottoms = balls.bottoms(creature, pose_clip(creature, creature.clips[0]))
+    balls = ContactSpheres.of(creature)
+    bottoms = balls.bottoms(creature, Motion.of(creature.clips[0]).poses(creature))
     return np.stack([bottoms[:, balls.legs == leg] for leg in range(len(creature.legs))], axis=1)

@@ -35,7 +35,7 @@ def half_risen_poses(creature: Creature, crouch: Array, count: int, chance: np.r
     A learner that starts from these finds the last parts of getting up first, and works back to lying.
     """
     tries, length = TRIES * count, creature.length_scale
-    lower, upper = np.reshape([axis.range for _, axis in creature.axes], (-1, 2)).T
+    lower, upper = creature.ranges
     pitching = np.array([abs(unit(axis.direction)[1]) > 0.7 for _, axis in creature.axes])
     bends = _any_angles(creature, tries, chance, 1) * np.where(pitching, 1, 0.25)
     if symmetry := find_symmetry(creature):  # most are alike on both sides, as those are the ones that can rest
@@ -56,5 +56,5 @@ def half_risen_poses(creature: Creature, crouch: Array, count: int, chance: np.r
 
 
 def _any_angles(creature: Creature, count: int, chance: np.random.Generator, share: float) -> Array:
-    lower, upper = np.reshape([axis.range for _, axis in creature.axes], (-1, 2)).T
+    lower, upper = creature.ranges
     return np.asarray(share * chance.uniform(lower, upper, (count, len(lower))))

@@ -198,7 +198,7 @@ def _build(creature: Creature) -> _Build:
         np.arange(len(creature.bodies)), [creature.body_index[n] for leg in creature.legs for n in leg.bodies]
     )
     hips = np.mean([creature.bodies[creature.body_index[leg.bodies[0]]].pivot for leg in creature.legs], 0)
-    masses, parts = np.array([b.mass for b in creature.bodies]), np.array([b.centre for b in creature.bodies])
+    masses, parts = creature.masses, creature.centres
     # A trunk that stands over its hips must lean to crouch; one that lies along them must not.
     spread = np.average((parts[~in_legs] - hips) ** 2, 0, masses[~in_legs])
     lean = (
@@ -229,5 +229,5 @@ def _build(creature: Creature) -> _Build:
             arm_swing[index] = np.sign(pitching) * max(-hang(creature, body)[2], 0) * lean / LEAN
         elif part.role == "trunk":
             tuck[index] = 0.5 * np.sign(pitching) * lean / LEAN
-    lower, upper = INSIDE_LIMITS * np.array([axis.range for _, axis in creature.axes]).T
+    lower, upper = INSIDE_LIMITS * creature.ranges
     return _Build(-heights[deepest], max(0.75 * reached[0], 0.01), lean, arm_swing, tuck.clip(lower, upper))

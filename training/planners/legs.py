@@ -34,7 +34,7 @@ def foot_movers(creature: Creature, leg: Leg, foot: int) -> Array:
 
 def first_bends(creature: Creature, lower: Array, upper: Array) -> Array:
     """Joint angles to start from, within these limits: a straight knee does not know which way to bend."""
-    bodies = np.array([body for body, _ in creature.axes], int)
+    bodies = creature.axis_bodies
     return np.asarray(0.15 * (lower + upper) * (np.bincount(bodies)[bodies] == 1))
 
 

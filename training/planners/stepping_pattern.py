@@ -3,17 +3,22 @@
 The pattern is only a first guess at the reflex's targets. It knows nothing of weight or balance; the policy adds that.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...solver.body.creature import Creature
-from ...solver.mechanics.posing import Array, pose_creature, unit
+from ...solver.mechanics.inverse_kinematics import inverse_kinematics
+from ...solver.mechanics.jacobian import Jacobian
+from ...solver.mechanics.posing import Array, Pose, pose_creature, unit
 from .legs import first_bends, foot_homes, foot_movers, hang, sole_points
 
 LIFT = 0.15  # leg lengths
 AHEAD = 0.38
 ASIDE = 0.12
+REACHES = (1.0, 0.85, 0.7, 0.6)  # shares of AHEAD, to try in turn
 ARM_SWING = 0.8  # radians at the shoulder for each leg length that a foot travels
 RUNNING_ELBOW = 1.2  # radians
 RUNNING_TAIL = 0.8  # radians, if it hangs straight down
@@ -32,18 +37,16 @@ def find_pattern(creature: Creature) -> Pattern:
     legs, angles = np.zeros(len(creature.axes), int), np.zeros((len(creature.axes), len(PARTS)))
     if not creature.legs:
         return Pattern(legs, angles, 1.0)
-    solver = _FootSolver(creature)
     # Stride as far as the legs can while the hips sink a little.
-    reach = next(
-        (r for r in (1.0, 0.85, 0.7) if max(solver.solve((s * AHEAD * r, 0, 0.06))[1] for s in (1, -1)) < 0.05), 0.6
-    )
+    strides = [(way * AHEAD * reach, 0, 0.06) for reach in REACHES[:-1] for way in (1, -1)]
+    reach = REACHES[int(np.r_[_moving_feet(creature, strides)[1].reshape(-1, 2).max(1) < 0.05, True].argmax())]
     far = AHEAD * reach
-    front, back = solver.solve((far, 0, 0.02))[0], solver.solve((-far, 0, 0.02))[0]
+    moves = [(far, 0, 0.02), (-far, 0, 0.02), (0, ASIDE, 0), (0, -ASIDE, 0), (0, 0, LIFT)]
+    front, back, left, right, angles[:, 4] = _moving_feet(creature, moves)[0]
     angles[:, 0], angles[:, 1] = (front - back) / (2 * far), (front + back) / (2 * far**2)
-    angles[:, 2] = (solver.solve((0, ASIDE, 0))[0] - solver.solve((0, -ASIDE, 0))[0]) / (2 * ASIDE)
-    angles[:, 3], angles[:, 4] = solver.solve((0, 0, LIFT), levelness=0.25)[0], solver.solve((0, 0, LIFT))[0]
-    for index, axes in enumerate(solver.axes):
-        legs[axes] = index
+    angles[:, 2], angles[:, 3] = (left - right) / (2 * ASIDE), _moving_feet(creature, [(0, 0, LIFT)], 0.25)[0][0]
+    for index, leg in enumerate(creature.legs):
+        legs[foot_movers(creature, leg, sole_points(creature, leg)[0][0])] = index
     if len(creature.legs) == 2:
         _swing_arms(creature, legs, angles)
     _raise_tails(creature, angles)
@@ -73,42 +76,26 @@ def _swing_arms(creature: Creature, legs: Array, angles: Array) -> None:
             angles[index, 5] = RUNNING_ELBOW * np.cross(unit(axis.direction), hanging)[0] * max(-hanging[2], 0)
 
 
-class _FootSolver:
-    """Damped least squares within the joint limits, for all legs at once with the trunk held still."""
+def _moving_feet(creature: Creature, moves: ArrayLike, levelness: float = 1.0) -> tuple[Array, Array]:
+    """For each of `moves`, in leg lengths: the angles that move every foot so with the trunk still, and the miss."""
+    soles, homes = [sole_points(creature, leg) for leg in creature.legs], foot_homes(creature)
+    feet, scale, limits = [sole[0][0] for sole in soles], creature.length_scale, 0.9 * creature.ranges
+    # A flat foot stays level. A paw or a tip may turn.
+    levels = levelness * np.array([[0.5 if len(sole) > 2 else 0.12] for sole in soles])
+    free = np.concatenate([foot_movers(creature, *each) for each in zip(creature.legs, feet, strict=True)])
+    wanted = homes + np.array(moves)[:, None] * scale
+    angles = np.zeros((len(wanted), len(creature.axes)))
+    angles[:, free] = first_bends(creature, *limits)[free]
 
-    def __init__(self, creature: Creature) -> None:
-        self.creature, self.homes = creature, foot_homes(creature)
-        soles = [sole_points(creature, leg) for leg in creature.legs]
-        self.feet = [sole[0][0] for sole in soles]
-        # A flat foot stays level. A paw or a tip may turn.
-        self.levelness = [0.5 if len(sole) > 2 else 0.12 for sole in soles]
-        self.bodies = np.array([body for body, _ in creature.axes], int)
-        self.axes = [foot_movers(creature, leg, foot) for leg, foot in zip(creature.legs, self.feet, strict=True)]
-        self.lower, self.upper = 0.9 * np.reshape([axis.range for _, axis in creature.axes], (-1, 2)).T
+    def goals(pose: Pose, jacobian: Jacobian) -> Iterator[tuple[Array, Array]]:
+        places, turns = pose.place(creature, feet, homes), pose.rotations[:, feet]
+        yield (wanted - places) / scale, jacobian.linear(feet, places) / scale
+        tilts = (turns - turns.swapaxes(2, 3))[..., [1, 2, 0], [2, 0, 1]] / 2
+        yield levels * tilts, levels[..., None] * jacobian.angular(feet)
 
-    def solve(self, move: tuple[float, float, float], levelness: float = 1.0) -> tuple[Array, float]:
-        """The angles that move every foot by this many leg lengths, and the mean miss."""
-        scale, angles, misses = self.creature.length_scale, np.zeros(len(self.bodies)), np.zeros(len(self.feet))
-        for axes in self.axes:
-            angles[axes] = first_bends(self.creature, self.lower, self.upper)[axes]
-        for _ in range(25):
-            pose = pose_creature(self.creature, angles)
-            for leg, (axes, foot) in enumerate(zip(self.axes, self.feet, strict=True)):
-                place, turn = pose.place(self.creature, foot, self.homes[leg]), pose.rotations[foot]
-                miss = (self.homes[leg] - place) / scale + move
-                tilt = (turn - turn.T)[[1, 2, 0], [2, 0, 1]] / 2
-                levers = np.cross(pose.axes[axes], place - pose.positions[self.bodies[axes]]) / scale
-                jacobian = np.vstack(
-                    [levers.T, levelness * self.levelness[leg] * pose.axes[axes].T, 0.05 * np.eye(len(axes))]
-                )
-                error = np.r_[miss, levelness * self.levelness[leg] * tilt, -0.05 * angles[axes]]
-                push = jacobian.T @ error
-                free = ~(
-                    ((angles[axes] <= self.lower[axes]) & (push < 0))
-                    | ((angles[axes] >= self.upper[axes]) & (push > 0))
-                )
-                normal = jacobian[:, free].T @ jacobian[:, free] + 0.01 * np.eye(free.sum())
-                angles[axes[free]] += np.clip(np.linalg.solve(normal, push[free]), -0.25, 0.25)
-                misses[leg] = np.linalg.norm(miss)
-            angles = np.clip(angles, self.lower, self.upper)
-        return angles, float(misses.mean())
+    start = creature.pivots[0], (1, 0, 0, 0), angles
+    angles = inverse_kinematics(creature, goals, start, free, limits, damping=0.0125, restraint=0.0025, iterations=25)[
+        1
+    ]
+    misses = pose_creature(creature, angles).place(creature, feet, homes) - wanted
+    return angles, np.linalg.norm(misses, axis=2).mean(1) / scale
