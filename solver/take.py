@@ -23,6 +23,7 @@ VERSION = 1
 SUBSTEPS_PER_FRAME = 2  # 100 frames a second or more for anything up to a person's size
 _MOTION = ("time", "positions", "rotations", "activations", "contacts")
 _REPLAY_PREFIX = "replay."
+_ONE_OFF_TASKS = ("jump", "backflip", "getup")  # for takes from before the header said so itself
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,14 @@ class Take:
     task: str = ""
     replay: dict[str, Array] = field(default_factory=dict)  # what `recording.replay` needs, and the world
     clip: str = ""  # the name of the creature's clip that it imitates, from time zero
+    one_off: bool | None = None  # a move with an end, such as a jump, unlike a gait; None if the writer did not say
+    fall: tuple[float, str] | None = None  # when, in seconds, and how the creature fell
+
+    @property
+    def is_one_off(self) -> bool:
+        if self.one_off is not None:
+            return self.one_off
+        return not self.imitated.cycle if self.imitated else self.task in _ONE_OFF_TASKS
 
     @property
     def imitated(self) -> Clip | None:
@@ -65,7 +74,8 @@ class Take:
 
 def save_take(take: Take, path: PathLike) -> None:
     _check(take)
-    header = json.dumps({"format": FORMAT, "version": VERSION, "task": take.task, "clip": take.clip})
+    about = {"task": take.task, "clip": take.clip, "one_off": take.one_off, "fall": take.fall}
+    header = json.dumps({"format": FORMAT, "version": VERSION, **about})
     texts = {"header": header, "creature": creature_to_text(take.creature)}
     arrays = {name: np.frombuffer(text.encode(), np.uint8) for name, text in texts.items()}
     arrays |= {name: getattr(take, name) for name in _MOTION}
@@ -83,6 +93,8 @@ def load_take(path: PathLike) -> Take:
             creature=creature_from_text(file.text("creature")),
             task=from_data(str, header.get("task", ""), "task"),
             clip=from_data(str, header.get("clip", ""), "clip"),
+            one_off=from_data(bool | None, header.get("one_off"), "one_off"),
+            fall=from_data(tuple[float, str] | None, header.get("fall"), "fall"),
             replay={name.removeprefix(_REPLAY_PREFIX): file.array(name) for name in stored},
             **{name: file.array(name) for name in _MOTION},
         )

@@ -7,7 +7,7 @@ from ...solver.mechanics import rotations
 from ...solver.mechanics.posing import Array
 from ...solver.take import Take
 from .motion import Motion, sample
-from .travel import ground_heights, is_one_off, tilt_of
+from .travel import ground_heights, tilt_of
 
 SEARCH_STEP = 0.03  # in the creature's time scale
 LONGEST_STRIDE = 20  # likewise; a slow walk takes about 5
@@ -32,7 +32,7 @@ def best_cycle(take: Take, span: tuple[float, float], strides: int | None) -> tu
     if (tilt := tilt_of(take)) is not None:
         motion = motion.turned(rotations.inverse(tilt))
     features = _features(motion)
-    if is_one_off(take):
+    if take.is_one_off:
         first, last = _whole_move(motion, features)
         return float(times[first]), float(times[last]), 0
     period = round(take.imitated.seconds / step) if take.imitated else _stride_samples(motion, features)

@@ -8,12 +8,6 @@ from ...solver.mechanics.posing import Array, quaternion_matrix, unit
 from ...solver.take import Take
 from .motion import UP, Motion, affine
 
-_ONE_OFF_TASKS = ("jump", "backflip", "getup")
-
-
-def is_one_off(take: Take) -> bool:
-    return not take.imitated.cycle if take.imitated else take.task in _ONE_OFF_TASKS
-
 
 def tilt_of(take: Take) -> Array | None:
     """The quaternion that turns the level floor into the take's sloping plane, if it is on one."""
@@ -49,7 +43,7 @@ def _level_path(take: Take, motion: Motion, loop: bool) -> Array:
     spread, stride = _spread(motion), (motion.root[-1] - motion.root[0]) * [1, 1, 0]
     # A leap travels only while the feet are off the ground, so that they do not slide when it is baked in place.
     flown = np.cumsum(np.r_[0, np.diff(motion.root, axis=0) @ stride * ~motion.planted[1:].any(1)])
-    if is_one_off(take) and flown[-1] > 0.5 * stride @ stride:
+    if take.is_one_off and flown[-1] > 0.5 * stride @ stride:
         return affine(
             np.eye(3), (motion.root[0] * [1, 1, 0] - stance) * (not loop) + np.outer(flown / flown[-1], stride)
         )
@@ -58,7 +52,7 @@ def _level_path(take: Take, motion: Motion, loop: bool) -> Array:
     facing = rotations.headings(motion.turns[:, 0])
     yaw = np.unwrap(np.angle(_blurred(np.pad(facing, _reach(spread), "edge"), spread)))
     yaw += (np.angle(facing[0] * np.exp(-1j * yaw[0]))) * abs(facing[0]) * np.exp(-np.arange(len(yaw)) / spread)
-    yaw *= not is_one_off(take)  # lying or upside down it faces nowhere, and a spin belongs to the move
+    yaw *= not take.is_one_off  # lying or upside down it faces nowhere, and a spin belongs to the move
     turn = quaternion_matrix(rotations.from_vector(yaw[:, None] * UP))
     places = [_steadied(x, spread) for x in motion.root.T[:2]]
     return affine(turn, np.c_[places[0], places[1], np.zeros(len(motion))] - turn @ stance)

@@ -69,7 +69,8 @@ def replay(take: Take) -> Take:
     """Simulate a take again from its starting state, muscle drive and world, with no policy."""
     take.world_at(0)  # refuses steps and worlds that do not fit, before anything runs
     try:
-        return replace(_perform(take.creature, take.replay, take.task), clip=take.clip)
+        again = _perform(take.creature, take.replay, take.task)
+        return replace(again, clip=take.clip, one_off=take.one_off, fall=take.fall)
     except (KeyError, IndexError, ValueError, TypeError):
         raise ThewError("this take does not hold what is needed to simulate it again") from None
 

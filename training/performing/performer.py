@@ -117,7 +117,8 @@ class Performer:
         take = self._recorder.take(
             self.policy.task.name if self.policy else "ragdoll", self._clip.name if self._clip else ""
         )
-        return replace(take, replay=take.replay | self.shot.arrays())
+        one_off = bool(self.environment and self.environment.move_steps is not None)
+        return replace(take, replay=take.replay | self.shot.arrays(), one_off=one_off, fall=self.fall)
 
     def _begin(self) -> None:
         cue, policy = self.shot.cues[0], self.policy

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...solver.errors import ThewError
 from ...solver.runtime.recording import Recorder
@@ -59,4 +59,5 @@ def play(
         if outcome.endings[0] and not fall:
             fall = step * environment.seconds_per_step, environment.endings[outcome.endings[0] - 1]
     take = recorder.take(policy.task.name, clip_name(policy.creature, policy.task))
+    take = replace(take, one_off=environment.move_steps is not None, fall=fall)
     return Performance(take, fall, tuple(unlearned(environment, order)) if order else ())
