@@ -1,6 +1,6 @@
 """A bake from start to finish: sample the take, solve the rig, thin the keys, measure, and only then install."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import bpy
@@ -110,7 +110,16 @@ def bake_steps(
         fallbacks=tuple(keys.fallbacks),
         notes=(*notes, *remarks),
         grounds=tuple(grounds),
+        warnings=tuple(_take_warnings(take, span, options)),
     )
+
+
+def _take_warnings(take: Take, span: tuple[float, float], options: BakeOptions) -> Iterator[str]:
+    seconds = float(np.ptp(take.time))
+    if options.end is not None and options.end > round(seconds, 2):
+        yield f"The range ends at {options.end:g} s, but the take lasts only {round(seconds, 2):g} s"
+    if take.fall and take.fall[0] <= span[1]:
+        yield f"The creature falls at {take.fall[0]:.1f} s of the take ({take.fall[1]})"
 
 
 def _check_armature(armature: bpy.types.Object, bodies: BodyMap, options: BakeOptions) -> None:

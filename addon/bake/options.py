@@ -67,6 +67,7 @@ class BakeReport:
     fallbacks: tuple[str, ...] = ()  # where the controls could not reach the pose, and what was done
     notes: tuple[str, ...] = ()
     grounds: tuple[str, ...] = ()  # the objects that were added
+    warnings: tuple[str, ...] = ()  # what is not as it was asked for; `lines` leaves them out
 
     def lines(self) -> list[str]:
         loop = f", a loop of {self.strides} stride{'s' * (self.strides > 1)}" if self.strides else ""

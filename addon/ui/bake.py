@@ -82,9 +82,9 @@ def _with_switch(layout: bpy.types.UILayout, settings: BakeSettings, switch: str
 
 
 def _draw_report(layout: bpy.types.UILayout, report: BakeReport, context: bpy.types.Context) -> None:
-    for line in report.lines():
+    for line in (*report.warnings, *report.lines()):
         block = layout.column()
-        block.alert = line in report.fallbacks
+        block.alert = line in report.fallbacks + report.warnings
         paragraph(block, context, line)
         layout.separator(factor=0.7)
 

@@ -119,5 +119,6 @@ class THEW_OT_bake_take(bpy.types.Operator):
 
     def _finished(self, report: BakeReport) -> set[str]:
         status.report = report
-        self.report({"WARNING" if report.fallbacks else "INFO"}, ". ".join([*report.lines()[:3], *report.fallbacks]))
+        faults = [*report.warnings, *report.fallbacks]
+        self.report({"WARNING" if faults else "INFO"}, ". ".join([*report.lines()[:3], *faults]))
         return {"FINISHED"}

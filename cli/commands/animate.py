@@ -14,7 +14,7 @@ from pathlib import Path
 from ...solver.errors import ThewError
 from ...solver.files.atomic import backed_up, holds_something, read_text, write_text
 from ..outputs import output_file, require_free
-from ..streams import quiet
+from ..streams import quiet, warn
 from ..training_options import add_training_arguments, number, run_settings
 from .rig import creature_from_rig, described
 
@@ -65,13 +65,16 @@ def run(args: argparse.Namespace) -> None:
         if not args.overwrite and _digest(args.output) not in (before, ""):
             raise ThewError(f"{args.output} was saved by something else meanwhile, and is left as it is")
         with protection as backup:
-            report = bake_file(args.rig, performance.take, args.output, armature=args.armature, fps=args.fps)
+            take = replace(performance.take, fall=None)  # told below, with advice
+            report = bake_file(args.rig, take, args.output, armature=args.armature, fps=args.fps)
     except ThewError as error:
         raise ThewError(f"{error} (the training is safe: `thew bake` can use {folder / TAKE_NAME})") from None
     write_text(folder / DIGESTS_NAME, "\n".join([*_digests(folder), _digest(args.output), ""]))
     print(*report.lines(), f"Wrote {args.output}", sep="\n", flush=True)
     if backup:
         print(f"The file that it replaces is kept as {backup}")
+    for warning in report.warnings:
+        warn(warning)
     if performance.fall:
         when, how = performance.fall
         print(f"It falls at {when:.1f} s ({how}). Add --resume and more --samples to train on.", file=sys.stderr)

@@ -84,6 +84,8 @@ def run(args: argparse.Namespace) -> None:
     if backup:
         report = replace(report, notes=(*report.notes, f"The rig as it was is kept as {backup}"))
     print(json.dumps(asdict(report)) if args.json else "\n".join([*report.lines(), f"Wrote {args.output}"]))
+    for warning in report.warnings:
+        warn(warning)
 
 
 def _show_progress(share: float) -> None:

@@ -31,7 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TAKE",
         help="use the length, seed and directions of a take that was recorded in Blender",
     )
-    parser.add_argument("--gif", type=output_file, metavar="FILE", help="also draw it as an animated GIF")
+    parser.add_argument(
+        "--gif", type=output_file, metavar="FILE", help="also draw it as an animated .gif, .png or .webp"
+    )
     parser.add_argument(
         "--filmstrip", type=output_file, metavar="FILE", help="also draw it as a PNG of poses and footfalls"
     )
@@ -71,10 +73,16 @@ def run(args: argparse.Namespace) -> None:
         advice = "Ease the directions, or train it for longer." if args.like else advice
         print(f"It fell at {performance.fall[0]:.1f} s ({performance.fall[1]}). {advice}", file=sys.stderr)
     if args.gif:
-        from ...training.pictures.gif import write_gif
+        from ...training.pictures.gif import KINDS, MOST_SECONDS, write_gif
 
         write_gif(performance.take, args.gif)
+        if args.gif.suffix.lower() not in KINDS:
+            warn(f"{args.gif} is a GIF whatever its name; --gif writes {', '.join(KINDS)}")
+        if performance.take.time[-1] > MOST_SECONDS + 1:
+            warn(f"{args.gif} shows only the first {MOST_SECONDS} s")
     if args.filmstrip:
-        from ...training.pictures.filmstrip import write_filmstrip
+        from ...training.pictures import filmstrip
 
-        write_filmstrip(performance.take, args.filmstrip)
+        filmstrip.write_filmstrip(performance.take, args.filmstrip)
+        if args.filmstrip.suffix[1:].lower() not in filmstrip.KINDS:
+            warn(f"{args.filmstrip} is a PNG whatever its name; --filmstrip writes .{', .'.join(filmstrip.KINDS)}")

@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from dataclasses import replace
 
 import bpy
@@ -13,6 +14,7 @@ from thew.solver.errors import ThewError
 from thew.solver.ground import Box, HeightField, Plane
 from thew.solver.mechanics import rotations
 from thew.solver.mechanics.posing import rotation_about
+from thew.solver.take import load_take, save_take
 from thew.solver.world import World
 
 TILT = np.radians(80)
@@ -116,3 +118,12 @@ def test_getting_up_cannot_loop_and_is_not_spun_round_in_place():
         bake_take(armature, take, BakeOptions(root_motion=root_motion))
         played.append(poses(armature, range(1, 73), FEET))
     assert np.allclose(*played, atol=1e-4)
+
+
+@pytest.mark.parametrize(("task", "one_off", "loops"), [("vault", True, False), ("getup", False, True)])
+def test_the_take_says_whether_it_is_a_one_off_whatever_its_task_is_called(tmp_path, task, one_off, loops):
+    armature, tree = walker()
+    take = make_take(creature_of(armature, tree), 5, lambda t: None, lambda t: (np.eye(3), [0, 0, -0.6 * (t < 1)]))
+    save_take(replace(take, task=task, one_off=one_off), tmp_path / "take.npz")
+    with nullcontext() if loops else pytest.raises(ThewError, match="does not end as it began"):
+        bake_take(armature, load_take(tmp_path / "take.npz"), BakeOptions(loop=True))

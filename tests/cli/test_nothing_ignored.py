@@ -58,3 +58,20 @@ def test_a_long_capture_is_refused_from_its_header(thew, tmp_path):
     """It has no frames, so only the header can have told."""
     (tmp_path / "long.bvh").write_text("HIERARCHY\nMOTION\nFrames: 72001\nFrame Time: .0083333\n")
     assert "long.bvh lasts 600 s" in thew("rig", "long.bvh", "--clip", "long", "-o", "c.json", status=1)
+
+
+def test_a_film_is_of_the_kind_that_its_name_says(thew, biped):
+    from PIL import Image
+
+    assert "warning" not in thew("play", biped, "-o", "a.npz", "--seconds", 0.15, "--gif", "x.png")
+    with Image.open("x.png") as film:
+        assert (film.format, film.is_animated) == ("PNG", True)
+    assert "x.mp4 is a GIF" in thew("play", biped, "-o", "b.npz", "--seconds", 0.1, "--gif", "x.mp4")
+
+
+def test_a_bake_tells_of_a_fall_and_of_a_range_beyond_the_take(thew, biped):
+    thew("sample", "biped", "-o", "rig.blend")
+    assert "It fell" in thew("play", biped, "-o", "fall.npz", "--speed", 10, "--seconds", 8)
+    said = thew("bake", "rig.blend", "fall.npz", "-o", "all.blend", "--range", 0, 20)
+    assert "falls at" in said and "ends at 20 s, but the take lasts only 8" in said
+    assert thew("bake", "rig.blend", "fall.npz", "-o", "start.blend", "--range", 0, 0.2) == ""

@@ -16,6 +16,7 @@ from .drawing import SIDE_COLOURS, draw_frame
 from .floor import ruling_step
 from .motion import Footfalls, Motion, spells
 
+KINDS = ("png", "jpeg", "jpg", "pdf", "svg")
 DPI = 100
 WIDTH = 1800  # pixels
 MOMENTS = 8  # twice as many of a one-off move, from the side
@@ -33,7 +34,7 @@ def write_filmstrip(take: Take, path: PathLike) -> None:
 def save_figure(figure: Figure, path: PathLike) -> None:
     kind = Path(path).suffix[1:].lower()
     with replacing(path) as partial:
-        figure.savefig(partial, format=kind if kind in {"jpeg", "jpg", "pdf", "svg"} else "png", dpi=DPI)
+        figure.savefig(partial, format=kind if kind in KINDS else "png", dpi=DPI)
 
 
 class Filmstrip:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -16,6 +17,7 @@ from .motion import Motion
 FRAME_RATE = 20  # a GIF counts time in hundredths of a second
 SIZE = (480, 320)
 MOST_SECONDS = 60
+KINDS = {".gif": "GIF", ".png": "PNG", ".webp": "WEBP"}  # all three can be animated
 
 
 def write_gif(take: Take, path: PathLike) -> None:
@@ -47,6 +49,5 @@ def save_gif(images: Sequence[Image.Image], path: PathLike, frame_rate: float, c
     palette = Image.fromarray(sampled).quantize(colours, Image.Quantize.MAXCOVERAGE, kmeans=2)
     first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
     with replacing(path) as partial:
-        first.save(
-            partial, "GIF", save_all=True, append_images=rest, duration=1000 / frame_rate, loop=0, optimize=False
-        )
+        kind = KINDS.get(Path(path).suffix.lower(), "GIF")
+        first.save(partial, kind, save_all=True, append_images=rest, duration=1000 / frame_rate, loop=0, optimize=False)
