@@ -1,5 +1,6 @@
 """Ending a process that may have loaded Blender."""
 
+import ctypes
 import os
 import shutil
 import sys
@@ -16,4 +17,6 @@ def leave_process(status: int) -> NoReturn:
     if os.path.basename(scratch).startswith("blender_"):  # its own folder, which it would have removed
         shutil.rmtree(scratch, ignore_errors=True)
     flush_all()
+    if sys.platform == "win32":  # where os._exit still lets bpy's DLL print among the output
+        ctypes.windll.kernel32.TerminateProcess(ctypes.c_void_p(-1), status)
     os._exit(status)

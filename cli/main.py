@@ -4,6 +4,7 @@ import argparse
 import importlib
 import os
 import pkgutil
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from importlib import metadata
 from typing import Any, NoReturn
 
 from ..solver.errors import ThewError, unknown
+from ..training.machine import runtime_advice
 from . import commands
 from .exiting import leave_process
 from .outputs import add_overwrite_option, check_outputs
@@ -39,6 +41,8 @@ class _Parser(argparse.ArgumentParser):
 
 def main() -> NoReturn:
     warnings.filterwarnings("ignore", "Glyph .* missing from")  # a picture shows a box for a letter that its font lacks
+    if sys.platform == "win32":  # Ctrl-Break, the only interruption that one program can send to another there
+        signal.signal(signal.SIGBREAK, signal.default_int_handler)
     leave_process(execute(sys.argv[1:]))
 
 
@@ -47,9 +51,10 @@ def execute(argv: Sequence[str]) -> int:
     try:
         args = _parse(argv)
         check_outputs(args)
-        with plain_output(), only_json() if getattr(args, "json", False) else nullcontext():
-            status = args.run_command(args)
-        sys.stdout.flush()
+        with plain_output():
+            with only_json() if getattr(args, "json", False) else nullcontext():
+                status = args.run_command(args)
+            sys.stdout.flush()
         return status or 0
     except SystemExit as request:  # --help and --version
         return request.code if isinstance(request.code, int) else 0
@@ -117,7 +122,7 @@ def _explain(error: Exception) -> str:
         return f"this command needs the {package} package, which is not installed; try `pip install {package}`"
     if isinstance(error, ImportError) and "cannot open shared object file" in str(error):
         return f"a system library is missing ({error}); README.md lists those that Blender needs"
-    return f"internal error, {type(error).__name__}: {error} (set THEW_DEBUG=1 to see where)"
+    return runtime_advice(error) or f"internal error, {type(error).__name__}: {error} (set THEW_DEBUG=1 to see where)"
 
 
 def _report(message: str, status: int) -> int:

@@ -1,5 +1,6 @@
 """What a command prints, and what it keeps libraries from printing."""
 
+import errno
 import io
 import json
 import re
@@ -25,6 +26,16 @@ def warn(message: str) -> None:
     print("warning:", as_text(message), file=sys.stderr, flush=True)
 
 
+@contextmanager
+def _noticing_a_closed_pipe() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno == errno.EINVAL:  # which is what Windows calls it
+            raise BrokenPipeError from error
+        raise
+
+
 class _Plain(io.TextIOBase):
     """Stays open for good, because libraries keep the stream that they first saw."""
 
@@ -33,12 +44,14 @@ class _Plain(io.TextIOBase):
 
     def write(self, text: str) -> int:
         encoding = self._stream.encoding or "utf-8"
-        self._stream.write(as_text(text).encode(encoding, "backslashreplace").decode(encoding))
+        with _noticing_a_closed_pipe():
+            self._stream.write(as_text(text).encode(encoding, "backslashreplace").decode(encoding))
         return len(text)
 
     def flush(self) -> None:
         if not self._stream.closed:
-            self._stream.flush()
+            with _noticing_a_closed_pipe():
+                self._stream.flush()
 
     def fileno(self) -> int:
         return self._stream.fileno()

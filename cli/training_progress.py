@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..solver.body.creature import Creature
+from ..training.machine import STOP_SIGNALS
 
 if TYPE_CHECKING:
     from ..training.runs.run import RunSettings
@@ -44,7 +45,7 @@ def train_with_progress(
         _Display(settings.task.name),
         threading.Event(),
     )
-    usual_handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    usual_handlers = {number: signal.getsignal(number) for number in STOP_SIGNALS}
 
     def stop_at_once() -> None:
         for number, handler in usual_handlers.items():

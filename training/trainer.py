@@ -10,7 +10,7 @@ import numpy as np
 from ..solver.body.creature import Creature
 from ..solver.body.validation import validated
 from ..solver.errors import ThewError
-from ..solver.files.atomic import PathLike
+from ..solver.files.atomic import FileInUseError, PathLike
 from .control.controller import Physique
 from .evaluation.diagnosis import diagnose
 from .evaluation.findings import save_diagnosis
@@ -194,7 +194,8 @@ class Training:
                 watch(Progress(learner.samples, min(share, 1), min(left, default=None), row["score"], row["fall_rate"]))
                 attend(self, row)
                 if time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS:
-                    self.save()
+                    with suppress(FileInUseError):  # the next checkpoint will do
+                        self.save()
                     saved = time.monotonic()
         self.save()
         return stopped or "interrupted"
@@ -271,4 +272,4 @@ class Training:
             if generation := self.generation():
                 save_generation(generation, self.run.generation_path)
         except ThewError as error:
-            raise ThewError(f"{error}. What was saved before is unharmed; mend that, then resume the run") from None
+            raise type(error)(f"{error}. What was saved before is unharmed; mend that, then resume the run") from None

@@ -17,6 +17,7 @@ def main() -> None:
     assert spec and spec.loader
     sys.modules["thew"] = package = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(package)
+    importlib.import_module("thew.training.machine").borrow_blenders_runtime()  # before NumPy needs it
     importlib.import_module("thew.training.live.serving").serve(sys.argv[1])
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from ...solver.errors import ThewError
 from ...solver.mechanics.posing import Array
 from ...training.live.messages import Message, packed, unpack
-from .processes import PIPE_BYTES, Child, make_pipe, stop_waiting_on
+from .processes import PIPE_BYTES, PYTHON_OPTIONS, Child, make_pipe, stop_waiting_on
 
 WORKER = Path(__file__).resolve().parents[2] / "training" / "worker.py"
 _WRITE_BYTES = 1 << 14  # on Windows a write that does not fit is not made at all
@@ -19,7 +19,7 @@ class Link:
         (its_input, self._to_engine), (self._from_engine, its_output) = make_pipe(), make_pipe()
         settings = {"OPENBLAS_NUM_THREADS": "1"}  # its idle threads spin, and would take cores from Blender
         try:
-            self.child = Child([python, "-I", WORKER, role], its_input, its_output, settings)
+            self.child = Child([python, *PYTHON_OPTIONS, WORKER, role], its_input, its_output, settings)
         except ThewError:
             os.close(self._to_engine)
             os.close(self._from_engine)

@@ -1,5 +1,7 @@
 """Child processes that never make Blender wait, on Linux, macOS and Windows."""
 
+import ctypes
+import mmap
 import os
 import signal
 import subprocess
@@ -10,8 +12,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...solver.errors import ThewError
+from ...training.machine import BLENDER_RUNTIME
 
 PIPE_BYTES = 1 << 20
+SECONDS_TO_DIE = 5.0
+PYTHON_OPTIONS = ("-I", "-X", "utf8")  # nothing of Blender's Python, and a log that reads the same on every system
 
 
 class Child:
@@ -27,6 +32,8 @@ class Child:
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (it lives as long as the child)
         # A launcher of Blender's may have set these for Blender's own Python.
         inherited = {name: value for name, value in os.environ.items() if name not in ("PYTHONHOME", "PYTHONPATH")}
+        if BLENDER_RUNTIME.is_dir():  # Blender's python.exe cannot start without it, if Windows has none
+            inherited["PATH"] = f"{inherited.get('PATH', '')};{BLENDER_RUNTIME}"
         try:
             self.process = subprocess.Popen(
                 [str(part) for part in command],
@@ -40,11 +47,17 @@ class Child:
         except OSError as error:
             self._log.close()
             raise ThewError(f"cannot start {command[0]}: {error.strerror or error}") from None
+        if sys.platform == "win32":  # a job is Windows' process group
+            self._job = ctypes.c_void_p(ctypes.windll.kernel32.CreateJobObjectW(None, None))
+            handle = ctypes.c_void_p(self.process._handle)  # type: ignore[attr-defined]
+            ctypes.windll.kernel32.AssignProcessToJobObject(self._job, handle)
 
     def output(self) -> str:
-        """The end of its log."""
-        self._log.seek(max(os.fstat(self._log.fileno()).st_size - 8000, 0))
-        return self._log.read().decode(errors="replace")
+        """The end of its log. Seeking would move the place where the child writes, on Windows."""
+        if not os.fstat(self._log.fileno()).st_size:
+            return ""
+        with mmap.mmap(self._log.fileno(), 0, access=mmap.ACCESS_READ) as log:
+            return log[-8000:].decode(errors="replace")
 
     def last_line(self) -> str:
         return next((line.strip() for line in reversed(self.output().splitlines()) if line.strip()), "")
@@ -54,19 +67,24 @@ class Child:
         if status < 0:
             hint = ", perhaps for want of memory" if status == -9 else ""
             return f"it was ended from outside by signal {-status}{hint}"
+        if status >= 0xC0000000:  # how Windows reports a crash, or a program that could not be loaded
+            return f"it crashed with Windows status 0x{status:X}"
         return self.last_line() or f"it left with status {status}"
 
     def end(self, patience: float = 0.0) -> None:
+        if self._log.closed:
+            return
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(patience)
-        if self.process.poll() is None:
-            if sys.platform == "win32":  # a virtual environment's python.exe only launches the real one
-                tree = ["taskkill", "/F", "/T", "/PID", str(self.process.pid)]
-                subprocess.run(tree, capture_output=True, creationflags=subprocess.CREATE_NO_WINDOW)
-            else:
-                with suppress(OSError):
-                    os.killpg(self.process.pid, signal.SIGKILL)
-            self.process.wait()
+        if sys.platform == "win32":
+            ctypes.windll.kernel32.TerminateJobObject(self._job, 1)
+            ctypes.windll.kernel32.CloseHandle(self._job)
+        elif self.process.poll() is None:
+            with suppress(OSError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+        with suppress(OSError, subprocess.TimeoutExpired):  # one that is stuck in a driver must not hold Blender
+            self.process.kill()
+            self.process.wait(SECONDS_TO_DIE)
         self._log.close()
 
 

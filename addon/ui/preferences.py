@@ -9,7 +9,8 @@ import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 
 from ...solver.errors import ThewError
-from ..engine.installing import DOWNLOADS, Installation, is_installed, python_in
+from ..engine.computers import lack_of_wheels, this_computer
+from ..engine.installing import DOWNLOADS, Installation, installed, next_place, python_in
 from ..engine.link import Link
 from ..settings.folders import PACKAGE, unsaved_work_folder
 from . import pulse
@@ -68,11 +69,13 @@ def _own_python() -> Path | None:
 
 
 def engine_python() -> Path | None:
-    folder = user_folder() / "engine"
-    return _own_python() or (python_in(folder) if is_installed(folder) else None)
+    folder = installed(user_folder())
+    return _own_python() or (python_in(folder) if folder else None)
 
 
 def needed_python() -> Path:
+    if _installation and _installation.running and not _own_python():
+        raise ThewError("the engine is being installed; wait until that has finished")
     if python := engine_python():
         return python
     raise ThewError("the engine is not installed; press Install Engine")
@@ -119,6 +122,10 @@ def _poll() -> bool:
     return bool(installing or _readiness.link)
 
 
+def _lack(trains: bool) -> str:
+    return "" if _path("wheels") else lack_of_wheels(this_computer(), trains)
+
+
 def draw_engine(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     if _installation and _installation.running:
         row = layout.row(align=True)
@@ -134,13 +141,15 @@ def draw_engine(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
         layout.operator("thew.check_engine", icon="FILE_REFRESH")
         return
     column = layout.column(align=True)
-    if not state.trains:
+    if not state.trains and (lack := _lack(trains=True)):
+        draw_note(column, context, sentence(lack), alert=True)
+    elif not state.trains:
         column.operator("thew.install_engine", icon="IMPORT").trains = True
-    if not state.python:
+    if not state.python and not _lack(trains=False):
         column.operator("thew.install_engine", text="Install for Playback Only").trains = False
-    if (user_folder() / "engine").exists():
+    if state.python:
         repair = column.operator("thew.install_engine", text="Repair", icon="FILE_REFRESH")
-        repair.trains, repair.afresh = state.trains or not state.plays, True
+        repair.trains, repair.afresh = (state.trains or not state.plays) and not _lack(trains=True), True
 
 
 class THEW_OT_install_engine(bpy.types.Operator):
@@ -158,7 +167,7 @@ class THEW_OT_install_engine(bpy.types.Operator):
 
     def draw(self, context: bpy.types.Context) -> None:
         source = _path("wheels") or "the Python Package Index and pytorch.org, unless pip is set to use others"
-        for line in (*DOWNLOADS[self.trains].split(": "), f"From {source}", f"Into {user_folder() / 'engine'}"):
+        for line in (*DOWNLOADS[self.trains].split(": "), f"From {source}", f"Into {next_place(user_folder())}"):
             self.layout.label(text=line[:1].upper() + line[1:], translate=False)
 
     @reports_errors
@@ -168,7 +177,7 @@ class THEW_OT_install_engine(bpy.types.Operator):
             raise ThewError("Blender is offline; allow online access in Preferences > System, or name a wheels folder")
         if pulse.busy():
             raise ThewError("wait for the engine to finish, or stop the training and the preview first")
-        _installation = Installation(user_folder() / "engine", self.trains, _path("wheels"), self.afresh)
+        _installation = Installation(user_folder(), self.trains, _path("wheels"), self.afresh)
         pulse.start(_poll)
         return {"FINISHED"}
 

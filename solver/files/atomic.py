@@ -5,15 +5,31 @@ import json
 import os
 import shutil
 import stat
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from typing import TypeVar
 
 from ..errors import ThewError
 from .limits import JSON_MEGABYTES
 
 PathLike = str | os.PathLike[str]
+T = TypeVar("T")
+
+
+class FileInUseError(ThewError):
+    """The file was left as it was, and a later attempt may succeed."""
+
+
+def _patiently(access: Callable[[], T]) -> T:
+    """Windows denies access while another program, such as a virus scanner, holds the file for a moment."""
+    for pause in (0.01, 0.03, 0.1, 0.3, 0.6):
+        with suppress(PermissionError):
+            return access()
+        time.sleep(pause)
+    return access()
 
 
 @contextmanager
@@ -27,9 +43,12 @@ def replacing(path: PathLike) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         partial.unlink(missing_ok=True)  # a link of this name would lead the writing out of the folder
         yield partial
-        with partial.open("rb+") as written:
+        with _patiently(lambda: partial.open("rb+")) as written:
             os.fsync(written.fileno())
-        partial.replace(target)
+        try:
+            _patiently(lambda: partial.replace(target))
+        except PermissionError:
+            raise FileInUseError(f"cannot replace {target}: another program has it open, or it is protected") from None
     except OSError as error:
         raise ThewError(f"cannot write {target}: {error.strerror or error}") from error
     finally:
@@ -93,7 +112,7 @@ def read_bytes(path: PathLike, most_megabytes: float, first: int = -1) -> bytes:
     """The whole file, or only its `first` bytes."""
     require_readable(path, most_megabytes)
     try:
-        with open(path, "rb") as file:
+        with _patiently(lambda: open(path, "rb")) as file:
             return file.read(first)
     except OSError as error:
         raise ThewError(f"cannot read {path}: {error.strerror or error}") from error

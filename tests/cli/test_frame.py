@@ -1,7 +1,6 @@
 """What every command gets from cli/main.py, tried in real processes with a command written for the purpose."""
 
 import json
-import signal
 import subprocess
 import sys
 import textwrap
@@ -9,6 +8,7 @@ import textwrap
 import pytest
 
 from support.commands import refusal, succeed
+from support.systems import INTERRUPTIBLE, interrupt
 
 LAUNCH = "import sys, thew.cli.commands as c, thew.cli.main as m; c.__path__.append(sys.argv.pop(1)); m.main()"
 
@@ -22,7 +22,8 @@ def start(tmp_path):
             f"def run(args):\n{textwrap.indent(textwrap.dedent(body), '    ')}\n"
         )
         command = [sys.executable, "-c", LAUNCH, tmp_path, "probe", *arguments]
-        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, cwd=tmp_path)
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen(command, cwd=tmp_path, **pipes, **INTERRUPTIBLE)
 
     return start
 
@@ -70,17 +71,24 @@ def test_a_missing_package_is_named(start, package):
     assert f"pip install {package}" in errors
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+@pytest.mark.parametrize("body", ["while True: print('row')", "import time; time.sleep(0.5); print('one row')"])
+def test_a_reader_that_has_seen_enough_is_no_error_to_report(start, body):
+    with start(body) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == ("", 1)
+
+
 def test_ctrl_c_is_one_line_even_with_blender_loaded(start):
     process = start("""
         import signal, time
         signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background inherits "ignore"
         import bpy
         print("ready", flush=True)
-        time.sleep(100)
+        for _ in range(1000):
+            time.sleep(0.1)  # Ctrl-Break does not end a sleep
     """)
     assert "ready\n" in iter(process.stdout.readline, "")  # Blender may speak first
-    process.send_signal(signal.SIGINT)
+    interrupt(process)
     assert finish(process)[1:] == ("thew: interrupted\n", 130)
 
 

@@ -79,6 +79,7 @@ def test_keys_on_the_object_carry_the_body_but_do_not_resize_it():
     assert np.abs((sketch_of(armature).positions - plain.positions)[-1] - (2, 0, 0)).max() < 1e-3
 
 
+@pytest.mark.skipif(bpy.app.version < (4, 4), reason="slots came with Blender 4.4")
 def test_the_slot_that_fits_the_rig_is_played():
     armature = keyed(squat, 1.2)
     action, stranger = armature.animation_data.action, to_blender(rig_of({"lid": (None, (0, 0, 0), (0, 0, 1), 0.1)}))

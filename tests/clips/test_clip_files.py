@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from support.anatomy_rigs import body
-from support.clip_actions import RIG, keyed, squat, walker
+from support.clip_actions import RIG, curves_of, keyed, squat, walker
 from support.commands import succeed
 from thew.cli.commands.rig import creature_from_rig
 from thew.solver.body.creature import Joint
@@ -98,7 +98,7 @@ def test_rig_exports_several_clips_whatever_the_bones_are_called(tmp_path):
     keyed(lambda time: squat(0.6), 0, name="坐る", armature=armature)
     names = {name: f'{name} "骨"]\\[{index}' for index, name in enumerate(RIG.bone_names)}
     for action in bpy.data.actions:
-        for curve in action.layers[0].strips[0].channelbags[0].fcurves:
+        for curve in curves_of(action):
             old = curve.data_path.split('"')[1]
             curve.data_path = curve.data_path.replace(old, bpy.utils.escape_identifier(names[old]), 1)
     for old, new in names.items():

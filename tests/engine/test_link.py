@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from thew.addon.engine.link import WORKER, Link
+from thew.addon.engine.processes import PYTHON_OPTIONS, Child
 from thew.solver.errors import ThewError
 from thew.training.live.messages import Message, packed, unpack
 
@@ -67,3 +68,19 @@ def test_an_engine_that_reads_nothing_cannot_block_blender(tmp_path):
     assert link.poll() == []
     link.close()
     assert link.child.process.poll() is not None
+
+
+def test_ending_a_child_ends_what_it_started_and_its_log_keeps_accents(tmp_path):
+    heart = "import sys, time\nprint('Zoé, 狐', flush=True)\n"
+    heart += "while True: open(sys.argv[1], 'a').write('.'); time.sleep(0.02)"
+    parent = "import subprocess, sys; subprocess.run([sys.executable, *sys.argv[1:]])"
+    beats = tmp_path / "beats"
+    child = Child([sys.executable, *PYTHON_OPTIONS, "-c", parent, *PYTHON_OPTIONS, "-c", heart, beats])
+    while not beats.exists() and child.process.poll() is None:
+        time.sleep(0.02)
+    said = child.last_line()
+    child.end()
+    time.sleep(0.2)
+    last = beats.read_text()
+    time.sleep(0.5)
+    assert (said, beats.read_text()) == ("Zoé, 狐", last)

@@ -70,7 +70,7 @@ def keyed(motion, seconds, fps=24, name="Move", armature=None, times=None, stepp
 
 
 def curves_of(action):
-    return action.layers[0].strips[0].channelbags[0].fcurves
+    return action.layers[0].strips[0].channelbags[0].fcurves if bpy.app.version >= (4, 4) else action.fcurves
 
 
 def _leg(forwards, up):

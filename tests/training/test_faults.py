@@ -5,16 +5,20 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
+from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from support.systems import held_open
 from support.training_runs import EVERY_KIND, SETTINGS, contents, train_for
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import ThewError
-from thew.training.machine import resident_megabytes
+from thew.solver.files.atomic import write_text
+from thew.training.machine import resident_megabytes, total_bytes
 from thew.training.runs.history import MOST_ROWS, History
 from thew.training.runs.run import Run
 from thew.training.tasks.catalogue import TASKS
@@ -59,6 +63,31 @@ def test_a_run_is_never_overwritten_or_resumed_as_something_else(run):
 def test_a_second_trainer_is_kept_out(run):
     with run.locked():
         refused(run, "already running")
+
+
+def test_a_file_that_is_open_elsewhere_is_waited_for_and_then_named(tmp_path):
+    write_text(path := tmp_path / "table.csv", "old")
+    with held_open(path), pytest.raises(ThewError, match=r"table\.csv: another program has it open"):
+        write_text(path, "new")
+    assert contents(tmp_path) == {"table.csv": b"old"}
+    with ExitStack() as holding:
+        holding.enter_context(held_open(path))
+        threading.Timer(0.05, holding.close).start()
+        write_text(path, "new")
+    assert contents(tmp_path) == {"table.csv": b"new"}
+
+
+def test_watching_the_metrics_does_not_end_a_training_or_lose_a_row(run):
+    before = run.metrics()
+    with held_open(run.folder / "metrics.jsonl"):
+        train_for(3, run.folder, resume=True)
+    assert run.metrics() == before
+    train_for(0, run.folder, resume=True)
+    assert len(run.metrics()) == len(run.checkpoint()[0]["history"]["metrics"]) > len(before)
+
+
+def test_the_computers_memory_is_known():
+    assert resident_megabytes() * 1e6 < total_bytes() < 1e14
 
 
 def test_a_damaged_checkpoint_is_named_with_a_way_out(run):

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import signal
 import subprocess
 import sys
 
@@ -11,6 +10,7 @@ import pytest
 from PIL import Image
 
 from support.commands import refusal, succeed
+from support.systems import INTERRUPTIBLE, interrupt
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import ThewError, save_creature
 from thew.solver.runtime.recording import Recorder, replay
@@ -122,14 +122,14 @@ def test_a_walker_cannot_be_told_to_gallop(run, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 def test_ctrl_c_saves_and_resume_goes_on(run, creature_file, tmp_path):
     shutil.copytree(run, tmp_path / "run")
     before = Run(run).checkpoint()[0]["learner"]["updates"]
     arguments = ["train", creature_file, "--task", "walk", "-o", tmp_path / "run", "--resume", "--minutes", "5"]
-    with subprocess.Popen([sys.executable, "-m", "thew.cli", *arguments], stderr=subprocess.PIPE, text=True) as child:
+    command = [sys.executable, "-m", "thew.cli", *arguments]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **INTERRUPTIBLE) as child:
         assert any("left" in line for line in child.stderr)
-        child.send_signal(signal.SIGINT)
+        interrupt(child)
         assert "Add --resume" in child.stderr.read()
     assert child.returncode == 130
     assert Run(tmp_path / "run").checkpoint()[0]["learner"]["updates"] > before

@@ -3,6 +3,8 @@
 import multiprocessing
 import shutil
 import socket
+import subprocess
+import sys
 import threading
 import time
 from functools import partial
@@ -11,9 +13,11 @@ import pytest
 
 from support.made_policies import shipped
 from support.ray_cluster import loopback_cluster
+from support.systems import INTERRUPTIBLE, held_open, interrupt
 from thew.cli.main import execute
 from thew.solver import ThewError, save_creature
 from thew.training.runs.file_names import CHECKPOINT_NAME, POLICY_NAME
+from thew.training.runs.run import Run
 from thew.training.studies.cluster import run_on_cluster
 from thew.training.studies.job import RESULT_NAME, WORKER_DIED, attempt
 from thew.training.studies.processes import run_here
@@ -97,6 +101,30 @@ def test_an_interrupted_study_goes_on_even_if_a_worker_is_killed(jobs, unbroken,
     assert told[:2] == ["1 of 2 runs are done", WORKER_DIED.format(jobs[1].name)]
     assert (first / RESULT_NAME).stat().st_mtime_ns == finished
     assert outcome(tmp_path) == outcome(unbroken)
+
+
+def test_ctrl_c_lets_a_worker_save(jobs, tmp_path):
+    save_creature(jobs[0].creature, tmp_path / "dog.json")
+    endless = STUDY.replace("7200", "100_000_000").replace('sample = "quadruped"', 'file = "dog.json"')
+    (tmp_path / "study.toml").write_text(endless)
+    run = Run(tmp_path / "out" / jobs[0].name)
+    command = [sys.executable, "-m", "thew.cli", "study", "study.toml", "-o", "out", "--workers", "1"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, **INTERRUPTIBLE) as study:
+        when(lambda: run.exists or study.poll() is not None, lambda: interrupt(study)).join()
+        said = study.stderr.read()
+    assert study.returncode == 130 and said.splitlines()[-1] == "thew: interrupted" and "Traceback" not in said
+    assert run.checkpoint_path.exists()
+
+
+def test_a_table_that_is_open_in_a_spreadsheet_stops_no_run(jobs, unbroken, tmp_path):
+    def copying(jobs, folder, tell):
+        shutil.copytree(unbroken / jobs[0].name, folder / jobs[0].name)
+        yield jobs[0], None
+
+    (tmp_path / TABLE_NAME).touch()
+    with held_open(tmp_path / TABLE_NAME), pytest.raises(ThewError, match="another program has it open"):
+        run_study(jobs[:1], tmp_path, copying, print)
+    assert (tmp_path / jobs[0].name / RESULT_NAME).exists()
 
 
 def stint_that_stalls_on(node_id, stalled):

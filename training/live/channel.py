@@ -14,6 +14,9 @@ from .messages import Message, packed, unpack
 
 class Channel:
     def __init__(self, grace: float) -> None:
+        # Windows locks a descriptor while a thread reads it, and loading a DLL that looks at 0 would wait for ever.
+        self._in = os.dup(0)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         self._out = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)  # whatever a library prints goes to the log, and not among the messages
         self._inbox: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
@@ -34,7 +37,7 @@ class Channel:
     def _listen(self, grace: float) -> None:
         stream = bytearray()
         with suppress(OSError, ThewError):
-            while data := os.read(0, 1 << 20):
+            while data := os.read(self._in, 1 << 20):
                 stream += data
                 while message := unpack(stream):
                     self._inbox.put(message)

@@ -6,6 +6,7 @@ import sys
 import traceback
 
 from ...solver.errors import ThewError
+from ..machine import runtime_advice
 from .channel import Channel
 
 FOR_PLAYING = ("numba", "safetensors", "scipy")
@@ -33,7 +34,11 @@ def prepare() -> None:
 
 def serve(role: str) -> None:
     if role == "prepare":
-        return prepare()
+        try:
+            return prepare()
+        except (ImportError, OSError) as error:
+            traceback.print_exc()
+            sys.exit(runtime_advice(error) or 1)
     channel, status = Channel(SECONDS_TO_SAVE * (role == "train")), 1
     try:
         _run_server(role, channel)
@@ -42,7 +47,8 @@ def serve(role: str) -> None:
         channel.send("failed", text=str(error))
     except Exception as error:
         traceback.print_exc()
-        channel.send("failed", text=f"the engine hit a fault of its own: {type(error).__name__}: {error}")
+        fault = f"the engine hit a fault of its own: {type(error).__name__}: {error}"
+        channel.send("failed", text=runtime_advice(error) or fault)
     sys.stderr.flush()
     os._exit(status)
 

@@ -9,6 +9,7 @@ from typing import Any
 from ...solver.body.creature import Creature
 from ...solver.body.validation import validated
 from ...solver.errors import ThewError
+from ...solver.files.atomic import FileInUseError
 from ...solver.files.schema import from_data, to_data
 from ...solver.ground import Plane
 from ..evaluation.diagnosis import diagnose
@@ -96,9 +97,10 @@ class TrainingServer:
             self._hill_height *= training.environment is environment
         self._change_world(training)
         if self._due("checkpoint", SECONDS_BETWEEN_CHECKPOINTS):
-            training.save()
+            with suppress(FileInUseError):  # the next checkpoint will do
+                training.save()
         if self._due("policy", SECONDS_BETWEEN_POLICIES):
-            with suppress(ThewError):  # Windows cannot replace a file that the preview is reading just now
+            with suppress(ThewError):  # the preview can do without this one
                 if generation := training.generation():
                     save_generation(generation, training.run.generation_path)
                 save_policy(training.policy(), path := Path(training.run.folder, NEWEST_NAME))

@@ -11,7 +11,7 @@ from typing import IO, Any
 from ...solver.body.creature import Creature
 from ...solver.body.creature_file import load_creature, save_creature
 from ...solver.errors import ThewError, unknown
-from ...solver.files.atomic import PathLike, read_text, write_text
+from ...solver.files.atomic import FileInUseError, PathLike, read_text, write_text
 from ...solver.files.json_file import read_json, write_json
 from ...solver.files.schema import format_json, from_data, parse_json, to_data
 from ...solver.mechanics.posing import Array
@@ -116,7 +116,8 @@ class Run:
         return [from_data(dict[str, float], parse_json(line), METRICS_NAME) for line in text.splitlines()]
 
     def save_metrics(self, rows: Iterable[dict[str, float]]) -> None:
-        write_text(self._metrics_path, "".join(json.dumps(row) + "\n" for row in rows))
+        with suppress(FileInUseError):  # someone is watching them; the checkpoint has them for the next save
+            write_text(self._metrics_path, "".join(json.dumps(row) + "\n" for row in rows))
 
     def save_evaluation(self, evaluation: Any) -> None:
         write_text(self.folder / "report.json", format_json(to_data(evaluation, digits=4)) + "\n")

@@ -7,13 +7,14 @@ import time
 from collections import Counter, deque
 from collections.abc import Generator, Sequence
 from contextlib import suppress
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import Connection
 from pathlib import Path
 
-from ..machine import usable_cores
+from ..machine import STOP_SIGNALS, total_bytes, usable_cores
 from .job import ATTEMPTS, ONE_THREAD, WORKER_DIED, Ended, Job, Tell, attempt
 
 SECONDS_TO_SAVE = 1.5
+SECONDS_BETWEEN_LOOKS = 0.1  # Windows can wait on only 63 pipes at once, and Ctrl-Break does not end that wait
 WORKER_BYTES = 1.5e9
 
 
@@ -41,8 +42,8 @@ def run_here(jobs: Sequence[Job], folder: Path, tell: Tell, workers: int | None 
                 busy[worker] = job
                 with suppress(OSError):  # it is dead, which is found below
                     worker.pipe.send((job, folder / job.name))
-            ready = wait([worker.pipe for worker in busy])
-            for worker in [each for each in busy if each.pipe in ready]:
+            time.sleep(SECONDS_BETWEEN_LOOKS)
+            for worker in [each for each in busy if _has_news(each.pipe)]:
                 job = busy.pop(worker)
                 try:
                     failure = worker.pipe.recv()
@@ -64,10 +65,14 @@ def run_here(jobs: Sequence[Job], folder: Path, tell: Tell, workers: int | None 
 
 def _usual_workers() -> int:
     """One for each core, as far as memory allows."""
-    cores = usable_cores()
-    with suppress(AttributeError, ValueError, OSError):  # not every system tells
-        return max(min(cores, int(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / WORKER_BYTES)), 1)
-    return cores
+    return max(min(usable_cores(), int(total_bytes() / WORKER_BYTES)), 1)
+
+
+def _has_news(pipe: Connection) -> bool:
+    """Whether a message is waiting or the far end has closed, which on Windows is an error."""
+    with suppress(OSError):
+        return pipe.poll()
+    return True
 
 
 def _dismiss(workers: list[_Worker]) -> None:
@@ -81,8 +86,9 @@ def _dismiss(workers: list[_Worker]) -> None:
 
 def _serve(pipe: Connection) -> None:
     """It saves and leaves when the pipe closes, as it also does if the study's own process is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for number in set(STOP_SIGNALS) - {signal.SIGTERM}:  # the study gets these too, and closes the pipe
+        signal.signal(number, signal.SIG_IGN)
     with suppress(EOFError, OSError):
         while True:
             job, folder = pipe.recv()
-            pipe.send(attempt(job, folder, interrupted=pipe.poll))
+            pipe.send(attempt(job, folder, interrupted=lambda: _has_news(pipe)))

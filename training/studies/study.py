@@ -3,13 +3,13 @@
 import csv
 import io
 from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 
 import numpy as np
 
 from ...solver.errors import ThewError
-from ...solver.files.atomic import read_text, write_text
+from ...solver.files.atomic import FileInUseError, read_text, write_text
 from ..evaluation.statistics import interquartile_mean
 from ..runs.run import Run
 from .job import Ended, Job, Result, Tell, is_finished, read_result
@@ -28,21 +28,20 @@ def run_study(jobs: Sequence[Job], folder: Path, runner: Runner, tell: Tell) -> 
         for job in jobs:
             _require_same(job, folder / job.name)
         results = {job.name: _result(folder / job.name) for job in jobs if is_finished(job, folder / job.name)}
-        _write_table(jobs, results, folder)
+        _update_table(jobs, results, folder)
         waiting, failures = [job for job in jobs if job.name not in results], []
         tell(f"{len(results)} of {len(jobs)} runs are done")
-        if not waiting:
-            return results
-        with closing(runner(waiting, folder, tell)) as endings:
+        with closing(runner(waiting, folder, tell)) if waiting else nullcontext(()) as endings:
             for job, failure in endings:
                 if failure:
                     failures.append(f"{job.name}: {failure}")
                     tell(f"failed {failures[-1]}")
                     continue
                 results[job.name] = result = _result(folder / job.name)
-                _write_table(jobs, results, folder)
+                _update_table(jobs, results, folder)
                 outcome = f"score {result.score:.3f}, falls {result.fall_rate:.0%}"
                 tell(f"{len(results)} of {len(jobs)}: {job.name}, {outcome}")
+        _write_table(jobs, results, folder)
     if failures:
         raise ThewError(f"{len(failures)} of {len(jobs)} runs failed, and the others are kept. {failures[0]}")
     return results
@@ -94,6 +93,11 @@ def _require_same(job: Job, folder: Path) -> None:
     else:
         return
     raise ThewError(f"{folder} was trained with {changed} than the study now has; rename the entry or use a new folder")
+
+
+def _update_table(jobs: Sequence[Job], results: dict[str, Result], folder: Path) -> None:
+    with suppress(FileInUseError):  # a spreadsheet that shows the table must not end the study
+        _write_table(jobs, results, folder)
 
 
 def _write_table(jobs: Sequence[Job], results: dict[str, Result], folder: Path) -> None:

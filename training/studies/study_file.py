@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
@@ -93,6 +94,10 @@ def _named(data: dict[str, Any], section: str) -> dict[str, Any]:
                 raise ThewError(f'"{name}" must be inside a named table, such as [{section}.first]')
             if not re.fullmatch(r"\w([\w .+-]{0,58}\w)?", name):
                 raise ThewError(f'"{name}" cannot name a folder; use up to 60 letters, digits and hyphens')
+            if re.fullmatch(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", name, re.IGNORECASE) and sys.platform == "win32":
+                raise ThewError(f'"{name}" cannot name a folder, because Windows keeps it for a device')
+            if sum(name.casefold() == other.casefold() for other in table) > 1 and sys.platform != "linux":
+                raise ThewError(f'"{name}" differs from another name only in capitals, so both would have one folder')
     return dict(table)
 
 

@@ -16,7 +16,7 @@ void main()
 {
     vec4 seen = modelView * vec4(pos, 1.0);
     place = seen.xyz;
-    facing = mat3(modelView) * normal;
+    facing = (modelView * vec4(normal, 0.0)).xyz;
     tint = color;
     gl_Position = projection * seen;
 }
