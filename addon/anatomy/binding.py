@@ -1,4 +1,4 @@
-"""Which bones must be keyed for the skin to follow the bodies."""
+"""Binds the creature to its rig: the bones that a bake must key for the skin to follow the bodies."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ MAJOR_SHARE = 0.12  # of a body's skin: a merged bone with this much is part of 
 def bind(layout: Layout) -> Binding:
     rig, back = layout.rig, np.linalg.inv(layout.space)
     poses = layout.as_stored(back @ layout.moves @ rig.rest)
-    back[:3, :3] = snapped(back[:3, :3], 0.01 * abs(back[:3, :3]).max())
+    back[:3, :3] = snapped(back[:3, :3], abs(back[:3, :3]).max() / 100)
     back[:3, 3], heads = snapped(back[:3, 3], layout.rig_size), snapped(rig.heads, layout.rig_size)
     keyed = keyed_bones(layout)
     bones = [
@@ -31,7 +31,8 @@ def keyed_bones(layout: Layout) -> Array:
     skin = np.bincount(layout.measure.surface.bones, minlength=count)
     major = skin > MAJOR_SHARE * np.bincount(body_of, skin, count)[body_of]
     # On a control rig the keys go to the controls, and fingers and faces ride on those.
-    driven = np.isin(np.arange(count), [*(bone for bone, _ in rig.follows), *(reach.bone for reach in rig.reaches)])
+    constrained = [bone for bone, _ in rig.constraint_targets] + [ik.bone for ik in rig.ik_constraints]
+    driven = np.isin(np.arange(count), constrained)
     keyed = np.isin(np.arange(count), layout.bodies)
     carried = np.zeros(count, bool)  # it moves with its own body once the keyed bones do
     below_keyed = np.zeros(count, bool)

@@ -1,4 +1,4 @@
-"""From a plan to a creature. Nothing is guessed here, and with a measure at hand it takes milliseconds."""
+"""Builds the creature that a plan describes. It guesses nothing, and with a measured skin it takes milliseconds."""
 
 from dataclasses import replace
 
@@ -7,17 +7,23 @@ import numpy as np
 from ...solver.body.creature import EARTH_GRAVITY, MIDDLE_AXIS_LIMIT, Axis, Body, Creature, Joint, Muscle, PathPoint
 from ...solver.body.validation import rounded
 from ...solver.mechanics.posing import Array, unit
-from . import recipe
 from .binding import bind
 from .colliders import body_colliders, separated
-from .geometry import AHEAD, across, as_vector, length, square_to
+from .geometry import AHEAD, as_vector, length, orthogonal, rejection
 from .layout import Layout
-from .mass import Bulk, body_bulks, mass_notes
+from .mass import MassProperties, mass_notes, mass_properties
 from .measure import Measure
 from .placement import snapped
 from .plan import AxisPlan, MusclePlan, Plan
 from .rig_data import RigData
 from .strength import Loads, joint_loads, sized_muscles
+
+RIGHT_ANGLE, PARALLEL = 1e-3, 0.01  # cosine, and sine: axes this square stay, and parallel ones are replaced
+NARROWEST_RANGE = 1e-3  # rad, for an axis whose limits are both zero, since a range may not be empty
+DAMPING = 1 / 50  # strength x time scale, per rad / s: enough to calm a driven joint, and little to work against
+PASSIVE_DAMPING_RATIO = 0.5  # a tail swings once or twice, and settles
+DRIVEN_SPRING = 0.25  # of its strength per rad, for each unit of stiffness above 1: its muscles can still bend it
+GRIP = 1.5  # body weights, so that one hand can hold the creature
 
 
 def build_creature(rig: RigData, plan: Plan, measure: Measure | None = None) -> Creature:
@@ -28,13 +34,13 @@ def build_creature(rig: RigData, plan: Plan, measure: Measure | None = None) -> 
 def draft_creature(rig: RigData, plan: Plan, measure: Measure | None = None) -> Creature:
     """The same creature, neither rounded nor validated, in a third of the time: for drawing during a drag."""
     layout = Layout(rig, plan, measure)
-    bulks = body_bulks(layout, as_sized=True)
+    masses = mass_properties(layout, as_sized=True)
     order = _depth_first(layout, layout.root)
     pairs = [(a, b) for a, b in layout.twins.items() if (layout.pivots[a][1], b) > (layout.pivots[b][1], a)]
     creature = Creature(
         name=rig.name,
         height=layout.height,
-        bodies=tuple(_body(layout, body, bulks[body]) for body in order),
+        bodies=tuple(_body(layout, body, masses[body]) for body in order),
         legs=layout.legs,
         mirror_bodies=tuple((layout.name(left), layout.name(right)) for left, right in sorted(pairs)),
         binding=bind(layout),
@@ -44,7 +50,7 @@ def draft_creature(rig: RigData, plan: Plan, measure: Measure | None = None) -> 
     bodies = (replace(body, colliders=colliders[bone]) for bone, body in zip(order, creature.bodies, strict=True))
     creature = separated(replace(creature, bodies=tuple(bodies)), layout)
 
-    loads = joint_loads(creature, np.array([bulks[body].volume for body in order]))
+    loads = joint_loads(creature, np.array([masses[body].volume for body in order]))
     plans = [muscle for muscle in plan.muscles if _is_usable(muscle, rig)]
     creature = replace(creature, muscles=tuple(_muscle(layout, muscle) for muscle in plans))
     return replace(
@@ -60,14 +66,14 @@ def joint_directions(layout: Layout, body: int) -> list[Array]:
     directions: list[Array] = []
     for axis in _axis_plans(layout, body):
         direction = layout.direction(body, axis.direction) if any(axis.direction) else AHEAD
-        if any(abs(direction @ earlier) > 1e-3 for earlier in directions):
+        if any(abs(direction @ earlier) > RIGHT_ANGLE for earlier in directions):
             if len(directions) == 2:
                 normal = unit(np.cross(directions[0], directions[1]))
                 direction = normal if normal @ direction >= 0 else -normal
-            elif length(across(direction, directions[0])) > 0.01:
-                direction = unit(across(direction, directions[0]))
+            elif length(rejection(direction, directions[0])) > PARALLEL:
+                direction = unit(rejection(direction, directions[0]))
             else:
-                direction = square_to(directions[0])
+                direction = orthogonal(directions[0])
         for _ in range(8):  # until rounding leaves it alone, so that importing changes nothing
             direction = snapped(unit(direction), 1.0)
         directions.append(direction)
@@ -83,14 +89,14 @@ def _depth_first(layout: Layout, body: int) -> list[int]:
     return [body, *(each for child in layout.children(body) for each in _depth_first(layout, child))]
 
 
-def _body(layout: Layout, body: int, bulk: Bulk) -> Body:
+def _body(layout: Layout, body: int, solid: MassProperties) -> Body:
     plans = _axis_plans(layout, body)
     axes = []
     for index, (axis, direction) in enumerate(zip(plans, joint_directions(layout, body), strict=True)):
         most = MIDDLE_AXIS_LIMIT if (index, len(plans)) == (1, 3) else np.pi
         lower, upper = float(np.clip(min(axis.range), -most, 0)), float(np.clip(max(axis.range), 0, most))
-        axes.append(Axis(as_vector(direction), (lower, upper if upper > lower else 1e-3)))
-    inertia = bulk.inertia
+        axes.append(Axis(as_vector(direction), (lower, upper if upper > lower else NARROWEST_RANGE)))
+    inertia = solid.inertia
     if layout.settings[body].inertia is None:
         inertia = snapped(inertia, np.linalg.eigvalsh(inertia)[0])
     (xx, xy, xz), (_, yy, yz), (_, _, zz) = inertia.tolist()
@@ -98,8 +104,8 @@ def _body(layout: Layout, body: int, bulk: Bulk) -> Body:
         name=layout.name(body),
         parent=None if body == layout.root else layout.name(layout.parents[body]),
         pivot=as_vector(snapped(layout.pivots[body], layout.height)),
-        mass=bulk.mass,
-        centre=as_vector(snapped(bulk.centre, layout.height)),
+        mass=solid.mass,
+        centre=as_vector(snapped(solid.centre, layout.height)),
         inertia=(xx, yy, zz, xy, xz, yz),
         joint=None if body == layout.root else Joint(layout.settings[body].joint, tuple(axes)),
         role=layout.role(body),
@@ -109,24 +115,26 @@ def _body(layout: Layout, body: int, bulk: Bulk) -> Body:
 def _finished_bodies(creature: Creature, layout: Layout, loads: Loads) -> tuple[Body, ...]:
     """With their springs and grips, and with the masses that the plan now asks for."""
     plan, index, bodies = layout.plan, 0, []
-    bulks = body_bulks(layout) if any(bone.sized_for for bone in layout.settings.values()) else None
+    masses = mass_properties(layout) if any(bone.sized_for for bone in layout.settings.values()) else None
     for sized in creature.bodies:
         bone = layout.rig.bone_index[sized.name]
-        body = replace(_body(layout, bone, bulks[bone]), colliders=sized.colliders) if bulks else sized
+        body = replace(_body(layout, bone, masses[bone]), colliders=sized.colliders) if masses else sized
         settings, axes = layout.settings[bone], []
         stiffer = settings.stiffness * plan.stiffer
-        for axis, wish in zip(body.joint.axes if body.joint else (), _axis_plans(layout, bone), strict=True):
+        for axis, wanted in zip(body.joint.axes if body.joint else (), _axis_plans(layout, bone), strict=True):
             if settings.joint == "passive":
                 spring = loads.spring[index] * stiffer
-                damper = 2 * recipe.PASSIVE_DAMPING_RATIO * np.sqrt(loads.spring[index] * loads.inertia[index])
+                damper = 2 * PASSIVE_DAMPING_RATIO * np.sqrt(loads.spring[index] * loads.inertia[index])
             else:
-                spring = 0.25 * loads.strength[index] * max(stiffer - 1, 0)
-                damper = recipe.DAMPING * loads.strength[index] * creature.time_scale
-            spring = wish.stiffness * stiffer if wish.stiffness else spring * (wish.stiffness is None or stiffer > 1)
-            damper = (damper if wish.damping is None else wish.damping) * settings.damping * np.sqrt(plan.stiffer)
+                spring = DRIVEN_SPRING * loads.strength[index] * max(stiffer - 1, 0)
+                damper = DAMPING * loads.strength[index] * creature.time_scale
+            # A stiffness of zero that was set by hand still gives way to Stiffer.
+            if wanted.stiffness or (wanted.stiffness is not None and stiffer <= 1):
+                spring = wanted.stiffness * stiffer
+            damper = (damper if wanted.damping is None else wanted.damping) * settings.damping * np.sqrt(plan.stiffer)
             axes.append(replace(axis, stiffness=float(spring), damping=float(damper)))
             index += 1
-        grip = recipe.GRIP * creature.mass * EARTH_GRAVITY if settings.grip is None else settings.grip
+        grip = GRIP * creature.mass * EARTH_GRAVITY if settings.grip is None else settings.grip
         xx, yy, zz, xy, xz, yz = (value * plan.heavier for value in body.inertia)
         bodies.append(
             replace(

@@ -34,7 +34,7 @@ def with_clips(
     progress: Progress | None = None,
 ) -> Creature:
     """No clip changes what the artist has set by hand, and none depends on the others."""
-    measure = measure or measure_skin(rig, plan.meshes)
+    measure = measure_skin(rig, plan.meshes, known=measure)
     creature, trials = build_creature(rig, plan, measure), count()
 
     def pulse(name: str) -> None:

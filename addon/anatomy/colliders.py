@@ -1,4 +1,4 @@
-"""Capsules fitted to each body's skin, and small spheres at the corners of the soles."""
+"""Fits capsules to each body's skin, and small spheres to the corners of the soles."""
 
 from dataclasses import replace
 
@@ -7,13 +7,39 @@ import numpy as np
 from ...solver.body.check_geometry import collider_overlaps
 from ...solver.body.creature import Collider, Creature
 from ...solver.mechanics.posing import Array, unit
-from . import recipe
-from .geometry import LEFT, REFLECT, as_vector, length, thinned
+from .geometry import LEFT, REFLECT, as_vector, length, subsampled
 from .layout import Layout
 from .placement import snapped
 
-SOLE_DEPTH = 0.035  # leg lengths: skin this near a foot's lowest point is its sole
-SHORTEST_FLAT_FOOT, NARROWEST_FLAT_FOOT = 0.2, 0.08  # leg lengths: the least that two legs can balance on
+# Lengths in h are in leg lengths.
+CLEARANCE = 0.06  # h: how far all but the feet keep from the ground, so that a step is not counted as a fall
+THINNEST = 1e-4  # heights: the least radius that survives rounding
+
+# Capsules
+FEWEST_INSIDE, FEWEST_IN_SHAFT = 30, 10  # points: with fewer, the skin or the whole limb gives a steadier fit
+TRIMMED = 100  # one point in so many is left off each end of each axis, which ignores ears and spikes
+TRIM_ALLOWANCE = 1.1  # the trimmed inside falls this much short of the skin
+THINNEST_BODY, THINNEST_LIMB = 0.004, 0.006  # heights of radius, so that a sheet or a wire can still touch
+WIDE = 1.45  # width over thickness: a flatter body gets two capsules side by side
+SHAFT_START = 0.3  # of a limb bone's length: nearer the joint, its weights stray on to the trunk
+STOUTEST, STOUT_MARGIN = 0.6, 0.02  # of its length, plus heights: a thicker limb has taken some of the trunk's skin
+MOST_OFFSET = 0.7  # of the radius, so that the bone stays inside its capsule
+INSET, MOST_INSET = 0.5, 0.45  # of the radius, and of the length: keeps the round ends from bulging past the joints
+UPRIGHT = 0.5  # sine of its slope: a steeper capsule clears the ground by being shortened, and not lifted
+
+# Feet
+SOLE_DEPTH, ON_GROUND = 0.035, 0.01  # h: skin this near a foot's lowest point is its sole, and one this low is grounded
+TALL_FOOT, SHIN_CLEARANCE = 0.3, 1.5  # h: a taller foot is a shin too, and gets a capsule this many clearances up
+LONG_SOLE, STRAIGHT_SOLE = 2, 0.97  # ratio of variances, and cosine with ahead: when a sole has a direction of its own
+SHORTEST_FLAT_FOOT, NARROWEST_FLAT_FOOT = 0.2, 0.08  # h: the least that two legs can balance on
+SMALLEST_PAD, LARGEST_PAD = 0.025, 0.07  # h of radius: a smaller sphere catches on bumps, and a larger one rolls
+TOE_INSET, PAD_INSET = 0.6, 0.8  # radii inside the sole's end; less than one, since a sphere touches at its centre
+LONG_PAW = 0.03  # h from its middle: a paw that reaches further gets two spheres
+
+# Overlaps
+GAP = 0.01  # h that is left between colliders once they are thinned
+OVERCUT, MOST_CUT = 1.4, 0.7  # times its share of the overlap, as one pass must do; and of the radius, so some is left
+RESTING = 1e-3  # gaps: a sphere this near the ground is a sole, and stays on it
 
 
 def body_colliders(layout: Layout, leg_length: float) -> dict[int, tuple[Collider, ...]]:
@@ -29,7 +55,7 @@ def body_colliders(layout: Layout, leg_length: float) -> dict[int, tuple[Collide
             fitted[body] = [_collider(REFLECT * c.start, REFLECT * c.end, c.radius) for c in fitted[image]]
         else:
             fitted[body] = _fit(layout, body, leg_length)
-    return {body: tuple(_tidy(each, layout.height) for each in shapes) for body, shapes in fitted.items()}
+    return {body: tuple(_rounded(each, layout.height) for each in shapes) for body, shapes in fitted.items()}
 
 
 def separated(creature: Creature, layout: Layout) -> Creature:
@@ -39,14 +65,14 @@ def separated(creature: Creature, layout: Layout) -> Creature:
     shapes = [each for body in creature.bodies for each in body.colliders]
     radii = np.array([each.radius for each in shapes])
     gives = radii * [layout.settings[bones[owner]].collider != "custom" for owner in owners]
-    gap = 0.01 * creature.length_scale
+    gap = GAP * creature.length_scale
     shares = gives[:, None] / np.maximum(gives[:, None] + gives, 1e-30)
-    cuts = np.minimum((shares * np.maximum(excess + gap, 0)).max(1, initial=0) * 1.4, 0.7 * radii)
+    cuts = np.minimum((shares * np.maximum(excess + gap, 0)).max(1, initial=0) * OVERCUT, MOST_CUT * radii)
     slimmed: list[list[Collider]] = [[] for _ in creature.bodies]
     for owner, shape, cut in zip(owners, shapes, cuts, strict=True):
-        drop = [0, 0, cut if abs(shape.start[2] - shape.radius) < 1e-3 * gap else 0]  # a sole stays on the ground
+        drop = [0, 0, cut if abs(shape.start[2] - shape.radius) < RESTING * gap else 0]
         thinner = _collider(np.subtract(shape.start, drop), np.subtract(shape.end, drop), shape.radius - cut)
-        slimmed[owner].append(_tidy(thinner, layout.height) if cut else shape)
+        slimmed[owner].append(_rounded(thinner, layout.height) if cut else shape)
     bodies = (replace(body, colliders=tuple(own)) for body, own in zip(creature.bodies, slimmed, strict=True))
     return replace(creature, bodies=tuple(bodies))
 
@@ -64,9 +90,9 @@ def _collider(start: Array, end: Array, radius: float) -> Collider:
     return Collider(as_vector(start), as_vector(end), float(radius))
 
 
-def _tidy(shape: Collider, height: float) -> Collider:
+def _rounded(shape: Collider, height: float) -> Collider:
     start, end = snapped([shape.start, shape.end], height)
-    return _collider(start, end, float(snapped(max(shape.radius, 1e-4 * height), height)))
+    return _collider(start, end, float(snapped(max(shape.radius, THINNEST * height), height)))
 
 
 def _fit(layout: Layout, body: int, leg_length: float) -> list[Collider]:
@@ -80,36 +106,35 @@ def _fit(layout: Layout, body: int, leg_length: float) -> list[Collider]:
     if not layout.legs:
         return [_raised(shape, skin[:, 2].min()) for shape in shapes]
     if not settings.foot:
-        # Skin that really lies on the ground must be seen to: the check reports it.
+        # A collider is not raised above skin that really lies on the ground, so that the check can report it.
         lowest = max(skin[:, 2].min(), 0) if layout.role(body) != "leg" else np.inf
-        return [_raised(shape, min(recipe.CLEARANCE * leg_length, lowest)) for shape in shapes]
+        return [_raised(shape, min(CLEARANCE * leg_length, lowest)) for shape in shapes]
     if settings.collider != "auto":
         return [_lowered(shape, skin[:, 2].min()) for shape in shapes]
     soles = _soles(layout, body, skin, leg_length)
-    if np.ptp(skin[:, 2]) < 0.3 * leg_length:
+    if np.ptp(skin[:, 2]) < TALL_FOOT * leg_length:
         return soles
-    return soles + [_raised(shape, skin[:, 2].min() + 1.5 * recipe.CLEARANCE * leg_length) for shape in shapes[:1]]
+    return soles + [_raised(shape, skin[:, 2].min() + SHIN_CLEARANCE * CLEARANCE * leg_length) for shape in shapes[:1]]
 
 
 def _capsules(layout: Layout, body: int, skin: Array) -> list[Collider]:
     shape, inside = layout.settings[body].collider, layout.flesh[body].inside
-    solid = inside if len(inside) > 30 else skin
+    solid = inside if len(inside) > FEWEST_INSIDE else skin
     middle = solid.mean(0)
     axes = np.linalg.eigh(np.cov(solid.T))[1].T[::-1]
     axes *= np.sign(axes[range(3), abs(axes).argmax(1)])[:, None]
     if shape != "sphere" and layout.role(body) in ("leg", "arm") and len(layout.children(body)) == 1:
         return [_along_bone(layout, body, solid)]
-    # The filling is even where vertices are not, and trimming it ignores ears and spikes.
-    along = np.sort((thinned(solid, 3000) - middle) @ axes.T, axis=0)
-    trim = len(along) // 100
+    along = np.sort((subsampled(solid, 3000) - middle) @ axes.T, axis=0)
+    trim = len(along) // TRIMMED
     low, high = along[trim], along[-1 - trim]
-    half = np.maximum((high - low) / 2 * (1.1 if solid is inside else 1), 0.004 * layout.height)
+    half = np.maximum((high - low) / 2 * (TRIM_ALLOWANCE if solid is inside else 1), THINNEST_BODY * layout.height)
     middle = middle + (low + high) / 2 @ axes
     if layout.mirror_image(body) == body:
         middle = middle * (1 - LEFT)
     if shape == "sphere":
         return [_collider(middle, middle, np.prod(half) ** (1 / 3))]
-    wide = shape == "auto" and half[1] > 1.45 * half[2] and layout.role(body) not in ("leg", "arm")
+    wide = shape == "auto" and half[1] > WIDE * half[2] and layout.role(body) not in ("leg", "arm")
     radius = max(half[2], half[1] / 4) if wide else (half[1] + half[2]) / 2
     reach = axes[0] * max(half[0] - radius, 0)
     sides = [-1, 1] if wide else [0]
@@ -122,13 +147,14 @@ def _along_bone(layout: Layout, body: int, solid: Array) -> Collider:
     start, span = layout.pivots[body], layout.far_end(body) - layout.pivots[body]
     along = (solid - start) @ unit(span) / length(span)
     beside = solid - start - along[:, None] * span
-    beside = beside[(along > 0.3) & (along < 1)] if ((along > 0.3) & (along < 1)).sum() > 10 else beside
+    shaft = (along > SHAFT_START) & (along < 1)
+    beside = beside[shaft] if shaft.sum() > FEWEST_IN_SHAFT else beside
     offset = beside.mean(0)
     # Half of an even disc lies within 1 / sqrt(2) of its radius.
-    radius = max(np.sqrt(2) * np.median(np.linalg.norm(beside - offset, axis=1)), 0.006 * layout.height)
-    radius = min(radius, 0.6 * length(span) + 0.02 * layout.height)
-    offset *= min(1, 0.7 * radius / max(length(offset), 1e-30))
-    inset = unit(span) * min(0.5 * radius, 0.45 * length(span))
+    radius = max(np.sqrt(2) * np.median(np.linalg.norm(beside - offset, axis=1)), THINNEST_LIMB * layout.height)
+    radius = min(radius, STOUTEST * length(span) + STOUT_MARGIN * layout.height)
+    offset *= min(1, MOST_OFFSET * radius / max(length(offset), 1e-30))
+    inset = unit(span) * min(INSET * radius, MOST_INSET * length(span))
     return _collider(start + offset + inset, start + offset + span - inset, radius)
 
 
@@ -138,7 +164,7 @@ def _raised(shape: Collider, floor: float) -> Collider:
     lack = floor + shape.radius - low[2]
     if lack <= 0:
         return shape
-    if high[2] - low[2] > max(lack, 0.5 * length(high - low)):
+    if high[2] - low[2] > max(lack, UPRIGHT * length(high - low)):
         return _collider(low + (high - low) * lack / (high[2] - low[2]), high, shape.radius)
     radius = max(shape.radius - lack / 2, shape.radius / 2)
     low[2], high[2] = floor + radius, max(high[2], floor + radius)
@@ -152,21 +178,22 @@ def _lowered(shape: Collider, floor: float) -> Collider:
 
 def _soles(layout: Layout, body: int, skin: Array, leg_length: float) -> list[Collider]:
     sole = sole_points(skin, leg_length)
-    floor = sole[:, 2].min() if sole[:, 2].min() > 0.01 * leg_length else 0.0
+    floor = sole[:, 2].min() if sole[:, 2].min() > ON_GROUND * leg_length else 0.0
     spreads, directions = np.linalg.eigh(np.cov(np.r_[sole, sole][:, :2].T))
     directions *= np.where(directions[0, 1] < 0, -1, 1)
-    along = directions[:, 1] if spreads[1] > 2 * spreads[0] and abs(directions[0, 1]) < 0.97 else np.array([1.0, 0.0])
+    is_turned = spreads[1] > LONG_SOLE * spreads[0] and abs(directions[0, 1]) < STRAIGHT_SOLE
+    along = directions[:, 1] if is_turned else np.array([1.0, 0.0])
     axes = np.array([unit(along), [-along[1], along[0]]])
     flat = sole[:, :2] @ axes.T
     middle, half = (flat.max(0) + flat.min(0)) / 2, np.ptp(flat, axis=0) / 2
     if len(layout.legs) <= 2 and layout.settings[body].joint != "passive":
         half = np.maximum(half, np.array([SHORTEST_FLAT_FOOT, NARROWEST_FLAT_FOOT]) * leg_length / 2)
-        radius = min(0.025 * leg_length, half.min() / 2)
-        offsets = [(half - radius * np.array([0.6, 1])) * (x, y) for x in (-1, 1) for y in (-1, 1)]
+        radius = min(SMALLEST_PAD * leg_length, half.min() / 2)
+        offsets = [(half - radius * np.array([TOE_INSET, 1])) * (x, y) for x in (-1, 1) for y in (-1, 1)]
     else:
-        radius = float(np.clip(half.min(), 0.025 * leg_length, 0.07 * leg_length))
-        reach = np.where(half == half.max(), half - 0.8 * radius, 0) * [1, half[1] > half[0]]
-        offsets = [-reach, reach] if length(reach) > 0.03 * leg_length else [np.zeros(2)]
+        radius = float(np.clip(half.min(), SMALLEST_PAD * leg_length, LARGEST_PAD * leg_length))
+        reach = np.where(half == half.max(), half - PAD_INSET * radius, 0) * [1, half[1] > half[0]]
+        offsets = [-reach, reach] if length(reach) > LONG_PAW * leg_length else [np.zeros(2)]
     radius = float(snapped(radius, layout.height))
     centres = [np.r_[(middle + offset) @ axes, floor + radius] for offset in offsets]
     return [_collider(centre, centre, radius) for centre in centres]

@@ -1,4 +1,4 @@
-"""Which way a rig faces. The mirror plane gives the line; several signs then vote on the end."""
+"""Guesses which way a rig faces. The mirror plane gives the line, and several cues then vote on the end."""
 
 import re
 
@@ -6,20 +6,43 @@ import numpy as np
 
 from ...solver.body.creature import Vector
 from ...solver.mechanics.posing import Array, unit
-from .geometry import UP, as_vector, nearest, thinned, transformed
+from .geometry import UP, as_vector, nearest, subsampled, transformed
 from .measure import Measure
 from .rig_data import RigData
 from .symmetry import mirror_plane
 
 FRONT_NAMES, BACK_NAMES = re.compile("head|neck|jaw|eye|skull|face", re.I), re.compile("tail", re.I)
 
+# Each cue's weight for an upright, a lying, a slender and a sprawling body; then the value that earns all of it.
+CUES = {
+    "toes point ahead": ((3, 1.5, 0, 1.5), 0.02),  # heights; a fish has no toes
+    "toe bones lie ahead": ((1, 0, 0, 0), 0.03),  # heights
+    "the face is detailed": ((0.5, 1.5, 1.5, 1.5), 1),  # the log of a ratio of vertices
+    "the hierarchy starts at the hips": ((0, 0.5, 0, 0.5), 0.2),  # lengths; a snake's often starts at the head
+    "the head is held high": ((0, 1, 1, 0), 0.25),  # heights; a spider holds its head low
+    "the tail tapers": ((0, 0.7, 2.5, -0.7), 0.1),  # lengths; a spider's bulk is the abdomen behind it
+    "bone names": ((0, 1, 1, 1), 0.15),  # lengths
+    "Blender's custom is -Y": ((0.3, 0.3, 0.3, 0.3), 1),  # a cosine; it only breaks a tie
+}
+
+# The body's shape
+LYING = 0.8  # length over height: beyond it, the body lies along the ground and has a front end and a back end
+SLENDER = 2.5  # length over both height and width: beyond it, a body on its belly is a fish or a snake
+BELLY_ZONE, LOW_BELLY = 0.2, 0.25  # lengths from the middle, and heights: lower than this, it has no legs under it
+SPRAWL_LEVEL, SPRAWL = 0.05, 0.7  # heights, and lengths: skin this low and this wide apart is a spider's feet
+INNER_SKIN = 0.5  # of the skin, nearest the mirror plane: it leaves out the limbs
+END_ZONE = 0.12  # lengths from either end: the head, or the tail
+FACE_ZONE = 0.3  # lengths from either end, in which vertices are counted
+FEW_VERTICES = 5  # added to each count, so that a handful decides nothing
+SOLE_LEVEL, TOE_BONE_LEVEL = 0.03, 0.08  # heights: skin below the first is a sole, and a bone below the second a foot
+SHIN_BOTTOM, SHIN_TOP = 0.09, 0.15  # heights: above the foot, and below the knee
+
 
 def rig_plane(rig: RigData, bones: Array, skin: Array) -> tuple[Array, float]:
     """The mirror plane in the world, of these bones and these points of the armature's space."""
     world = rig.world_from_armature
-    hints = np.r_[unit(world[:3, :3].T), np.eye(3)[:2]]
-    hints = hints[abs(hints[:, 2]) < 0.7]
-    return mirror_plane(transformed(world, rig.heads[bones]), rig.depths[bones], transformed(world, skin), hints)
+    heads, skin = transformed(world, rig.heads[bones]), transformed(world, skin)
+    return mirror_plane(heads, rig.depths[bones], skin, unit(world[:3, :3].T))
 
 
 def guess_facing(rig: RigData, measure: Measure) -> Vector:
@@ -28,18 +51,17 @@ def guess_facing(rig: RigData, measure: Measure) -> Vector:
     ahead = np.cross(normal, UP)
     space = np.eye(4)
     space[:3, :3], space[1, 3] = [ahead, normal, UP], -offset
-    votes = facing_votes(rig, measure, space @ rig.world_from_armature)
-    ahead *= 1 if sum(votes.values()) >= 0 else -1
+    ahead *= 1 if _vote(rig, measure, space @ rig.world_from_armature) >= 0 else -1
     return as_vector(unit(np.linalg.solve(rig.world_from_armature[:3, :3], ahead)))
 
 
-def facing_votes(rig: RigData, measure: Measure, space: Array) -> dict[str, float]:
-    """Each sign's vote, positive for +X of `space`, in which the mirror plane is y = 0."""
+def _vote(rig: RigData, measure: Measure, space: Array) -> float:
+    """The weighted sum of the cues: positive for +X of `space`, in which the mirror plane is y = 0."""
     skin, corners, heads = (transformed(space, p) for p in (measure.surface.points, measure.corners.points, rig.heads))
     floor, height, long = corners[:, 2].min(), np.ptp(corners[:, 2]) + 1e-30, np.ptp(skin[:, 0]) + 1e-30
-    lying = float(np.clip(long / height - 0.6, 0, 1) > 0.2)
-    middle = skin[abs(skin[:, 1]) <= np.quantile(abs(skin[:, 1]), 0.5)]
-    front, back = (middle[sign * middle[:, 0] >= (sign * middle[:, 0]).max() - 0.12 * long] for sign in (1, -1))
+    lying = bool(long > LYING * height)
+    middle = skin[abs(skin[:, 1]) <= np.quantile(abs(skin[:, 1]), INNER_SKIN)]
+    front, back = (middle[sign * middle[:, 0] >= (sign * middle[:, 0]).max() - END_ZONE * long] for sign in (1, -1))
     bulk = transformed(space, measure.inside.points) if len(measure.inside.points) else skin
     top = heads[measure.weighted & (rig.depths == rig.depths[measure.weighted].min())].mean(0)
     named = [
@@ -48,51 +70,32 @@ def facing_votes(rig: RigData, measure: Measure, space: Array) -> dict[str, floa
         for sign, pattern in ((1, FRONT_NAMES), (-1, BACK_NAMES))
         if pattern.search(rig.bone_names[bone])
     ]
-
-    # A fish or a snake has no toes, and tapers to its tail.
-    belly = middle[abs(middle[:, 0] - middle[:, 0].mean()) < 0.2 * long, 2]
-    slender = (
-        lying and long > 2.5 * max(np.ptp(skin[:, 1]), height) and belly.min(initial=np.inf) < floor + 0.25 * height
-    )
-
-    # A spider holds its head low, and its bulk is the abdomen behind it.
-    sprawls = bool(lying) and np.ptp(skin[skin[:, 2] <= skin[:, 2].min() + 0.05 * height, 1]) > 0.7 * long
-    low = [bone for bone, parent in enumerate(rig.parents) if parent >= 0 and measure.weighted[[bone, parent]].all()]
-    steps = [heads[b, 0] - heads[rig.parents[b], 0] for b in low if heads[rig.parents[b], 2] < floor + 0.08 * height]
-
-    def vote(weight: float, value: float, full: float) -> float:
-        return weight * float(np.clip(value / full, -1, 1))
-
-    return {
-        "toes point ahead": vote(
-            0 if slender else 1.5 if lying else 3, _toe_offset(skin, floor, height, bool(lying)) / height, 0.02
-        ),
-        "toe bones lie ahead": vote(
-            1.0 * (not lying), max(steps, default=0) / height + min(steps, default=0) / height, 0.03
-        ),
-        "the face is detailed": vote(1.5 if lying else 0.5, _detail(corners[:, 0], skin[:, 0]), 1),
-        "the hierarchy starts at the hips": vote(
-            0.5 * (lying and not slender), (skin[:, 0].mean() - top[0]) / long, 0.2
-        ),
-        "the head is held high": vote(lying * (not sprawls), (front[:, 2].mean() - back[:, 2].mean()) / height, 0.25),
-        "the tail trails": vote(
-            2.5 if slender else -0.7 if sprawls else 0.7 * lying,
-            (bulk[:, 0].mean() - (skin[:, 0].max() + skin[:, 0].min()) / 2) / long,
-            0.1,
-        ),
-        "names": vote(lying, float(np.mean(named)) if named else 0.0, 0.15),
-        "Blender's custom is -Y": vote(0.3, -unit(space[:3, 1])[0], 1),
+    links = [[bone, up] for bone, up in enumerate(rig.parents) if up >= 0 and measure.weighted[[bone, up]].all()]
+    toes = [heads[bone, 0] - heads[up, 0] for bone, up in links if heads[up, 2] < floor + TOE_BONE_LEVEL * height]
+    values = {
+        "toes point ahead": _toe_offset(skin, floor, height, lying) / height,
+        "toe bones lie ahead": (max(toes, default=0) + min(toes, default=0)) / height,
+        "the face is detailed": _detail(corners[:, 0], skin[:, 0]),
+        "the hierarchy starts at the hips": (skin[:, 0].mean() - top[0]) / long,
+        "the head is held high": (front[:, 2].mean() - back[:, 2].mean()) / height,
+        "the tail tapers": (bulk[:, 0].mean() - (skin[:, 0].max() + skin[:, 0].min()) / 2) / long,
+        "bone names": np.mean(named or [0]),
+        "Blender's custom is -Y": -unit(space[:3, 1])[0],
     }
+    belly = middle[abs(middle[:, 0] - middle[:, 0].mean()) < BELLY_ZONE * long, 2].min(initial=np.inf)
+    slender = long > SLENDER * max(np.ptp(skin[:, 1]), height) and belly < floor + LOW_BELLY * height
+    sprawls = np.ptp(skin[skin[:, 2] <= skin[:, 2].min() + SPRAWL_LEVEL * height, 1]) > SPRAWL * long
+    shape = 0 if not lying else 2 if slender else 3 if sprawls else 1
+    return float(sum(weights[shape] * np.clip(values[cue] / full, -1, 1) for cue, (weights, full) in CUES.items()))
 
 
 def _detail(vertices: Array, surface: Array) -> float:
-    """Vertices crowd in a face: how far the front end outdoes the back in both their number and their density."""
+    """Vertices crowd in a face. Positive if the front end has more of them than the back, and more densely too."""
     low, high = vertices.min(), vertices.max()
+    zone = FACE_ZONE * (high - low)
 
     def front_over_back(along: Array) -> float:
-        return float(
-            np.log(((along > high - 0.3 * (high - low)).sum() + 5) / ((along < low + 0.3 * (high - low)).sum() + 5))
-        )
+        return float(np.log(((along > high - zone).sum() + FEW_VERTICES) / ((along < low + zone).sum() + FEW_VERTICES)))
 
     number = front_over_back(vertices)
     return float(np.median([0, number, number - front_over_back(surface)]))
@@ -101,7 +104,7 @@ def _detail(vertices: Array, surface: Array) -> float:
 def _toe_offset(skin: Array, floor: float, height: float, lying: bool) -> float:
     """How far, on average, the soles lie ahead of the shins above them."""
     level = (skin[:, 2] - floor) / height
-    soles, shins = thinned(skin[level < 0.03], 300), skin[(level > 0.09) & (level < 0.15)]
+    soles, shins = subsampled(skin[level < SOLE_LEVEL], 300), skin[(level > SHIN_BOTTOM) & (level < SHIN_TOP)]
     if not len(soles) or not len(shins):
         return 0.0
     if not lying:

@@ -1,4 +1,4 @@
-"""What only the rig can show to be wrong with a plan: bones and meshes that have gone, and stale mass."""
+"""Checks a plan against its rig, for bones and meshes that have gone and for a skin that has changed."""
 
 from ...solver.body.check import Finding
 from .measure import same_skin, skin_signature

@@ -1,4 +1,4 @@
-"""Points and matrices in bulk."""
+"""Vector and matrix helpers, for many points at once."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,6 +8,8 @@ from ...solver.mechanics.posing import Array, rotation_about, unit
 
 AHEAD, LEFT, UP = np.eye(3)
 REFLECT = np.array([1.0, -1.0, 1.0])  # a point in the mirror plane y = 0; an axis of rotation takes the negative
+
+LEAST_SINE = 0.3  # a vector nearer to a direction gives an unsteady perpendicular to it
 
 
 def transformed(matrix: Array, points: ArrayLike) -> Array:
@@ -23,19 +25,35 @@ def length(vector: ArrayLike) -> float:
     return float(np.linalg.norm(np.asarray(vector, float)))
 
 
-def across(vector: Array, direction: Array) -> Array:
+def path_length(points: ArrayLike) -> float:
+    return float(np.linalg.norm(np.diff(np.asarray(points), axis=0), axis=1).sum())
+
+
+def translation(offset: ArrayLike) -> Array:
+    matrix = np.eye(4)
+    matrix[:3, 3] = offset
+    return matrix
+
+
+def sole_middle(skin: Array, depth: float) -> Array:
+    """The middle of the skin that is within `depth` of its lowest point, at that point's level."""
+    sole = skin[skin[:, 2] < skin[:, 2].min() + depth]
+    return np.r_[(sole.min(0) + sole.max(0))[:2] / 2, sole[:, 2].min()]
+
+
+def rejection(vector: Array, direction: Array) -> Array:
     """The part of `vector` at right angles to the unit `direction`."""
     return vector - direction * (vector @ direction)
 
 
-def square_to(direction: Array, *wishes: Array) -> Array:
-    """A unit vector at right angles to `direction`: the nearest to the first wish that is not along it."""
-    options = (across(unit(wish), direction) for wish in (*wishes, LEFT, AHEAD, UP))
-    return unit(next(option for option in options if length(option) > 0.3))
+def orthogonal(direction: Array, *preferred: Array) -> Array:
+    """A unit vector at right angles to `direction`: the nearest to the first of `preferred` that is not along it."""
+    options = (rejection(unit(each), direction) for each in (*preferred, LEFT, AHEAD, UP))
+    return unit(next(option for option in options if length(option) > LEAST_SINE))
 
 
 def signed_angle(first: Array, second: Array, axis: Array) -> float:
-    first, second = across(first, axis), across(second, axis)
+    first, second = rejection(first, axis), rejection(second, axis)
     return float(np.arctan2(np.cross(first, second) @ axis, first @ second))
 
 
@@ -71,6 +89,6 @@ def segment_distance(points: Array, start: Array, end: Array) -> Array:
     return np.linalg.norm(points - start - along[..., None] * span, axis=-1)
 
 
-def thinned(points: Array, most: int) -> Array:
+def subsampled(points: Array, most: int) -> Array:
     """Evenly spaced rows, no more than `most`."""
     return points if len(points) <= most else points[np.linspace(0, len(points) - 1, most).astype(int)]

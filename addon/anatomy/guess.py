@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from ...solver.mechanics.posing import Array
-from . import recipe
 from .facing import guess_facing
 from .geometry import REFLECT, as_vector, length, transformed
 from .hinges import bend_axis, limb_of
@@ -18,8 +17,12 @@ from .props import guess_meshes
 from .rig_data import RigData
 from .routing import guess_muscles
 from .segments import find_segments
-from .stance import closed_reaches, guess_stance
+from .stance import guess_stance, ik_rest_pose
 from .survey import Survey
+
+TOE_LEVEL = 0.03  # heights: a body of a foot with skin below it is stood on
+HEAVY_TAIL = 0.08  # of the volume: a lighter tail hardly affects balance, and is passive
+ALIKE_LIMBS = 0.25  # of a bone's length: twins that end further from each other's image get joints of their own
 
 
 def guess_plan(
@@ -39,8 +42,7 @@ def guess_plan(
         plan = replace(plan, height=height, edited=tuple(dict.fromkeys([*plan.edited, "height"])))
     if "meshes" not in plan.edited:
         plan = replace(plan, meshes=guess_meshes(rig) if rig.skins or measure is None else measure.meshes)
-    if measure is None or (rig.skins and measure.meshes != tuple(s.name for s in counted_skins(rig, plan.meshes))):
-        measure = measure_skin(rig, plan.meshes, lambda share, what: report(0.7 * share, what))
+    measure = measure_skin(rig, plan.meshes, lambda share, what: report(0.7 * share, what), measure)
 
     report(0.7, "Finding the limbs")
     facing = plan.facing or guess_facing(rig, measure)
@@ -50,7 +52,7 @@ def guess_plan(
     plan = replace(plan, facing=facing, bones=_guess_bodies(survey, kept), skin_signature=measure.signature)
 
     report(0.8, "Finding the stance and the joints")
-    at_rest = Layout(rig, replace(plan, stance=closed_reaches(rig, measure)), measure)
+    at_rest = Layout(rig, replace(plan, stance=ik_rest_pose(rig, measure)), measure)
     bends = _bends(at_rest, survey)
     if "stance" not in plan.edited:
         plan = replace(plan, stance=guess_stance(at_rest, bends))
@@ -77,26 +79,22 @@ def _guess_bodies(survey: Survey, kept: dict[int, BonePlan]) -> dict[str, BonePl
         body_of[part] = part if part in bodies else body_of[tree.parents[part]]
     # Toes that the artist has made bodies stand on the ground with their foot.
     soles = {body_of[part] for foot in found.feet for part in tree.below(foot) if part == foot or part in bodies}
-    soles = {
-        b
-        for b in soles
-        if min(survey.lowest(p) for p in order if body_of[p] == b) < 0.03 or not soles & set(tree.below(b)[1:])
-    }
+    grounded = {body_of[part] for part in order if survey.lowest(part) < TOE_LEVEL}
+    soles = {body for body in soles if body in grounded or not soles & set(tree.below(body)[1:])}
     local = np.linalg.inv(survey.space @ bone_frames(rig))
-    bones = {part: BonePlan("merge", names[body_of[heir]]) for part, heir in survey.handles.items()}
+    bones = {part: BonePlan("merge", names[body_of[receiver]]) for part, receiver in survey.root_controls.items()}
     for bone in set(np.flatnonzero(survey.measure.weighted).tolist()) - body_of.keys() - bones.keys():
-        bones[bone] = BonePlan("merge", names[body_of[survey.companion(bone)]])
+        bones[bone] = BonePlan("merge", names[body_of[survey.part_for(bone)]])
+    tail_volume = survey.volumes[[part for part in order if found.roles[part] == "tail"]].sum()
     for part in order:
         if body_of[part] != part:
             bones[part] = BonePlan("merge", names[body_of[part]])
             continue
         twin, role = survey.twins.get(part, part), found.roles[part]
-        tail = [each for each in order if found.roles[each] == "tail"]
-        is_limp = role == "tail" and bool(found.feet) and survey.volumes[tail].sum() < recipe.HEAVY_TAIL
         at_head = length(tree.pivots[part] - survey.heads[part]) == 0
         bones[part] = BonePlan(
             parent="" if part == root else names[body_of[tree.parents[part]]],
-            joint="passive" if is_limp else "driven",
+            joint="passive" if role == "tail" and found.feet and tail_volume < HEAVY_TAIL else "driven",
             pivot=(0.0, 0.0, 0.0) if at_head else as_vector(transformed(local[part], tree.pivots[part])),
             role=role,
             foot=part in soles,
@@ -114,7 +112,7 @@ def _mirrored_from(layout: Layout, body: int) -> int | None:
     if twin is None or (layout.pivots[twin][1], body) < (layout.pivots[body][1], twin):
         return None
     spans = [layout.far_end(each) - layout.pivots[each] for each in (body, twin)]
-    return twin if length(spans[0] - spans[1] * REFLECT) < 0.25 * length(spans[0]) else None
+    return twin if length(spans[0] - spans[1] * REFLECT) < ALIKE_LIMBS * length(spans[0]) else None
 
 
 def _bends(layout: Layout, survey: Survey) -> dict[int, Array]:

@@ -1,4 +1,4 @@
-"""How a plan's bodies hang together, and which body each of the other bones goes with."""
+"""Resolves a plan into a tree of bodies, and finds the body that each merged bone belongs to."""
 
 import numpy as np
 
@@ -6,11 +6,13 @@ from ...solver.mechanics.posing import Array
 from .plan import BonePlan
 from .rig_data import RigData
 
+STRONG_JOIN = 0.2  # of the most weight shared: stronger joins are settled first, so that a weak one cannot mislead
+
 
 def body_parents(rig: RigData, settings: dict[int, BonePlan], bodies: list[int]) -> dict[int, int]:
     """One tree, whatever the plan says; its root has -1."""
     parents = {body: _body_above(rig, settings, body) for body in bodies}
-    # A loop is cut where no parent was asked for: that is how a root lower down the rig's own tree is told.
+    # A loop is cut at a body with no parent in the plan, which makes a bone low in the rig's hierarchy the root.
     for body in sorted(bodies, key=lambda body: settings[body].parent != ""):
         above = parents[body]
         for _ in bodies:
@@ -38,7 +40,7 @@ def bodies_of_bones(rig: RigData, settings: dict[int, BonePlan], joins: Array, r
     body_of = np.array([b if _is_body(settings, b) else _body_above(rig, settings, b) for b in range(len(rig.parents))])
     # A control rig scatters its deform bones, so those with no body above them go where their skin joins.
     while (shared := joins * np.outer(body_of < 0, body_of >= 0)).any():
-        reached = shared.max(1) >= 0.2 * shared.max()
+        reached = shared.max(1) >= STRONG_JOIN * shared.max()
         body_of[reached] = body_of[shared[reached].argmax(1)]
     for bone in np.flatnonzero(body_of < 0):
         parent = rig.parents[bone]

@@ -1,13 +1,39 @@
-"""Which way a knee or an elbow bends: from the rig's actions, else the rest pose, else an IK pole, else custom."""
+"""Guesses which way a knee or an elbow bends: from the actions, the rest pose, an IK pole or usual anatomy, in turn."""
 
 import numpy as np
 
 from ...solver.mechanics.posing import Array, unit
-from .geometry import AHEAD, LEFT, UP, across, length, signed_angle, square_to, transformed
+from .geometry import (
+    AHEAD,
+    LEFT,
+    UP,
+    length,
+    orthogonal,
+    path_length,
+    rejection,
+    signed_angle,
+    sole_middle,
+    transformed,
+)
 from .layout import Layout
+from .limbs import SOLE
 from .survey import Survey
 
-CLEAR_BEND = np.radians(4)
+SPRAWL_WIDTH, SPRAWL_REACH = 0.4, 0.55  # of its length: it sprawls if a joint is this far out, or its foot this far off
+PLUMB = 0.995  # cosine with the left: a leg that leans less than this bends exactly fore and aft
+
+# From the actions
+LEAST_SWING = 0.4  # rad: actions that turn a joint less show no axis
+HINGE_RATIO = 8  # the variance about one axis over the next: beyond it, the actions show a hinge
+OTHER_AXIS, TWIST_AXIS = 0.7, 0.5  # cosines: it must differ from the shape's axis, and not lie along the limb
+DEEP_BEND, LEAST_TRAVEL = 0.5, 0.3  # rad: actions that move it this far decide the way, unless it is this bent at rest
+
+# From the rest pose, a pole, or usual anatomy
+CLEAR_BEND = np.radians(4)  # less may be a modeller's slip; an arm, modelled straight, needs three times as much
+BENT_ELBOW = 0.35  # sine: an arm this bent at rest shows the plane that it bends in
+CLEAR_POLE = 0.3  # sine: a pole that is less far to one side does not say which
+FRONT_LEG = 0.2  # heights ahead of the hindmost hip
+WRIST_LEVEL = 0.55  # of the shoulder's height: a front leg's joint below it is the wrist, which folds like a knee
 
 
 def limb_of(layout: Layout, body: int) -> list[int]:
@@ -24,15 +50,14 @@ def limb_points(layout: Layout, limb: list[int]) -> Array:
     """Its joints, and then its tip."""
     tip, skin = layout.far_end(limb[-1]), layout.flesh[limb[-1]].skin
     if layout.settings[limb[-1]].foot and len(skin):
-        sole = skin[skin[:, 2] < skin[:, 2].min() + 0.02 * layout.height]
-        tip = np.r_[(sole.min(0) + sole.max(0))[:2] / 2, sole[:, 2].min()]
+        tip = sole_middle(skin, SOLE * layout.height)
     return np.array([*(layout.pivots[body] for body in limb), tip])
 
 
 def is_sprawled(points: Array) -> bool:
-    """A leg that sticks out, like a spider's, works in its own upright plane and not in the one it walks in."""
-    reach, whole = points[-1] - points[0], np.linalg.norm(np.diff(points, axis=0), axis=1).sum()
-    return bool(max(abs(points[:, 1] - points[0, 1]).max() / 0.4, length(reach[:2]) / 0.55) > whole)
+    """Whether a leg sticks out like a spider's. It then bends in its own upright plane, and not fore and aft."""
+    reach, whole = points[-1] - points[0], path_length(points)
+    return bool(max(abs(points[:, 1] - points[0, 1]).max() / SPRAWL_WIDTH, length(reach[:2]) / SPRAWL_REACH) > whole)
 
 
 def bend_axis(layout: Layout, survey: Survey, body: int) -> Array:
@@ -42,35 +67,36 @@ def bend_axis(layout: Layout, survey: Survey, body: int) -> Array:
     above, below = unit(points[index] - points[index - 1]), unit(points[index + 1] - points[index])
     is_leg = layout.role(body) == "leg"
     if not is_leg:
-        axis = square_to(above, np.cross(above, AHEAD))
-        if length(np.cross(above, below)) > 0.35:
+        axis = orthogonal(above, np.cross(above, AHEAD))
+        if length(np.cross(above, below)) > BENT_ELBOW:
             axis = unit(np.cross(above, below))
     elif is_sprawled(points):
         axis = unit(np.cross(UP, (points[-1] - points[0]) * [1, 1, 0] + 1e-9 * LEFT))
     else:
-        axis = square_to(unit(points[-1] - points[0]) * [0, 1, 1] / length(unit(points[-1] - points[0])[1:]), LEFT)
-        axis = LEFT if axis[1] > 0.995 else axis
-    swings = survey.swings(layout.parents[body], body)
-    if len(swings) and np.linalg.norm(swings, axis=1).max() > 0.4:
+        axis = orthogonal(unit((points[-1] - points[0]) * [0, 1, 1]), LEFT)
+        axis = LEFT if axis[1] > PLUMB else axis
+    swings = survey.action_rotations(layout.parents[body], body)
+    if len(swings) and np.linalg.norm(swings, axis=1).max() > LEAST_SWING:
         spreads, directions = np.linalg.eigh(swings.T @ swings)
         fitted = directions[:, 2]
-        # Actions overrule the shape only if they clearly show a hinge, and clearly another one.
-        if spreads[2] > 8 * spreads[1] and abs(fitted @ axis) < 0.7 and abs(fitted @ above) < 0.5 and not is_leg:
-            axis = unit(across(fitted, above))
+        is_hinge = spreads[2] > HINGE_RATIO * spreads[1] and abs(fitted @ above) < TWIST_AXIS
+        if is_hinge and abs(fitted @ axis) < OTHER_AXIS and not is_leg:
+            axis = unit(rejection(fitted, above))
     bend = signed_angle(above, below, axis)
     bends = bend + swings @ axis
-    if abs(bend) < 0.5 and len(bends) and np.ptp(np.r_[bends, bend]) > 0.3 and abs(bends.mean()) > CLEAR_BEND:
+    travels = np.ptp(np.r_[bends, bend]) > LEAST_TRAVEL
+    if abs(bend) < DEEP_BEND and travels and abs(bends.mean()) > CLEAR_BEND:
         return axis * np.sign(bends.mean())
     if abs(bend) > CLEAR_BEND * (1 if is_leg else 3):
         return axis * np.sign(bend)
-    for reach in layout.rig.reaches:
-        if reach.pole >= 0 and layout.body_of[reach.bone] == body:
-            towards = transformed(layout.space, layout.rig.heads[reach.pole]) - points[index]
-            if abs(lean := np.cross(unit(towards), above) @ axis) > 0.3:
+    for ik in layout.rig.ik_constraints:
+        if ik.pole >= 0 and layout.body_of[ik.bone] == body:
+            towards = transformed(layout.space, layout.rig.heads[ik.pole]) - points[index]
+            if abs(lean := np.cross(unit(towards), above) @ axis) > CLEAR_POLE:
                 return axis * np.sign(lean)
     # Knees point forwards and elbows back, and a four-legged animal's front legs have elbows.
     hips = [layout.pivots[layout.rig.bone_index[leg.name]][0] for leg in layout.legs]
-    in_front = is_leg and points[0, 0] > min(hips, default=0) + 0.2 * layout.height
-    is_knee = (is_leg and not in_front) or (in_front and points[index, 2] < 0.55 * points[0, 2])
+    in_front = is_leg and points[0, 0] > min(hips, default=0) + FRONT_LEG * layout.height
+    is_knee = (is_leg and not in_front) or (in_front and points[index, 2] < WRIST_LEVEL * points[0, 2])
     is_knee = is_knee != (is_leg and not in_front and index % 2 == 0)
     return axis if (np.cross(axis, below)[0] < 0) == is_knee else -axis

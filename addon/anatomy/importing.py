@@ -1,4 +1,4 @@
-"""A creature back onto its rig, as a plan that builds the same creature again."""
+"""Import Creature: turns a creature back into a plan for its rig, which builds the same creature again."""
 
 from dataclasses import fields, replace
 from typing import Any
@@ -12,7 +12,7 @@ from .binding import keyed_bones
 from .build import build_creature
 from .geometry import as_vector, length, transformed
 from .layout import Layout
-from .mass import body_bulks
+from .mass import mass_properties
 from .measure import Measure, counted_skins, measure_skin
 from .placement import as_matrix, real_space, stance_from_pose
 from .plan import AxisPlan, BonePlan, ColliderPlan, MusclePlan, Plan, PointPlan
@@ -23,17 +23,21 @@ _MUSCLE_NUMBERS = (
     "max_force", "optimal_length", "stance_stretch", "max_speed", "activation_time", "deactivation_time", "elasticity",
 )  # fmt: skip
 
+MOVED_BONE = 0.1  # of the skeleton's extent: a bone further from its stored place is of another rig
+SAME_SCALE = 1e-4  # relative volume: the file's rounding stays within it
+SAME_PLACE, SAME_PIVOT = 1e-3, 2e-5  # heights: within the file's rounding, the rig or a pivot has not moved
+
 
 def plan_from_creature(rig: RigData, creature: Creature, measure: Measure | None = None) -> Plan:
     """Numbers that the rig would give anyway are left automatic, so that they follow later edits."""
     if creature.binding is None:
         raise ThewError(f'"{creature.name}" is not bound to any bones, so it cannot be put on a rig')
-    binding = creature.binding
+    binding, extent = creature.binding, np.ptp(np.r_[rig.heads, rig.tails])
     bones: dict[str, str] = {}  # of each body
     for bound in binding.bones:
         if bound.name not in rig.bone_index:
             raise ThewError(f'this creature was made for another rig: "{rig.name}" has no bone "{bound.name}"')
-        if length(rig.heads[rig.bone_index[bound.name]] - bound.rest_head) > 0.1 * np.ptp(np.r_[rig.heads, rig.tails]):
+        if length(rig.heads[rig.bone_index[bound.name]] - bound.rest_head) > MOVED_BONE * extent:
             raise ThewError(f'this creature was made for another rig: the bone "{bound.name}" is somewhere else')
         bones.setdefault(bound.body, bound.name)
     for body in creature.bodies:
@@ -62,7 +66,7 @@ def plan_from_creature(rig: RigData, creature: Creature, measure: Measure | None
         if keyed != (name in listed):
             settings[name] = BonePlan("merge", layout.name(body), keyed=not keyed, edited=("use", "parent", "keyed"))
     exact = _exact(Layout(rig, replace(plan, bones=settings), measure), creature, bones)
-    return _marked(_relaxed(rig, exact, measure))
+    return _marked_as_edited(_automatic_where_same(rig, exact, measure))
 
 
 def _matching_measure(rig: RigData, creature: Creature, facing: Any, measure: Measure | None) -> Measure:
@@ -75,8 +79,8 @@ def _matching_measure(rig: RigData, creature: Creature, facing: Any, measure: Me
     choices = dict.fromkeys([*([measure.meshes] if measure else []), guess_meshes(rig), everything])
     tried = []
     for meshes in choices:
-        tried.append(measure if measure and measure.meshes == meshes else measure_skin(rig, meshes))
-        if abs(abs(np.linalg.det(real_space(rig, tried[-1], facing, creature.height)[0])) * scale - 1) < 1e-4:
+        tried.append(measure_skin(rig, meshes, known=measure))
+        if abs(abs(np.linalg.det(real_space(rig, tried[-1], facing, creature.height)[0])) * scale - 1) < SAME_SCALE:
             return tried[-1]
     return tried[0]
 
@@ -87,7 +91,7 @@ def _exact(layout: Layout, creature: Creature, bones: dict[str, str]) -> Plan:
     index = {body: layout.rig.bone_index[bone] for body, bone in bones.items()}
     # The rig may have been moved or scaled since; if not, rounding in the file must not shift anything.
     shift: Array = layout.space @ as_matrix(creature.binding.armature_from_creature)
-    if abs(shift[:3, :3] - np.eye(3)).max() < 1e-3 and length(shift[:3, 3]) < 1e-3 * layout.height:
+    if abs(shift[:3, :3] - np.eye(3)).max() < SAME_PLACE and length(shift[:3, 3]) < SAME_PLACE * layout.height:
         shift = np.eye(4)
 
     def local(body: str, point: Any) -> Any:
@@ -96,7 +100,7 @@ def _exact(layout: Layout, creature: Creature, bones: dict[str, str]) -> Plan:
     def settings(body: Body) -> BonePlan:
         bone, joint = index[body.name], body.joint
         pivot = local(body.name, body.pivot)
-        at_head = length(transformed(shift, body.pivot) - layout.pivots[bone]) < 2e-5 * layout.height
+        at_head = length(transformed(shift, body.pivot) - layout.pivots[bone]) < SAME_PIVOT * layout.height
         axes = [
             AxisPlan(layout.local_direction(bone, shift[:3, :3] @ a.direction), a.range, a.stiffness, a.damping)
             for a in (joint.axes if joint else ())
@@ -118,10 +122,10 @@ def _exact(layout: Layout, creature: Creature, bones: dict[str, str]) -> Plan:
         )
 
     plan = replace(layout.plan, bones=layout.plan.bones | {bones[b.name]: settings(b) for b in creature.bodies})
-    bulks = body_bulks(Layout(layout.rig, plan, layout.measure))
+    masses = mass_properties(Layout(layout.rig, plan, layout.measure))
     for body in creature.bodies:
         offset = np.subtract(
-            local(body.name, body.centre), layout.local_point(index[body.name], bulks[index[body.name]].centre)
+            local(body.name, body.centre), layout.local_point(index[body.name], masses[index[body.name]].centre)
         )
         plan.bones[bones[body.name]] = replace(plan.bones[bones[body.name]], centre_offset=as_vector(offset))
     twins = {a: b for pair in creature.mirror_muscles for a, b in (pair, pair[::-1])}
@@ -140,7 +144,7 @@ def _exact(layout: Layout, creature: Creature, bones: dict[str, str]) -> Plan:
     return replace(plan, muscles=tuple(muscles))
 
 
-def _relaxed(rig: RigData, plan: Plan, measure: Measure) -> Plan:
+def _automatic_where_same(rig: RigData, plan: Plan, measure: Measure) -> Plan:
     """With each group of numbers set back to automatic wherever that changes nothing."""
     wanted = build_creature(rig, plan, measure)
     bodies = {body.name: body for body in wanted.bodies}
@@ -166,8 +170,8 @@ def _relaxed(rig: RigData, plan: Plan, measure: Measure) -> Plan:
     return replace(plan, muscles=tuple(loose if got == want else exact for loose, exact, got, want in choices))
 
 
-def _marked(plan: Plan) -> Plan:
-    """What a file brings is the artist's word, so guessing again must leave it alone."""
+def _marked_as_edited(plan: Plan) -> Plan:
+    """Marks what the file brought as edited, so that running Auto Setup again leaves it alone."""
     shape = {"use", "parent", "joint", "axes", "role", "foot", "gripper", "mirror"}
 
     def edits(bone: BonePlan) -> tuple[str, ...]:

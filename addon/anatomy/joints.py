@@ -1,101 +1,126 @@
-"""Each joint's axes and ranges, in the stance."""
+"""Guesses each joint's axes and ranges, in the stance."""
+
+from math import radians
 
 import numpy as np
 
 from ...solver.body.creature import MIDDLE_AXIS_LIMIT
 from ...solver.mechanics.posing import Array, unit
-from . import recipe
-from .geometry import AHEAD, LEFT, UP, signed_angle, square_to
+from .geometry import AHEAD, LEFT, UP, orthogonal, path_length, signed_angle
 from .hinges import is_sprawled, limb_of, limb_points
 from .layout import Layout
 from .survey import Survey
 
-Turn = tuple[Array, tuple[float, float]]  # a direction in creature space, and the range about it
+JointAxis = tuple[Array, tuple[float, float]]  # a direction in creature space, and the range about it
+
+# Ranges either side of the stance, about those of a supple person: (main swing, sideways, twist)
+HIP = (radians(100), radians(40), radians(40))
+SPRAWLED_HIP = (radians(55), radians(55), radians(30))
+SHOULDER = (radians(150), radians(80), radians(70))
+WING = (1.4, 1.3, 1.0)  # an arm that is held out, and so swings alike both ways
+SPINE = (radians(35), radians(25), radians(25))
+NECK = (radians(45), radians(40), radians(45))
+TAIL = (radians(40), radians(40), radians(20))
+ANKLE = (radians(55), radians(25), radians(20))
+WRIST = (radians(70), radians(30), radians(45))
+
+# Lopsided ranges, as shares of those above unless they are in radians
+BIPED_HIP_BACK, HIP_BACK = 0.5, 0.9  # an upright thigh swings back much less than forwards
+BIPED_HIP_FOLD, LEAST_HIP_SWING = 0.3, 0.6  # rad: more forwards, for a squat; and the least either way, for a stride
+HIP_IN, HIP_OUT = 0.7, 1.2  # inwards, the other leg is in the way
+SHOULDER_BACK, SHOULDER_IN = 0.45, 0.4  # the trunk is in the way
+DEEPEST_BEND, OVERSTRETCH = radians(150), radians(3)  # of a knee or an elbow: from straight, and past it
+LEAST_BEND = 0.3  # rad further, for one that is folded up at rest
+STRAIGHT_HOCK = 0.5  # rad: a wrist or a hock that is less bent at rest may well fold the other way
+STRAIGHT_SLACK, BENT_SLACK = 1.5, 0.4  # of the ankle's swing: how far past straight such a one goes, and any other
+
+# Which kind of joint
+SIDEWAYS_SPINE, UPRIGHT_SPINE = 0.7, 0.8  # cosines with the left and the vertical: it pitches another way, or twists
+SIDEWAYS_ARM, HANGING_ARM = 0.8, 0.3  # cosines with the left and with down: more of one or less of the other is a wing
+BIPED_ANKLE_LEVEL, ANKLE_LEVEL = 0.33, 0.2  # of the leg's length: a last joint that is higher is a hock
+SIDEWAYS_AXIS = 0.5  # cosine with the left: below it, a midline joint bends left and right, so its range is even
+
+# The rig's actions may widen a range, but never narrow it.
+UNPOSED = 0.05  # relative: the actions are measured from rest, so they count only if the stance leaves the joint there
+LOW_QUANTILE, HIGH_QUANTILE = 0.02, 0.98  # leave out a stray pose
+MOST_WIDENING = 0.25  # rad: an action that goes further is cheating
+INSIDE_LIMIT = 1e-4  # rad short of what a joint can be, so that rounding never crosses that
 
 
-def guess_axes(layout: Layout, survey: Survey, body: int, bend: Array | None, count: int | None) -> list[Turn]:
+def guess_axes(layout: Layout, survey: Survey, body: int, bend: Array | None, count: int | None) -> list[JointAxis]:
     """`bend` is the bending axis of a limb's inner joint. `count` overrules the usual number of axes."""
     role = layout.role(body)
     turns, usual = _limb_axes(layout, body, bend) if role in ("leg", "arm") else _spine_axes(layout, body)
     turns = turns[: count or usual]
-    # The rig's actions may widen a range, within reason, but never narrow it.
     turned = layout.moves[layout.parents[body], :3, :3] @ np.linalg.inv(layout.space[:3, :3])
-    still = np.allclose(layout.moves[body], layout.moves[layout.parents[body]], atol=0.05 * abs(layout.space).max())
-    swings = survey.swings(layout.parents[body], body) @ turned.T if still else np.zeros((0, 3))
+    still = np.allclose(layout.moves[body], layout.moves[layout.parents[body]], atol=UNPOSED * abs(layout.space).max())
+    swings = survey.action_rotations(layout.parents[body], body) @ turned.T if still else np.zeros((0, 3))
     widened = []
     for index, (axis, (lower, upper)) in enumerate(turns):
         if len(swings):
-            least, most = np.quantile(swings @ axis, [0.02, 0.98])
-            lower, upper = np.clip(least, lower - 0.25, lower), np.clip(most, upper, upper + 0.25)
-        if role not in ("leg", "arm") and layout.mirror_image(body) == body and abs(axis[1]) < 0.5:
+            least, most = np.quantile(swings @ axis, [LOW_QUANTILE, HIGH_QUANTILE])
+            lower, upper = np.clip(least, lower - MOST_WIDENING, lower), np.clip(most, upper, upper + MOST_WIDENING)
+        if role not in ("leg", "arm") and layout.mirror_image(body) == body and abs(axis[1]) < SIDEWAYS_AXIS:
             lower, upper = min(lower, -upper), max(upper, -lower)
-        limit = MIDDLE_AXIS_LIMIT - 1e-4 if index == 1 else np.pi - 1e-4
+        limit = MIDDLE_AXIS_LIMIT - INSIDE_LIMIT if index == 1 else np.pi - INSIDE_LIMIT
         widened.append((axis, (round(max(float(lower), -limit), 4), round(min(float(upper), limit), 4))))
     return widened
 
 
-def _either_way(axes: list[Array], ranges: tuple[float, float, float]) -> list[Turn]:
+def _either_way(axes: list[Array], ranges: tuple[float, float, float]) -> list[JointAxis]:
     return [(unit(axis), (-reach, reach)) for axis, reach in zip(axes, ranges, strict=True)]
 
 
-def _spine_axes(layout: Layout, body: int) -> tuple[list[Turn], int]:
+def _spine_axes(layout: Layout, body: int) -> tuple[list[JointAxis], int]:
     role = layout.role(body)
     along = unit(layout.far_end(body) - layout.pivots[body])
-    pitch = LEFT if body not in layout.twins and abs(along[1]) < 0.7 else square_to(along, np.cross(UP, along))
-    along = square_to(pitch, along)
-    ranges = {"trunk": recipe.SPINE, "head": recipe.NECK}.get(role, recipe.TAIL)
+    is_central = body not in layout.twins and abs(along[1]) < SIDEWAYS_SPINE
+    pitch = LEFT if is_central else orthogonal(along, np.cross(UP, along))
+    along = orthogonal(pitch, along)
+    ranges = {"trunk": SPINE, "head": NECK}.get(role, TAIL)
     # An upright spine twists as it walks, and an upright neck must twist for the head to look round.
-    twists = role in ("trunk", "head") and abs(along[2]) > 0.8 and bool(layout.legs)
+    twists = role in ("trunk", "head") and abs(along[2]) > UPRIGHT_SPINE and bool(layout.legs)
     return _either_way([pitch, np.cross(along, pitch), along], ranges), 3 if twists else 2
 
 
-def _limb_axes(layout: Layout, body: int, bend: Array | None) -> tuple[list[Turn], int]:
+def _limb_axes(layout: Layout, body: int, bend: Array | None) -> tuple[list[JointAxis], int]:
     limb = limb_of(layout, body)
     points, index, is_leg = limb_points(layout, limb), limb.index(body), layout.role(body) == "leg"
     below = unit(points[index + 1] - points[index])
-    outwards = 1.0 if points[0, 1] >= 0 else -1.0
+    outwards, is_biped = 1.0 if points[0, 1] >= 0 else -1.0, len(layout.legs) <= 2
     if index == 0 or bend is None:
         reach = unit(points[-1] - points[0])
         if is_leg and is_sprawled(points):
-            lift = square_to(UP, np.cross(reach, UP))
-            return _either_way([UP, lift, np.cross(UP, lift)], recipe.SPRAWLED_HIP), 3
+            lift = orthogonal(UP, np.cross(reach, UP))
+            return _either_way([UP, lift, np.cross(UP, lift)], SPRAWLED_HIP), 3
         if is_leg:
-            swing, spread, twist = recipe.HIP
-            # A thigh folds much further forwards than back, and a front leg the other way about.
+            swing, spread, twist = HIP
             lean = signed_angle(-UP, below, LEFT)
-            forwards = len(layout.legs) <= 2
+            forwards = swing + lean + BIPED_HIP_FOLD * is_biped
+            back = (BIPED_HIP_BACK if is_biped else HIP_BACK) * swing - lean
             return [
-                (
-                    LEFT,
-                    (min(-swing - lean - 0.3 * forwards, -0.6), max((0.5 if forwards else 0.9) * swing - lean, 0.6)),
-                ),
-                (AHEAD * outwards, (-0.7 * spread, 1.2 * spread)),
+                (LEFT, (-max(forwards, LEAST_HIP_SWING), max(back, LEAST_HIP_SWING))),
+                (AHEAD * outwards, (-HIP_IN * spread, HIP_OUT * spread)),
                 (UP * outwards, (-twist, twist)),
             ], 3
-        swing_axis = square_to(reach, LEFT, UP) if abs(reach[1]) < 0.8 else square_to(reach, UP)
-        if abs(reach[1]) >= 0.8 or reach[2] > -0.3:
-            return _either_way([swing_axis, np.cross(reach, swing_axis), reach], (1.4, 1.3, 1.0)), 3
-        swing, spread, twist = recipe.SHOULDER
+        swing_axis = orthogonal(reach, LEFT, UP) if abs(reach[1]) < SIDEWAYS_ARM else orthogonal(reach, UP)
+        if abs(reach[1]) >= SIDEWAYS_ARM or reach[2] > -HANGING_ARM:
+            return _either_way([swing_axis, np.cross(reach, swing_axis), reach], WING), 3
+        swing, spread, twist = SHOULDER
         return [
-            (swing_axis, (-swing, 0.45 * swing)),
-            (np.cross(reach, swing_axis) * outwards, (-0.4 * spread, spread)),
+            (swing_axis, (-swing, SHOULDER_BACK * swing)),
+            (np.cross(reach, swing_axis) * outwards, (-SHOULDER_IN * spread, spread)),
             (reach * outwards, (-twist, twist)),
         ], 3
     above = unit(points[index] - points[index - 1])
-    whole = np.linalg.norm(np.diff(points, axis=0), axis=1).sum()
     is_last = index == len(limb) - 1 and index > 1
-    if (
-        is_last
-        and is_leg
-        and not is_sprawled(points)
-        and points[index, 2] < (0.33 if len(layout.legs) <= 2 else 0.2) * whole
-    ):
-        return _either_way([LEFT, AHEAD * outwards, UP * outwards], recipe.ANKLE), 2 if len(layout.legs) <= 2 else 1
-    along = square_to(bend, below)
-    turns = _either_way([bend, np.cross(along, bend), along], recipe.WRIST)
+    is_low = points[index, 2] < (BIPED_ANKLE_LEVEL if is_biped else ANKLE_LEVEL) * path_length(points)
+    if is_last and is_leg and is_low and not is_sprawled(points):
+        return _either_way([LEFT, AHEAD * outwards, UP * outwards], ANKLE), 2 if is_biped else 1
+    along = orthogonal(bend, below)
+    turns = _either_way([bend, np.cross(along, bend), along], WRIST)
     if not is_last or is_leg:
         bent = signed_angle(above, below, bend)
-        # A wrist or a hock that is nearly straight at rest may well fold the other way.
-        slack = recipe.OVERSTRETCH if index == 1 else recipe.ANKLE[0] * (1.5 if bent < 0.5 else 0.4)
-        turns[0] = (bend, (min(-bent, 0) - slack, max(recipe.DEEPEST_BEND - bent, 0.3)))
+        slack = OVERSTRETCH if index == 1 else ANKLE[0] * (STRAIGHT_SLACK if bent < STRAIGHT_HOCK else BENT_SLACK)
+        turns[0] = (bend, (min(-bent, 0) - slack, max(DEEPEST_BEND - bent, LEAST_BEND)))
     return turns, 1

@@ -8,14 +8,24 @@ import numpy as np
 from ...solver.body.creature import Leg, Role, Vector
 from ...solver.errors import ThewError
 from ...solver.mechanics.posing import Array, unit
-from .geometry import REFLECT, as_vector, length, transformed
+from .geometry import REFLECT, as_vector, length, transformed, translation
 from .hierarchy import bodies_of_bones, body_parents
-from .measure import Cloud, Measure, counted_skins, measure_skin
+from .measure import Cloud, Measure, measure_skin
 from .placement import as_matrix, bone_frames, real_space, snapped
 from .plan import Plan
 from .rig_data import RigData
 
 EXACT = 1e-3  # heights: twins that differ by less are made to mirror exactly
+ON_GROUND = 5e-4  # heights: a stance this near the ground is left there, so that importing it changes nothing
+SAME_TURN = 2e-3  # rad: a merged bone that is turned less against its body has no pose of its own
+SHORTEST_BODY, SHORTEST_SKIN = 0.01, 0.001  # heights: a child or skin that is nearer the pivot gives no direction
+ROTATION_SIZE = 0.1  # rounding to a hundred-thousandth of this keeps a rotation's six decimals
+FEWEST_INSIDE = 10  # points: with fewer, the skin gives a steadier direction than the inside
+
+# Twins that are this alike share their skin, so that they get the same mass and colliders.
+ALIKE_PIVOTS = 0.005  # heights: a modeller's slip, and not a pose
+ALIKE_VOLUMES, VOLUME_NOISE = 0.2, 10  # of their sum, plus points: weights are painted unevenly, and sampling is coarse
+ALIKE_BOXES, BOX_NOISE = 0.12, 0.02  # of the longest side of their bounding boxes, plus heights: likewise
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +41,7 @@ class Layout:
     """Bodies are known by their bones' indices. Whatever names a missing bone is left out."""
 
     def __init__(self, rig: RigData, plan: Plan, measure: Measure | None = None) -> None:
-        wanted = tuple(skin.name for skin in counted_skins(rig, plan.meshes))
-        if measure is None or (rig.skins and measure.meshes != wanted):
-            measure = measure_skin(rig, plan.meshes)
+        measure = measure_skin(rig, plan.meshes, known=measure)
         self.rig, self.plan, self.measure = rig, plan, measure
         self.settings = {rig.bone_index[name]: bone for name, bone in plan.bones.items() if name in rig.bone_index}
         self.bodies = sorted(bone for bone, settings in self.settings.items() if settings.use == "body")
@@ -41,7 +49,7 @@ class Layout:
             raise ThewError(f'no bone of "{rig.name}" is a body yet; run Auto Setup, or include a bone')
         self.parents = body_parents(rig, self.settings, self.bodies)
         self.root = next(body for body in self.bodies if self.parents[body] < 0)
-        self.body_of = bodies_of_bones(rig, self.settings, measure.joins, self.root)
+        self.body_of = bodies_of_bones(rig, self.settings, measure.shared_weights, self.root)
         self.twins = self._twins()
         self.space, self.height = real_space(rig, measure, plan.facing, plan.height)
         self._centre_space()
@@ -73,7 +81,7 @@ class Layout:
     def as_stored(self, poses: Array) -> Array:
         """Pose matrices (bones, 4, 4) with no more digits than a creature's file keeps."""
         stored = poses.copy()
-        stored[:, :3, :3] = snapped(poses[:, :3, :3], 0.1)
+        stored[:, :3, :3] = snapped(poses[:, :3, :3], ROTATION_SIZE)
         stored[:, :3, 3] = snapped(poses[:, :3, 3], self.rig_size / 10)
         scale = 10.0 ** (5 - np.floor(np.log10(np.maximum(abs(stored), 1e-30))))
         return np.rint(stored * scale) / scale
@@ -123,12 +131,12 @@ class Layout:
     def far_end(self, body: int) -> Array:
         """Where the body leads: its only child's pivot, or else the far side of its skin."""
         pivot, children, skin = self.pivots[body], self.children(body), self.flesh[body].skin
-        if len(children) == 1 and length(self.pivots[children[0]] - pivot) > 0.01 * self.height:
+        if len(children) == 1 and length(self.pivots[children[0]] - pivot) > SHORTEST_BODY * self.height:
             return self.pivots[children[0]]
         if len(skin):
             inside = self.flesh[body].inside
-            along = unit((inside if len(inside) > 10 else skin).mean(0) - pivot)
-            if ((skin - pivot) @ along).max() > 0.001 * self.height:
+            along = unit((inside if len(inside) > FEWEST_INSIDE else skin).mean(0) - pivot)
+            if ((skin - pivot) @ along).max() > SHORTEST_SKIN * self.height:
                 return pivot + along * ((skin - pivot) @ along).max()
         return self.point(body, (0.0, 1.0, 0.0))
 
@@ -189,14 +197,13 @@ class Layout:
         heights = (moves[corners.bones, 2, :3] * corners.points).sum(1) + moves[corners.bones, 2, 3]
         on_feet = np.isin(self.body_of[corners.bones], [body for body in self.bodies if self.settings[body].foot])
         lowest = (heights[on_feet] if on_feet.any() else heights).min()
-        if abs(lowest) < 5e-4 * self.height:
+        if abs(lowest) < ON_GROUND * self.height:
             return moves
-        drop = np.eye(4)
-        drop[:3, 3] = np.linalg.solve(self.space[:3, :3], [0, 0, -lowest])
+        drop = translation(np.linalg.solve(self.space[:3, :3], [0, 0, -lowest]))
         return self._spread({bone: drop @ move for bone, move in own.items()})
 
     def _spread(self, own: dict[int, Array]) -> Array:
-        """Every bone's move, from those of the bodies and of any other bone that is posed against its body."""
+        """Every bone's transform to the stance. One that is not in `own` moves with its parent or its body."""
         rig, bones = self.rig, list(own)
         # Working from the poses as a file keeps them makes importing that file change nothing.
         kept = self.as_stored(np.array(list(own.values())) @ rig.rest[bones]) @ np.linalg.inv(rig.rest[bones])
@@ -214,9 +221,8 @@ class Layout:
 
     def _differs(self, bone: int, move: Array, other: Array) -> bool:
         gap = (move - other) @ self.rig.rest[bone]
-        return bool(
-            abs(gap[:3, :3]).max() > 2e-3 * abs(self.space[:3, :3]).max() or length(gap[:3, 3]) > EXACT * self.height
-        )
+        turned = abs(gap[:3, :3]).max() > SAME_TURN * abs(self.space[:3, :3]).max()
+        return bool(turned or length(gap[:3, 3]) > EXACT * self.height)
 
     def _pivots(self) -> dict[int, Array]:
         pivots = {body: self.point(body, self.settings[body].pivot) for body in self.bodies}
@@ -228,13 +234,14 @@ class Layout:
 
     def _mirrors(self, body: int, other: int) -> bool:
         one, two = self.own_flesh[body], self.own_flesh[other]
-        if length(self.pivots[body] - self.pivots[other] * REFLECT) > 5 * EXACT * self.height:
+        if length(self.pivots[body] - self.pivots[other] * REFLECT) > ALIKE_PIVOTS * self.height:
             return False
         if not len(one.skin) or not len(two.skin):
             return False
         boxes = [np.r_[points.min(0), points.max(0)] for points in (one.skin, two.skin * REFLECT)]
-        alike = abs(one.volume - two.volume) <= 0.2 * one.volume + 0.2 * two.volume + 10 * self.point_volume
-        return alike and abs(boxes[0] - boxes[1]).max() < 0.12 * np.ptp(one.skin, axis=0).max() + 0.02 * self.height
+        volume_slack = ALIKE_VOLUMES * (one.volume + two.volume) + VOLUME_NOISE * self.point_volume
+        box_slack = ALIKE_BOXES * np.ptp(one.skin, axis=0).max() + BOX_NOISE * self.height
+        return abs(one.volume - two.volume) <= volume_slack and abs(boxes[0] - boxes[1]).max() < box_slack
 
     def _by_body(self, cloud: Cloud) -> dict[int, Array]:
         order = np.argsort(cloud.bones, kind="stable")

@@ -1,6 +1,6 @@
-"""The slow part: the skin, reduced to a few thousand points that each belong to a bone.
+"""Samples the skin as point clouds, each point with the bone that moves it most. This is Auto Setup's slow step.
 
-A measure depends on the meshes alone, so it outlives any edit to a plan but the choice of meshes.
+A `Measure` depends on the meshes alone, so it stays valid through any edit to a plan but the choice of meshes.
 """
 
 from collections.abc import Callable
@@ -10,17 +10,23 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ...solver.mechanics.posing import Array
-from .geometry import nearest, segment_distance, thinned, transformed
+from .geometry import nearest, segment_distance, subsampled, transformed
+from .proxy_skin import proxy_skin
 from .rig_data import RigData, Skin
 from .shells import shell_faults
-from .stand_in_skin import stand_in_skin
 from .volume import fill
 
 Progress = Callable[[float, str], None]
 
-INSIDE_POINTS = 24_000
-SURFACE_POINTS = 6000
-CORNER_POINTS = 6000
+INSIDE_POINTS, SURFACE_POINTS = 24_000, 6000  # enough for a hand's mass, and few enough to build during a drag
+CORNER_POINTS, SOLE_POINTS = 6000, 1500  # vertices kept of the whole skin, and of the soles, whose outline matters
+SOLE_LEVEL = 0.03  # heights: deep enough to hold the soles of feet that are not quite level
+LEAST_WEIGHT = 1e-3  # a bone with no larger weight moves nothing that can be seen
+CONTROL_DISTANCE = 1.5  # times: a bone that moves no skin is probably a control, unless it is this much the nearest
+OPEN_RIM = 0.5  # of the square root of a bone's area of skin: a shorter rim is a crack, and is not reported
+MOSTLY_FLIPPED = 0.5  # of a bone's area of skin, to be reported as inside out
+R2 = (0.7548776662, 0.5698402910)  # the steps of a low-discrepancy sequence, which spreads points over a triangle
+SAME_SIGNATURE = 2e-5  # of the skin's extent: Blender's single precision differs by less
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +45,7 @@ class Measure:
     corners: Cloud  # vertices, among them the highest and lowest of every bone
     vertex_counts: Array  # (bones,): how many each moves most
     weighted: Array  # (bones,), boolean: it moves some skin
-    joins: Array  # (bones, bones): how much skin each pair shares
+    shared_weights: Array  # (bones, bones): how much skin each pair shares
     faults: dict[str, tuple[int, ...]]  # "open", "inside out" and "unweighted": the bones whose skin is so
 
 
@@ -68,15 +74,19 @@ def skin_signature(rig: RigData, meshes: tuple[str, ...] | None = None) -> str:
 
 def same_skin(signature: str, other: str) -> bool:
     first, second = (np.array(each.split(), float) for each in (signature, other))
-    return len(first) == len(second) and bool(np.allclose(first, second, rtol=0, atol=2e-5))
+    return len(first) == len(second) and bool(np.allclose(first, second, rtol=0, atol=SAME_SIGNATURE))
 
 
-def measure_skin(rig: RigData, meshes: tuple[str, ...] | None = None, progress: Progress | None = None) -> Measure:
-    """Measure the named meshes, or all that are rendered. Asking again for the same rig and meshes is free."""
+def measure_skin(
+    rig: RigData, meshes: tuple[str, ...] | None = None, progress: Progress | None = None, known: Measure | None = None
+) -> Measure:
+    """Measure the named meshes, or all that are rendered. `known` serves if it is of those, or the rig has no skins."""
     skins = counted_skins(rig, meshes)
     names = tuple(skin.name for skin in skins)
+    if known and (known.meshes == names or not rig.skins):
+        return known
     if rig not in _measured or _measured[rig].meshes != names:
-        _measured[rig] = _measure(rig, skins or (stand_in_skin(rig),), names, progress or (lambda share, what: None))
+        _measured[rig] = _measure(rig, skins or (proxy_skin(rig),), names, progress or (lambda share, what: None))
     return _measured[rig]
 
 
@@ -110,8 +120,8 @@ def _measure(rig: RigData, skins: tuple[Skin, ...], names: tuple[str, ...], prog
 
     area = by_bone(areas)
     faulty = {
-        "open": by_bone(rims) > 0.5 * np.sqrt(area),
-        "inside out": by_bone(areas * (flipped != (np.linalg.det(world) < 0))) > 0.5 * area,
+        "open": by_bone(rims) > OPEN_RIM * np.sqrt(area),
+        "inside out": by_bone(areas * (flipped != (np.linalg.det(world) < 0))) > MOSTLY_FLIPPED * area,
         "unweighted": np.bincount(owners[loose], minlength=len(area)) > 0,
     }
     back = np.linalg.inv(world)
@@ -124,8 +134,8 @@ def _measure(rig: RigData, skins: tuple[Skin, ...], names: tuple[str, ...], prog
         surface=Cloud(transformed(back, surface), surface_bones),
         corners=Cloud(transformed(back, vertices[kept]), owners[kept]),
         vertex_counts=np.bincount(owners[used], minlength=len(area)),
-        weighted=np.bincount(bones[weights > 1e-3], minlength=len(area)) > 0,
-        joins=joins,
+        weighted=np.bincount(bones[weights > LEAST_WEIGHT], minlength=len(area)) > 0,
+        shared_weights=joins,
         faults={fault: tuple(np.flatnonzero(found).tolist()) for fault, found in faulty.items()},
     )
 
@@ -150,8 +160,7 @@ def _nearest_bones(rig: RigData, points: Array, in_use: Array) -> Array:
     deforming = [bone for bone in range(len(heads)) if bone not in rig.controls] or list(range(len(heads)))
     found, least = np.zeros(len(points), int), np.full(len(points), np.inf)
     for bone in deforming:
-        # A bone that moves no skin is probably a control, unless it is much the nearest.
-        distance = segment_distance(points, heads[bone], tails[bone]) * (1 if bone in in_use else 1.5)
+        distance = segment_distance(points, heads[bone], tails[bone]) * (1 if bone in in_use else CONTROL_DISTANCE)
         found, least = np.where(distance < least, bone, found), np.minimum(distance, least)
     return found
 
@@ -163,7 +172,7 @@ def _sample_surface(
     order = np.arange(SURFACE_POINTS) + 0.5
     picks = np.searchsorted(np.cumsum(areas), order / SURFACE_POINTS * areas.sum()).clip(0, len(areas) - 1)
     chosen = np.sort(triangles[picks], axis=1)  # the same points whichever way the faces turn
-    u, v = np.sqrt(order * 0.7548776662 % 1), order * 0.5698402910 % 1  # a low-discrepancy sequence
+    u, v = np.sqrt(order * R2[0] % 1), order * R2[1] % 1
     blend = np.stack([1 - u, u * (1 - v), u * v], axis=1)
     moved = np.zeros((SURFACE_POINTS, bone_count), np.float32)
     np.add.at(moved, (np.arange(SURFACE_POINTS)[:, None, None], bones[chosen]), weights[chosen] * blend[..., None])
@@ -175,5 +184,5 @@ def _sample_surface(
 def _corner_indices(vertices: Array, owners: Array, used: Array) -> Array:
     upwards = used[np.argsort(vertices[used, 2], kind="stable")]
     lowest, highest = (order[np.unique(owners[order], return_index=True)[1]] for order in (upwards, upwards[::-1]))
-    soles = upwards[vertices[upwards, 2] <= vertices[upwards[0], 2] + 0.03 * np.ptp(vertices[used, 2])]
-    return np.unique(np.r_[lowest, highest, thinned(soles, 1500), thinned(used, CORNER_POINTS)])
+    soles = upwards[vertices[upwards, 2] <= vertices[upwards[0], 2] + SOLE_LEVEL * np.ptp(vertices[used, 2])]
+    return np.unique(np.r_[lowest, highest, subsampled(soles, SOLE_POINTS), subsampled(used, CORNER_POINTS)])

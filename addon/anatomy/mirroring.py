@@ -1,4 +1,4 @@
-"""A muscle or a body's settings, copied to the other side. Geometry decides; rolls and names do not."""
+"""Copies a muscle or a body's settings to the other side. Bones are matched by position, whatever their rolls."""
 
 import re
 from dataclasses import replace
@@ -8,7 +8,7 @@ import numpy as np
 from ...solver.body.creature import Vector
 from ...solver.errors import ThewError
 from ...solver.mechanics.posing import Array, unit
-from .geometry import as_vector, nearest, transformed
+from .geometry import UP, as_vector, nearest, transformed
 from .placement import bone_frames, heading
 from .plan import BonePlan, ColliderPlan, MusclePlan, Plan, PointPlan
 from .rig_data import RigData
@@ -16,6 +16,10 @@ from .symmetry import mirror_plane, reflected
 
 _SIDES = {"l": "r", "r": "l", "left": "right", "right": "left"}
 _SIDE = re.compile(r"(?i:left|right)|(?<![A-Za-z])[LRlr](?![A-Za-z])")
+
+TWIN_MISS = 0.06  # of the skeleton's extent: a bone further from another's image is not its twin
+TAIL_WEIGHT, NAME_WEIGHT = 0.1, 0.01  # of the miss at its tail, and of TWIN_MISS: they only tell apart stacked bones
+MOST_BONES, SYMMETRIC = 0.8, 0.005  # if so many mirror within this much of the width, the facing gives the plane
 
 
 def flipped_name(name: str) -> str:
@@ -39,7 +43,7 @@ class Mirror:
         self.normal, offset = self._plane()
         self.matrix = np.eye(4)
         self.matrix[:3] -= 2 * np.outer(self.normal, np.r_[self.normal, -offset])
-        self.reach = 0.06 * np.ptp(np.r_[self.heads, self.tails], axis=0).max()
+        self.reach = TWIN_MISS * np.ptp(np.r_[self.heads, self.tails], axis=0).max()
 
     def bone(self, name: str) -> str:
         """The twin, or the bone itself if it is on the midline. Raises ThewError if there is neither."""
@@ -50,14 +54,12 @@ class Mirror:
             return self.plan.bones[name].mirror
         head, tail = transformed(self.matrix, [self.heads[rig.bone_index[name]], self.tails[rig.bone_index[name]]])
         misses = np.linalg.norm(self.heads - head, axis=1)
-        # Control rigs stack several bones in one place; only then do tails and names count.
         doubts = [
             (other != flipped_name(name)) + ((other in self.plan.bones) != (name in self.plan.bones))
             for other in rig.bone_names
         ]
-        best = int(
-            (misses + 0.1 * np.linalg.norm(self.tails - tail, axis=1) + 0.01 * self.reach * np.array(doubts)).argmin()
-        )
+        ties = TAIL_WEIGHT * np.linalg.norm(self.tails - tail, axis=1) + NAME_WEIGHT * self.reach * np.array(doubts)
+        best = int((misses + ties).argmin())
         if misses[best] > self.reach:
             raise ThewError(f'the bone "{name}" has no twin on the other side')
         return rig.bone_names[best]
@@ -70,7 +72,7 @@ class Mirror:
         return as_vector(self._across(name)[:3, :3] @ local)
 
     def axis(self, name: str, local: Vector) -> Vector:
-        """An axis of rotation, turned about so that equal angles give mirrored poses."""
+        """An axis of rotation, reversed so that equal angles give mirrored poses."""
         return as_vector(-unit(self.offset(name, local)))
 
     def _across(self, name: str) -> Array:
@@ -82,17 +84,14 @@ class Mirror:
         pairs = [(index[a], index[b.mirror]) for a, b in self.plan.bones.items() if a in index and b.mirror in index]
         linear = self.rig.world_from_armature[:3, :3]
         if pairs and self.plan.facing and np.linalg.norm((linear @ self.plan.facing)[:2]) > 0:
-            normal = unit(np.cross([0, 0, 1], linear @ self.plan.facing))
+            normal = unit(np.cross(UP, linear @ self.plan.facing))
             return normal, float(np.median(self.heads[np.array(pairs)].mean(1) @ normal))
-        # The facing says where left is, if the bones bear it out.
-        normal = np.cross([0, 0, 1], [np.cos(angle := heading(self.rig, self.plan.facing)), np.sin(angle), 0])
+        normal = np.cross(UP, [np.cos(angle := heading(self.rig, self.plan.facing)), np.sin(angle), 0])
         offset = float(np.ptp(self.tails @ normal) / 2 + (self.tails @ normal).min())
         misses, size = nearest(reflected(self.heads, normal, offset), self.heads)[1], np.ptp(self.tails @ normal)
-        if np.quantile(misses, 0.8) < 0.005 * size:
+        if np.quantile(misses, MOST_BONES) < SYMMETRIC * size:
             return normal, offset
-        hints = np.r_[[normal], unit(linear.T), np.eye(3)[:2]]
-        joints = np.r_[self.heads, self.tails]
-        return mirror_plane(self.heads, self.rig.depths, joints, hints[abs(hints[:, 2]) < 0.7])
+        return mirror_plane(self.heads, self.rig.depths, np.r_[self.heads, self.tails], np.r_[[normal], unit(linear.T)])
 
 
 def mirrored_muscle(rig: RigData, plan: Plan, muscle: MusclePlan) -> MusclePlan:

@@ -1,4 +1,4 @@
-"""Between the armature's space, each bone's own, and creature space."""
+"""Converts between the armature's space, each bone's own, and creature space."""
 
 from collections.abc import Mapping
 
@@ -6,29 +6,32 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...solver.body.creature import Affine, Vector
+from ...solver.body.validation import HEIGHTS
 from ...solver.errors import ThewError
 from ...solver.mechanics.posing import Array
-from .geometry import length, transformed, turn_about
+from .geometry import UP, length, transformed, turn_about
 from .measure import Measure
 from .rig_data import RigData
+
+VERTICAL = 1e-6  # sine: a facing this near the vertical has no heading
+FLATTEST = 1e-3  # of its longest side: the height of a sheet that lies flat
 
 
 def heading(rig: RigData, facing: Vector | None) -> float:
     """Radians about the world's Z from +X. It is rounded so that a stored facing gives the same space again."""
     ahead = np.array([0.0, -1.0, 0.0]) if facing is None else rig.world_from_armature[:3, :3] @ facing
-    if length(ahead[:2]) <= 1e-6 * length(ahead):
+    if length(ahead[:2]) <= VERTICAL * length(ahead):
         return -np.pi / 2
     return float(np.radians(np.round(np.degrees(np.arctan2(ahead[1], ahead[0])), 2)))
 
 
 def real_space(rig: RigData, measure: Measure, facing: Vector | None, height: float | None) -> tuple[Array, float]:
     """The matrix that stands the rig on z = 0 facing +X at its real size, and that size in metres."""
-    if height is not None and not 1e-6 <= height <= 1e6:
+    if height is not None and not HEIGHTS[0] <= height <= HEIGHTS[1]:
         raise ThewError(f"the height must be a size in metres, above zero and below a million, not {height:g}")
-    matrix: Array = turn_about(np.zeros(3), np.eye(3)[2], -heading(rig, facing)) @ rig.world_from_armature
+    matrix: Array = turn_about(np.zeros(3), UP, -heading(rig, facing)) @ rig.world_from_armature
     points = transformed(matrix, measure.corners.points)
-    # A sheet that lies flat has no height of its own.
-    tall = max(np.ptp(points[:, 2]), 1e-3 * np.ptp(points, axis=0).max())
+    tall = max(np.ptp(points[:, 2]), FLATTEST * np.ptp(points, axis=0).max())
     metres = float(f"{tall * rig.metres_per_unit if height is None else height:.6g}")
     matrix[:3, 3] -= [*points[:, :2].mean(0), points[:, 2].min()]
     matrix[:3] *= metres / tall

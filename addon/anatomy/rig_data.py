@@ -25,7 +25,7 @@ class Skin:
 
 
 @dataclass(frozen=True)
-class Reach:
+class IkConstraint:
     """An IK constraint: the tail of `bone` reaches for `target`, and the chain bends towards `pole`."""
 
     bone: int
@@ -43,9 +43,9 @@ class RigData:
     skins: tuple[Skin, ...] = ()
     world_from_armature: Array = field(default_factory=lambda: np.eye(4))  # the world has Z up
     metres_per_unit: float = 1.0  # of the world
-    glimpses: tuple[Array, ...] = ()  # for each of some actions, a few poses like `rest`: they show how joints bend
-    reaches: tuple[Reach, ...] = ()
-    follows: tuple[tuple[int, int], ...] = ()  # (bone, leader): a constraint carries the bone with the leader
+    action_poses: tuple[Array, ...] = ()  # for each of some actions, a few poses like `rest`: they show how joints bend
+    ik_constraints: tuple[IkConstraint, ...] = ()
+    constraint_targets: tuple[tuple[int, int], ...] = ()  # (bone, the bone that a constraint makes it follow)
     notes: tuple[str, ...] = ()  # what reading had to leave out
     controls: tuple[int, ...] = ()  # bones whose Deform is off
 

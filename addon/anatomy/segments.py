@@ -1,15 +1,33 @@
-"""From a tree of parts to a few bodies: the trunk, the head, the tail and the limbs."""
+"""Groups the tree's parts into a few bodies: the trunk, the head, the tail and the limbs."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...solver.body.creature import Role
-from . import recipe
 from .geometry import length
 from .limbs import Limb, find_arms, find_legs, main_path
 from .survey import Survey
 from .tree import Tree, link_parts, middle_part, rooted
+
+# Lengths in h are in leg lengths.
+SAME_HIPS = 0.05  # heights: hips this near the hindmost one are of the same pair
+NOMINAL_LEG = 0.3  # sizes: stands for the leg length of a creature without legs
+JOINT_SPACING = 0.35  # of an even piece of a chain: joints nearer together would make a sliver of a body
+
+# The trunk
+RIGID_TRUNK, SHORT_TRUNK = 0.35, 0.7  # h from hips to shoulders: up to the first it is one body, up to the second two
+USUAL_TRUNK_BODIES, MOST_TRUNK_BODIES = 3, 8  # pelvis, waist and chest; a centipede gets one for each h
+
+# Heads, tails and other ends of the midline
+SHORTEST_END, LIGHTEST_END = 0.15, 0.001  # h, and of the volume: anything less is a stub, and merges
+HEAD_OUT, HEAD_BEHIND = 0.02, 0.1  # heights: a head reaches this far beyond the trunk, and ends no further behind it
+HEAVY_END = 0.04  # of the volume: an end that is neither head nor tail moves if it is heavier, as an abdomen is
+LIGHTEST_TIP = 0.03  # of the end's volume: a joint that turns less is not worth its cost
+TAIL_BODY, MOST_TAIL_BODIES = 0.35, 3  # h of tail for each body, and enough of them to curve
+LEGLESS_BODIES, MOST_LEGLESS_BODIES = 8, 5  # to a whole length, and each way from the middle: enough for a wave
+SKULL_VOLUME, SKULL_LENGTH = 0.2, 0.2  # of the head and neck, and h: smaller parts are the face
+SHORT_NECK, LONG_NECK = 0.2, 0.5  # h: a shorter neck is one body with the skull, and a longer one gets two bodies
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +45,7 @@ def find_segments(survey: Survey) -> Segments:
     if legs := find_legs(survey, tree):
         # The root is where the hindmost legs meet.
         hindmost = min(tree.pivots[leg.joints[0]][0] for leg in legs)
-        hips = [leg.joints[0] for leg in legs if tree.pivots[leg.joints[0]][0] < hindmost + 0.05]
+        hips = [leg.joints[0] for leg in legs if tree.pivots[leg.joints[0]][0] < hindmost + SAME_HIPS]
         ways = [tree.path(tree.root, hip)[:-1] for hip in hips]
         shared = [part for part in ways[0] if all(part in way for way in ways)]
         tree = rooted(survey, links, next((p for p in reversed(shared) if survey.is_central(p)), shared[-1]))
@@ -41,7 +59,8 @@ def find_segments(survey: Survey) -> Segments:
         for limb in limbs:
             roles |= dict.fromkeys(tree.below(limb.joints[0]), role)
             bodies |= set(limb.joints)
-    leg_length = float(np.mean([length(tree.pivots[leg.joints[0]] - leg.tip) for leg in legs] or [0.3 * survey.size]))
+    spans = [length(tree.pivots[leg.joints[0]] - leg.tip) for leg in legs]
+    leg_length = float(np.mean(spans or [NOMINAL_LEG * survey.size]))
     anchors = [limb.joints[0] for limb in legs + arms] if legs else []
     core = {tree.root} | {part for anchor in anchors for part in tree.path(tree.root, anchor)[:-1]}
     bodies |= _trunk_joints(survey, tree, anchors, leg_length)
@@ -74,22 +93,22 @@ def _trunk_joints(survey: Survey, tree: Tree, anchors: list[int], leg_length: fl
         way = [part for part in tree.path(tree.root, anchor)[1:-1] if survey.is_central(part)]
         end = tree.pivots[anchor] * [1, 0, 1]
         span = length(end - start)
-        if joints & set(way) or span < 0.35 * leg_length:
+        if joints & set(way) or span < RIGID_TRUNK * leg_length:
             continue
-        count = recipe.MOST_TRUNK_BODIES if span > 0.7 * leg_length else 2
+        count = USUAL_TRUNK_BODIES if span > SHORT_TRUNK * leg_length else 2
         places = {p: float((tree.pivots[p] - start) @ (end - start)) / span**2 for p in way if p not in tree.jointless}
-        joints |= _evenly(places, max(count, min(round(span / leg_length), 8)))
+        joints |= _evenly(places, max(count, min(round(span / leg_length), MOST_TRUNK_BODIES)))
     return joints
 
 
 def _evenly(places: dict[int, float], pieces: int) -> set[int]:
     """The joints, at these shares of a chain's length, that best cut it into so many pieces."""
     chosen: dict[int, float] = {}
-    for wish in np.arange(1, pieces) / pieces:
-        taken = [0, 1, *chosen.values()]
-        free = {p: at for p, at in places.items() if 0 < at < 1 and min(abs(at - t) for t in taken) > 0.35 / pieces}
+    for wanted in np.arange(1, pieces) / pieces:
+        taken, spacing = [0, 1, *chosen.values()], JOINT_SPACING / pieces
+        free = {p: at for p, at in places.items() if 0 < at < 1 and min(abs(at - t) for t in taken) > spacing}
         if free:
-            part = min(free, key=lambda part: abs(free[part] - wish))
+            part = min(free, key=lambda part: abs(free[part] - wanted))
             chosen[part] = free[part]
     return set(chosen)
 
@@ -103,18 +122,20 @@ def _ends(survey: Survey, tree: Tree, core: set[int], roles: dict[int, Role], le
             tops += [child for child in tree.children[top] if roles[child] == "trunk"]
         elif survey.is_central(top):
             tip = survey.furthest([part for part in tree.below(top) if roles[part] == "trunk"], tree.pivots[top])
-            if length(tip - tree.pivots[top]) > 0.15 * leg_length and survey.volumes[tree.below(top)].sum() > 0.001:
+            if length(tip - tree.pivots[top]) > SHORTEST_END * leg_length and tree.volume_below(top) > LIGHTEST_END:
                 tips[top] = tip
     trunk = np.concatenate([survey.skin[part] for part in core])
+    rear = trunk[:, 0].min()
     ends: dict[int, Role] = {}
-    bulk = {top: survey.volumes[tree.below(top)].sum() for top in tips}
-    beyond = {top: max((tip - trunk.max(0))[[0, 2]]) for top, tip in tips.items() if tip[0] > trunk[:, 0].min() - 0.1}
-    if beyond and max(beyond.values()) > 0.02:
-        ends[max(beyond, key=lambda top: beyond[top] * bulk[top] ** (1 / 3))] = "head"
-    behind = {top: tip for top, tip in tips.items() if top not in ends and tip[0] < trunk[:, 0].min()}
+    volumes = {top: tree.volume_below(top) for top in tips}
+    beyond = {top: max((tip - trunk.max(0))[[0, 2]]) for top, tip in tips.items() if tip[0] > rear - HEAD_BEHIND}
+    if beyond and max(beyond.values()) > HEAD_OUT:
+        ends[max(beyond, key=lambda top: beyond[top] * volumes[top] ** (1 / 3))] = "head"
+    behind = {top: tip for top, tip in tips.items() if top not in ends and tip[0] < rear}
     if behind:
         ends[max(behind, key=lambda top: length(behind[top] - tree.pivots[top]))] = "tail"
-    return ends | {top: "other" for top in tips if top not in ends and len(tree.below(top)) > 1 and bulk[top] > 0.04}
+    heavy = [top for top in tips if top not in ends and len(tree.below(top)) > 1 and volumes[top] > HEAVY_END]
+    return ends | dict.fromkeys(heavy, "other")
 
 
 def _end_joints(survey: Survey, tree: Tree, top: int, role: Role, leg_length: float) -> set[int]:
@@ -123,19 +144,17 @@ def _end_joints(survey: Survey, tree: Tree, top: int, role: Role, leg_length: fl
     tip = survey.furthest(tree.below(path[-1]), tree.pivots[path[-1]])
     points = np.array([*(tree.pivots[part] for part in path), tip])
     along = np.r_[0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))]
-    bulk = np.array([survey.volumes[tree.below(part)].sum() for part in path])
-    usable = [i for i, part in enumerate(path) if i and part not in tree.jointless and bulk[i] > 0.03 * bulk[0]]
+    shares = [tree.volume_below(part) / tree.volume_below(top) for part in path]
+    usable = [i for i, part in enumerate(path) if i and part not in tree.jointless and shares[i] > LIGHTEST_TIP]
     places = {path[i]: along[i] / along[-1] for i in usable}
     if not leg_length:
-        return {top} | _evenly(
-            places, int(np.clip(round(8 * along[-1] / survey.extent), 1, recipe.LEGLESS_CHAIN_BODIES))
-        )
+        return {top} | _evenly(places, min(round(LEGLESS_BODIES * along[-1] / survey.extent), MOST_LEGLESS_BODIES))
     if role != "head":
-        return {top} | _evenly(places, int(np.clip(round(along[-1] / leg_length / 0.35), 1, recipe.MOST_TAIL_BODIES)))
+        return {top} | _evenly(places, min(round(along[-1] / leg_length / TAIL_BODY), MOST_TAIL_BODIES))
     # The skull is the last large part; what hangs from it is face.
-    large = [i for i in usable if bulk[i] > 0.2 * bulk[0] and along[-1] - along[i] > 0.2 * leg_length]
+    large = [i for i in usable if shares[i] > SKULL_VOLUME and along[-1] - along[i] > SKULL_LENGTH * leg_length]
     skull = large[-1] if large else 0
-    if along[skull] < 0.2 * leg_length:
+    if along[skull] < SHORT_NECK * leg_length:
         return {top}
-    pieces = recipe.MOST_HEAD_BODIES - 1 + (along[skull] > 0.5 * leg_length)
+    pieces = 1 + (along[skull] > LONG_NECK * leg_length)
     return {top, path[skull]} | _evenly({path[i]: along[i] / along[skull] for i in usable}, pieces)

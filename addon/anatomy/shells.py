@@ -4,19 +4,19 @@ import numpy as np
 
 from ...solver.mechanics.posing import Array
 
+WELD_CELLS = 500_000  # along the mesh's extent: exporters split vertices at seams, and those in one cell are joined
+DISHED = 0.005  # area^1.5: a gently dished patch has this much negative volume without being inside out
+
 
 def shell_faults(vertices: Array, triangles: Array) -> tuple[Array, Array]:
     """For each triangle: whether its shell is inside out, and the length of its edges that border a hole."""
-    # Exporters split vertices along seams, so join those that share a place.
-    cells = np.rint((vertices - vertices.min(0)) / max(np.ptp(vertices), 1e-30) * 500_000).astype(np.int64)
+    cells = np.rint((vertices - vertices.min(0)) / max(np.ptp(vertices), 1e-30) * WELD_CELLS).astype(np.int64)
     welded = np.unique(cells @ [1, 1 << 20, 1 << 40], return_inverse=True)[1].ravel()[triangles]
     starts, ends = welded.ravel(), welded[:, [1, 2, 0]].ravel()
     keys = np.minimum(starts, ends) * len(vertices) + np.maximum(starts, ends)
     _, edge, uses = np.unique(keys, return_inverse=True, return_counts=True)
     rim = np.flatnonzero((uses[edge] == 1) & (starts != ends))
-    rim_lengths = np.linalg.norm(
-        vertices[triangles.ravel()[rim]] - vertices[triangles[:, [1, 2, 0]].ravel()[rim]], axis=1
-    )
+    sides = vertices[triangles.ravel()[rim]] - vertices[triangles[:, [1, 2, 0]].ravel()[rim]]
 
     shell = _components(starts, ends, len(vertices))[welded[:, 0]]
     first = vertices[triangles[:, 0]]
@@ -26,8 +26,7 @@ def shell_faults(vertices: Array, triangles: Array) -> tuple[Array, Array]:
     centres = vertices[triangles].mean(1)
     middles = np.stack([np.bincount(shell, areas * column) for column in centres.T], axis=1) / area[:, None]
     volume = np.bincount(shell, ((centres - middles[shell]) * normals).sum(1)) / 3
-    # A gently dished patch has a small negative volume without being wrong.
-    return (volume < -0.005 * area**1.5)[shell], np.bincount(rim // 3, rim_lengths, len(triangles))
+    return (volume < -DISHED * area**1.5)[shell], np.bincount(rim // 3, np.linalg.norm(sides, axis=1), len(triangles))
 
 
 def _components(starts: Array, ends: Array, count: int) -> Array:

@@ -1,29 +1,65 @@
-"""A stance from a rest pose: arms lowered, tail clear, and every foot on the ground under the weight."""
+"""Guesses a stance from the rest pose: arms lowered, tail clear, and every foot on the ground under the weight."""
 
 import numpy as np
 
 from ...solver.body.creature import Affine
 from ...solver.mechanics.posing import Array, unit
-from . import recipe
-from .colliders import sole_points
-from .geometry import LEFT, REFLECT, UP, angle_between, length, nearest, thinned, transformed, turn_about
+from .colliders import CLEARANCE, sole_points
+from .geometry import (
+    LEFT,
+    REFLECT,
+    UP,
+    angle_between,
+    length,
+    nearest,
+    path_length,
+    subsampled,
+    transformed,
+    translation,
+    turn_about,
+)
 from .hinges import is_sprawled, limb_of, limb_points
 from .layout import Layout
-from .mass import body_bulks
+from .mass import mass_properties
 from .measure import Measure
 from .placement import stance_from_pose
 from .rig_data import RigData
 
 MIRROR = np.diag([*REFLECT, 1.0])
 
+# Lengths in h are in leg lengths.
+LEAST_IK_GAP, MOST_IK_GAP = 1e-4, 0.04  # of the skeleton's extent: less is noise, and more is a target placed away
+SPRAWLED_LEG = 0.6  # of its span: the least that a low leg's length counts for, as in `Creature.length_scale`
 
-def closed_reaches(rig: RigData, measure: Measure) -> dict[str, Affine]:
-    """The pose nearest to rest that live IK can show: a skinned foot that is its own leg's target meets the leg."""
+# Arms and tails
+ARM_SPREAD = np.radians(14)  # from hanging straight down, which clears the hips
+HELD_OUT = 0.5  # cosine with the left: an arm that is less sideways is posed already
+ARMPIT = 0.45  # of the arm's reach: nearer skin always touches the trunk, and is not tested
+ARM_ROOM, KEPT_ROOM = 0.035, 0.9  # of its reach, or of the gap at rest if that is less: kept clear of the body
+LOWEST_HAND = 0.15  # heights: long arms must not come down to the ground
+LOW_BODY = 0.3  # h: a tail that starts lower is left for the legs to raise
+TAIL_ROOM = 0.5  # of the height of its root: the most ground clearance that is asked of a tail
+PLUMB = 1e-3  # heights: a part that hangs this straight down has no way out of its own, and is swung about the left
+LIFTS = np.radians(np.arange(0, 61, 3))  # tried in turn; any steeper would change its look
+
+# Feet
+WIDE_STANCE, NARROW_STANCE = 0.06, 0.03  # h outside the hip: two feet beyond the first cannot shift their weight
+# Where the weight belongs, from the back of the support to its front, and how far off it may be before the feet move
+BIPED_WEIGHT, WEIGHT = (0.42, 0.06), (0.5, 0.25)  # on two legs it is a little behind the middle, as in a person
+MOST_SHIFT = 0.5  # h: feet moved further would be another pose
+FLAT_FOOT_LEVEL = 0.3  # of the leg's length: a last joint below it is an ankle, whose foot stays level
+STRAIGHTEST_LEG, ZIGZAG = 0.997, 0.95  # of its full reach, so that it can still bend; times this with over two bones
+NO_SHIFT = 1e-4  # of the leg's span: a foot this near its place is left exactly as it is
+MOST_STRAIGHTENING, MOST_PREBEND, MOST_BENDING = 0.6, 1.0, 1.2  # rad: bounds of the search for the knees' angle
+
+
+def ik_rest_pose(rig: RigData, measure: Measure) -> dict[str, Affine]:
+    """Moves each skinned foot that is its own leg's IK target to the end of that leg, as the live IK would."""
     size, poses = np.ptp(np.r_[rig.heads, rig.tails], axis=0).max(), {}
-    for reach in rig.reaches:
-        gap = rig.tails[reach.bone] - rig.heads[reach.target]
-        if reach.target >= 0 and measure.weighted[reach.target] and 1e-4 * size < length(gap) < 0.04 * size:
-            poses[rig.bone_names[reach.target]] = rig.rest[reach.target] + np.outer([*gap, 0], [0, 0, 0, 1])
+    for ik in rig.ik_constraints:
+        gap = rig.tails[ik.bone] - rig.heads[ik.target]
+        if ik.target >= 0 and measure.weighted[ik.target] and LEAST_IK_GAP * size < length(gap) < MOST_IK_GAP * size:
+            poses[rig.bone_names[ik.target]] = rig.rest[ik.target] + np.outer([*gap, 0], [0, 0, 0, 1])
     return stance_from_pose(rig, poses)
 
 
@@ -56,27 +92,27 @@ def _mirror(layout: Layout, moves: dict[int, Array]) -> None:
 
 
 def _skin(layout: Layout, bodies: list[int], moves: dict[int, Array], most: int) -> Array:
-    return thinned(np.concatenate([transformed(moves[body], layout.flesh[body].skin) for body in bodies]), most)
+    return subsampled(np.concatenate([transformed(moves[body], layout.flesh[body].skin) for body in bodies]), most)
 
 
 def _lower_arm(layout: Layout, shoulder: int, moves: dict[int, Array]) -> None:
-    """Down to the side, as far as it goes before it meets the body, the ground or another arm."""
+    """Swings it down to the side, until it meets the body, the ground or another arm."""
     points, arm = limb_points(layout, limb_of(layout, shoulder)), layout.subtree(shoulder)
     reach = points[-1] - points[0]
-    drop = angle_between(reach * [0, 1, 1], -UP) - recipe.ARM_SPREAD
-    if abs(unit(reach)[1]) < 0.5 or drop <= 0:
+    drop = angle_between(reach * [0, 1, 1], -UP) - ARM_SPREAD
+    if abs(unit(reach)[1]) < HELD_OUT or drop <= 0:
         return
     skin = _skin(layout, arm, moves, 400)
-    skin = skin[np.linalg.norm(skin - points[0], axis=1) > 0.45 * length(reach)]
+    skin = skin[np.linalg.norm(skin - points[0], axis=1) > ARMPIT * length(reach)]
     others = _skin(layout, [body for body in layout.bodies if body not in arm], moves, 3000)
     if not len(skin) or not len(others):
         return
-    room = min(0.035 * length(reach), 0.9 * nearest(skin, others)[1].min())
+    room = min(ARM_ROOM * length(reach), KEPT_ROOM * nearest(skin, others)[1].min())
     move = np.eye(4)
     for angle in np.linspace(0, drop, 16)[1:]:
         trial = turn_about(points[0], np.array([-np.sign(reach[1]), 0, 0]), angle)
         moved = transformed(trial, skin)
-        if nearest(moved, others)[1].min() < room or moved[:, 2].min() < 0.15 * layout.height:
+        if nearest(moved, others)[1].min() < room or moved[:, 2].min() < LOWEST_HAND * layout.height:
             break
         move = trial
     moves |= dict.fromkeys(arm, move)
@@ -88,12 +124,12 @@ def _lift_clear(layout: Layout, top: int, moves: dict[int, Array]) -> None:
     skin = _skin(layout, branch, moves, 5000)
     if not len(skin) or any(layout.settings[body].foot for body in branch):
         return
-    floor = min(2 * recipe.CLEARANCE * _leg_length(layout), 0.5 * pivot[2])
-    if pivot[2] < 0.3 * _leg_length(layout):
-        return  # the whole body lies low, and the legs will raise it
+    floor = min(2 * CLEARANCE * _leg_length(layout), TAIL_ROOM * pivot[2])
+    if pivot[2] < LOW_BODY * _leg_length(layout):
+        return
     outwards = (skin.mean(0) - pivot) * [1, layout.mirror_image(top) != top, 0]
-    axis = np.cross(unit(outwards), UP) if length(outwards) > 1e-3 * layout.height else LEFT
-    turns = [turn_about(pivot, axis, angle) for angle in np.radians(np.arange(0, 61, 3))]
+    axis = np.cross(unit(outwards), UP) if length(outwards) > PLUMB * layout.height else LEFT
+    turns = [turn_about(pivot, axis, angle) for angle in LIFTS]
     lowest = np.array([transformed(turn, skin)[:, 2].min() for turn in turns])
     if (lowest >= floor).any():
         moves |= {body: turns[int((lowest >= floor).argmax())] @ moves[body] for body in branch}
@@ -101,7 +137,7 @@ def _lift_clear(layout: Layout, top: int, moves: dict[int, Array]) -> None:
 
 def _leg_length(layout: Layout) -> float:
     ends = [limb_points(layout, limb_of(layout, layout.rig.bone_index[leg.name]))[[0, -1]] for leg in layout.legs]
-    return float(np.mean([max(hip[2], 0.6 * length(hip - tip)) for hip, tip in ends]))
+    return float(np.mean([max(hip[2], SPRAWLED_LEG * length(hip - tip)) for hip, tip in ends]))
 
 
 def _plant_feet(layout: Layout, bends: dict[int, Array], moves: dict[int, Array]) -> None:
@@ -109,19 +145,19 @@ def _plant_feet(layout: Layout, bends: dict[int, Array], moves: dict[int, Array]
     limbs = [limb for limb in limbs if limb[0] != layout.root and len(layout.flesh[limb[-1]].skin)]
     if not limbs:
         return
-    size, bulks = _leg_length(layout), body_bulks(layout)
+    size, masses = _leg_length(layout), mass_properties(layout)
     chains = [limb_points(layout, limb) for limb in limbs]
     soles = [sole_points(layout.flesh[limb[-1]].skin, size) for limb in limbs]
     shifts = np.array([[0, 0, -sole[:, 2].min()] for sole in soles])
     for shift, chain in zip(shifts, chains, strict=True):
-        # Two legs set wide apart cannot shift the weight from one to the other.
-        if len(limbs) == 2 and not is_sprawled(chain) and (splay := abs(chain[-1, 1]) - abs(chain[0, 1])) > 0.06 * size:
-            shift[1] = -np.sign(chain[0, 1]) * (splay - 0.03 * size)
+        splay = abs(chain[-1, 1]) - abs(chain[0, 1])
+        if len(limbs) == 2 and not is_sprawled(chain) and splay > WIDE_STANCE * size:
+            shift[1] = -np.sign(chain[0, 1]) * (splay - NARROW_STANCE * size)
     legs = {body for limb in limbs for body in layout.subtree(limb[0])}
     upper = {body: move for body, move in moves.items() if body not in legs}
     rear, front = (pick(pick(sole[:, 0]) for sole in soles) for pick in (min, max))
-    slack = (0.06 if len(limbs) <= 2 else 0.25) * (front - rear)
-    lift = max(0.0, 2 * recipe.CLEARANCE * size - _skin(layout, list(upper), moves, 20_000)[:, 2].min(initial=np.inf))
+    along, slack = np.multiply(BIPED_WEIGHT if len(limbs) <= 2 else WEIGHT, front - rear)
+    lift = max(0.0, 2 * CLEARANCE * size - _skin(layout, list(upper), moves, 20_000)[:, 2].min(initial=np.inf))
     if len(limbs) == 2:
         # Legs that come together are as long as they were, so the hips rise.
         spans = [(chain[_ankle(chain)] - chain[0], shift[1]) for chain, shift in zip(chains, shifts, strict=True)]
@@ -129,43 +165,38 @@ def _plant_feet(layout: Layout, bends: dict[int, Array], moves: dict[int, Array]
     for _ in range(4):
         # The trunk goes as high as it was, or as it must to clear the ground, if every leg can reach from there.
         rise = min(lift, *(_headroom(chain, shift) for chain, shift in zip(chains, shifts, strict=True)))
-        raised = np.eye(4)
-        raised[2, 3] = rise
+        raised = translation(rise * UP)
         moves |= {body: raised @ move for body, move in upper.items()}
         for limb, chain, shift in zip(limbs, chains, shifts, strict=True):
-            for body, move in zip(limb, _reach(limb, chain, shift - rise * UP, bends), strict=True):
+            for body, move in zip(limb, _solve_leg(limb, chain, shift - rise * UP, bends), strict=True):
                 moves |= dict.fromkeys(layout.subtree(body), raised @ move)
-        centre = np.average(
-            [transformed(moves[body], bulk.centre) for body, bulk in bulks.items()],
-            axis=0,
-            weights=[bulk.mass for bulk in bulks.values()],
-        )
-        off = centre[0] - rear - (recipe.WEIGHT_ALONG_FOOT if len(limbs) <= 2 else 0.5) * (front - rear) - shifts[0, 0]
-        shifts[:, 0] = np.clip(shifts[0, 0] + off - np.clip(off, -slack, slack), -0.5 * size, 0.5 * size)
+        centres = [transformed(moves[body], solid.centre) for body, solid in masses.items()]
+        centre = np.average(centres, axis=0, weights=[solid.mass for solid in masses.values()])
+        off = centre[0] - rear - along - shifts[0, 0]
+        shifts[:, 0] = np.clip(shifts[0, 0] + off - np.clip(off, -slack, slack), -MOST_SHIFT * size, MOST_SHIFT * size)
         for limb, shift in zip(limbs, shifts, strict=True):
             shift[2] -= transformed(moves[limb[-1]], layout.flesh[limb[-1]].skin)[:, 2].min()
 
 
 def _ankle(chain: Array) -> int:
     """The point of a leg that is moved: a flat foot's ankle, beyond which it keeps its level, or else its tip."""
-    whole = np.linalg.norm(np.diff(chain, axis=0), axis=1).sum()
-    return len(chain) - 1 - int(len(chain) > 3 and chain[-2, 2] - chain[-1, 2] < 0.3 * whole and not is_sprawled(chain))
+    is_flat = chain[-2, 2] - chain[-1, 2] < FLAT_FOOT_LEVEL * path_length(chain)
+    return len(chain) - 1 - int(len(chain) > 3 and is_flat and not is_sprawled(chain))
 
 
 def _headroom(chain: Array, shift: Array) -> float:
     """How much higher the hip could be before the leg fell short of its foot's new place."""
     ankle = _ankle(chain)
     now = chain[ankle] - chain[0]
-    spans = np.linalg.norm(np.diff(chain[: ankle + 1], axis=0), axis=1)
-    longest = max(length(now), recipe.STRAIGHTEST_LEG * spans.sum() * (1 if ankle <= 2 else 0.95))
+    longest = max(length(now), STRAIGHTEST_LEG * path_length(chain[: ankle + 1]) * (1 if ankle <= 2 else ZIGZAG))
     wanted = now + shift
     return float(np.sqrt(max(longest**2 - wanted[0] ** 2 - wanted[1] ** 2, 0)) + wanted[2])
 
 
-def _reach(limb: list[int], chain: Array, shift: Array, bends: dict[int, Array]) -> list[Array]:
-    """The move of each body of a leg that shifts its foot: bend the knees to get the length, then aim the hip."""
+def _solve_leg(limb: list[int], chain: Array, shift: Array, bends: dict[int, Array]) -> list[Array]:
+    """Each body's transform that shifts a leg's foot: the knees bend to give the length, and then the hip aims."""
     ankle = _ankle(chain)
-    if length(shift) < 1e-4 * length(chain[-1] - chain[0]):
+    if length(shift) < NO_SHIFT * length(chain[-1] - chain[0]):
         return [np.eye(4) for _ in limb]
     wanted = chain[ankle] + shift - chain[0]
 
@@ -178,14 +209,13 @@ def _reach(limb: list[int], chain: Array, shift: Array, bends: dict[int, Array])
     def excess(angle: float) -> float:
         return length(transformed(bent(angle)[-1], chain[ankle]) - chain[0]) - length(wanted)
 
-    angles = np.linspace(-0.6, 1.0, 17)
-    low, high = float(max(angles, key=excess)), 1.2
+    angles = np.linspace(-MOST_STRAIGHTENING, MOST_PREBEND, 17)
+    low, high = float(max(angles, key=excess)), MOST_BENDING
     for _ in range(18):
         low, high = ((low + high) / 2, high) if excess((low + high) / 2) > 0 else (low, (low + high) / 2)
     moves = bent(low)
     now = transformed(moves[-1], chain[ankle]) - chain[0]
     aim = turn_about(chain[0], np.cross(unit(now), unit(wanted)), angle_between(now, wanted))
     moves = [aim @ move for move in moves]
-    level = np.eye(4)
-    level[:3, 3] = transformed(moves[-1], chain[ankle]) - chain[ankle]
+    level = translation(transformed(moves[-1], chain[ankle]) - chain[ankle])
     return moves + [level] * (len(limb) - ankle)

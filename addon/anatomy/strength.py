@@ -1,4 +1,4 @@
-"""How strong, fast and springy each joint and muscle must be to carry this body."""
+"""Sizes each joint's strength and spring, and each muscle, for the load that it carries."""
 
 from dataclasses import dataclass, replace
 
@@ -9,10 +9,29 @@ from ...solver.body.fibres import main_axis, sized_fibres, stance_force_share
 from ...solver.mechanics.muscle_paths import muscle_geometry
 from ...solver.mechanics.posing import Array, ancestry, inertia_matrix, unit
 from ...solver.mechanics.statics import ground_contacts, stance_torques
-from . import recipe
 from .plan import MusclePlan, Plan
 
+# T is the creature's time scale, h its leg length and W its weight.
+
+# What a joint needs
+STANDING_SHARE = 0.2  # of its strength, at most, to stand: the rest is for moving
+LEG_TORQUE = 0.5  # W h, shared among the pairs of legs: enough to run and jump
+FULL_LEVER, LEAST_LEVER_SHARE = 0.35, 0.25  # h: a joint nearer the leg's end needs less in proportion, down to this
+TWIST_LEVER, TWIST_SHARE = 0.5, 0.4  # an axis with less of its reach as a lever twists the limb, and needs this share
+HELD_LEVEL = 4.0  # times the torque that holds out level all that it carries, so that it can swing that briskly
+PROPPED = 3  # times a leg's torque, at most, for a spine that has legs under both ends
+LEGLESS_TORQUE = 0.5  # W h, at most: a body without legs lies on the ground, and holds nothing out
+
+# What it gets
+MUSCLE_STRESS = 300_000.0  # Pa, as in real muscle, over a quarter of the limb's cross-section
+MOST_SURPLUS = 2.0  # times what it needs, so that a fat limb is not absurdly strong
 IDLE_TORQUE = 0.01  # W h, for a muscle that turns no joint
+PASSIVE_SAG = 0.12  # rad, if a passive joint held its load out level: a tail that sways but does not droop
+
+# Muscles. In T, so that creatures of any size move alike.
+TOP_SPEED = 10.0  # rad / T: about 30 rad / s in a person
+ACTIVATION_TIME, DEACTIVATION_TIME = 0.033, 0.1  # T: about 10 ms and 30 ms in a person
+ELASTICITY = 0.3  # maximum forces: a soft passive pull, which leaves the stop to the joint's limit
 
 
 @dataclass(frozen=True)
@@ -36,51 +55,50 @@ def joint_loads(creature: Creature, volumes: Array) -> Loads:
     levers = np.linalg.norm(np.cross(offsets, directions[:, None]), axis=2)
     inertia = (carried * (masses * levers**2 + np.einsum("ai,bij,aj->ab", directions, tensors, directions))).sum(1)
     # Bending the joints beyond it can swing any of the load out, even about an axis along the limb.
-    reaches = np.maximum(levers, recipe.TWIST_SHARE * np.linalg.norm(offsets, axis=2))
+    reaches = np.maximum(levers, TWIST_SHARE * np.linalg.norm(offsets, axis=2))
     gyration = np.sqrt(np.trace(tensors, axis1=1, axis2=2) / (2 * masses))
     level = EARTH_GRAVITY * (carried * masses * np.maximum(reaches, gyration / 2)).sum(1)
 
     standing = abs(stance_torques(creature))
     bearing = _bearing_torques(creature, bodies, directions, carried)
-    # A spine with legs beyond it is propped at both ends, and never holds out all that it carries.
     propped = np.array([creature.bodies[body].role == "trunk" for body in bodies], bool) & (bearing > 0)
-    held = recipe.HELD_LEVEL * level
-    held = np.where(propped, np.minimum(held, 3 * bearing), held)
+    held = HELD_LEVEL * level
+    held = np.where(propped, np.minimum(held, PROPPED * bearing), held)
     if not creature.legs:
-        held = np.minimum(held, creature.mass * EARTH_GRAVITY * creature.length_scale / 2)
-    needed = np.maximum.reduce([standing / recipe.STANDING_SHARE, bearing, held])
+        held = np.minimum(held, LEGLESS_TORQUE * creature.mass * EARTH_GRAVITY * creature.length_scale)
+    needed = np.maximum.reduce([standing / STANDING_SHARE, bearing, held])
 
     longest = np.sqrt(
         12 * np.linalg.eigvalsh(np.eye(3) * gyration[:, None, None] ** 2 - tensors / masses[:, None, None])
     )
     section = (volumes / longest[:, 2])[bodies]
-    natural = recipe.MUSCLE_STRESS * section / 4 * np.sqrt(section / np.pi) / 2
-    strength = np.clip(natural, needed, recipe.MOST_SURPLUS * needed)
-    spring = np.maximum(np.maximum(level, standing) / recipe.PASSIVE_SAG, bearing)
+    natural = MUSCLE_STRESS * section / 4 * np.sqrt(section / np.pi) / 2
+    strength = np.clip(natural, needed, MOST_SURPLUS * needed)
+    spring = np.maximum(np.maximum(level, standing) / PASSIVE_SAG, bearing)
     return Loads(*(_alike_on_both_sides(creature, each) for each in (strength, spring, inertia)))
 
 
 def sized_muscles(creature: Creature, plans: list[MusclePlan], loads: Loads, plan: Plan) -> tuple[Muscle, ...]:
-    """The creature's muscles, of which only the paths count so far, with their numbers filled in."""
+    """The creature's muscles, which so far have only their paths, with their forces, lengths and speeds."""
     length, time = creature.length_scale, creature.time_scale
     sized = []
-    for muscle, wish, arms in zip(creature.muscles, plans, muscle_geometry(creature)[1], strict=True):
+    for muscle, wanted, arms in zip(creature.muscles, plans, muscle_geometry(creature)[1], strict=True):
         axis, arm = main_axis(creature, arms)
         torque = IDLE_TORQUE * creature.mass * EARTH_GRAVITY * length if axis is None else loads.strength[axis]
-        optimal, stretch = sized_fibres(creature, arms, wish.optimal_length)
-        stretch = _either(wish.stance_stretch, stretch)
-        force = _either(wish.max_force, torque / arm / stance_force_share(stretch))
-        slowness = wish.response / plan.quicker
+        optimal, stretch = sized_fibres(creature, arms, wanted.optimal_length)
+        stretch = _either(wanted.stance_stretch, stretch)
+        force = _either(wanted.max_force, torque / arm / stance_force_share(stretch))
+        slowness = wanted.response / plan.quicker
         sized.append(
             replace(
                 muscle,
-                max_force=force * wish.strength * plan.stronger,
+                max_force=force * wanted.strength * plan.stronger,
                 optimal_length=optimal,
                 stance_stretch=stretch,
-                max_speed=_either(wish.max_speed, recipe.TOP_SPEED / time * arm / optimal) * wish.speed * plan.quicker,
-                activation_time=_either(wish.activation_time, recipe.ACTIVATION_TIME * time) * slowness,
-                deactivation_time=_either(wish.deactivation_time, recipe.DEACTIVATION_TIME * time) * slowness,
-                elasticity=_either(wish.elasticity, recipe.ELASTICITY),
+                max_speed=_either(wanted.max_speed, TOP_SPEED / time * arm / optimal) * wanted.speed * plan.quicker,
+                activation_time=_either(wanted.activation_time, ACTIVATION_TIME * time) * slowness,
+                deactivation_time=_either(wanted.deactivation_time, DEACTIVATION_TIME * time) * slowness,
+                elasticity=_either(wanted.elasticity, ELASTICITY),
             )
         )
     return tuple(sized)
@@ -96,7 +114,7 @@ def _bearing_torques(creature: Creature, bodies: Array, directions: Array, carri
     if not creature.legs:
         return torques
     length = creature.length_scale
-    full = recipe.LEG_TORQUE * creature.mass * EARTH_GRAVITY * length / max(len(creature.legs) / 2, 1)
+    full = LEG_TORQUE * creature.mass * EARTH_GRAVITY * length / max(len(creature.legs) / 2, 1)
     feet = [creature.body_index[name] for leg in creature.legs for name in leg.foot]
     touching, points = ground_contacts(creature)
     for index, (body, direction) in enumerate(zip(bodies, directions, strict=True)):
@@ -109,9 +127,9 @@ def _bearing_torques(creature: Creature, bodies: Array, directions: Array, carri
         offsets = soles - creature.bodies[body].pivot
         reach = np.linalg.norm(offsets, axis=1).max()
         lever = np.linalg.norm(np.cross(offsets, direction), axis=1).max()
-        share = max(lever / (recipe.FULL_LEVER * length), recipe.LEAST_LEVER_SHARE)
-        if reach > recipe.FULL_LEVER * length and lever < 0.5 * reach:
-            share = recipe.TWIST_SHARE
+        share = max(lever / (FULL_LEVER * length), LEAST_LEVER_SHARE)
+        if reach > FULL_LEVER * length and lever < TWIST_LEVER * reach:
+            share = TWIST_SHARE
         torques[index] = full * min(share, 1.0)
     return torques
 

@@ -1,4 +1,7 @@
-"""The rig at rest in creature space, seen as *parts*: the bones that own some skin."""
+"""The rig at rest in creature space, one unit tall, divided into *parts*: the bones that move some skin most.
+
+The guesses of the tree, the limbs and the bodies all start from this.
+"""
 
 from functools import cached_property
 
@@ -6,15 +9,27 @@ import numpy as np
 
 from ...solver.body.creature import Vector
 from ...solver.mechanics.posing import Array, unit
-from .geometry import length, nearest, transformed
+from .geometry import LEFT, length, nearest, transformed
 from .measure import Measure
 from .placement import real_space
 from .rig_data import RigData
-from .symmetry import twins_of
+from .symmetry import refined_offset, twins_of
+
+FAR_END = 0.93  # of the greatest distance: skin beyond it is averaged, so that one spike is not the tip
+FEWEST_INSIDE = 20  # points: with fewer, a part's skin gives a steadier centre than its inside
+LEAST_VOLUME = 0.1  # points, added to every part, so that a sheet still has a volume
+SAME_HEAD = 1e-3  # heights: a constraint's target this near the bone is that bone, in another layer of a control rig
+COPY_GAP, COPY_COSINE = 1e-4, 0.9999  # heights, and cosine: a bone this like a part is its control or mechanism
+SAME_SPAN = 0.1  # of a bone's distance from its parent: one on the other side this alike is its twin
+
+# A root control is a bone at the top of the hierarchy that animators grab, and that has only stray weights.
+CONTROL_SKIN = 0.1  # of all the skin: a bone with more is really weighted
+CONTROL_LEVEL, HIP_LEVEL = 0.04, 0.2  # heights: a bone below the first, with a child above the second, is on the floor
+CONTROL_GAP, FAR_CHILDREN = 0.08, 0.6  # sizes, and a share: one this far from so many children is not their flesh
 
 
 class Survey:
-    """Arrays have a row for every bone, part or not. Lengths are in heights."""
+    """Arrays have a row for every bone, part or not. Lengths are in heights; `size` also allows for a long body."""
 
     def __init__(self, rig: RigData, measure: Measure, facing: Vector, forced: list[int]) -> None:
         self.rig, self.measure = rig, measure
@@ -25,16 +40,16 @@ class Survey:
         skin = transformed(self.space, np.r_[measure.surface.points, measure.corners.points])
         inside, inside_owners = transformed(self.space, measure.inside.points), measure.inside.bones.copy()
         self.extent = float(np.ptp(skin, axis=0).max())
-        self.size = float(np.sqrt(self.extent))  # between its height and its length
+        self.size = float(np.sqrt(self.extent))  # the geometric mean of its height and its longest side
 
-        handles = self._handles(skin, owners, forced)
-        stray = np.isin(owners, handles)
-        self.handles: dict[int, int] = {}  # each with the part that takes over most of its skin
-        if handles and not stray.all():
-            heirs = owners[~stray][nearest(skin[stray], skin[~stray])[0]]
-            self.handles = {int(b): int(np.bincount(heirs[owners[stray] == b]).argmax()) for b in handles}
-            owners[stray] = heirs
-            adrift = np.isin(inside_owners, handles)
+        root_controls = self._root_controls(skin, owners, forced)
+        stray = np.isin(owners, root_controls)
+        self.root_controls: dict[int, int] = {}  # each with the part that takes over most of its skin
+        if root_controls and not stray.all():
+            receivers = owners[~stray][nearest(skin[stray], skin[~stray])[0]]
+            self.root_controls = {b: int(np.bincount(receivers[owners[stray] == b]).argmax()) for b in root_controls}
+            owners[stray] = receivers
+            adrift = np.isin(inside_owners, root_controls)
             inside_owners[adrift] = owners[nearest(inside[adrift], skin)[0]]
         self.parts: list[int] = sorted({*np.unique(owners).tolist(), *forced})
         self.skin = {part: skin[owners == part] for part in self.parts}
@@ -43,8 +58,9 @@ class Survey:
         for part in self.parts:
             if not len(self.skin[part]):
                 self.skin[part] = np.array([self.heads[part], self.tails[part]])
-            self.volumes[part] = (len(self.inside[part]) + 0.1) / (len(inside) + 0.1 * len(self.parts))
-            self.centres[part] = (self.inside[part] if len(self.inside[part]) > 20 else self.skin[part]).mean(0)
+            own = self.inside[part]
+            self.volumes[part] = (len(own) + LEAST_VOLUME) / (len(inside) + LEAST_VOLUME * len(self.parts))
+            self.centres[part] = (own if len(own) > FEWEST_INSIDE else self.skin[part]).mean(0)
         twins = twins_of(self.heads[self.parts], self.centres[self.parts], rig.depths[self.parts], self.size)
         self.twins = {part: self.parts[twin] for part, twin in zip(self.parts, twins, strict=True) if twin >= 0}
         self._inherit_sides()
@@ -59,26 +75,26 @@ class Survey:
         """The middle of the far end of these parts' skin."""
         skin = np.concatenate([self.skin[part] for part in parts])
         distances = np.linalg.norm(skin - start, axis=1)
-        return skin[distances >= 0.93 * distances.max()].mean(0)
+        return skin[distances >= FAR_END * distances.max()].mean(0)
 
-    def companion(self, bone: int) -> int:
-        """The part that goes with a bone that has weights but is nowhere the strongest."""
-        shared = self.measure.joins[bone, self.parts]
+    def part_for(self, bone: int) -> int:
+        """The part to merge a bone into, if it has weights but is nowhere the strongest."""
+        shared = self.measure.shared_weights[bone, self.parts]
         if shared.any():
             return self.parts[shared.argmax()]
         return self.parts[np.linalg.norm(self.centres[self.parts] - self.heads[bone], axis=1).argmin()]
 
     @cached_property
-    def forebears(self) -> dict[int, int]:
+    def part_parents(self) -> dict[int, int]:
         """Each part's nearest ancestor among the parts, seen through a control rig's layers; -1 if it has none."""
         stands_for = {part: part for part in self.parts}
-        for bone, leader in self.rig.follows:
-            if bone in self.skin and length(self.heads[bone] - self.heads[leader]) < 1e-3:
-                stands_for.setdefault(leader, bone)
+        for bone, target in self.rig.constraint_targets:
+            if bone in self.skin and length(self.heads[bone] - self.heads[target]) < SAME_HEAD:
+                stands_for.setdefault(target, bone)
         along = unit(self.tails - self.heads)
-        for bone in set(range(len(self.heads))) - stands_for.keys() - self.handles.keys():
-            alike = np.linalg.norm(self.heads[self.parts] - self.heads[bone], axis=1) < 1e-4
-            alike &= along[self.parts] @ along[bone] > 0.9999
+        for bone in set(range(len(self.heads))) - stands_for.keys() - self.root_controls.keys():
+            alike = np.linalg.norm(self.heads[self.parts] - self.heads[bone], axis=1) < COPY_GAP
+            alike &= along[self.parts] @ along[bone] > COPY_COSINE
             if alike.any():
                 stands_for[bone] = self.parts[alike.argmax()]
         found = {}
@@ -89,11 +105,11 @@ class Survey:
             found[part] = stands_for.get(above, -1)
         return found
 
-    def swings(self, parent: int, child: int) -> Array:
+    def action_rotations(self, parent: int, child: int) -> Array:
         """(poses, 3): how the actions turn one bone against another, as rotation vectors of the rest pose."""
-        if not self.rig.glimpses:
+        if not self.rig.action_poses:
             return np.zeros((0, 3))
-        turns = self._glimpsed_turns[:, parent].swapaxes(1, 2) @ self._glimpsed_turns[:, child]
+        turns = self._sampled_rotations[:, parent].swapaxes(1, 2) @ self._sampled_rotations[:, child]
         sines = (turns - turns.swapaxes(1, 2))[:, [2, 0, 1], [1, 2, 0]] / 2
         angles = np.arctan2(np.linalg.norm(sines, axis=1), (np.trace(turns, axis1=1, axis2=2) - 1) / 2)
         # Actions are played in the armature's own space, which a mirroring object turns over.
@@ -101,52 +117,45 @@ class Survey:
         return unit(sines) * angles[:, None] @ (left @ right).T * np.linalg.det(left @ right)
 
     @cached_property
-    def _glimpsed_turns(self) -> Array:
-        poses = np.concatenate(self.rig.glimpses)[:, :, :3, :3]
+    def _sampled_rotations(self) -> Array:
+        poses = np.concatenate(self.rig.action_poses)[:, :, :3, :3]
         return unit(poses.swapaxes(2, 3)).swapaxes(2, 3) @ self.rig.rest[:, :3, :3].swapaxes(1, 2)
 
     def _inherit_sides(self) -> None:
         """Where the rest pose is lopsided, twins' children are twins, and a turned neck or tail is still midline."""
         for part in self.parts:
-            children, twin = self._offspring(part), self.twins.get(part)
+            children, twin = self._children(part), self.twins.get(part)
             if twin == part and len(children) == 1:
                 self.twins.setdefault(children[0], children[0])
             if twin is None or twin == part:
                 continue
             for child in (each for each in children if self.twins.get(each, each) == each):
                 span = length(self.heads[child] - self.heads[part])
-                free = [each for each in self._offspring(twin) if self.twins.get(each, each) == each]
+                free = [each for each in self._children(twin) if self.twins.get(each, each) == each]
                 misses = {each: abs(length(self.heads[each] - self.heads[twin]) - span) for each in free}
-                if free and misses[other := min(free, key=misses.__getitem__)] <= 0.1 * span:
+                if free and misses[other := min(free, key=misses.__getitem__)] <= SAME_SPAN * span:
                     self.twins |= {child: other, other: child}
 
-    def _offspring(self, part: int) -> list[int]:
-        return [child for child, above in self.forebears.items() if above == part]
+    def _children(self, part: int) -> list[int]:
+        return [child for child, above in self.part_parents.items() if above == part]
 
     def _centre_on_plane(self, bones: Array) -> None:
         depths = self.rig.depths[bones]
-        heads = transformed(self.space, self.rig.heads[bones[depths <= np.quantile(depths, 0.5)]])
+        heads = transformed(self.space, self.rig.heads[bones[depths <= np.median(depths)]])
         offset = transformed(self.space, self.measure.surface.points)[:, 1].mean()
-        for _ in range(3):
-            twins, misses = nearest(heads * [1, -1, 1] + [0, 2 * offset, 0], heads)
-            offset = np.median((heads + heads[twins])[misses <= max(np.median(misses), 0.01), 1]) / 2
-        self.space[1, 3] -= offset
+        self.space[1, 3] -= refined_offset(heads, LEFT, offset, 1.0)[0]
 
-    def _handles(self, skin: Array, owners: Array, forced: list[int]) -> list[int]:
-        """Bones at the top of the hierarchy that are there to be grabbed, and have only picked up stray weight.
-
-        One lies on the floor, or far from most of the bones that hang from it.
-        """
-        handles: list[int] = []
+    def _root_controls(self, skin: Array, owners: Array, forced: list[int]) -> list[int]:
+        root_controls: list[int] = []
         for bone in np.unique(owners).tolist():
             above, children = self.rig.parents[bone], np.flatnonzero(self.rig.parents == bone)
-            while above >= 0 and (above not in owners or above in handles):
+            while above >= 0 and (above not in owners or above in root_controls):
                 above = self.rig.parents[above]
             own = skin[owners == bone]
-            if above >= 0 or bone in forced or not len(children) or len(own) > 0.1 * len(owners):
+            if above >= 0 or bone in forced or not len(children) or len(own) > CONTROL_SKIN * len(owners):
                 continue
             gaps = nearest(self.heads[children], np.r_[own, self.tails[[bone]]])[1]
-            on_floor = self.heads[bone, 2] < 0.04 and self.heads[children, 2].max() > 0.2
-            if on_floor or (len(children) > 2 and (gaps > 0.08 * self.size).mean() > 0.6):
-                handles.append(bone)
-        return handles
+            on_floor = self.heads[bone, 2] < CONTROL_LEVEL and self.heads[children, 2].max() > HIP_LEVEL
+            if on_floor or (len(children) > 2 and (gaps > CONTROL_GAP * self.size).mean() > FAR_CHILDREN):
+                root_controls.append(bone)
+        return root_controls

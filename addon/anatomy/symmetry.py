@@ -1,13 +1,44 @@
-"""A rig's mirror plane and its left and right twins, from geometry alone."""
+"""Finds a rig's mirror plane, and its twins: the left and right bones that are each other's image."""
 
 import numpy as np
 
 from ...solver.mechanics.posing import Array, unit
-from .geometry import nearest, thinned
+from .geometry import UP, nearest, subsampled
+
+# A size is the geometric mean of the rig's height and its longest side.
+FLATTEST = 1e-3  # of the longest side, added to the size, so that a flat sheet has one
+
+# Candidates for the plane
+UPRIGHT_HINT = 0.7  # cosine with the vertical: a steeper axis of the armature is no likely left or right
+SAME_LEVEL, PAIR_GAP = 0.003, 0.03  # sizes: two joints this level and this far apart may be a left and a right
+SHORTEST_NORMAL, SAME_NORMAL = 0.5, 0.99999  # length, and cosine: one that was near vertical, or was tried, is skipped
+
+# A candidate's score: up to 1 for the skin, and up to 2 for the joints
+ON_PLANE = 0.01  # sizes: a joint this near the plane is on it, and one this near another's image matches it
+JOINT_MISS, SKIN_MISS = 0.03, 0.05  # sizes: a miss this large counts for 1 / e; skin is lumpier than joints
+SAME_DEPTH, OTHER_DEPTH = 2, 0.7  # a pair's weight: twins are equally deep in the hierarchy, unlike a spine's ends
+DEPTH_FADE = 2.0  # bones: hips and shoulders stay symmetric in a rest pose that leaves the hands and feet anywhere
+CHAIN, SNAKE = 0.7, 2.5  # depths for each bone, and length over height: a snake has no pairs to score with
+LEAST_SCORE, BETTER = 0.8, 0.04  # below it nothing is symmetric; a less likely plane must win by this margin
+
+# Twins
+TWIN_MISS = 0.12  # sizes between a part and its twin's image: rest poses are often lopsided
+LEAST_OFFSET = 0.004  # sizes: a part nearer the plane has no twin
+DEPTH_COST = 0.05  # sizes, for another depth in the hierarchy: it tells apart bones that are in one place
+MIDLINE = 0.025  # sizes: a joint this near the plane is on the midline even if its skin is lopsided
 
 
 def reflected(points: Array, normal: Array, offset: float) -> Array:
     return points - 2 * (points @ normal - offset)[..., None] * normal
+
+
+def refined_offset(heads: Array, normal: Array, offset: float, size: float) -> tuple[float, Array, Array]:
+    """Moves the plane to midway between the joints that mirror best. Also each joint's nearest image, and its miss."""
+    for _ in range(3):
+        twins, misses = nearest(reflected(heads, normal, offset), heads)
+        close = misses <= max(np.median(misses), ON_PLANE * size)
+        offset = float(np.median((heads + heads[twins])[close] @ normal) / 2)
+    return offset, twins, misses
 
 
 def mirror_plane(heads: Array, depths: Array, skin: Array, hints: Array) -> tuple[Array, float]:
@@ -15,31 +46,27 @@ def mirror_plane(heads: Array, depths: Array, skin: Array, hints: Array) -> tupl
 
     `hints` (hints, 3) are likely normals, the likeliest first; the first is taken if nothing is symmetric.
     """
-    size = np.sqrt(np.ptp(skin[:, 2]) * np.ptp(skin, axis=0).max()) + 1e-3 * np.ptp(skin, axis=0).max()
-    probes, skin = thinned(skin, 300), thinned(skin, 2000)
+    size = np.sqrt(np.ptp(skin[:, 2]) * np.ptp(skin, axis=0).max()) + FLATTEST * np.ptp(skin, axis=0).max()
+    probes, skin = subsampled(skin, 300), subsampled(skin, 2000)
+    hints = np.r_[hints[abs(hints[:, 2]) < UPRIGHT_HINT], np.eye(3)[:2]]
     spread = np.linalg.eigh(np.cov(skin[:, :2].T))[1].T
-    normals = [*(hints * [1, 1, 0]), *_pair_directions(thinned(heads, 300), size), *np.c_[spread, [0, 0]]]
+    normals = [*(hints * [1, 1, 0]), *_pair_directions(subsampled(heads, 300), size), *np.c_[spread, [0, 0]]]
     tried: list[Array] = []
     best = (0.0, unit(normals[0]), float(skin.mean(0) @ unit(normals[0])))
-    for normal in (unit(each) for each in normals if np.linalg.norm(each) > 0.5):
-        if any(abs(normal @ other) > 0.99999 for other in tried):
+    for normal in (unit(each) for each in normals if np.linalg.norm(each) > SHORTEST_NORMAL):
+        if any(abs(normal @ other) > SAME_NORMAL for other in tried):
             continue
         tried.append(normal)
-        offset = float((skin @ normal).mean())
-        for _ in range(3):
-            twins, misses = nearest(reflected(heads, normal, offset), heads)
-            close = misses <= max(np.median(misses), 0.01 * size)
-            offset = float(np.median((heads + heads[twins])[close] @ normal) / 2)
-        # Real twins are equally deep in the hierarchy, unlike the two ends of a spine.
-        aside = abs(heads @ normal - offset) > 0.01 * size
-        fits = np.exp(-misses / (0.03 * size)) * np.where(aside, np.where(depths == depths[twins], 2, 0.7), 1)
-        # Hips and shoulders stay symmetric in a rest pose that leaves the hands and feet anywhere.
-        joints = np.average(fits, weights=1 / (2.0 + depths - depths.min()) ** 2)
-        is_chain = len(np.unique(depths)) > 0.7 * len(depths)
-        if is_chain and not aside.any() and np.ptp(heads @ np.cross(normal, [0, 0, 1])) > 2.5 * np.ptp(skin[:, 2]):
-            joints += 1  # a snake
-        surface = np.exp(-nearest(reflected(probes, normal, offset), skin)[1] / (0.05 * size)).mean()
-        if joints + surface > max(best[0] + 0.04, 0.8):
+        offset, twins, misses = refined_offset(heads, normal, float((skin @ normal).mean()), size)
+        aside = abs(heads @ normal - offset) > ON_PLANE * size
+        pair_weights = np.where(depths == depths[twins], SAME_DEPTH, OTHER_DEPTH)
+        fits = np.exp(-misses / (JOINT_MISS * size)) * np.where(aside, pair_weights, 1)
+        joints = np.average(fits, weights=1 / (DEPTH_FADE + depths - depths.min()) ** 2)
+        is_chain = len(np.unique(depths)) > CHAIN * len(depths)
+        if is_chain and not aside.any() and np.ptp(heads @ np.cross(normal, UP)) > SNAKE * np.ptp(skin[:, 2]):
+            joints += 1
+        surface = np.exp(-nearest(reflected(probes, normal, offset), skin)[1] / (SKIN_MISS * size)).mean()
+        if joints + surface > max(best[0] + BETTER, LEAST_SCORE):
             best = (joints + surface, normal, offset)
     return best[1], best[2]
 
@@ -50,22 +77,21 @@ def twins_of(heads: Array, centres: Array, depths: Array, size: float) -> Array:
     apart = np.linalg.norm((places * [1, -1, 1, 1, -1, 1])[:, None] - places, axis=2)
     twins = np.full(len(places), -1)
     aside = np.maximum(abs(heads[:, 1]), abs(centres[:, 1]))
-    # A joint in the plane is on the midline even if its skin is lopsided, unless a twin says otherwise.
-    allowed = np.minimum(0.12 * size, np.minimum.outer(aside, aside)) * (np.outer(centres[:, 1], centres[:, 1]) < 0)
-    allowed *= np.minimum.outer(aside, aside) > 0.004 * size
+    nearer, opposite = np.minimum.outer(aside, aside), np.outer(centres[:, 1], centres[:, 1]) < 0
+    allowed = np.minimum(TWIN_MISS * size, nearer) * (opposite & (nearer > LEAST_OFFSET * size))
     rows, columns = np.nonzero(np.triu(apart < allowed, 1))
-    apart += 0.05 * size * (depths[:, None] != depths)  # in the hierarchy: it tells apart bones in one place
+    apart += DEPTH_COST * size * (depths[:, None] != depths)
     for one, other in sorted(zip(rows, columns, strict=True), key=lambda pair: apart[pair]):
         if twins[one] < 0 and twins[other] < 0:
             twins[one], twins[other] = other, one
-    central = (twins < 0) & (abs(heads[:, 1]) < 0.025 * size)
+    central = (twins < 0) & (abs(heads[:, 1]) < MIDLINE * size)
     return np.where(central, np.arange(len(places)), twins)
 
 
 def _pair_directions(heads: Array, size: float) -> list[Array]:
     """The commonest directions between joints at the same height."""
     apart = (heads[:, None] - heads)[np.triu_indices(len(heads), 1)]
-    apart = apart[(abs(apart[:, 2]) < 0.003 * size) & (np.linalg.norm(apart, axis=1) > 0.03 * size)]
+    apart = apart[(abs(apart[:, 2]) < SAME_LEVEL * size) & (np.linalg.norm(apart, axis=1) > PAIR_GAP * size)]
     angles = np.degrees(np.arctan2(apart[:, 1], apart[:, 0])) % 180
     bins, counts = np.unique(angles.round(), return_counts=True)
     common = [np.radians(np.median(angles[angles.round() == each])) for each in bins[np.argsort(-counts)[:4]]]

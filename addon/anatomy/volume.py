@@ -8,10 +8,14 @@ import numpy as np
 
 from ...solver.mechanics.posing import Array, rotation_about
 
-MOST_CELLS = 6_000_000
-VOTES = 4  # of six: a tube with both ends open still counts
 # An odd tilt keeps flat faces from lining up with the lattice, so their errors cancel.
 TILT = rotation_about((0.52, 0.61, 0.73), 0.21)
+
+TRIAL_CELLS, MOST_CELLS = 200_000, 6_000_000  # to find how much of the box is filled; and a bound on the memory
+VOTES = 4  # of six: a tube with both ends open still counts
+THINNEST_BOX = 0.01  # of its longest side, so that a flat sheet still gets a lattice
+SYMMETRIC = 1e-4  # skewness: with less, noise would decide which way an axis points
+TIE_BREAK = [0.83, 0.47, 0.31]  # such an axis points this way, to which no rig is aligned
 
 
 def fill(corners: Array, wanted: int) -> tuple[Array, float]:
@@ -21,11 +25,11 @@ def fill(corners: Array, wanted: int) -> tuple[Array, float]:
     frame = TILT @ _principal_axes(corners)
     aligned = (corners - middle) @ frame.T
     low, extent = aligned.min((0, 1)), np.ptp(aligned, axis=(0, 1))
-    box = float(np.prod(np.maximum(extent, 0.01 * extent.max())))
+    box = float(np.prod(np.maximum(extent, THINNEST_BOX * extent.max())))
     if not box > 0:
         return np.zeros((0, 3)), 0.0
-    step = (box / 200_000) ** (1 / 3)
-    share = max(len(_inside_cells((aligned - low) / step)), 1) / 200_000
+    step = (box / TRIAL_CELLS) ** (1 / 3)
+    share = max(len(_inside_cells((aligned - low) / step)), 1) / TRIAL_CELLS
     step = (box / min(wanted / share, MOST_CELLS)) ** (1 / 3)
     return (_inside_cells((aligned - low) / step) * step + low) @ frame + middle, step**3
 
@@ -34,11 +38,11 @@ def _principal_axes(corners: Array) -> Array:
     """The directions of a tight box, so that a long creature wastes few cells."""
     points = corners[:: max(1, len(corners) // 20_000)].reshape(-1, 3)
     axes = np.linalg.eigh(np.cov(points.T))[1].T
-    # Holes are judged along the lattice, so it must turn with the rig: point each axis the way the points trail.
+    # Holes are judged along the lattice, so it must turn with the rig: each axis points the way of the points' skew.
     trails = (((points - points.mean(0)) @ axes.T) ** 3).mean(0)
     axes *= np.where(trails < 0, -1, 1)[:, None]
-    even = abs(trails) < 1e-4 * points.std(0).max() ** 3  # symmetric this way, so that noise would decide
-    axes[even] *= np.sign(axes[even] @ [0.83, 0.47, 0.31] + 1e-30)[:, None]
+    even = abs(trails) < SYMMETRIC * points.std(0).max() ** 3
+    axes[even] *= np.sign(axes[even] @ TIE_BREAK + 1e-30)[:, None]
     axes[abs(trails).argmin()] *= np.sign(np.linalg.det(axes))
     return axes
 

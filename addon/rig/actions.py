@@ -1,4 +1,4 @@
-"""Poses from a rig's actions, played on a throwaway copy so that the rig itself is never touched."""
+"""Finds a rig's actions and samples their poses, on a temporary copy so that the rig itself is never touched."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -13,9 +13,9 @@ from ...solver.errors import ThewError, unknown
 from ...solver.mechanics.posing import Array
 from ..anatomy.rig_data import RigData
 
-MOST_GLIMPSED_ACTIONS = 10
-GLIMPSES = 10
-MOST_BONE_GLIMPSES = 30_000  # keeps a control rig of a thousand bones quick
+MOST_SAMPLED_ACTIONS = 10
+SAMPLES_AN_ACTION = 10
+MOST_BONE_SAMPLES = 30_000  # keeps a control rig of a thousand bones quick
 BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
 _NAME = ".Thew actions"  # the dot keeps it out of Blender's menus
 _POSE_PROPERTIES = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
@@ -82,8 +82,8 @@ def _short_name(action: str) -> str:
 
 def read_poses(armature: bpy.types.Object, playable: Playable, frames: Array, bones: Iterable[str]) -> Array:
     """(frames, bones, 4, 4) in the armature's space as it stands now, with any motion of the object itself."""
-    with _stand_in(armature) as stand_in:
-        poses, in_world = stand_in.play(playable, frames, bones)
+    with _proxy(armature) as proxy:
+        poses, in_world = proxy.play(playable, frames, bones)
     places: Array = np.linalg.inv(np.array(armature.matrix_world)) @ in_world
     # An imported action may key the object at another size than it has now.
     size = abs(np.linalg.det(places[0, :3, :3])) ** (1 / 3)
@@ -91,21 +91,21 @@ def read_poses(armature: bpy.types.Object, playable: Playable, frames: Array, bo
     return np.asarray(places[:, None] @ poses)
 
 
-def read_glimpses(armature: bpy.types.Object, rig: RigData) -> tuple[Array, ...]:
-    """For `RigData.glimpses`: a few poses from each of several actions."""
+def sample_actions(armature: bpy.types.Object, rig: RigData) -> tuple[Array, ...]:
+    """For `RigData.action_poses`: a few poses from each of several actions."""
     actions = sorted(bpy.data.actions, key=lambda action: action.name)
     found = [each for action in actions if (each := _playable(action, armature))]
     if not found:
         return ()
-    most = max(1, min(MOST_GLIMPSED_ACTIONS, MOST_BONE_GLIMPSES // (GLIMPSES * len(rig.bone_names))))
-    with _stand_in(armature, from_rest=True) as stand_in:
+    most = max(1, min(MOST_SAMPLED_ACTIONS, MOST_BONE_SAMPLES // (SAMPLES_AN_ACTION * len(rig.bone_names))))
+    with _proxy(armature, from_rest=True) as proxy:
         # The first frame of a capture is often a pose added for reference.
-        shares = np.linspace(0, 1, GLIMPSES + 1)[1:]
-        glimpses = [
-            stand_in.play(each, np.interp(shares, (0, 1), each.action.frame_range), rig.bone_names)[0]
+        shares = np.linspace(0, 1, SAMPLES_AN_ACTION + 1)[1:]
+        action_poses = [
+            proxy.play(each, np.interp(shares, (0, 1), each.action.frame_range), rig.bone_names)[0]
             for each in found[:: -(-len(found) // most)]
         ]
-    return tuple(poses for poses in glimpses if np.isfinite(poses).all())
+    return tuple(poses for poses in action_poses if np.isfinite(poses).all())
 
 
 def _slots(action: bpy.types.Action) -> list[tuple[Any, Any]]:
@@ -120,7 +120,7 @@ def _keyed(curves: Any) -> list[bpy.types.FCurve]:
 
 
 def _playable(action: bpy.types.Action, armature: bpy.types.Object) -> Playable | None:
-    """If most of the bones that a slot keys are this rig's. Of two such slots, the one that the rig plays or names."""
+    """The action with a slot that keys mostly this rig's bones, if it has one. The rig's own slot is preferred."""
     own, fitting = set(armature.data.bones.keys()), []
     playing = getattr(armature.animation_data, "action_slot", None)
     for curves, slot in _slots(action):
@@ -131,7 +131,7 @@ def _playable(action: bpy.types.Action, armature: bpy.types.Object) -> Playable 
     return Playable(action, max(fitting, key=lambda each: each[0])[1]) if fitting else None
 
 
-class _StandIn:
+class _Proxy:
     def __init__(self, copy: bpy.types.Object, scene: bpy.types.Scene) -> None:
         self._copy, self._scene = copy, scene
         self._start = {name: [tuple(getattr(b, name)) for b in copy.pose.bones] for name in _POSE_PROPERTIES}
@@ -156,7 +156,7 @@ class _StandIn:
 
 
 @contextmanager
-def _stand_in(armature: bpy.types.Object, from_rest: bool = False) -> Iterator[_StandIn]:
+def _proxy(armature: bpy.types.Object, from_rest: bool = False) -> Iterator[_Proxy]:
     """A copy of the armature, alone in a scene of its own, so that no mesh is deformed either.
 
     What an action does not key stays as the artist has it, unless it is left over from what is playing now.
@@ -184,4 +184,4 @@ def _stand_in(armature: bpy.types.Object, from_rest: bool = False) -> Iterator[_
                 for index, default in enumerate(bone.bl_rna.properties[name].default_array):
                     if (from_rest or (path, index) in stale) and values[index] != default:
                         values[index] = default
-        yield _StandIn(copy, scene)
+        yield _Proxy(copy, scene)

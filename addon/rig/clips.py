@@ -1,4 +1,4 @@
-"""An action on a rig as a sketch for its creature, which `anatomy.clips.with_clips` then makes a clip of."""
+"""Samples an action as the poses of a creature's bodies. `anatomy.clips.with_clips` then corrects them into a clip."""
 
 import re
 from pathlib import Path

@@ -9,6 +9,7 @@ from ..anatomy.rig_data import RigData, Skin
 from ..settings.marks import MESH_MARK
 
 INFLUENCES = 4  # the strongest weights of each vertex that are kept
+NOISE = 1e-5  # of a mesh's extent: modifiers that move no vertex further have only rounded it
 
 
 def bound_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
@@ -80,7 +81,7 @@ def _without_noise(evaluated: Array, original: bpy.types.Mesh) -> Array:
         return evaluated
     stored = np.empty_like(evaluated)
     original.vertices.foreach_get("co", stored.ravel())
-    return stored if abs(stored - evaluated).max() < 1e-5 * np.ptp(stored, axis=0).max() else evaluated
+    return stored if abs(stored - evaluated).max() < NOISE * np.ptp(stored, axis=0).max() else evaluated
 
 
 def _is_hidden(obj: bpy.types.Object) -> bool:

@@ -1,4 +1,4 @@
-"""An armature and its meshes as plain arrays."""
+"""Reads an armature and its meshes as plain arrays."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,16 +9,18 @@ import numpy as np
 
 from ...solver.errors import ThewError
 from ...solver.files.limits import MOST_BONES, MOST_VERTICES, require_at_most
-from ..anatomy.rig_data import Reach, RigData
-from .actions import read_glimpses
+from ..anatomy.rig_data import IkConstraint, RigData
+from .actions import sample_actions
 from .meshes import bound_meshes, likely_vertices, read_skin
 from .opening import missing_libraries
 
 FOLLOWING = {"COPY_TRANSFORMS", "COPY_LOCATION", "CHILD_OF"}
+STRONG_INFLUENCE = 0.5  # a weaker constraint only nudges its bone, as a twist does
+MOST_STRETCH = 1e6  # between the armature's axes: beyond it, its matrix cannot be inverted in single precision
 
 
-def read_rig(armature: bpy.types.Object, glimpses: bool = True) -> RigData:
-    """The rig at rest, whatever pose and mode it is in; it is left as it was. Only guessing needs glimpses."""
+def read_rig(armature: bpy.types.Object, actions: bool = True) -> RigData:
+    """The rig at rest, whatever pose and mode it is in; it is left as it was. Only guessing needs its actions."""
     _check_size(armature)
     with _at_rest(armature):
         rig = read_skeleton(armature)
@@ -27,7 +29,7 @@ def read_rig(armature: bpy.types.Object, glimpses: bool = True) -> RigData:
         skins = [read_skin(obj, armature, rig, graph) for obj in bound_meshes(armature)]
     notes = tuple(f"The linked library {path} is missing." for path in missing_libraries())
     rig = replace(rig, skins=tuple(skin for skin in skins if len(skin.vertices)), notes=notes)
-    return replace(rig, glimpses=read_glimpses(armature, rig)) if glimpses else rig
+    return replace(rig, action_poses=sample_actions(armature, rig)) if actions else rig
 
 
 def read_skeleton(armature: bpy.types.Object) -> RigData:
@@ -37,11 +39,11 @@ def read_skeleton(armature: bpy.types.Object) -> RigData:
     if not armature.data.bones:
         raise ThewError(f'the armature "{armature.name}" has no bones')
     world = np.array(armature.matrix_world)
-    if not np.isfinite(world).all() or np.linalg.cond(world[:3, :3]) > 1e6:
+    if not np.isfinite(world).all() or np.linalg.cond(world[:3, :3]) > MOST_STRETCH:
         raise ThewError(f'the armature "{armature.name}" is scaled to nothing along an axis')
     bones = list(armature.data.bones)  # Blender lists parents first
     index = {bone.name: i for i, bone in enumerate(bones)}
-    reaches, follows = _constraint_hints(armature, index)
+    iks, targets = _constraint_hints(armature, index)
     units = bpy.context.scene.unit_settings
     return RigData(
         name=armature.name,
@@ -51,8 +53,8 @@ def read_skeleton(armature: bpy.types.Object) -> RigData:
         lengths=np.array([max(bone.length, 1e-9) for bone in bones]),
         world_from_armature=world,
         metres_per_unit=1.0 if units.system == "NONE" else units.scale_length,
-        reaches=reaches,
-        follows=follows,
+        ik_constraints=iks,
+        constraint_targets=targets,
         controls=tuple(i for i, bone in enumerate(bones) if not bone.use_deform),
     )
 
@@ -69,8 +71,8 @@ def _check_size(armature: bpy.types.Object, graph: bpy.types.Depsgraph | None = 
 
 def _constraint_hints(
     armature: bpy.types.Object, index: dict[str, int]
-) -> tuple[tuple[Reach, ...], tuple[tuple[int, int], ...]]:
-    reaches, follows = [], []
+) -> tuple[tuple[IkConstraint, ...], tuple[tuple[int, int], ...]]:
+    iks, targets = [], []
 
     def bone_of(target: bpy.types.Object, name: str) -> int:
         return index.get(name, -1) if target == armature else -1
@@ -79,13 +81,13 @@ def _constraint_hints(
         for each in (c for c in bone.constraints if c.enabled and bone.name in index):
             if each.type == "IK":
                 pole = bone_of(each.pole_target, each.pole_subtarget)
-                reaches.append(Reach(index[bone.name], bone_of(each.target, each.subtarget), pole))
-            elif each.type in FOLLOWING and each.influence > 0.5:
-                follows.append((index[bone.name], bone_of(each.target, each.subtarget)))
+                iks.append(IkConstraint(index[bone.name], bone_of(each.target, each.subtarget), pole))
+            elif each.type in FOLLOWING and each.influence > STRONG_INFLUENCE:
+                targets.append((index[bone.name], bone_of(each.target, each.subtarget)))
             elif each.type == "ARMATURE" and each.targets:
                 strongest = max(each.targets, key=lambda target: target.weight)
-                follows.append((index[bone.name], bone_of(strongest.target, strongest.subtarget)))
-    return tuple(reaches), tuple(pair for pair in follows if pair[1] >= 0)
+                targets.append((index[bone.name], bone_of(strongest.target, strongest.subtarget)))
+    return tuple(iks), tuple(pair for pair in targets if pair[1] >= 0)
 
 
 @contextmanager

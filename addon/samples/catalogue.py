@@ -1,4 +1,4 @@
-"""The samples by name, from design to creature. NumPy only."""
+"""Each sample's design, skin, rig, plan and creature, by its name. NumPy only."""
 
 from functools import cache
 
@@ -14,7 +14,7 @@ from ..anatomy.measure import Measure, measure_skin
 from ..anatomy.plan import AxisPlan, BonePlan, Plan
 from . import biped, monster, quadruped
 from .design import Bone, Design
-from .skin import MOST_BONES_A_VERTEX, Skin, grow_skin, other_side
+from .skin import MOST_BONES_A_VERTEX, Skin, mesh_shapes, other_side
 
 DESIGNS = {"biped": biped.design, "quadruped": quadruped.design, "monster": monster.design}
 
@@ -29,12 +29,12 @@ def sample_design(name: str) -> Design:
 @cache
 def sample_skin(name: str) -> Skin:
     design = sample_design(name)
-    return grow_skin(design.shapes, design.spacing, design.colour)
+    return mesh_shapes(design.shapes, design.spacing, design.colour)
 
 
 @cache
 def sample_rig(name: str) -> rig_data.RigData:
-    """What reading the sample back from Blender gives."""
+    """The same arrays that `read_rig` gives once the sample is in Blender."""
     bones = _depth_first(list(sample_design(name).bones.values()), None)
     names = tuple(bone.name for bone in bones)
     skin = sample_skin(name)

@@ -1,4 +1,4 @@
-"""How a sample is described: bones, and the flesh on them.
+"""How a sample is described: bones, and the shapes that its skin is meshed over.
 
 Metres, Z up, facing -Y, standing on z = 0. Only the middle and the left side (+X) are given;
 a bone whose name ends in ".L" gets a twin.
@@ -39,12 +39,12 @@ class Design:
         if other_side(name) != name:
             self.bones[other_side(name)] = bone.mirrored()
 
-    def sleeve(self, bone: str, radii: tuple[float, float], **style: Any) -> None:
-        """Flesh along the whole of a bone."""
-        self.flesh(bone, self.bones[bone].head, self.bones[bone].tail, radii, **style)
+    def along(self, bone: str, radii: tuple[float, float], **style: Any) -> None:
+        """Add a shape along the whole of a bone."""
+        self.shape(bone, self.bones[bone].head, self.bones[bone].tail, radii, **style)
 
-    def flesh(self, bone: str, start: Vector, end: Vector, radii: tuple[float, float], **style: Any) -> None:
+    def shape(self, bone: str, start: Vector, end: Vector, radii: tuple[float, float], **style: Any) -> None:
         self.shapes.append(Shape(bone, start, end, radii, **style))
 
-    def lump(self, bone: str, centre: Vector, radius: float, **style: Any) -> None:
-        self.flesh(bone, centre, centre, (radius, radius), **style)
+    def sphere(self, bone: str, centre: Vector, radius: float, **style: Any) -> None:
+        self.shape(bone, centre, centre, (radius, radius), **style)

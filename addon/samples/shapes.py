@@ -1,4 +1,4 @@
-"""Flesh as a field: tapered capsules that melt into one another, each on a bone."""
+"""A sample's body as a signed distance field: tapered capsules, each on a bone, joined by a smooth minimum."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class Shape:
     start: Vector
     end: Vector
     radii: tuple[float, float]
-    melt: float = 0.02  # the width of the fillet where it meets the shapes before it
+    blend: float = 0.02  # the width of the fillet where it meets the shapes before it
     squash: Vector = (1.0, 1.0, 1.0)  # scales its thickness along X, Y and Z
     colour: Vector | None = None
 
@@ -39,16 +39,16 @@ class Shape:
         return np.minimum(self.start, self.end) - reach, np.maximum(self.start, self.end) + reach
 
 
-def flesh_distance(shapes: Sequence[Shape], points: Array, margin: float) -> Array:
-    """Signed distance to the melted shapes, good within `margin` of the surface."""
+def signed_distance(shapes: Sequence[Shape], points: Array, margin: float) -> Array:
+    """Signed distance to the blended shapes, good within `margin` of the surface."""
     distance = np.full(len(points), FAR)
     x, y, z = np.ascontiguousarray(points.T)
     for shape in shapes:
-        low, high = shape.bounds(margin + shape.melt)
+        low, high = shape.bounds(margin + shape.blend)
         near = np.flatnonzero(
             (x > low[0]) & (x < high[0]) & (y > low[1]) & (y < high[1]) & (z > low[2]) & (z < high[2])
         )
         before, own = distance[near], shape.distance(points[near])
-        overlap = np.maximum(shape.melt - abs(before - own), 0)
-        distance[near] = np.minimum(before, own) - overlap**2 / (4 * shape.melt)
+        overlap = np.maximum(shape.blend - abs(before - own), 0)
+        distance[near] = np.minimum(before, own) - overlap**2 / (4 * shape.blend)
     return distance

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...solver.body.creature import Vector
 from ...solver.mechanics.posing import Array, unit
-from .shapes import FAR, Shape, flesh_distance
+from .shapes import FAR, Shape, signed_distance
 
 MOST_BONES_A_VERTEX = 4
 _MIRROR = np.array([-1.0, 1.0, 1.0])
@@ -37,13 +37,13 @@ def other_side(name: str) -> str:
     return ".".join("R" if word == "L" else word for word in name.split("."))
 
 
-def grow_skin(shapes: Sequence[Shape], spacing: float, colour: Vector = (0.5, 0.5, 0.5)) -> Skin:
+def mesh_shapes(shapes: Sequence[Shape], spacing: float, colour: Vector = (0.5, 0.5, 0.5)) -> Skin:
     """Mesh the shapes with edges about `spacing` long. `colour` is for those that have none."""
 
     def field(points: Array) -> Array:
-        return flesh_distance(shapes, np.column_stack([abs(points[:, 0]), points[:, 1:]]), 2 * spacing)
+        return signed_distance(shapes, np.column_stack([abs(points[:, 0]), points[:, 1:]]), 2 * spacing)
 
-    lows, highs = zip(*(shape.bounds(shape.melt / 2 + spacing) for shape in shapes), strict=True)
+    lows, highs = zip(*(shape.bounds(shape.blend / 2 + spacing) for shape in shapes), strict=True)
     half, quads = _surface_net(field, np.min(lows, axis=0), np.max(highs, axis=0), spacing)
     middle = half[:, 0] == 0
     edges = np.column_stack([quads.ravel(), np.roll(quads, -1, axis=1).ravel()])

@@ -1,4 +1,4 @@
-"""What a director sets, stored with the armature. Nearly all of it can be keyframed."""
+"""The Direct panel's settings, stored with the armature. Nearly all of them can be keyframed."""
 
 from typing import Any
 

@@ -14,6 +14,8 @@ from ..anatomy.plan import Plan
 
 T = TypeVar("T")
 
+SAME_PLACE = 1e-3  # of a bone's length: leaving Edit mode rounds its ends by less
+
 
 @dataclass(frozen=True)
 class BonePlace:
@@ -22,7 +24,7 @@ class BonePlace:
     tail: Vector
 
     def coincides(self, other: "BonePlace") -> bool:
-        tolerance = 1e-3 * math.dist(self.head, self.tail)
+        tolerance = SAME_PLACE * math.dist(self.head, self.tail)
         return math.dist(self.head, other.head) <= tolerance and math.dist(self.tail, other.tail) <= tolerance
 
 

@@ -1,4 +1,4 @@
-"""`Scene.thew`: what the tab and the overlay show, and what is chosen in them."""
+"""`Scene.thew`: the display options of the sidebar and the overlay, and what is selected in them."""
 
 from typing import Any
 

@@ -28,7 +28,7 @@ class _Stored:
 
 @dataclass(frozen=True)
 class _Reading:
-    """A text as it was last understood, and the names that this depended on."""
+    """A cached plan, with the text that it was parsed from and the names that it was matched to."""
 
     text: str
     bone_names: list[str]

@@ -11,7 +11,7 @@ from ...solver.body.creature import MIDDLE_AXIS_LIMIT, Collider, Vector
 from ...solver.errors import ThewError
 from ...solver.mechanics.posing import Array, unit
 from ..anatomy.build import joint_directions
-from ..anatomy.geometry import angle_between, as_vector, length, square_to, turn_about
+from ..anatomy.geometry import angle_between, as_vector, length, orthogonal, turn_about
 from ..anatomy.mirroring import mirrored_bone
 from ..anatomy.plan import AxisPlan, BonePlan, ColliderPlan, MassPlan, Plan
 from .drafts import Draft, automatic, by_hand
@@ -137,7 +137,7 @@ def set_axis_count(draft: Draft, name: str, mirror: bool, count: int) -> Plan:
     while len(axes) < count:
         first, last = (layout.direction(bone, axis.direction) for axis in (axes[0], axes[-1]))
         limb = unit(layout.far_end(bone) - layout.pivots[bone])
-        direction = square_to(first, np.cross(limb, first)) if len(axes) == 1 else np.cross(first, last)
+        direction = orthogonal(first, np.cross(limb, first)) if len(axes) == 1 else np.cross(first, last)
         axes.append(AxisPlan(layout.local_direction(bone, direction), (-ADDED_AXIS_RANGE, ADDED_AXIS_RANGE)))
     kind = "driven" if settings.joint == "fixed" else settings.joint
     return change_body(draft, name, mirror, joint=kind, axes=tuple(axes))
@@ -170,7 +170,7 @@ def aim_axis(draft: Draft, name: str, mirror: bool, towards: Array) -> Plan:
     if not directions or not length(towards):
         return draft.plan
     about = np.cross(directions[0], towards)
-    about = about if length(about) > 1e-6 * length(towards) else square_to(directions[0])
+    about = about if length(about) > 1e-6 * length(towards) else orthogonal(directions[0])
     turn = turn_about(np.zeros(3), about, angle_between(directions[0], towards))[:3, :3]
     axes = zip(draft.plan.bones[name].axes, directions, strict=False)
     aimed = tuple(replace(axis, direction=layout.local_direction(bone, turn @ direction)) for axis, direction in axes)

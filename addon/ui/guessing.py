@@ -20,7 +20,7 @@ def set_up(reading: Reading, keep: Plan | None, earlier: Scan | None, progress: 
 
 def set_up_now(armature: bpy.types.Object, keep: Plan | None) -> Plan:
     with progress_cursor() as progress:
-        draft = set_up(scans.read(armature, glimpses=True), keep, bench_of(armature).scan, progress)
+        draft = set_up(scans.read(armature, actions=True), keep, bench_of(armature).scan, progress)
     keep_scan(armature, draft.scan)
     return draft.plan
 

@@ -29,8 +29,8 @@ class Scan:
     measure: Measure
 
 
-def read(armature: bpy.types.Object, glimpses: bool = False) -> Reading:
-    rig = read_rig(armature, glimpses)
+def read(armature: bpy.types.Object, actions: bool = False) -> Reading:
+    rig = read_rig(armature, actions)
     return Reading(rig, skeleton_key(armature), quick_marks(armature))
 
 

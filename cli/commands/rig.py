@@ -112,7 +112,7 @@ def rig_and_plan(
             clip_seconds(find_action(found, name).action)
         plan = storage.stored_plan(found)
         authored = plan is not None and any(bone.use == "body" for bone in plan.bones.values())
-        rig = read_rig(found, glimpses=not authored)
+        rig = read_rig(found, actions=not authored)
     if warning := version_warning(path):
         warn(warning)
     if plan is None or not authored:

@@ -1,4 +1,4 @@
-"""Whether a valid creature can work, found before any training. Each finding says what to do."""
+"""Checks, before any training, that a valid creature can stand and move. Each finding says what to do."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,14 +11,18 @@ from ..mechanics.posing import Array
 from ..mechanics.statics import centre_of_mass, driven_axes, ground_contacts, muscle_torques, stance_torques
 from .check_geometry import collider_overlaps, support_margin
 from .creature import Creature
+from .fibres import NO_ARM
 
 Severity = Literal["error", "warning"]
 
-LIKELY_HEIGHTS = (0.02, 25.0)  # m
-POSSIBLE_HEIGHTS = (0.001, 500.0)
-LIKELY_BULK = (0.2, 3000.0)  # kg / m^3 of a cube as large as the creature's longest side
-TIRING_LOAD = 0.5  # of a joint's strength, just to stand
-SMALLEST_ARM = 1e-4  # leg lengths
+LIKELY_HEIGHTS = (0.02, 25.0)  # m, from a beetle to a giant: any other is probably in the wrong units
+POSSIBLE_HEIGHTS = (0.001, 500.0)  # m: any other surely is
+LIKELY_BULK = (0.2, 9000.0)  # kg / m^3 of a cube as large as the creature's longest side: from a bird to solid metal
+TIRING_LOAD = 0.5  # of a joint's strength, just to stand: too little is left for moving
+MOST_SAG = 0.5  # rad that a passive leg joint may give way under the stance's load
+OFF_GROUND = 0.1  # leg lengths: a creature that starts further from the ground drops or is thrown
+OUTSIDE_FEET = 0.01  # leg lengths: a centre of mass that is less far outside the feet can be caught
+SLIGHT_OVERLAP = 1e-3  # leg lengths: the file's rounding may cause this much
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ def summary(creature: Creature, findings: list[Finding]) -> str:
 
 
 def axis_name(creature: Creature, index: int) -> str:
-    """As a sentence begins with it."""
+    """Such as 'Axis 2 of "thigh.L"', to begin a sentence with."""
     body = creature.axes[index][0]
     return f'Axis {sum(other == body for other, _ in creature.axes[: index + 1])} of "{creature.bodies[body].name}"'
 
@@ -68,14 +72,14 @@ def _size(creature: Creature) -> Iterator[Finding]:
             root,
         )
     longest = max(height, np.ptp([body.centre for body in creature.bodies], axis=0).max())
-    if not LIKELY_BULK[0] * longest**3 <= creature.mass <= LIKELY_BULK[1] * longest**3 * 3:
+    if not LIKELY_BULK[0] * longest**3 <= creature.mass <= LIKELY_BULK[1] * longest**3:
         message = f"{creature.mass:.3g} kg is an implausible mass for its size. Check the densities and the total mass."
         yield Finding("warning", message, max(creature.bodies, key=lambda body: body.mass).name)
 
 
 def _muscles(creature: Creature) -> Iterator[Finding]:
     arms = muscle_geometry(creature)[1]
-    for muscle, pulls in zip(creature.muscles, abs(arms) > SMALLEST_ARM * creature.length_scale, strict=True):
+    for muscle, pulls in zip(creature.muscles, abs(arms) > NO_ARM * creature.length_scale, strict=True):
         if pulls.any():
             continue
         if len({point.body for point in muscle.path}) == 1:
@@ -87,7 +91,7 @@ def _muscles(creature: Creature) -> Iterator[Finding]:
 
 def _strength(creature: Creature) -> Iterator[Finding]:
     active, passive = muscle_torques(creature)
-    active = active * (abs(muscle_geometry(creature)[1]) > SMALLEST_ARM * creature.length_scale)
+    active = active * (abs(muscle_geometry(creature)[1]) > NO_ARM * creature.length_scale)
     forwards, backwards = np.maximum(active, 0).sum(0), np.maximum(-active, 0).sum(0)
     wanted = stance_torques(creature) - passive
     for index, driven in enumerate(driven_axes(creature)):
@@ -95,7 +99,7 @@ def _strength(creature: Creature) -> Iterator[Finding]:
         name = creature.bodies[body].name
         where = axis_name(creature, index)
         if not driven:
-            if abs(wanted[index]) > axis.stiffness * 0.5 and _carries_a_foot(creature, name):
+            if abs(wanted[index]) > axis.stiffness * MOST_SAG and any(name in leg.bodies for leg in creature.legs):
                 message = f"{where} is passive and too weak for the stance. Make it stiffer, or drive it with muscles."
                 yield Finding("warning", message, name)
         elif min(forwards[index], backwards[index]) <= 0:
@@ -120,10 +124,6 @@ def _load(creature: Creature, body: str, where: str, helping: Array, torque: flo
         )
 
 
-def _carries_a_foot(creature: Creature, name: str) -> bool:
-    return any(name in leg.bodies for leg in creature.legs)
-
-
 def _stance(creature: Creature) -> Iterator[Finding]:
     root, length = creature.bodies[0].name, creature.length_scale
     bodies, points = ground_contacts(creature)
@@ -131,7 +131,7 @@ def _stance(creature: Creature) -> Iterator[Finding]:
         yield Finding("error", f'Nothing has a collider, so it falls through the ground. Give "{root}" one.', root)
         return
     lowest = creature.bodies[bodies[points[:, 2].argmin()]].name
-    if abs(points[:, 2].min()) > 0.1 * length:
+    if abs(points[:, 2].min()) > OFF_GROUND * length:
         side = "above" if points[:, 2].min() > 0 else "below"
         message = f'Its lowest collider, on "{lowest}", is {abs(points[:, 2].min()):.3g} m {side} the ground. Move it.'
         yield Finding("warning", message, lowest)
@@ -148,7 +148,7 @@ def _stance(creature: Creature) -> Iterator[Finding]:
         message = f'The foot "{leg.foot[0]}" does not reach the ground. Pose it on the ground, or give it a collider.'
         yield Finding("warning", message, leg.foot[0])
     outside = -support_margin(points, centre_of_mass(creature))
-    if outside > 0.01 * length:
+    if outside > OUTSIDE_FEET * length:
         nearest = creature.bodies[bodies[np.linalg.norm(points - centre_of_mass(creature), axis=1).argmin()]].name
         yield Finding(
             "error",
@@ -160,7 +160,7 @@ def _stance(creature: Creature) -> Iterator[Finding]:
 
 def _overlaps(creature: Creature) -> Iterator[Finding]:
     owners, excess = collider_overlaps(creature)
-    first, second = np.nonzero(np.triu(excess > 1e-3 * creature.length_scale))
+    first, second = np.nonzero(np.triu(excess > SLIGHT_OVERLAP * creature.length_scale))
     for one, other in dict.fromkeys(zip(owners[first], owners[second], strict=True)):
         names = creature.bodies[one].name, creature.bodies[other].name
         yield Finding(

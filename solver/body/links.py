@@ -54,9 +54,7 @@ class Colliders:
     @classmethod
     def of(cls, creature: Creature) -> "Colliders":
         owners = [index for index, body in enumerate(creature.bodies) for _ in body.colliders]
-        rows = np.array([(*c.start, *c.end, c.radius) for body in creature.bodies for c in body.colliders]).reshape(
-            -1, 7
-        )
+        rows = np.reshape([(*c.start, *c.end, c.radius) for body in creature.bodies for c in body.colliders], (-1, 7))
         return cls(np.array(owners, int), rows[:, :3], rows[:, 3:6], rows[:, 6])
 
     def gaps(self) -> Array:

@@ -1,4 +1,4 @@
-"""What must be true of a creature before any kernel sees it. Whether it can *work* is for `check`."""
+"""Validates a creature's data, so that no kernel sees an impossible value. `check` says whether it can work."""
 
 import math
 from collections import Counter
@@ -26,6 +26,7 @@ from ..mechanics.posing import inertia_matrix, unit
 from .creature import MIDDLE_AXIS_LIMIT, Adaptation, Body, Clip, Creature, Joint, Muscle, Vector
 
 ROUNDING = 1e-4  # hand-typed numbers have few digits
+HEIGHTS = (1e-6, 1e6)  # m: single precision cannot hold the inertias of any other
 
 
 def validated(creature: Creature) -> Creature:
@@ -41,7 +42,10 @@ def creature_from_data(data: dict[str, Any]) -> Creature:
     _check_counts(data)
     creature = from_data(Creature, data)
     _require(creature.height > 0, "height must be above zero")
-    _require(1e-6 <= creature.height <= 1e6, f"a height of {creature.height:g} m is beyond what can be simulated")
+    _require(
+        HEIGHTS[0] <= creature.height <= HEIGHTS[1],
+        f"a height of {creature.height:g} m is beyond what can be simulated",
+    )
     _require(len(creature.bodies) > 0, "a creature needs at least one body")
     for what, items in (
         ("body", creature.bodies),
@@ -168,7 +172,7 @@ def _check_muscle(muscle: Muscle) -> None:
 
 
 def _check_proportions(creature: Creature) -> None:
-    """Far outside anything meant, but within what single precision can hold once it is squared."""
+    """Refuses sizes so far from the height that their squares would not fit in single precision."""
     least, most = 1e-12 * creature.height, 1e4 * creature.height
 
     def check(where: str, points: Iterable[Vector], sizes: Iterable[float]) -> None:

@@ -25,7 +25,7 @@ from support.anatomy_rigs import (
 )
 from thew.addon.anatomy.geometry import turn_about
 from thew.addon.anatomy.guess import guess_plan
-from thew.addon.anatomy.rig_data import Reach
+from thew.addon.anatomy.rig_data import IkConstraint
 from thew.solver.body.check import check_creature
 from thew.solver.body.check_geometry import support_margin
 from thew.solver.mechanics.statics import centre_of_mass, ground_contacts
@@ -260,7 +260,9 @@ def test_a_bare_spider_stands_on_slender_legs_and_its_pole_is_no_head(belly):
         for name, (parent, *ends, _) in spider_rows(4).items()
     }
     rig = rig_of(rows | {"pole": (None, (0.6, -1.5, 0.7), (0.6, -1.5, 0.8), None)})
-    creature = set_up(replace(rig, reaches=(Reach(rig.bone_index["leg02.L"], -1, rig.bone_index["pole"]),)))
+    creature = set_up(
+        replace(rig, ik_constraints=(IkConstraint(rig.bone_index["leg02.L"], -1, rig.bone_index["pole"]),))
+    )
     assert_sound(creature, 8)
     assert creature.height < 0.5
     assert creature.mass < 45
@@ -309,12 +311,12 @@ def test_clips_can_turn_a_straight_knee_round():
         shin = rig.bone_index[f"shin.{side}"]
         for pose, angle in zip(poses, np.linspace(0, -1.2, 5), strict=True):  # the foot swings forwards
             pose[shin] = turn_about(rig.heads[shin], np.eye(3)[0], angle) @ pose[shin]
-    bird = replace(rig, glimpses=(poses,))
+    bird = replace(rig, action_poses=(poses,))
     assert not knee_folds_back(set_up(bird))
     assert not knee_folds_back(set_up(moved(rolled(bird), (-2, 2, 2), turn=1)))
 
 
 def test_a_pole_behind_a_straight_knee_turns_it_round():
     rig = rig_of(BIPED | {"pole.L": (None, (0.1, 0.6, 0.5), (0.1, 0.7, 0.5), 0)})
-    reaches = tuple(Reach(rig.bone_index[f"shin.{side}"], -1, rig.bone_index[f"pole.{side}"]) for side in "LR")
-    assert not knee_folds_back(set_up(replace(rig, reaches=reaches)))
+    reaches = tuple(IkConstraint(rig.bone_index[f"shin.{side}"], -1, rig.bone_index[f"pole.{side}"]) for side in "LR")
+    assert not knee_folds_back(set_up(replace(rig, ik_constraints=reaches)))

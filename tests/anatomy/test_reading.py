@@ -27,9 +27,9 @@ def test_a_posed_rig_is_measured_at_rest_and_left_as_it_was(mode):
     rig = read_rig(armature)
     assert state(armature) == before
     assert set_up(rig).mass == pytest.approx(MASS, rel=0.02)
-    assert [rig.bone_names[reach.target] for reach in rig.reaches] == ["foot.L"]
+    assert [rig.bone_names[reach.target] for reach in rig.ik_constraints] == ["foot.L"]
     shin = rig.bone_index["shin.L"]
-    assert not np.allclose(rig.glimpses[0][-1, shin], rig.rest[shin], atol=0.1)
+    assert not np.allclose(rig.action_poses[0][-1, shin], rig.rest[shin], atol=0.1)
 
 
 def test_unapplied_transforms_under_an_empty():

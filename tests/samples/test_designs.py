@@ -5,7 +5,7 @@ import pytest
 
 from thew.addon.samples.catalogue import DESIGNS, sample_creature, sample_rig, sample_skin
 from thew.addon.samples.shapes import Shape
-from thew.addon.samples.skin import grow_skin, other_side
+from thew.addon.samples.skin import mesh_shapes, other_side
 from thew.solver.body.check import check_creature
 
 each_sample = pytest.mark.parametrize("name", DESIGNS)
@@ -16,7 +16,7 @@ def volumes(skin):
 
 
 def test_a_ball_gets_its_true_radius_and_volume():
-    skin = grow_skin([Shape("ball", (0, 0, 1), (0, 0, 1), (0.3, 0.3))], spacing=0.03)
+    skin = mesh_shapes([Shape("ball", (0, 0, 1), (0, 0, 1), (0.3, 0.3))], spacing=0.03)
     assert np.linalg.norm(skin.vertices - (0, 0, 1), axis=1) == pytest.approx(0.3, abs=1e-4)
     assert volumes(skin).sum() == pytest.approx(4 / 3 * np.pi * 0.3**3, rel=0.01)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from thew.addon.anatomy.build import build_creature
-from thew.addon.anatomy.geometry import square_to, transformed
+from thew.addon.anatomy.geometry import orthogonal, transformed
 from thew.addon.anatomy.guess import guess_plan
 from thew.addon.anatomy.rig_data import RigData, Skin
 from thew.solver.mechanics.posing import rotation_about, unit
@@ -17,7 +17,7 @@ BOX_TRIANGLES = np.array([triangle for a, b, c, d in _BOX_FACES for triangle in 
 
 def bone_matrix(head, tail):
     along = unit(np.subtract(tail, head)) if not np.allclose(head, tail) else np.eye(3)[2]
-    side = square_to(along, np.eye(3)[0])
+    side = orthogonal(along, np.eye(3)[0])
     matrix = np.eye(4)
     matrix[:3] = np.c_[side, along, np.cross(side, along), head]
     return matrix
@@ -142,7 +142,7 @@ def with_world(rig, matrix):
         rest=np.array([bone_matrix(head, head + unit(tail - head)) for head, tail in zip(heads, tails, strict=True)]),
         lengths=np.linalg.norm(tails - heads, axis=1),
         skins=tuple(skins),
-        glimpses=(),
+        action_poses=(),
         world_from_armature=rig.world_from_armature @ matrix,
     )
 
@@ -157,7 +157,7 @@ def moved(rig, scale=1.0, turn=0.0, offset=(0, 0, 0)):
 def rolled(rig, seed=0):
     rolls = np.tile(np.eye(4), (len(rig.rest), 1, 1))
     rolls[:, :3, :3] = [rotation_about((0, 1, 0), a) for a in np.random.default_rng(seed).uniform(-3, 3, len(rolls))]
-    return replace(rig, rest=rig.rest @ rolls, glimpses=tuple(poses @ rolls for poses in rig.glimpses))
+    return replace(rig, rest=rig.rest @ rolls, action_poses=tuple(poses @ rolls for poses in rig.action_poses))
 
 
 def renamed(rig):

@@ -85,7 +85,7 @@ def _generate(kind, path):
     rig = bpy.data.objects["rig"]
     girths, padding, spacing = KINDS[kind]
     flesh = [*_flesh(rig, metarig, girths, spacing), *padding]
-    attach_skin(rig, skin.grow_skin(flesh, spacing), "Skin", (0.5, 0.5, 0.5))
+    attach_skin(rig, skin.mesh_shapes(flesh, spacing), "Skin", (0.5, 0.5, 0.5))
     metarig.hide_set(True)
     with replacing(path) as partial:
         bpy.ops.wm.save_as_mainfile(filepath=str(partial), compress=True, copy=True)

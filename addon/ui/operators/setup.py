@@ -69,7 +69,7 @@ class THEW_OT_auto_setup(Starting, bpy.types.Operator):
         try:
             keep, earlier = stored_plan(self.armature), bench_of(self.armature).scan
             with progress_cursor():
-                reading = scans.read(self.armature, glimpses=True)
+                reading = scans.read(self.armature, actions=True)
         except ThewError as error:
             self.report({"ERROR"}, sentence(str(error)))
             return {"CANCELLED"}

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....solver.body.creature import Creature, Muscle
 from ....solver.mechanics.posing import Array, unit
-from ...anatomy.geometry import square_to
+from ...anatomy.geometry import orthogonal
 from .frames import as_columns, carried
 
 RINGS = 13
@@ -123,7 +123,7 @@ def _course(creature: Creature, muscle: Muscle) -> Course:
     ends = np.where(swings[:, None, None], on_path[:, None], ends)
     chord = points[-1] - points[0]
     sideways = np.cross(chord, on_path[RINGS // 2] - pivots[RINGS // 2])
-    sideways = unit(sideways) if sideways @ sideways > 1e-8 * reach[-1] ** 4 else square_to(unit(chord))
+    sideways = unit(sideways) if sideways @ sideways > 1e-8 * reach[-1] ** 4 else orthogonal(unit(chord))
     return Course(bodies, ends, shares, pivots, swings, along, sideways, reach[-1])
 
 

@@ -9,7 +9,7 @@ from mathutils.geometry import convex_hull_2d
 
 from ....solver.body.creature import Collider, Creature
 from ....solver.mechanics.posing import Array, unit
-from ...anatomy.geometry import square_to
+from ...anatomy.geometry import orthogonal
 from . import colours
 from .colours import Colour
 from .frames import as_columns, carried
@@ -52,7 +52,7 @@ def collider_sketch(creature: Creature, body: int, active: bool) -> Sketch:
 def _capsule_lines(collider: Collider) -> list[Array]:
     start, end = np.array(collider.start), np.array(collider.end)
     along = unit(end - start) if collider.start != collider.end else np.array([0.0, 0.0, 1.0])
-    first = square_to(along) * collider.radius
+    first = orthogonal(along) * collider.radius
     second = np.cross(along, first)
     ring = np.cos(_FULL_TURN) * first + np.sin(_FULL_TURN) * second
     caps = [np.cos(_HALF_TURN) * side + np.sin(_HALF_TURN) * collider.radius * along for side in (first, second)]
@@ -84,7 +84,7 @@ def dials(creature: Creature, body: int, active: bool) -> list[Dial]:
     for number, axis in enumerate(own.joint.axes if own.joint else ()):
         direction = unit(axis.direction)
         flat: Array = unit(limb) - (unit(limb) @ direction) * direction
-        zero = unit(flat) if flat @ flat > 0.05 else square_to(direction)  # a twist has the limb for its axis
+        zero = unit(flat) if flat @ flat > 0.05 else orthogonal(direction)  # a twist has the limb for its axis
         found.append(Dial(np.array(own.pivot), direction, zero * radius * (1 - 0.2 * number)))
     return found
 

@@ -10,7 +10,7 @@ import numpy as np
 from mathutils import Vector
 
 from ....solver.mechanics.posing import Array, unit
-from ...anatomy.geometry import as_vector, segment_distance, square_to, transformed
+from ...anatomy.geometry import as_vector, orthogonal, segment_distance, transformed
 from ...anatomy.plan import MusclePlan, Plan
 from .. import body_edits, muscle_edits
 from ..drafts import Draft
@@ -104,9 +104,9 @@ class _BodyHandles:
                 yield self._handle(
                     f"Collider {part.title()}", self.frame, point, colours.ACTIVE, partial(put, number, part)
                 )
-            side = square_to(sight, np.cross(sight, end - start))  # on the outline, as it is seen
+            side = orthogonal(sight, np.cross(sight, end - start))  # on the outline, as it is seen
             if not round_one:
-                side = square_to(unit(end - start), side)
+                side = orthogonal(unit(end - start), side)
             rim = (start + end) / 2 + side * collider.radius
             yield self._handle("Collider Radius", self.frame, rim, colours.NEEDLE, partial(put, number, "radius"))
 
