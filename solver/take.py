@@ -15,7 +15,7 @@ from .files.atomic import PathLike, replacing
 from .files.limits import MOST_TAKE_FRAMES, TAKE_MEGABYTES, require_at_most
 from .files.schema import from_data, parse_json, strip_header
 from .ground import Plane
-from .mechanics.posing import Array
+from .mechanics.posing import Array, Pose
 from .world import World, world_from
 
 FORMAT = "thew-take"
@@ -51,6 +51,10 @@ class Take:
     @property
     def imitated(self) -> Clip | None:
         return next((each for each in self.creature.clips if each.name == self.clip), None)
+
+    @cached_property
+    def poses(self) -> Pose:
+        return Pose.of(self.positions, self.rotations)
 
     @cached_property
     def worlds(self) -> dict[int, World]:

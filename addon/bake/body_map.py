@@ -4,7 +4,7 @@ import numpy as np
 
 from ...solver.body.creature import Creature
 from ...solver.errors import ThewError, listed
-from ...solver.mechanics.posing import Array, unit
+from ...solver.mechanics.posing import Array, perpendicular, unit
 from ..anatomy.placement import as_matrix
 
 SAME_PLACE = 0.005  # heights: a rest head that has moved farther belongs to another rig
@@ -67,7 +67,7 @@ class BodyMap:
         far = max([np.array(body.centre), *ends], key=lambda end: float(np.linalg.norm(end - head)))
         girth = max([0.03 * self.creature.height, *(collider.radius for collider in body.colliders)])
         along = unit(far - head) if np.any(far != head) else np.eye(3)[0]
-        aside = unit(np.cross(along, np.eye(3)[abs(along).argmin()]))
+        aside = perpendicular(along)
         middle = (head + far) / 2
         points = np.array([head, far, middle + girth * aside, middle + girth * np.cross(along, aside)])
         return self.from_creature @ np.c_[points, np.ones(4)].T

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ...solver.mechanics.posing import Array, ancestry
-from .motion import affine
+from ...solver.mechanics.transforms import affine
 from .probing import Response, probe
 from .scheme import GROUND, Follower, Gap, Rig, Scheme, Swivel
 from .skeleton import ALL, NONE, Axes, Freedom

@@ -59,7 +59,7 @@ def best_cycle(take: Take, span: tuple[float, float], strides: int | None) -> tu
 
 def _whole_move(motion: Motion, features: Array) -> tuple[int, int]:
     """The most alike of the moments shortly before a one-off move and those shortly after it."""
-    pace = np.linalg.norm(np.gradient(motion.pivots, axis=0), axis=-1).mean(1)
+    pace = np.linalg.norm(np.gradient(motion.poses.positions, axis=0), axis=-1).mean(1)
     first, last = np.flatnonzero(pace >= 0.25 * pace.max())[[0, -1]]
     pause = round(LONGEST_PAUSE / SEARCH_STEP)
     starts, ends = np.arange(max(first - pause, 0), first + 1), np.arange(last, min(last + pause, len(motion)))
@@ -73,8 +73,7 @@ def _whole_move(motion: Motion, features: Array) -> tuple[int, int]:
 def _features(motion: Motion) -> Array:
     """(samples, n), in heights: where the bodies are around the root, and where they will be a moment later."""
     creature = motion.creature
-    stance = np.array([body.centre for body in creature.bodies]) - [body.pivot for body in creature.bodies]
-    points = motion.pivots + rotations.rotate(motion.turns, 2 * stance)
+    points = motion.poses.place(creature, range(len(creature.bodies)), 2 * creature.centres - creature.pivots)
     moves = np.gradient(points, axis=0) * motion.rate * 0.2 * creature.time_scale
     both = np.concatenate([points - motion.root[:, None] * [1, 1, 0], moves], axis=1)
     return both.reshape(len(motion), -1) / creature.height / np.sqrt(len(creature.bodies))

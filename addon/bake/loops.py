@@ -1,5 +1,6 @@
 """Seamless loops: closing the gap between a cycle's ends without sliding a planted foot."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -7,10 +8,13 @@ import numpy as np
 from ...solver.body.creature import Creature, Leg
 from ...solver.errors import ThewError
 from ...solver.mechanics import rotations
-from ...solver.mechanics.posing import Array, ancestry, quaternion_matrix, unit
+from ...solver.mechanics.interpolation import smoothstep
+from ...solver.mechanics.inverse_kinematics import inverse_kinematics
+from ...solver.mechanics.jacobian import Jacobian
+from ...solver.mechanics.posing import UP, Array, Pose, pose_frames, quaternion_matrix
 from ...solver.take import Take
 from .cycles import best_cycle
-from .motion import UP, Motion, place_pivots, sample
+from .motion import Motion, sample
 from .travel import tilt_of
 
 FEWEST_FRAMES = 4
@@ -54,23 +58,12 @@ def _closed(motion: Motion) -> Motion:
     stride = (motion.root[-1] - motion.root[0]) * [1, 1, 0]
     if np.linalg.norm(stride) < 0.05 * creature.height:
         stride = np.zeros(3)
-    ramp = _eased(np.linspace(0, 1, len(motion)))
-    joints = _joint_rotations(creature, motion.turns)
-    closed = replace(
-        motion,
-        root=_closed_values(motion.root, ramp, stride),
-        turns=_body_rotations(creature, _closed_rotations(joints, ramp)),
-        activations=np.clip(_closed_values(motion.activations, ramp, 0.0), 0, 1),
-    )
-    turns = closed.turns
-    for index, leg in enumerate(creature.legs):
-        goals = _closed_soles(_soles(creature, leg, motion.root, motion.turns), motion.planted[:, index], stride)
-        turns = _reaching(creature, leg, closed.root, turns, goals)
-    return replace(closed, turns=turns)
-
-
-def _eased(share: Array) -> Array:
-    return share * share * (3 - 2 * share)
+    ramp = smoothstep(np.linspace(0, 1, len(motion)))
+    root = _closed_values(motion.root, ramp, stride)
+    joints = _closed_rotations(_joint_rotations(creature, motion.turns), ramp)
+    turns = rotations.continuous(rotations.from_matrix(_on_closed_soles(motion, root, joints, stride).rotations))
+    activations = np.clip(_closed_values(motion.activations, ramp, 0.0), 0, 1)
+    return replace(motion, root=root, turns=turns, activations=activations)
 
 
 def _closed_values(values: Array, ramp: Array, stride: Array | float) -> Array:
@@ -87,13 +80,13 @@ def _closed_soles(soles: Array, planted: Array, stride: Array) -> Array:
     """A foot takes up its own gap while it is in the air, and stands no higher or lower for it."""
     count = len(planted)
     swinging = np.cumsum(np.r_[0, ~(planted[1:] | planted[:-1])])
-    ramp = _eased(swinging / swinging[-1] if swinging[-1] else np.linspace(0, 1, count))
+    ramp = smoothstep(swinging / swinging[-1] if swinging[-1] else np.linspace(0, 1, count))
     before, after = int(planted.argmax()), int(planted[::-1].argmax())  # samples in the air on each side of the seam
     if before + after < 0.05 * count:
         return _closed_values(soles, ramp, stride)
     gap, steps = soles[-1] - soles[0] - stride, np.diff(soles, axis=0)
     share = before / (before + after)
-    lifts = share * _eased(_fading(count, before)) - (1 - share) * _eased(_fading(count, after))[::-1]
+    lifts = share * smoothstep(_fading(count, before)) - (1 - share) * smoothstep(_fading(count, after))[::-1]
     level, upright = (np.multiply.outer(*pair) for pair in ((0.5 - ramp, gap * [1, 1, 0]), (lifts, gap * UP)))
     return soles + level + upright + _unkinking(steps, before, after)
 
@@ -120,13 +113,6 @@ def _joint_rotations(creature: Creature, turns: Array) -> Array:
     return np.concatenate([turns[:, :1], below], axis=1)
 
 
-def _body_rotations(creature: Creature, joints: Array) -> Array:
-    turns = joints.copy()
-    for body, parent in enumerate(creature.parents[1:], 1):
-        turns[:, body] = rotations.product(turns[:, parent], joints[:, body])
-    return turns
-
-
 def _sole_points(creature: Creature, leg: Leg) -> tuple[Array, Array]:
     """Bodies and stance points: the undersides of the foot's colliders."""
     points = []
@@ -139,33 +125,24 @@ def _sole_points(creature: Creature, leg: Leg) -> tuple[Array, Array]:
     return np.array([index for index, _ in low]), np.array([point for _, point in low])
 
 
-def _soles(creature: Creature, leg: Leg, root: Array, turns: Array) -> Array:
-    bodies, points = _sole_points(creature, leg)
-    arms = points - [creature.bodies[body].pivot for body in bodies]
-    return place_pivots(creature, root, turns)[:, bodies] + rotations.rotate(turns[:, bodies], arms)
+def _on_closed_soles(motion: Motion, root: Array, joints: Array, stride: Array) -> Pose:
+    """The poses of `joints`, with the legs bent a little so that each sole follows its own closed path."""
+    creature, scale = motion.creature, motion.creature.length_scale
+    soles = [_sole_points(creature, leg) for leg in creature.legs]
+    paths = [
+        _closed_soles(motion.poses.place(creature, *sole), planted, stride)
+        for sole, planted in zip(soles, motion.planted.T, strict=True)
+    ]
 
+    def goals(pose: Pose, jacobian: Jacobian) -> Iterator[tuple[Array, Array]]:
+        for (bodies, points), path in zip(soles, paths, strict=True):
+            places = pose.place(creature, bodies, points)
+            yield (path - places) / scale, jacobian.linear(bodies, places) / scale
 
-def _reaching(creature: Creature, leg: Leg, root: Array, turns: Array, goals: Array) -> Array:
-    """Bend the leg's joints a little, by damped least squares, until its sole is at the goals."""
-    chain = [creature.body_index[name] for name in leg.bodies]
-    axes = [(body, unit(axis.direction)) for body, axis in creature.axes if body in chain]
-    if not axes:
-        return turns
-    bodies = [body for body, _ in axes]
-    directions = np.array([direction for _, direction in axes])
-    moved = ancestry(creature)[_sole_points(creature, leg)[0]][:, bodies]
-    damping = (0.02 * creature.length_scale) ** 2 * np.eye(len(axes))
-    for _ in range(6):
-        soles = _soles(creature, leg, root, turns)
-        about = np.einsum("faij,aj->fai", quaternion_matrix(turns[:, bodies]), directions)
-        arms = soles[:, :, None] - place_pivots(creature, root, turns)[:, None, bodies]
-        jacobian = (
-            (np.cross(about[:, None], arms) * moved[..., None]).transpose(0, 2, 1, 3).reshape(len(root), len(axes), -1)
-        )
-        misses = (goals - soles).reshape(len(root), -1, 1)
-        angles = np.linalg.solve(jacobian @ jacobian.transpose(0, 2, 1) + damping, jacobian @ misses)
-        joints = _joint_rotations(creature, turns)
-        for (body, direction), angle in zip(axes, angles.transpose(1, 0, 2), strict=True):
-            joints[:, body] = rotations.product(joints[:, body], rotations.from_vector(angle * direction))
-        turns = _body_rotations(creature, joints)
-    return turns
+    in_legs = [creature.body_index[name] for leg in creature.legs for name in leg.bodies]
+    axes, bends = np.flatnonzero(np.isin(creature.axis_bodies, in_legs)), quaternion_matrix(joints)
+    angles = np.zeros((len(root), len(creature.axes)))
+    if len(axes):
+        start, unlimited = (root, joints[:, 0], angles), creature.ranges + np.array([[-np.inf], [np.inf]])
+        angles = inverse_kinematics(creature, goals, start, axes, unlimited, bends=bends, damping=4e-4, iterations=6)[1]
+    return pose_frames(creature, root, joints[:, 0], angles, bends)

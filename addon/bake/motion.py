@@ -9,10 +9,11 @@ import numpy as np
 from ...solver.body.creature import EARTH_GRAVITY, Creature
 from ...solver.errors import ThewError
 from ...solver.mechanics import rotations
-from ...solver.mechanics.posing import Array, quaternion_matrix, unit
+from ...solver.mechanics.interpolation import interpolated, interpolated_rotations
+from ...solver.mechanics.posing import Array, Pose, pose_bodies
+from ...solver.mechanics.transforms import body_moves
 from ...solver.take import Take
 
-UP = np.array([0.0, 0.0, 1.0])
 PLANTED_LOAD = 0.02  # the share of its weight that a creature has on a planted foot, at the least
 MOST_FRAMES = 200_000
 
@@ -33,39 +34,16 @@ class Motion:
         return len(self.root)
 
     @cached_property
-    def pivots(self) -> Array:
-        """(frames, bodies, 3)"""
-        return place_pivots(self.creature, self.root, self.turns)
+    def poses(self) -> Pose:
+        return pose_bodies(self.creature, self.root, self.turns)
 
     @cached_property
     def moves(self) -> Array:
-        return body_moves(self.creature, self.pivots, self.turns)
+        return body_moves(self.creature, self.poses)
 
     def turned(self, turn: Array) -> "Motion":
         """The whole of it, by this quaternion, about the origin."""
         return replace(self, root=rotations.rotate(turn, self.root), turns=rotations.product(turn, self.turns))
-
-
-def body_moves(creature: Creature, pivots: Array, turns: Array) -> Array:
-    """(..., bodies, 4, 4): what takes each body from the stance to these positions and quaternions."""
-    matrices = quaternion_matrix(turns)
-    stance = np.array([body.pivot for body in creature.bodies])
-    return affine(matrices, pivots - np.einsum("...bij,bj->...bi", matrices, stance))
-
-
-def affine(linear: Array, offsets: Array) -> Array:
-    matrices = np.zeros((*offsets.shape[:-1], 4, 4))
-    matrices[..., :3, :3], matrices[..., :3, 3], matrices[..., 3, 3] = linear, offsets, 1
-    return matrices
-
-
-def place_pivots(creature: Creature, root: Array, turns: Array) -> Array:
-    stance = np.array([body.pivot for body in creature.bodies])
-    parents = list(creature.parents[1:])
-    pivots = np.concatenate([root[:, None], rotations.rotate(turns[:, parents], stance[1:] - stance[parents])], axis=1)
-    for body, parent in enumerate(parents, 1):
-        pivots[:, body] += pivots[:, parent]
-    return pivots
 
 
 def chosen_span(take: Take, begin: float, end: float | None) -> tuple[float, float]:
@@ -87,13 +65,6 @@ def at_frame_rate(take: Take, span: tuple[float, float], rate: float) -> Motion:
 def sample(take: Take, times: Array) -> Motion:
     """The take at these evenly spaced times."""
     place = np.interp(times, take.time, np.arange(len(take.time)))
-    before = np.minimum(place.astype(int), len(take.time) - 2)
-    share = (place - before)[:, None]
-
-    def between(values: Array) -> Array:
-        return (1 - share) * values[before] + share * values[before + 1]
-
-    ends = rotations.continuous(take.rotations[np.stack([before, before + 1])])
     step = float(times[1] - times[0])
     planted = planted_feet(take)
     moments, legs = np.nonzero(planted[1:] & ~planted[:-1])
@@ -101,9 +72,9 @@ def sample(take: Take, times: Array) -> Motion:
     return Motion(
         creature=take.creature,
         rate=1 / step,
-        root=between(take.positions[:, 0]),
-        turns=unit((1 - share[..., None]) * ends[0] + share[..., None] * ends[1]),
-        activations=between(take.activations),
+        root=interpolated(take.positions[:, 0], place),
+        turns=interpolated_rotations(take.rotations, place),
+        activations=interpolated(take.activations, place),
         planted=planted[np.round(place).astype(int)],
         footfalls=tuple((float(f), int(leg)) for f, leg in zip(frames, legs, strict=True) if 0 < f <= len(times) - 1),
     )

@@ -1,12 +1,14 @@
 """Muscle activations as keyed properties of the rig, and meshes that bulge with them and need no add-on."""
 
 import zlib
+from dataclasses import replace
 
 import bpy
 import numpy as np
 
 from ...solver.body.creature import Muscle
-from ...solver.mechanics.posing import Array, unit
+from ...solver.mechanics.bellies import Bellies
+from ...solver.mechanics.posing import Array
 from ..settings.marks import MESH_MARK
 from .body_map import BodyMap
 from .curves import Curve
@@ -17,8 +19,6 @@ from .reduction import thinned
 
 PREFIX = "muscle "
 ACTIVATION_TOLERANCE = 0.02
-STRESS = 3e6  # Pa; ten times that of flesh, or muscles that stand for whole groups would swallow the limb
-BULGE = 0.6  # how much thicker the belly is when fully active
 RELAXED, ACTIVE = (0.35, 0.05, 0.06, 1.0), (1.0, 0.25, 0.05, 1.0)
 _RINGS, _SIDES = 17, 8
 _LONGEST_NAME = 63  # bytes, in Blender
@@ -93,55 +93,38 @@ def _add_meshes(changes: Changes, armature: bpy.types.Object, bodies: BodyMap) -
 
 
 def _shape(obj: bpy.types.Object, armature: bpy.types.Object, bodies: BodyMap, muscle: Muscle) -> None:
-    """A spindle along the path, each ring weighted between the bones of the path's points on either side."""
-    points = np.array([point.position for point in muscle.path])
-    distances = np.r_[0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1) + 1e-9)]
-    share = np.linspace(0, 1, _RINGS)
-    blend = np.array([np.interp(share * distances[-1], distances, column) for column in np.eye(len(points))]).T
-    belly = min(np.sqrt(muscle.max_force / STRESS / np.pi), 0.12 * distances[-1])
-    profile = np.sin(np.pi * share) ** 2
-    bones = [_bone_of(armature, bodies, point.body) for point in muscle.path]
-    # The points are given in the stance, but a mesh is modelled in the rest pose.
-    rests = np.array([armature.data.bones[bodies.names[bone]].matrix_local for bone in bones])
-    to_rest = np.linalg.inv(np.einsum("rp,pij->rij", blend, bodies.stance[bones] @ np.linalg.inv(rests)))
+    """The muscle's belly, with each ring weighted between the bones on either side of it."""
+    belly = Bellies(replace(bodies.creature, muscles=(muscle,)), rings=_RINGS, sides=_SIDES)
+    bones = np.array([[_bone_of(armature, bodies, body) for body in pair] for pair in belly.course.bodies[0]])
+    weights = np.c_[1 - belly.course.shares[0], belly.course.shares[0]]
+    # The belly is shaped in the stance, but a mesh is modelled in the rest pose.
+    rests = np.array([[armature.data.bones[bodies.names[bone]].matrix_local for bone in pair] for pair in bones])
+    skinning = np.einsum("rp,rpij->rij", weights, bodies.stance[bones] @ np.linalg.inv(rests))
+    to_rest = np.linalg.inv(skinning) @ bodies.from_creature
 
-    def vertices(swelling: float) -> Array:
-        rings = _tube(blend @ points, belly * (0.2 + 0.8 * profile + swelling * profile**2))
-        placed = np.concatenate([rings, np.ones((_RINGS, _SIDES, 1))], axis=2) @ bodies.from_creature.T
-        return np.einsum("rij,rsj->rsi", to_rest, placed)[..., :3].reshape(-1, 3)
+    def vertices(activation: float) -> Array:
+        points = belly.surface(np.tile(np.eye(4), (len(bodies.creature.bodies), 1, 1)), activation)[0][:, 0]
+        return np.reshape(np.einsum("rij,srj->rsi", to_rest[:, :3, :3], points) + to_rest[:, None, :3, 3], (-1, 3))
 
     grid = np.arange(_RINGS * _SIDES).reshape(_RINGS, _SIDES)
     turned = np.roll(grid, -1, axis=1)
     faces = np.stack([grid[:-1], turned[:-1], turned[1:], grid[1:]], axis=-1).reshape(-1, 4).tolist()
-    obj.data.from_pydata(vertices(0).tolist(), [], [*faces, grid[0, ::-1].tolist(), grid[-1].tolist()])
+    obj.data.from_pydata(vertices(0).tolist(), [], faces)
     obj.data.shade_smooth()
     obj.shape_key_add(name="Basis")
-    obj.shape_key_add(name="Active").data.foreach_set("co", vertices(BULGE).astype(np.float32).ravel())
-    for bone, weights in zip(bones, blend.T, strict=True):
-        group = obj.vertex_groups.get(bodies.names[bone]) or obj.vertex_groups.new(name=bodies.names[bone])
-        for ring in np.flatnonzero(weights):
-            group.add(grid[ring].tolist(), weights[ring], "ADD")
+    obj.shape_key_add(name="Active").data.foreach_set("co", vertices(1).astype(np.float32).ravel())
+    for ring, side in np.argwhere(weights):
+        name = bodies.names[bones[ring, side]]
+        group = obj.vertex_groups.get(name) or obj.vertex_groups.new(name=name)
+        group.add(grid[ring].tolist(), weights[ring, side], "ADD")
 
 
-def _bone_of(armature: bpy.types.Object, bodies: BodyMap, name: str) -> int:
+def _bone_of(armature: bpy.types.Object, bodies: BodyMap, body: int) -> int:
     """A bone of that body, deforming if possible; for a body with none, of the nearest body above it."""
-    body = bodies.creature.body_index[name]
     while body > 0 and body not in bodies.bodies:
         body = bodies.creature.parents[body]
     own = np.flatnonzero(bodies.bodies == body).tolist() or [0]
     return min(own, key=lambda index: not armature.data.bones[bodies.names[index]].use_deform)
-
-
-def _tube(centres: Array, radii: Array) -> Array:
-    """(rings, sides, 3)"""
-    tangents = unit(np.gradient(centres, axis=0))
-    aside = np.eye(3)[abs(tangents[0]).argmin()]
-    angles = np.linspace(0, 2 * np.pi, _SIDES, endpoint=False)[:, None]
-    rings = []
-    for centre, tangent, radius in zip(centres, tangents, radii, strict=True):
-        aside = unit(aside - tangent * (aside @ tangent))
-        rings.append(centre + radius * (np.cos(angles) * aside + np.sin(angles) * np.cross(tangent, aside)))
-    return np.array(rings)
 
 
 def _drive(fcurve: bpy.types.FCurve, armature: bpy.types.Object, muscle: Muscle, relaxed: float, active: float) -> None:

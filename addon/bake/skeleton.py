@@ -12,7 +12,7 @@ from mathutils import Matrix
 
 from ...solver.mechanics import rotations
 from ...solver.mechanics.posing import Array, quaternion_matrix, unit
-from .motion import affine
+from ...solver.mechanics.transforms import affine
 
 Axes = tuple[bool, bool, bool]
 ALL: Axes = (True, True, True)

@@ -4,9 +4,10 @@ import numpy as np
 
 from ...solver.ground import HeightField, Plane
 from ...solver.mechanics import rotations
-from ...solver.mechanics.posing import Array, quaternion_matrix, unit
+from ...solver.mechanics.posing import UP, Array, quaternion_matrix, unit
+from ...solver.mechanics.transforms import affine
 from ...solver.take import Take
-from .motion import UP, Motion, affine
+from .motion import Motion
 
 
 def tilt_of(take: Take) -> Array | None:

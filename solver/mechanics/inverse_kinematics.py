@@ -24,12 +24,13 @@ def inverse_kinematics(
     axes: Array,
     limits: Array,
     *,
+    bends: Array | None = None,
     moves_root: bool = False,
     damping: float = 6e-3,
     restraint: float = 0.0,
     iterations: int = 16,
 ) -> tuple[Array, Array]:
-    """Root positions and joint angles, from a `start` as `pose_frames` takes it with a row of angles for each frame.
+    """Root positions and joint angles, from a `start` with a row of angles for each frame, as `pose_frames` takes it.
 
     Only `axes` turn, within their columns of `limits` (2, joint angles). `restraint` draws them towards the stance.
     """
@@ -38,7 +39,7 @@ def inverse_kinematics(
     dofs = np.r_[:3, ROOT_DOFS + axes]
     scales = np.r_[[creature.length_scale * moves_root] * 3, np.ones(len(axes))]
     for _ in range(iterations):
-        pose, own = pose_frames(creature, roots, rotations, angles), angles[:, axes]
+        pose, own = pose_frames(creature, roots, rotations, angles, bends), angles[:, axes]
         errors, rows = (np.hstack(each) for each in zip(*goals(pose, Jacobian(creature, pose)), strict=True))
         jacobian = (rows[..., dofs] * scales).reshape(frames, -1, len(dofs))
         downhill = (errors.reshape(frames, 1, -1) @ jacobian)[:, 0]

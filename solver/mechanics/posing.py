@@ -1,6 +1,6 @@
 """Forward kinematics: where a creature's parts are for given joint angles."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..body.creature import Body, Creature
 
 Array = NDArray[Any]
+UP = np.array([0.0, 0.0, 1.0])
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,11 @@ class Pose:
     positions: Array  # (bodies, 3): the pivots
     rotations: Array  # (bodies, 3, 3)
     axes: Array  # (joint angles, 3): the direction that each one turns about
+
+    @staticmethod
+    def of(positions: Array, turns: Array) -> "Pose":
+        """From each body's pivot and quaternion. It has no `axes`."""
+        return Pose(positions, quaternion_matrix(turns), turns[..., :0, :3])
 
     def __getitem__(self, frames: slice | int) -> "Pose":
         return Pose(self.positions[frames], self.rotations[frames], self.axes[frames])
@@ -35,8 +41,17 @@ def pose_creature(creature: Creature, angles: ArrayLike | None = None) -> Pose:
     return pose_frames(creature, creature.bodies[0].pivot, (1, 0, 0, 0), turns)
 
 
-def pose_frames(creature: Creature, root_positions: ArrayLike, root_rotations: ArrayLike, angles: ArrayLike) -> Pose:
-    """Any leading dimensions of `angles`, such as frames, lead the arrays of the `Pose` too."""
+def pose_frames(
+    creature: Creature,
+    root_positions: ArrayLike,
+    root_rotations: ArrayLike,
+    angles: ArrayLike,
+    bends: Array | None = None,
+) -> Pose:
+    """Any leading dimensions of `angles`, such as frames, lead the arrays of the `Pose` too.
+
+    `bends`, (..., bodies, 3, 3), turns each body but the root on its parent before its joint's angles do.
+    """
     halves = np.asarray(angles, float)[..., None] / 2
     directions = axis_directions(creature)
     turns = quaternion_matrix(np.concatenate([np.cos(halves), np.sin(halves) * directions], axis=-1))
@@ -44,6 +59,8 @@ def pose_frames(creature: Creature, root_positions: ArrayLike, root_rotations: A
     rotations[..., 0, :, :], column = quaternion_matrix(unit(root_rotations)), 0
     for index, (body, parent) in enumerate(zip(creature.bodies[1:], creature.parents[1:], strict=True), 1):
         rotation = rotations[..., parent, :, :]
+        if bends is not None:
+            rotation = rotation @ bends[..., index, :, :]
         for _ in body.joint.axes if body.joint else ():
             axes[..., column, :] = rotation @ directions[column]
             rotation = rotation @ turns[..., column, :, :]
@@ -53,10 +70,9 @@ def pose_frames(creature: Creature, root_positions: ArrayLike, root_rotations: A
 
 
 def pose_bodies(creature: Creature, root_positions: ArrayLike, turns: Array) -> Pose:
-    """From each body's quaternion, (..., bodies, 4). Each joint's axes are those that its own body carries."""
-    rotations = quaternion_matrix(turns)
-    axes = (rotations[..., creature.axis_bodies, :, :] @ axis_directions(creature)[..., None])[..., 0]
-    return Pose(_pivots(creature, root_positions, rotations), rotations, axes)
+    """From each body's quaternion, (..., bodies, 4)."""
+    pose = Pose.of(np.zeros(0), turns)
+    return replace(pose, positions=_pivots(creature, root_positions, pose.rotations))
 
 
 def _pivots(creature: Creature, root_positions: ArrayLike, rotations: Array) -> Array:
@@ -90,6 +106,11 @@ def unit(vector: ArrayLike) -> Array:
     """Unit length along the last dimension; a zero vector stays zero."""
     values = np.asarray(vector, float)
     return values / np.maximum(np.linalg.norm(values, axis=-1, keepdims=True), 1e-300)
+
+
+def perpendicular(directions: Array) -> Array:
+    """Some unit vector at right angles to each."""
+    return unit(np.cross(directions, np.eye(3)[abs(directions).argmin(-1)]))
 
 
 def rotation_about(direction: ArrayLike, angle: float) -> Array:

@@ -11,12 +11,11 @@ from functools import cached_property
 import numpy as np
 
 from ..body.creature import EARTH_GRAVITY
-from ..mechanics.posing import Array
+from ..mechanics.posing import UP, Array
 from ..mechanics.rotations import turns_between
 from .contacts import Contacts
 from .least_squares import Residuals, weighted
 from .linearisation import Linearisation
-from .sketch import UP
 
 FRICTION = 0.7
 LIGHTEST_PUSH, HARDEST_PUSH = 0.25, 3.0

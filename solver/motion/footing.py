@@ -6,8 +6,8 @@ import numpy as np
 
 from ..body.creature import Creature
 from ..mechanics.interpolation import runs
-from ..mechanics.posing import Array, Pose, unit
-from .sketch import UP, Sketch
+from ..mechanics.posing import UP, Array, Pose, unit
+from .sketch import Sketch
 
 NEAR_GROUND = 0.04  # leg lengths above its own lowest, within which a foot may be planted
 RAISED = 0.12  # leg lengths above its lowest, beyond which a foot is clearly in the air

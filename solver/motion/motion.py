@@ -24,7 +24,8 @@ class Motion:
     @staticmethod
     def of(clip: Clip) -> "Motion":
         positions, rotations, angles = map(np.array, (clip.root_positions, clip.root_rotations, clip.angles))
-        return Motion(clip.seconds, clip.cycle, positions, rotations, angles, np.array(clip.planted, bool))
+        planted = np.array(clip.planted, bool).reshape(len(angles), -1)
+        return Motion(clip.seconds, clip.cycle, positions, rotations, angles, planted)
 
     @property
     def step(self) -> float:

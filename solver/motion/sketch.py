@@ -6,13 +6,12 @@ import numpy as np
 
 from ..body.creature import Creature
 from ..mechanics import rotations
-from ..mechanics.posing import Array, Pose, quaternion_matrix, unit
+from ..mechanics.posing import Array, Pose, unit
 
 RATE = 60.0  # frames a second, whatever the scene's rate
 MOST_FRAMES = 900  # a longer motion gets fewer frames a second
 FEWEST_FRAMES = 12
 MOST_SECONDS = 30.0
-UP = np.array([0.0, 0.0, 1.0])
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Sketch:
 
     @property
     def poses(self) -> Pose:
-        return Pose(self.positions, quaternion_matrix(self.turns), np.zeros((len(self.positions), 0, 3)))
+        return Pose.of(self.positions, self.turns)
 
     def noting(self, note: str) -> "Sketch":
         return replace(self, notes=(*self.notes, note))

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..body.creature import Creature
 from ..mechanics import rotations
-from ..mechanics.posing import Array
+from ..mechanics.posing import UP, Array
 from .footing import CREEP
-from .sketch import UP, Sketch, landmarks, through
+from .sketch import Sketch, landmarks, through
 
 STILL = 1e-4  # leg lengths
 SAME_POSE = 0.02  # leg lengths, as the root mean square over the body

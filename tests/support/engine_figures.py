@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from thew.addon.bake.motion import body_moves, planted_feet
+from thew.addon.bake.motion import planted_feet
+from thew.solver.mechanics.transforms import body_moves
 from thew.training.performing.performer import perform
 from thew.training.performing.shot import AHEAD, FOLLOW, Shot, muscle_groups, plain_cues
 
@@ -45,7 +46,7 @@ def s_curve(policy, speed):
     shot.cues["travel"], shot.cues["path"], shot.cues["speed"], shot.paths[1] = FOLLOW, 1, speed, path
     performance = perform(policy, shot)
     take = performance.take
-    moves = body_moves(creature, take.positions[::10], take.rotations[::10])
+    moves = body_moves(creature, take.poses[::10])
     places = np.average(np.einsum("fbij,bj->fbi", moves, centres), 1, masses)[:, :2]
     return Following(
         performance.fall,

@@ -16,7 +16,7 @@ from thew.training.pictures.drawing import draw_frame
 from thew.training.pictures.filmstrip import Filmstrip
 from thew.training.pictures.floor import SKY
 from thew.training.pictures.gif import FRAME_RATE
-from thew.training.pictures.motion import Motion
+from thew.training.pictures.motion import TakeView
 
 
 def pixels(image):
@@ -29,7 +29,7 @@ def red(image):
 
 
 def test_slip_is_measured_for_each_foot():
-    left, right = Motion(stepping(left_slip=0.3)).footfalls
+    left, right = TakeView(stepping(left_slip=0.3)).footfalls
     assert (left.name, right.name) == ("left", "right")
     assert left.down.mean() == pytest.approx(0.5, abs=0.02)
     assert np.median(left.slip[left.down]) == pytest.approx(0.3)
@@ -41,7 +41,7 @@ def test_rolling_is_not_slip():
     take.positions[:, 1] = np.outer(SPEED * take.time, (1, 0, 0)) + take.creature.bodies[1].pivot
     half_turn = SPEED * take.time / take.creature.bodies[1].colliders[0].radius / 2
     take.rotations[:, 1, 0], take.rotations[:, 1, 2] = np.cos(half_turn), np.sin(half_turn)
-    assert Motion(take).footfalls[0].slip.max() < 0.01 * SPEED
+    assert TakeView(take).footfalls[0].slip.max() < 0.01 * SPEED
 
 
 def test_the_filmstrip_shows_one_stride_or_the_leap_or_the_fall():
@@ -67,14 +67,14 @@ def test_on_a_wall_slip_and_height_are_measured_along_it_and_it_is_drawn():
     strip = Filmstrip(on_ground(take, Plane((np.tan(tilt), 0.0))))
     left, right = strip.motion.footfalls
     assert [np.median(foot.slip[foot.down]) for foot in (left, right)] == pytest.approx([0.3, 0], abs=1e-6)
-    assert strip.motion.clearances == pytest.approx(Motion(stepping()).centres[:, 2])
+    assert strip.motion.clearances == pytest.approx(TakeView(stepping()).centres[:, 2])
     assert strip.subject.startswith("one stride")
     beside = pixels(draw_frame(strip.motion, 0, Camera(np.zeros(3), -np.pi / 2, 0.0, scale=20, size=(100, 100))))
     assert tuple(beside[90, 10]) == SKY != tuple(beside[10, 90])
 
 
 def test_a_height_field_is_drawn_at_its_height():
-    motion = Motion(on_ground(stepping(), HeightField(np.array([[-1.0, -1], [1, 1]]), 8, (-4, -4))))
+    motion = TakeView(on_ground(stepping(), HeightField(np.array([[-1.0, -1], [1, 1]]), 8, (-4, -4))))
     sky = (pixels(draw_frame(motion, 0, Camera(np.zeros(3), -np.pi / 2, 0.0, 20, (100, 100)))) == SKY).all(-1)
     assert sky[:, [10, 90]].sum(0) == pytest.approx([60, 40], abs=2)
 
@@ -82,17 +82,17 @@ def test_a_height_field_is_drawn_at_its_height():
 def test_the_ghost_repeats_the_clip_beside_the_creature():
     take = stepping()
     clip = Clip("Bob", 1.0, True, ((0, 0, 0.8), (0, 0, 1.0), (1, 0, 0.8)), ((1, 0, 0, 0),) * 3, ((0, 0),) * 3, ())
-    motion = Motion(replace(take, creature=replace(take.creature, clips=(clip,)), clip="Bob"))
+    motion = TakeView(replace(take, creature=replace(take.creature, clips=(clip,)), clip="Bob"))
     x, y, z = motion.ghost(motion.frame_at(2.25))[0, 0]
     assert (x, z) == pytest.approx((2.25 * SPEED, 0.9)) and y > 0.6
-    assert Motion(take).ghost(0) is None
+    assert TakeView(take).ghost(0) is None
 
 
 def test_a_sphere_is_drawn_where_and_as_large_as_it_is():
     take = stepping()
     bare = replace(take, creature=replace(take.creature, muscles=()))
     camera = Camera(np.array([0.1, 0, 0.8]), -np.pi / 2, 0.0, scale=100, size=(100, 60))
-    rows, columns = np.nonzero(pixels(draw_frame(Motion(bare), 0, camera))[..., 2] < 228)
+    rows, columns = np.nonzero(pixels(draw_frame(TakeView(bare), 0, camera))[..., 2] < 228)
     assert len(rows) == pytest.approx(np.pi * 20**2, rel=0.06)
     assert (columns.mean(), rows.mean()) == pytest.approx((40, 30), abs=1)
 

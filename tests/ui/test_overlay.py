@@ -10,12 +10,12 @@ from mathutils import Matrix
 from support.ui_rigs import add_muscle, choose_body, creature_of, drag, handle, world
 from thew.addon.anatomy.geometry import transformed
 from thew.addon.ui.overlay import drawing
-from thew.addon.ui.overlay.bellies import Bellies
 from thew.addon.ui.overlay.flex import flexed_frames, ghost_skin
 from thew.addon.ui.overlay.frames import PoseFollower, pose_matrices
 from thew.addon.ui.overlay.picture import Picture, Wanted
 from thew.addon.ui.overlay.sketches import Balance
 from thew.addon.ui.workbench import current_draft
+from thew.solver.mechanics.bellies import Bellies
 
 
 def bend(armature, bone, angle):

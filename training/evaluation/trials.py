@@ -92,7 +92,6 @@ def _deepest(take: Take) -> tuple[float, str]:
     """How far the lowest centre of mass or collider ends under the ground, and whose it is."""
     bodies, colliders = take.creature.bodies, Colliders.of(take.creature)
     owners = np.r_[np.arange(len(bodies)), colliders.bodies, colliders.bodies]
-    points = np.vstack([[body.centre for body in bodies], colliders.starts, colliders.ends])
-    offsets = points - np.array([body.pivot for body in bodies])[owners]
-    heights = take.positions[-1, owners, 2] + (quaternion_matrix(take.rotations[-1, owners])[:, 2] * offsets).sum(1)
+    points = np.vstack([take.creature.centres, colliders.starts, colliders.ends])
+    heights = take.poses[-1].place(take.creature, owners, points)[:, 2]
     return -float(heights.min()), bodies[owners[heights.argmin()]].name

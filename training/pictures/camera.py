@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ...solver.mechanics.posing import Array
-from .motion import Motion
+from .motion import TakeView
 
 OVERSAMPLING = 2  # pictures are drawn this many times too large, to smooth their edges
 
@@ -36,7 +36,7 @@ class Camera:
         return seen * (1, -1, 1) + (self.size[0] / 2, self.size[1] / 2, 0)
 
 
-def extent(motion: Motion, frames: Array, cameras: list[Camera]) -> tuple[Array, Array]:
+def extent(motion: TakeView, frames: Array, cameras: list[Camera]) -> tuple[Array, Array]:
     """The corners of the box, right and up from each camera's target, that holds all that is to be seen."""
     corners = []
     for frame, camera in zip(frames, cameras, strict=True):

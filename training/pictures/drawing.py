@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 from ...solver.mechanics.posing import Array, unit
 from .camera import OVERSAMPLING, Camera
 from .floor import SKY, draw_floor, draw_pushes
-from .motion import Motion
+from .motion import TakeView
 
 SIDE_COLOURS = {0: (214, 208, 196), 1: (112, 164, 222), -1: (236, 190, 104)}  # middle, left, right
 GHOST_COLOURS = {0: (170, 226, 190), 1: (130, 200, 190), -1: (190, 230, 160)}
@@ -17,7 +17,7 @@ SLACK, TAUT = np.array([96, 84, 132]), np.array([255, 24, 24])
 _LIGHT = unit((-0.4, 0.6, 0.7)).astype(np.float32)  # right, up, towards the viewer
 
 
-def draw_frame(motion: Motion, frame: int, camera: Camera, pushes: bool = False) -> Image.Image:
+def draw_frame(motion: TakeView, frame: int, camera: Camera, pushes: bool = False) -> Image.Image:
     """`pushes` adds a bar under each body on the ground, as long as its share of the weight."""
     size = camera.size[0] * OVERSAMPLING, camera.size[1] * OVERSAMPLING
     camera = replace(camera, scale=camera.scale * OVERSAMPLING, size=size)
@@ -34,7 +34,7 @@ def draw_frame(motion: Motion, frame: int, camera: Camera, pushes: bool = False)
 
 
 def _with_capsules(
-    image: Image.Image, camera: Camera, motion: Motion, capsules: Array, colours: dict[int, tuple[int, int, int]]
+    image: Image.Image, camera: Camera, motion: TakeView, capsules: Array, colours: dict[int, tuple[int, int, int]]
 ) -> tuple[Image.Image, Array]:
     pixels, nearness = np.array(image), np.full(camera.size[::-1], -np.inf, np.float32)
     for ends, radius, body in zip(camera.project(capsules), motion.radii, motion.capsule_bodies, strict=True):
@@ -66,7 +66,7 @@ def _draw_capsule(pixels: Array, nearness: Array, ends: Array, radius: float, co
     pixels[window][shown] = ((0.7 + 0.36 * lit) * (0.6 + 0.4 * rim))[:, None] * np.array(colour, np.float32)
 
 
-def _draw_muscles(image: Image.Image, nearness: Array, camera: Camera, motion: Motion, frame: int) -> None:
+def _draw_muscles(image: Image.Image, nearness: Array, camera: Camera, motion: TakeView, frame: int) -> None:
     if not len(motion.strand_muscles):
         return
     strands = camera.project(motion.strands(frame))

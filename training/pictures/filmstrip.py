@@ -9,12 +9,13 @@ from matplotlib.figure import Figure, SubFigure
 
 from ...solver.body.creature import EARTH_GRAVITY
 from ...solver.files.atomic import PathLike, replacing
+from ...solver.mechanics.interpolation import runs
 from ...solver.mechanics.posing import Array
 from ...solver.take import Take
 from .camera import Camera, extent, framed
 from .drawing import SIDE_COLOURS, draw_frame
 from .floor import ruling_step
-from .motion import Footfalls, Motion, spells
+from .motion import Footfalls, TakeView
 
 KINDS = ("png", "jpeg", "jpg", "pdf", "svg")
 DPI = 100
@@ -39,7 +40,7 @@ def save_figure(figure: Figure, path: PathLike) -> None:
 
 class Filmstrip:
     def __init__(self, take: Take) -> None:
-        self.motion = motion = Motion(take)
+        self.motion = motion = TakeView(take)
         self.frames, self.subject = _telling_frames(motion)
         heading, elevation = motion.heading(self.frames), 0.0
         side, front = heading - math.pi / 2, heading
@@ -106,8 +107,9 @@ class Filmstrip:
         limit = _SKATING * self._speed() + 0.01 * motion.take.creature.height
 
         def bars(flags: Array, row: float, thickness: float, colour: object) -> None:
-            edges = np.append(time, time[-1])[spells(flags)]
-            axes.broken_barh([(a, b - a) for a, b in edges], (row - thickness / 2, thickness), color=colour, lw=0)
+            axes.broken_barh(
+                [(a, b - a) for a, b in _spans(time, flags)], (row - thickness / 2, thickness), color=colour, lw=0
+            )
 
         for row, foot in enumerate(motion.footfalls):
             bars(foot.down, row, 0.8, np.array(SIDE_COLOURS[foot.side]) / 290)
@@ -134,7 +136,7 @@ def _describe(foot: Footfalls, seconds: float) -> str:
     return f"{foot.name[:24]}: {foot.down.mean():.0%} down, {steps:.1f} steps/s, slip {slip:.2f} m/s"
 
 
-def _telling_frames(motion: Motion) -> tuple[Array, str]:
+def _telling_frames(motion: TakeView) -> tuple[Array, str]:
     """The frames that say most about the take, and what they are of."""
     time, creature = motion.take.time, motion.take.creature
 
@@ -158,13 +160,18 @@ def _telling_frames(motion: Motion) -> tuple[Array, str]:
         return between(peak - reach, peak + reach, count=2 * MOMENTS), "the highest leap"
     down = motion.stumbles | (motion.loads.sum(1) <= 0) & (motion.downhill is not None)
     if creature.legs and down[-1] and not down[time < time[0] + beat].all():
-        fall = time[spells(down)[-1, 0] if motion.downhill is not None else down.argmax()]
+        fall = time[runs(down)[-1][0] if motion.downhill is not None else down.argmax()]
         return between(fall - 5 * beat, fall + beat / 2), "the fall"
     for foot in motion.footfalls:
-        swings = np.append(time, time[-1])[spells(~foot.down)]
+        swings = _spans(time, ~foot.down)
         landings = swings[swings[:, 1] - swings[:, 0] > 0.3 * beat, 1]  # a bounce is not a step
         if len(landings) >= 4:
             middle = len(landings) // 2
             start, end = landings[middle - 1 : middle + 1]
             return between(start, end, closed=False), f"one stride of {end - start:.2f} s"
     return between(time[0], time[-1]), "the whole take"
+
+
+def _spans(time: Array, flags: Array) -> Array:
+    """(runs, 2): when each unbroken run of true flags starts and ends."""
+    return np.reshape([(time[run[0]], time[min(run[-1] + 1, len(time) - 1)]) for run in runs(flags)], (-1, 2))

@@ -8,7 +8,7 @@ from PIL import ImageDraw
 from ...solver.ground import BOX_FACES, Plane
 from ...solver.mechanics.posing import Array, unit
 from .camera import OVERSAMPLING, Camera
-from .motion import LOADED, Motion
+from .motion import LOADED, TakeView
 
 SKY, FLOOR, RULING, SHADOW = (250, 250, 248), (234, 235, 232), (205, 208, 206), (190, 194, 196)
 FOOTPRINT, PUSH = (96, 104, 112), (20, 160, 70)
@@ -16,14 +16,14 @@ _SUN = unit((-0.5, -0.5, 0.7))
 _MOST_TILES = 30  # of uneven ground, each way from the middle
 
 
-def ruling_step(motion: Motion) -> float:
+def ruling_step(motion: TakeView) -> float:
     """A round number of metres, about a quarter of the creature's height."""
     wanted = motion.take.creature.height / 4
     decade = 10 ** math.floor(math.log10(wanted))
     return min((step * decade for step in (1, 2, 5, 10)), key=lambda step: abs(math.log(step / wanted)))
 
 
-def draw_floor(pen: ImageDraw.ImageDraw, camera: Camera, motion: Motion, frame: int) -> None:
+def draw_floor(pen: ImageDraw.ImageDraw, camera: Camera, motion: TakeView, frame: int) -> None:
     """A level camera sees the ground cut through under the creature, and any other sees its surface."""
     if camera.elevation:
         level = isinstance(motion.ground(frame), Plane)
@@ -36,7 +36,7 @@ def draw_floor(pen: ImageDraw.ImageDraw, camera: Camera, motion: Motion, frame: 
         _draw_faces(pen, camera, box.corners[BOX_FACES], FOOTPRINT)
 
 
-def draw_pushes(pen: ImageDraw.ImageDraw, camera: Camera, motion: Motion, frame: int) -> None:
+def draw_pushes(pen: ImageDraw.ImageDraw, camera: Camera, motion: TakeView, frame: int) -> None:
     """A bar under each body on the ground, as long as its share of the weight."""
     capsules, up, height = motion.capsules(frame), motion.up(frame), motion.take.creature.height
     for body in np.flatnonzero(motion.loads[frame] > LOADED):
@@ -52,7 +52,7 @@ def _flat(camera: Camera, points: Array) -> list[float]:
     return list(camera.project(points)[..., :2].ravel().tolist())
 
 
-def _draw_section(pen: ImageDraw.ImageDraw, camera: Camera, motion: Motion, frame: int) -> None:
+def _draw_section(pen: ImageDraw.ImageDraw, camera: Camera, motion: TakeView, frame: int) -> None:
     """In blocks that stay put in the world, against which a sliding foot shows."""
     step, up, right = ruling_step(motion), motion.up(frame), camera.axes[0]
     along, middle = unit(right - (0, 0, right @ up / up[2])), motion.track[frame]
@@ -65,7 +65,7 @@ def _draw_section(pen: ImageDraw.ImageDraw, camera: Camera, motion: Motion, fram
         pen.line(_flat(camera, edge), FOOTPRINT, OVERSAMPLING)
 
 
-def _surface_grid(camera: Camera, motion: Motion, frame: int, step: float, most: int) -> Array:
+def _surface_grid(camera: Camera, motion: TakeView, frame: int, step: float, most: int) -> Array:
     """(n, n, 3): points of the ground that stay put in the world, and fill the image if `most` allows."""
     up = motion.up(frame)
     across = unit(np.cross(up, (1, 0, 0)))
@@ -77,14 +77,14 @@ def _surface_grid(camera: Camera, motion: Motion, frame: int, step: float, most:
     return motion.beneath(frame, cells * step @ axes)
 
 
-def _draw_plane(pen: ImageDraw.ImageDraw, camera: Camera, motion: Motion, frame: int) -> None:
+def _draw_plane(pen: ImageDraw.ImageDraw, camera: Camera, motion: TakeView, frame: int) -> None:
     pen.rectangle((0, 0, *camera.size), FLOOR)
     grid = _surface_grid(camera, motion, frame, ruling_step(motion), 100)
     for line in (*grid[:, [0, -1]], *grid[[0, -1]].swapaxes(0, 1)):
         pen.line(_flat(camera, line), RULING, OVERSAMPLING)
 
 
-def _draw_tiles(pen: ImageDraw.ImageDraw, camera: Camera, motion: Motion, frame: int) -> None:
+def _draw_tiles(pen: ImageDraw.ImageDraw, camera: Camera, motion: TakeView, frame: int) -> None:
     grid = _surface_grid(camera, motion, frame, ruling_step(motion) / 2, _MOST_TILES)
     _draw_faces(pen, camera, np.stack([grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]], 2), RULING)
 
@@ -99,7 +99,7 @@ def _draw_faces(pen: ImageDraw.ImageDraw, camera: Camera, quads: Array, outline:
         pen.polygon(seen[face, :, :2].ravel().tolist(), tuple(shades[face].tolist()), outline)
 
 
-def _draw_shadow(pen: ImageDraw.ImageDraw, camera: Camera, motion: Motion, frame: int) -> None:
+def _draw_shadow(pen: ImageDraw.ImageDraw, camera: Camera, motion: TakeView, frame: int) -> None:
     flat, up = motion.beneath(frame, motion.capsules(frame)), motion.up(frame)
     along = unit(unit(flat[:, 1] - flat[:, 0]) + 1e-3 * np.cross(up, (0, 1, 0)))
     turn = np.linspace(-np.pi / 2, np.pi / 2, 7)[:, None]
@@ -108,7 +108,7 @@ def _draw_shadow(pen: ImageDraw.ImageDraw, camera: Camera, motion: Motion, frame
         pen.polygon(outline.ravel().tolist(), SHADOW)
 
 
-def _draw_footprints(pen: ImageDraw.ImageDraw, camera: Camera, motion: Motion, frame: int) -> None:
+def _draw_footprints(pen: ImageDraw.ImageDraw, camera: Camera, motion: TakeView, frame: int) -> None:
     """A foot that grips leaves a dot, and one that skates leaves a streak."""
     for foot in motion.footfalls:
         prints = camera.project(foot.points[:frame][foot.down[:frame]])[:, :2].round()

@@ -12,7 +12,7 @@ from ...solver.mechanics.posing import Array
 from ...solver.take import Take
 from .camera import Camera, extent, framed
 from .drawing import draw_frame
-from .motion import Motion
+from .motion import TakeView
 
 FRAME_RATE = 20  # a GIF counts time in hundredths of a second
 SIZE = (480, 320)
@@ -22,7 +22,7 @@ KINDS = {".gif": "GIF", ".png": "PNG", ".webp": "WEBP"}  # all three can be anim
 
 def write_gif(take: Take, path: PathLike) -> None:
     """Film the take, or the first minute of a longer one."""
-    motion = Motion(take)
+    motion = TakeView(take)
     times = take.time[0] + np.arange(0, min(np.ptp(take.time), MOST_SECONDS), 1 / FRAME_RATE)
     frames = np.array([motion.frame_at(time) for time in times])
     azimuth = motion.heading(frames[:1]) - math.radians(55)

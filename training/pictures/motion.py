@@ -8,7 +8,9 @@ import numpy as np
 
 from ...solver.body.creature import EARTH_GRAVITY, Body, Collider
 from ...solver.ground import HeightField, Plane
-from ...solver.mechanics.posing import Array, quaternion_matrix
+from ...solver.mechanics.clip_poses import centres_of_mass
+from ...solver.mechanics.posing import Array
+from ...solver.mechanics.statics import centre_of_mass
 from ...solver.motion.ghost import ghost_poses
 from ...solver.take import Take
 
@@ -25,11 +27,9 @@ class Footfalls:
     slip: Array  # (frames,): how fast that point of the sole moves along the ground, m/s
 
 
-class Motion:
+class TakeView:
     def __init__(self, take: Take) -> None:
         self.take, creature = take, take.creature
-        self._pivots = np.array([body.pivot for body in creature.bodies])
-        self._rotations = quaternion_matrix(take.rotations)
         self.loads = take.contacts / (creature.mass * EARTH_GRAVITY)  # (frames, bodies)
 
         capsules = [(i, shape) for i, body in enumerate(creature.bodies) for shape in _shapes(body, creature.height)]
@@ -52,16 +52,14 @@ class Motion:
 
     def capsules(self, frame: int) -> Array:
         """(capsules, 2, 3): both ends of each."""
-        return self._place(frame, self.capsule_bodies[:, None], self._capsule_ends)
+        return self.take.poses[frame].place(self.take.creature, self.capsule_bodies[:, None], self._capsule_ends)
 
     def ghost(self, frame: int) -> Array | None:
         """As `capsules`, for the clip that the take imitates."""
         if not (clip := self.take.imitated):
             return None
         pose = ghost_poses(self.take.creature, clip, self.take.time[[frame]], self.take.positions[[frame], 0])
-        bodies = self.capsule_bodies[:, None]
-        turned = pose.rotations[0, bodies] @ (self._capsule_ends - self._pivots[bodies])[..., None]
-        return pose.positions[0, bodies] + turned[..., 0]
+        return pose[0].place(self.take.creature, self.capsule_bodies[:, None], self._capsule_ends)
 
     def ground(self, frame: int) -> Plane | HeightField:
         return self.take.world_at(frame).ground or Plane()
@@ -99,24 +97,21 @@ class Motion:
 
     def strands(self, frame: int) -> Array:
         """(strands, 2, 3): both ends of each straight piece of muscle."""
-        return self._place(frame, self.strand_bodies, self._strand_ends)
+        return self.take.poses[frame].place(self.take.creature, self.strand_bodies, self._strand_ends)
 
     @cached_property
     def centres(self) -> Array:
         """(frames, 3): the centre of mass."""
-        bodies = self.take.creature.bodies
-        placed = self._place(slice(None), np.arange(len(bodies)), np.array([body.centre for body in bodies]))
-        return np.average(placed, axis=1, weights=[body.mass for body in bodies])
+        return centres_of_mass(self.take.creature, self.take.poses)
 
     @cached_property
     def stance_height(self) -> float:
         """Of the centre of mass."""
-        creature = self.take.creature
-        return sum(body.mass * body.centre[2] for body in creature.bodies) / creature.mass
+        return float(centre_of_mass(self.take.creature)[2])
 
     def heading(self, frames: Array | slice) -> float:
         """The way the root faces over these frames. Read from its left side, so that a somersault does not turn it."""
-        left = self._rotations[frames, 0, :, 1].mean(0)
+        left = self.take.poses.rotations[frames, 0, :, 1].mean(0)
         return float(np.arctan2(-left[0], left[1]))
 
     @cached_property
@@ -124,7 +119,7 @@ class Motion:
         """One for each leg: the left ones from front to back, then the right ones."""
         creature = self.take.creature
         feet = {leg.name: [creature.body_index[name] for name in leg.foot] for leg in creature.legs}
-        order = sorted(feet, key=lambda name: (-self.sides[feet[name][0]], -self._pivots[feet[name][0], 0]))
+        order = sorted(feet, key=lambda name: (-self.sides[feet[name][0]], -creature.pivots[feet[name][0], 0]))
         return [self._footfalls(name, feet[name]) for name in order]
 
     @cached_property
@@ -136,22 +131,21 @@ class Motion:
     def _footfalls(self, name: str, foot: list[int]) -> Footfalls:
         own = np.isin(self.capsule_bodies, foot)
         bodies, radii = np.repeat(self.capsule_bodies[own], 2), np.repeat(self.radii[own], 2)
-        soles = self._place(slice(None), bodies, self._capsule_ends[own].reshape(-1, 3)) - np.outer(radii, self.up(0))
+        soles = self.take.poses.place(self.take.creature, bodies, self._capsule_ends[own].reshape(-1, 3))
+        soles -= np.outer(radii, self.up(0))
         frames, lowest = np.arange(len(soles)), (soles @ self.up(0)).argmin(1)
         points, body = soles[frames, lowest], bodies[lowest]
         # Follow the same speck of the sole to the frames on either side, so that rolling is not taken for slip.
-        speck = np.einsum("fji,fj->fi", self._rotations[frames, body], points - self.take.positions[frames, body])
+        speck = np.einsum(
+            "fji,fj->fi", self.take.poses.rotations[frames, body], points - self.take.positions[frames, body]
+        )
         earlier, later = np.maximum(frames - 1, 0), np.minimum(frames + 1, frames[-1])
         before, after = (
-            self.take.positions[at, body] + np.einsum("fij,fj->fi", self._rotations[at, body], speck)
+            self.take.positions[at, body] + np.einsum("fij,fj->fi", self.take.poses.rotations[at, body], speck)
             for at in (earlier, later)
         )
         slip = self.along_ground(after - before) / (self.take.time[later] - self.take.time[earlier])
         return Footfalls(name, int(self.sides[foot[0]]), self.loads[:, foot].sum(1) > LOADED, points, slip)
-
-    def _place(self, frames: int | slice, bodies: Array, points: Array) -> Array:
-        turned = self._rotations[frames, bodies] @ (points - self._pivots[bodies])[..., None]
-        return self.take.positions[frames, bodies] + turned[..., 0]
 
 
 def _shapes(body: Body, height: float) -> list[Collider]:
@@ -159,8 +153,3 @@ def _shapes(body: Body, height: float) -> list[Collider]:
     spheres = [each for each in body.colliders if each.start == each.end]
     struts = [Collider(body.pivot, each.start, 0.7 * each.radius) for each in spheres]
     return [*body.colliders, *struts] or [Collider(body.pivot, body.centre, 0.012 * height)]
-
-
-def spells(flags: Array) -> Array:
-    """(spells, 2): the first frame of each unbroken run of true flags, and the frame after its last."""
-    return np.flatnonzero(np.diff(np.r_[False, flags, False])).reshape(-1, 2)

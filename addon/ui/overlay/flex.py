@@ -4,17 +4,14 @@ import numpy as np
 
 from ....solver.body.creature import Creature
 from ....solver.mechanics.posing import Array, pose_creature
+from ....solver.mechanics.transforms import body_moves
 from ...anatomy.rig_data import RigData
 from ..leverage import flexed_angles
 
 
 def flexed_frames(creature: Creature, muscle: str, amount: float, frames: Array) -> Array:
     """`frames`, with the joints that the muscle crosses turned further the way it pulls."""
-    pose = pose_creature(creature, flexed_angles(creature, muscle, amount))
-    pivots = np.array([body.pivot for body in creature.bodies])
-    turned = np.tile(np.eye(4), (len(frames), 1, 1))
-    turned[:, :3, :3] = pose.rotations
-    turned[:, :3, 3] = pose.positions - np.einsum("bij,bj->bi", pose.rotations, pivots)
+    turned = body_moves(creature, pose_creature(creature, flexed_angles(creature, muscle, amount)))
     parents = list(creature.parents[1:])
     joints = np.linalg.pinv(frames[parents]) @ frames[1:] @ np.linalg.inv(turned[parents]) @ turned[1:]
     flexed = frames.copy()

@@ -1,12 +1,10 @@
 """Where a creature's bodies are, given its armature's pose.
 
 *Frames* are (bodies, 4, 4) matrices that carry each body's points from the stance to the pose, in creature space.
-Arrays that are worked on at every redraw have their coordinates first, (3, ...), where NumPy is quickest.
 """
 
 import bpy
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ....solver.body.creature import Creature
 from ....solver.mechanics.posing import Array
@@ -37,14 +35,3 @@ def pose_matrices(armature: bpy.types.Object) -> Array:
     matrices = np.empty((len(armature.pose.bones), 4, 4), np.float32)
     armature.pose.bones.foreach_get("matrix", matrices.ravel())
     return matrices.transpose(0, 2, 1)
-
-
-def as_columns(points: ArrayLike) -> Array:
-    """(..., 3) as (3, ...), in the GPU's precision."""
-    return np.ascontiguousarray(np.moveaxis(np.asarray(points), -1, 0), np.float32)
-
-
-def carried(frames: Array, bodies: Array, columns: Array) -> Array:
-    """Each of the points (3, ...) moved with its own one of `bodies` (...)."""
-    own = frames[:, :3].T.astype(np.float32, order="C").take(bodies, axis=2)
-    return own[0] * columns[0] + own[1] * columns[1] + own[2] * columns[2] + own[3]

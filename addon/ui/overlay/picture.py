@@ -7,12 +7,13 @@ import bpy
 import gpu
 import numpy as np
 
+from ....solver.mechanics.bellies import Bellies
 from ....solver.mechanics.posing import Array
+from ....solver.mechanics.transforms import as_columns, carried
 from ..drafts import Draft
 from . import colours, painting
-from .bellies import SIDES, Bellies, tube_triangles
 from .flex import flexed_frames, ghost_skin
-from .frames import PoseFollower, as_columns, carried
+from .frames import PoseFollower
 from .sketches import Balance, Sketch, collider_sketch, joined, limit_fans, limit_sketch
 
 
@@ -68,7 +69,7 @@ class Picture:
             layers.ghost = self._ghost(pose, still, frames)
         if wanted.muscles and self._bellies:
             if self._triangles is None:
-                self._triangles = painting.triangle_buffer(tube_triangles(len(self.creature.muscles)))
+                self._triangles = painting.triangle_buffer(self._bellies.triangles(len(self.creature.muscles)))
             chosen = np.array([muscle.name == wanted.muscle for muscle in self.creature.muscles])
             chosen &= wanted.flex > 0 or (wanted.handles == "MUSCLE" and activations is None)
             surface = (*self._bellies.surface(frames), _tints(self._bellies, chosen, wanted.flex, activations))
@@ -76,7 +77,7 @@ class Picture:
             if chosen.any():
                 vertices, normals, tints = (each[:, chosen] for each in surface)
                 layers.chosen = painting.surface_batch(
-                    vertices, normals, tints, painting.triangle_buffer(tube_triangles(1))
+                    vertices, normals, tints, painting.triangle_buffer(self._bellies.triangles(1))
                 )
         if wanted.handles == "JOINT" and wanted.body in self.creature.body_index:
             fans = limit_fans(self.creature, self.creature.body_index[wanted.body])
@@ -129,4 +130,4 @@ def _tints(bellies: Bellies, chosen: Array, flex: float, activations: Array | No
     if not flex:
         belly[chosen] = colours.CHOSEN
     rings = np.array(colours.TENDON) + bellies.flesh[..., None] * (belly[:, None] - colours.TENDON)
-    return np.repeat(rings.astype(np.float32)[None], SIDES, 0)
+    return np.repeat(rings.astype(np.float32)[None], bellies.sides, 0)

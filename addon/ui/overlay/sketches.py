@@ -9,10 +9,10 @@ from mathutils.geometry import convex_hull_2d
 
 from ....solver.body.creature import Collider, Creature
 from ....solver.mechanics.posing import Array, unit
+from ....solver.mechanics.transforms import as_columns, carried
 from ...anatomy.geometry import orthogonal
 from . import colours
 from .colours import Colour
-from .frames import as_columns, carried
 
 _HALF_TURN = np.linspace(0, math.pi, 6)[:, None]
 _FULL_TURN = np.linspace(0, 2 * math.pi, 13)[:, None]

@@ -6,9 +6,9 @@ import numpy as np
 
 from ....solver.body.creature import Creature
 from ....solver.body.links import Colliders
-from ....solver.mechanics.posing import Array, quaternion_matrix, unit
+from ....solver.mechanics.bellies import tube_triangles
+from ....solver.mechanics.posing import Array, perpendicular, pose_bodies, unit
 from ....solver.motion.ghost import lane_width
-from ...bake.motion import place_pivots
 from ..overlay.colours import Colour
 
 CLIP: Colour = (0.45, 0.95, 0.6, 0.25)
@@ -44,21 +44,17 @@ class Figure:
     def __init__(self, creature: Creature) -> None:
         self.creature, colliders = creature, Colliders.of(creature)
         along = unit(colliders.ends - colliders.starts + (0, 0, 1e-9))[:, None, None]
-        aside = unit(np.cross(along, np.eye(3)[abs(along).argmin(-1)]))
+        aside = perpendicular(along)
         turn = np.linspace(0, 2 * np.pi, _SIDES, endpoint=False)[:, None]
         climb = np.r_[np.linspace(-np.pi / 2, 0, _RINGS), np.linspace(0, np.pi / 2, _RINGS)][:, None, None]
         normals = np.cos(climb) * (np.cos(turn) * aside + np.sin(turn) * np.cross(along, aside)) + np.sin(climb) * along
         centres = np.stack([colliders.starts, colliders.ends], 1).repeat(_RINGS, 1)[:, :, None]
-        pivots = np.array([body.pivot for body in creature.bodies])[colliders.bodies, None, None]
         self.bodies, self._normals = colliders.bodies, normals.reshape(len(normals), -1, 3)
-        self._arms = (centres + normals * colliders.radii[:, None, None, None] - pivots).reshape(self._normals.shape)
-        grid = np.arange(normals[..., 0].size).reshape(normals.shape[:3])
-        turned = np.roll(grid, -1, 2)
-        corners = grid[:, :-1], turned[:, :-1], turned[:, 1:], grid[:, :-1], turned[:, 1:], grid[:, 1:]
-        self.triangles = np.stack(corners, -1).reshape(-1, 3)
+        self._points = (centres + normals * colliders.radii[:, None, None, None]).reshape(self._normals.shape)
+        self.triangles = tube_triangles(np.arange(normals[..., 0].size).reshape(normals.shape[:3]))
 
     def posed(self, root: Array, turns: Array) -> tuple[Array, Array]:
         """Its vertices and their normals."""
-        turning = quaternion_matrix(turns)[self.bodies].swapaxes(1, 2)
-        pivots = place_pivots(self.creature, root[None], turns[None])[0, self.bodies, None]
-        return (pivots + self._arms @ turning).reshape(-1, 3), (self._normals @ turning).reshape(-1, 3)
+        pose = pose_bodies(self.creature, root, turns)
+        normals = self._normals @ pose.rotations[self.bodies].swapaxes(1, 2)
+        return pose.place(self.creature, self.bodies[:, None], self._points).reshape(-1, 3), normals.reshape(-1, 3)

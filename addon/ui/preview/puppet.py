@@ -12,9 +12,9 @@ import numpy as np
 from mathutils import Matrix
 
 from ....solver.body.creature import Creature
-from ....solver.mechanics.posing import Array
+from ....solver.mechanics.posing import Array, pose_bodies
+from ....solver.mechanics.transforms import body_moves
 from ...bake.body_map import BodyMap
-from ...bake.motion import body_moves, place_pivots
 from ...settings.marks import NOTE, NOTE_VERSION
 
 _CHANNELS = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
@@ -110,7 +110,7 @@ class Puppet:
         ]
 
     def pose(self, armature: bpy.types.Object, root: Array, turns: Array) -> None:
-        moves = body_moves(self.creature, place_pivots(self.creature, root[None], turns[None])[0], turns)
+        moves = body_moves(self.creature, pose_bodies(self.creature, root, turns))
         wanted = self._map.wanted(moves)[self._anchors] @ self._offsets
         parents = np.concatenate([wanted, np.eye(4)[None]])[self._parents]
         bases = np.linalg.solve(parents @ self._from_parent, wanted)

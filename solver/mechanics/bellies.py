@@ -1,23 +1,21 @@
-"""Muscles as tubes that follow a pose: thick where they are strong, and thicker as they shorten."""
+"""The shape of a muscle, in the viewport and in baked meshes: a tube that is thick where the muscle is strong.
+
+`moves` are those of `transforms.body_moves`.
+"""
 
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ....solver.body.creature import Creature, Muscle
-from ....solver.mechanics.posing import Array, unit
-from ...anatomy.geometry import orthogonal
-from .frames import as_columns, carried
+from ..body.creature import Creature, Muscle
+from .posing import Array, perpendicular, unit
+from .transforms import as_columns, carried
 
-RINGS = 13
-SIDES = 6
 STRESS = 2.2e6  # N on a square metre of belly, for each metre of leg: so a mouse and a giant look alike
 TENDON = 0.22  # of the belly's radius
+BULGE = 0.6  # how much thicker the belly is when fully active
 BEND_SHARE = 0.3  # a stretch that goes round a joint gets rings as if it were this much of the muscle longer
-
-_TURNS = np.linspace(0, 2 * np.pi, SIDES, endpoint=False)
-_CIRCLE = np.stack([np.cos(_TURNS), np.sin(_TURNS)], 1).astype(np.float32)
 
 
 class Course(NamedTuple):
@@ -34,17 +32,17 @@ class Course(NamedTuple):
 
 
 class Bellies:
-    def __init__(self, creature: Creature, earlier: "Bellies | None" = None) -> None:
+    def __init__(self, creature: Creature, earlier: "Bellies | None" = None, rings: int = 13, sides: int = 6) -> None:
         """An `earlier` one of the same creature saves working out the muscles that an edit left alone."""
         self._skeleton = [(body.name, body.parent, body.pivot) for body in creature.bodies]
         known = earlier._known if earlier and earlier._skeleton == self._skeleton else {}
         self._known: dict[object, Course] = {
-            key: known.get(key) or _course(creature, muscle)
+            key: known.get(key) or _course(creature, muscle, rings)
             for muscle in creature.muscles
             for key in [(muscle.path, muscle.wraps)]
         }
         courses = [self._known[muscle.path, muscle.wraps] for muscle in creature.muscles]
-        self._all = course = Course(*(np.array(column) for column in zip(*courses, strict=True)))
+        self.course = course = Course(*(np.array(column) for column in zip(*courses, strict=True)))
         self._bodies = np.stack([course.bodies[..., 0], course.bodies[..., 1], course.bodies.max(2)])
         self._points = as_columns([course.points[:, :, 0], course.points[:, :, 1], course.pivots])
         self._shares = np.array([1 - course.shares, course.shares], np.float32)
@@ -54,33 +52,41 @@ class Bellies:
         self.flesh = np.minimum(1.7 * fullness, 1) ** 2  # (muscles, rings): 0 for tendon, 1 for belly
         self._girths = self.radii[:, None] * (TENDON + (1 - TENDON) * fullness**1.5)
         self._girths[:, [0, -1]] = 0  # closes the ends
+        self._swelling = BULGE * fullness**4
+        turns = np.linspace(0, 2 * np.pi, sides, endpoint=False)
+        self._circle, self.sides = np.stack([np.cos(turns), np.sin(turns)], 1).astype(np.float32), sides
 
-    def centre_lines(self, frames: Array) -> Array:
+    def centre_lines(self, moves: Array) -> Array:
         """(3, muscles, rings)"""
-        posed = carried(frames, self._bodies, self._points)
+        posed = carried(moves, self._bodies, self._points)
         pivots, first, second = posed[:, 2], posed[:, 0] - posed[:, 2], posed[:, 1] - posed[:, 2]
         # Blending on a sphere keeps a ring's distance from the joint, which is what the solver does to its moment arm.
         cosine = (_unit(first) * _unit(second)).sum(0)
-        angle = np.arccos(cosine.clip(-0.999, 1)) * self._all.swings + np.float32(1e-4)
+        angle = np.arccos(cosine.clip(-0.999, 1)) * self.course.swings + np.float32(1e-4)
         blend = np.sin(self._shares * angle) / np.sin(angle)
         return pivots + blend[0] * first + blend[1] * second
 
-    def surface(self, frames: Array) -> tuple[Array, Array]:
+    def surface(self, moves: Array, activation: float = 0.0) -> tuple[Array, Array]:
         """Vertices and normals, each (sides, muscles, rings, 3)."""
-        centres = self.centre_lines(frames)
+        centres = self.centre_lines(moves)
         steps = centres[..., 1:] - centres[..., :-1]
         lengths = np.sqrt((steps * steps).sum(0)).sum(1)
-        bulge = np.sqrt((self._all.length / (lengths + 1e-12)).clip(0.4, 2.5))  # keeps its volume
+        bulge = np.sqrt((self.course.length / (lengths + 1e-12)).clip(0.4, 2.5))  # keeps its volume
         tangents = np.zeros_like(centres)
         tangents[..., 1:] = steps
         tangents[..., :-1] += steps
-        sideways = (frames[self._bodies[0, :, 0], :3, :3] @ self._all.sideways[..., None]).swapaxes(0, 1)
+        sideways = (moves[self._bodies[0, :, 0], :3, :3] @ self.course.sideways[..., None]).swapaxes(0, 1)
         across = _unit(_cross(tangents, sideways.astype(np.float32)))
         spokes = np.array([across, _cross(_unit(tangents), across)])
-        scaled = spokes * (self._girths * bulge[:, None]).astype(np.float32)
-        vertices, normals = (_CIRCLE @ each.transpose(0, 2, 3, 1).reshape(2, -1) for each in (scaled, spokes))
+        scaled = spokes * (self._girths * bulge[:, None] * (1 + activation * self._swelling)).astype(np.float32)
+        vertices, normals = (self._circle @ each.transpose(0, 2, 3, 1).reshape(2, -1) for each in (scaled, spokes))
         vertices += centres.transpose(1, 2, 0).ravel()
-        return vertices.reshape(SIDES, -1, RINGS, 3), normals.reshape(SIDES, -1, RINGS, 3)
+        return vertices.reshape(-1, *centres.shape[1:], 3), normals.reshape(-1, *centres.shape[1:], 3)
+
+    def triangles(self, count: int) -> Array:
+        """For the `surface` of this many muscles."""
+        numbers = np.arange(self.sides * count * self.flesh.shape[1], dtype=np.int32)
+        return tube_triangles(numbers.reshape(self.sides, count, -1).transpose(1, 2, 0))
 
 
 def _unit(columns: Array) -> Array:
@@ -91,15 +97,14 @@ def _cross(a: Array, b: Array) -> Array:
     return np.array([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
 
 
-def tube_triangles(count: int) -> Array:
-    """Anticlockwise from outside."""
-    here = np.arange(SIDES * count * RINGS, dtype=np.int32).reshape(SIDES, count, RINGS)
-    beside = np.roll(here, -1, 0)
-    corners = [here[..., :-1], beside[..., :-1], beside[..., 1:], here[..., :-1], beside[..., 1:], here[..., 1:]]
-    return np.stack(corners, -1).swapaxes(0, 1).reshape(-1, 3)
+def tube_triangles(grid: Array) -> Array:
+    """From vertex numbers as (tubes, rings, sides). Anticlockwise from outside."""
+    beside = np.roll(grid, -1, 2)
+    corners = grid[:, :-1], beside[:, :-1], beside[:, 1:], grid[:, :-1], beside[:, 1:], grid[:, 1:]
+    return np.stack(corners, -1).reshape(-1, 3)
 
 
-def _course(creature: Creature, muscle: Muscle) -> Course:
+def _course(creature: Creature, muscle: Muscle, rings: int) -> Course:
     knots = [(creature.body_index[point.body], np.array(point.position)) for point in muscle.path]
     if muscle.wraps:
         knots = [knots[0], *(knot for ends in pairwise(knots) for knot in _joint_by_joint(creature, *ends))]
@@ -107,14 +112,14 @@ def _course(creature: Creature, muscle: Muscle) -> Course:
     lengths = np.linalg.norm(np.diff(points, axis=0), axis=1) + 1e-12
     reach = np.r_[0, lengths.cumsum()]
     detail = np.r_[0, (lengths + BEND_SHARE * reach[-1] * muscle.wraps * (np.diff(owners) != 0)).cumsum()]
-    places = np.interp(np.linspace(0, detail[-1], RINGS), detail, np.arange(len(points)))
+    places = np.interp(np.linspace(0, detail[-1], rings), detail, np.arange(len(points)))
     span = np.minimum(places.astype(int), len(points) - 2)
     shares = places - span
     along = (reach[span] + shares * lengths[span]) / reach[-1]
     bodies = np.stack([owners[span], owners[span + 1]], 1)
     ends = np.stack([points[span], points[span + 1]], 1)
     # Bodies are in depth-first order, so of two neighbours the later one owns the joint between them.
-    pivots = np.array([creature.bodies[body].pivot for body in bodies.max(1)])
+    pivots = creature.pivots[bodies.max(1)]
     swings = (bodies[:, 0] != bodies[:, 1]) & muscle.wraps
     on_path = ends[:, 0] + shares[:, None] * (ends[:, 1] - ends[:, 0])
     start, end, here = unit(ends[:, 0] - pivots), unit(ends[:, 1] - pivots), unit(on_path - pivots)
@@ -122,8 +127,8 @@ def _course(creature: Creature, muscle: Muscle) -> Course:
     shares = np.where(swings & (whole > 1e-3), np.minimum(swept / np.maximum(whole, 1e-3), 1), shares)
     ends = np.where(swings[:, None, None], on_path[:, None], ends)
     chord = points[-1] - points[0]
-    sideways = np.cross(chord, on_path[RINGS // 2] - pivots[RINGS // 2])
-    sideways = unit(sideways) if sideways @ sideways > 1e-8 * reach[-1] ** 4 else orthogonal(unit(chord))
+    sideways = np.cross(chord, on_path[rings // 2] - pivots[rings // 2])
+    sideways = unit(sideways) if sideways @ sideways > 1e-8 * reach[-1] ** 4 else perpendicular(chord)
     return Course(bodies, ends, shares, pivots, swings, along, sideways, reach[-1])
 
 
