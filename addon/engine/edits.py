@@ -49,6 +49,16 @@ def edits_since(trained: Creature, now: Creature) -> list[str]:
     return edits + ["its feet changed"] * ({leg.foot for leg in trained.legs} != {leg.foot for leg in now.legs})
 
 
+def is_older_export(trained: Creature, now: Creature) -> bool:
+    """Whether `trained` is the same rig with the same actions, from when exporting a clip widened the body itself."""
+    if [clip.name for clip in trained.clips] != [clip.name for clip in now.clips] or edits_since(trained, now):
+        return False
+    return any(clip.adaptations for clip in now.clips) and not any(
+        old.adaptations or _beyond(np.array(old.asked)[..., :2], np.array(new.asked)[..., :2], SAME_ANGLE)
+        for old, new in zip(trained.clips, now.clips, strict=True)
+    )
+
+
 def _compare(kind: str, before: Any, after: Any, tests: dict[str, Callable[[Any, Any], bool]]) -> list[str]:
     old, new = ({each.name: each for each in items} for items in (before, after))
     found = {

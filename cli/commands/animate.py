@@ -37,9 +37,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ...addon.engine.edits import is_older_export
     from ...solver.take import save_take
     from ...training.performing.playback import play
     from ...training.runs.policy import load_policy
+    from ...training.runs.run import Run
     from ..training_progress import train_with_progress
 
     # Whatever can be refused is refused before the long work.
@@ -55,6 +57,8 @@ def run(args: argparse.Namespace) -> None:
     creature = creature_from_rig(args.rig, args.height, args.armature, actions=actions)
     if actions:
         settings = replace(settings, task=replace(settings.task, clip=creature.clips[0].name))
+    if args.resume and (trained := Run(folder).creature()) and is_older_export(trained, creature):
+        creature = trained
     print(described(creature))
     print(f"Training in {folder}", flush=True)
 

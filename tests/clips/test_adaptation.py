@@ -12,6 +12,7 @@ from support.clip_actions import MEASURE, PLAN, RIG, keyed, said, sketch_of, squ
 from thew.addon.anatomy.build import build_creature
 from thew.addon.anatomy.clips import with_clips
 from thew.addon.anatomy.plan import AxisPlan
+from thew.addon.engine.edits import is_older_export
 from thew.cli.main import execute
 from thew.solver.body.adaptation import adapted_to
 from thew.solver.body.creature_file import creature_from_text, creature_to_text, load_creature, save_creature
@@ -84,6 +85,16 @@ def test_the_adapted_body_is_the_one_that_the_same_joints_set_by_hand_give():
     for muscle in (each for each in by_hand.muscles if each.path[-1].body == "head"):
         for name in ("max_force", "optimal_length", "stance_stretch", "max_speed"):
             assert getattr(made[muscle.name], name) == pytest.approx(getattr(muscle, name), rel=1e-4)
+
+
+def test_a_file_whose_body_was_widened_at_export_is_trained_and_resumed_as_it_is():
+    clips = tuple(replace(clip, adaptations=()) for clip in nodder().clips)
+    older = replace(adapted_to(nodder(), ["Down", "Up"])[0], clips=clips)
+    assert adapted_to(older, ["Down"]) == (older, [])
+    assert is_older_export(older, nodder())
+    assert not is_older_export(adapted_to(nodder(), ["Down"])[0], nodder())
+    assert not is_older_export(replace(older, height=2 * older.height), nodder())
+    assert not is_older_export(replace(older, clips=(replace(clips[0], asked=clips[1].asked), clips[1])), nodder())
 
 
 @pytest.mark.parametrize(
