@@ -27,6 +27,8 @@ def measures() -> None:
     driven = [(creature, kind) for creature in creatures for kind in ("random", "all-or-nothing")]
     for label, found in {
         "joint accelerations against MuJoCo, relative": [measure.acceleration_error(each, 0) for each in creatures],
+        "the same under full muscle load": [measure.acceleration_error(each, 0, loaded=True) for each in creatures],
+        "joint angles under full muscle load, relative": [measure.loaded_motion_error(each) for each in creatures],
         "muscle lengths and forces against MuJoCo": [measure.muscle_error(each, 0) for each in creatures],
         "flailing in space: m/s gained, share of angular momentum": [measure.drift_in_space(*each) for each in driven],
         "off the parabola, m": [measure.parabola_error(*each) for each in driven],

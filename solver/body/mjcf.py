@@ -101,7 +101,8 @@ def _add_muscles(model: Element, creature: Creature, bodies: list[Element]) -> N
         # MuJoCo maps a range of tendon lengths to a range of fibre lengths; any matching pair will do.
         stretches = np.array([0.5, 1.5])
         lengths = stance_length + (stretches - muscle.stance_stretch) * muscle.optimal_length
-        curves = [SHORTEST_PULL, LONGEST_PULL, muscle.max_speed, muscle.elasticity, MOST_LENGTHENING_FORCE]
+        elasticity = max(muscle.elasticity, 1e-12)  # MuJoCo refuses zero
+        curves = [SHORTEST_PULL, LONGEST_PULL, muscle.max_speed, elasticity, MOST_LENGTHENING_FORCE]
         parameters = _numbers([*stretches, muscle.max_force, 1, *curves])
         SubElement(
             actuators,

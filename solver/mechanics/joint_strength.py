@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..body.creature import Creature
-from .muscle_curves import MOST_LENGTHENING_FORCE, force_length, passive_force
+from .muscle_curves import force_length, force_velocity, passive_force
 from .muscle_paths import muscle_geometry
 from .posing import Array
 
@@ -43,8 +43,7 @@ class JointStrength:
 
     def each_way(self, angles: Array, speeds: Array) -> tuple[Array, Array]:
         """As `available`, forwards and backwards."""
-        shortening = speeds @ self.arms.T / (self.optimal_lengths * self.max_speeds)
-        by_speed = np.minimum(np.maximum(1 - shortening, 0) ** 2, MOST_LENGTHENING_FORCE)
+        by_speed = force_velocity(-speeds @ self.arms.T / (self.optimal_lengths * self.max_speeds))
         return self._both_ways(self.forces * force_length(self._stretches(angles)) * by_speed)
 
     def passive(self, angles: Array) -> Array:

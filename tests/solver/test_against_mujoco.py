@@ -18,6 +18,14 @@ def test_joint_accelerations_of_random_trees(seed):
     assert measure.acceleration_error(random_creature(seed, bodies=3 + seed), seed) < 1e-4
 
 
+def test_joint_accelerations_under_full_muscle_load(creature):
+    assert measure.acceleration_error(creature, 0, loaded=True) < 1e-4
+
+
+def test_the_motion_under_full_muscle_load(creature):
+    assert measure.loaded_motion_error(creature) < 0.1 < measure.loaded_motion_error(creature, mujoco_strength=0.5)
+
+
 def test_muscle_lengths_and_forces(creature):
     assert measure.muscle_error(creature, 0) < 1e-4
 

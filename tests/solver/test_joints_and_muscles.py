@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from support import solver_measures as measure
-from support.solver_creatures import excitations, random_creature, rod
+from support.solver_creatures import excitations, random_creature, random_state, rod
 from thew.solver import Creature, Simulation
 from thew.solver.body.creature import Axis, Joint, Muscle, PathPoint
-from thew.solver.mechanics.muscle_curves import force_length, passive_force
+from thew.solver.mechanics.joint_strength import JointStrength
+from thew.solver.mechanics.muscle_curves import force_length, force_velocity, passive_force
 from thew.solver.mechanics.muscle_paths import muscle_geometry
 
 
@@ -50,9 +51,23 @@ def test_tension_is_continuous_and_never_negative():
             tension = sim.muscle_tension[:, 0] / muscle.max_force
             assert tension.min() >= 0
             assert abs(np.diff(tension)).max() < 0.006
-    sim.qvel = 0
-    expected = force_length(stretch) + muscle.elasticity * passive_force(stretch)
-    np.testing.assert_allclose(sim.muscle_tension[:, 0] / muscle.max_force, expected, atol=1e-5)
+
+
+def test_the_kernels_follow_the_muscle_curves_and_so_does_the_strength_of_joints(creature):
+    sim, muscles = floating(creature, 64), JointStrength.of(creature)
+    random_state(sim, np.random.default_rng(0), share=1.0, speed=np.geomspace(0.1, 100, 64)[:, None])
+    sim.activation = 1
+    length, velocity = sim.muscle_length, sim.muscle_speed / muscles.max_speeds
+    assert velocity.min() < -1 and ((velocity > 0) & (velocity < 0.2)).any() and velocity.max() > 0.2
+    active = force_length(length) * force_velocity(velocity)
+    expected = active + muscles.elasticities * passive_force(length)
+    np.testing.assert_allclose(sim.muscle_tension / muscles.forces, expected, atol=1e-5)
+
+    wraps = np.array([muscle.wraps for muscle in creature.muscles])  # the others' moment arms change with the pose
+    wrapping = JointStrength.of(replace(creature, muscles=tuple(each for each in creature.muscles if each.wraps)))
+    forwards, backwards = wrapping.each_way(sim.qpos[:, 7:], sim.qvel[:, 6:])
+    torques = (active * muscles.forces)[:, wraps] @ wrapping.arms
+    np.testing.assert_allclose(forwards - backwards, torques, atol=1e-4 * abs(torques).max())
 
 
 def test_paths_have_no_jump_and_moment_arms_keep_their_sign(creature):

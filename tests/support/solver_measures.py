@@ -66,22 +66,59 @@ class Auditor:
         return kinetic + creature.mass * G * data.subtree_com[1, 2] + springs + muscles + ground
 
 
-def acceleration_error(creature, seed):
-    """Joint accelerations against MuJoCo's, relative to the largest."""
-    creature = without_springs(creature)
+def acceleration_error(creature, seed, loaded=False):
+    """Joint accelerations against MuJoCo's, relative to the largest. If `loaded`, half the muscles are fully active."""
+    creature, rng = _for_full_load(creature) if loaded else without_springs(creature), np.random.default_rng(seed)
     sim = Simulation(creature, 8, ground=None, self_collision=False)
-    random_state(sim, np.random.default_rng(seed), share=0.5, speed=0.6 / creature.time_scale)
+    random_state(sim, rng, share=0.5, speed=0.6 / creature.time_scale)
+    sim.activation = excitation = rng.random(sim.activation.shape).round()
     model, data = in_mujoco(creature)
     model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT
-    qpos, qvel = sim.qpos, sim.qvel
-    sim.step(0, substeps=1)
-    ranges, errors = np.array([axis.range for _, axis in creature.axes]), []
-    for i in np.flatnonzero(((sim.qpos[:, 7:] > ranges[:, 0] + 1e-3) & (sim.qpos[:, 7:] < ranges[:, 1] - 1e-3)).all(1)):
-        data.qpos[:], data.qvel[:] = qpos[i], qvel[i]
+    qpos, qvel, errors, (lower, upper) = sim.qpos, sim.qvel, [], creature.ranges
+    sim.step(excitation, substeps=1)
+    for i in np.flatnonzero(((sim.qpos[:, 7:] > lower + 1e-3) & (sim.qpos[:, 7:] < upper - 1e-3)).all(1)):
+        data.qpos[:], data.qvel[:], data.act[:], data.ctrl[:] = qpos[i], qvel[i], excitation[i], excitation[i]
         mujoco.mj_forward(model, data)
         ours = (sim.qvel[i, 6:] - qvel[i, 6:]) / sim.timestep
         errors.append(abs(ours - data.qacc[6:]).max() / abs(data.qacc[6:]).max())
     return max(errors)
+
+
+def _for_full_load(creature):
+    """Muscles with no slope in speed and no elasticity leave nothing to integrate implicitly, so the solvers agree.
+
+    Such muscles would fling a limb past the solver's largest turn in a substep, so the bodies are made heavier.
+    """
+    muscles = tuple(replace(muscle, max_speed=1e9, elasticity=0.0) for muscle in creature.muscles)
+    bodies = (
+        replace(b, mass=30 * b.mass, inertia=tuple(30 * i for i in b.inertia)) for b in without_springs(creature).bodies
+    )
+    return replace(creature, bodies=tuple(bodies), muscles=muscles)
+
+
+def loaded_motion_error(creature, mujoco_strength=1.0):
+    """From the stance, with a random half of the muscles fully excited for two time scales, eight times over.
+
+    The root mean square of the joint angles' difference from MuJoCo's, over that of MuJoCo's angles.
+    MuJoCo takes steps 16 times finer and has stiff limits, so that it stands for the exact motion.
+    """
+    sim, (model, data) = Simulation(creature, 8, ground=None, self_collision=False), in_mujoco(creature)
+    model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT
+    model.opt.timestep /= 16
+    model.jnt_solref[:], model.jnt_solimp[:, :2] = (2 * model.opt.timestep, 1), 0.999
+    model.actuator_gainprm[:, 2] *= mujoco_strength
+    excitation = (np.random.default_rng(0).random(sim.activation.shape) < 0.5).astype(float)
+    ours, theirs, steps = [], [], round(creature.time_scale / sim.timestep / 2)
+    for _ in range(steps):
+        sim.step(excitation, substeps=4)
+        ours.append(sim.qpos[:, 7:].copy())
+    for each in excitation:
+        mujoco.mj_resetData(model, data)
+        data.ctrl[:] = each
+        for _ in range(steps):
+            mujoco.mj_step(model, data, nstep=4 * 16)
+            theirs.append(data.qpos[7:].copy())
+    return np.linalg.norm(np.swapaxes(ours, 0, 1).ravel() - np.ravel(theirs)) / np.linalg.norm(theirs)
 
 
 def muscle_error(creature, seed):
