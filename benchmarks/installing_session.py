@@ -1,4 +1,4 @@
-"""Blender's side of benchmarks/installing.py: `install ZIP`, and then in a new Blender `work FILE.blend`."""
+"""Blender's side of installing.py and systems.py: `install ZIP [WHEELS]`, then in a new Blender `work FILE.blend`."""
 
 import importlib
 import os
@@ -25,13 +25,22 @@ def until(condition: Callable[[], object]) -> None:
         part("pulse").beat()
 
 
-def install(extension: str) -> None:
+def install(extension: str, wheels: str = "") -> None:
     bpy.ops.extensions.package_install_files(filepath=extension, repo="user_default", enable_on_install=True)
     preferences = part("preferences")
-    bpy.context.preferences.system.use_online_access = True
+    bpy.context.preferences.addons[EXTENSION].preferences.wheels = wheels
+    bpy.context.preferences.system.use_online_access = not wheels
     bpy.ops.thew.install_engine()
     until(lambda: not preferences.installation().running and not preferences.readiness().link)
     assert preferences.readiness().trains, preferences.installation().problem
+
+
+def previewed(operator: Any, **options: str) -> Any:
+    operator(**options)
+    stage = part("preview.session").current_stage()
+    until(lambda: stage.settled or stage.client.problem)
+    assert not stage.client.problem, stage.client.problem
+    return stage
 
 
 def work(blend: str) -> None:
@@ -40,16 +49,27 @@ def work(blend: str) -> None:
     bpy.ops.thew.add_sample(sample="quadruped")
     bpy.ops.wm.save_as_mainfile(filepath=blend)
     armature, bpy.context.scene.frame_end = bpy.context.object, 24
-    armature.thew_train.use_minutes, armature.thew_train.minutes = True, 0.05
+    previewed(bpy.ops.thew.preview)
+    bpy.ops.thew.leave_preview()
+
     bpy.ops.thew.train()
+    training = part("train.operators").current_training()
+    until(lambda: training.newest or not training.running)
+    assert not training.problem, training.problem
+    previewed(bpy.ops.thew.watch_training)
+    bpy.ops.thew.stop_training()
+    until(lambda: not training.running)
+    assert training.outcome.startswith("Stopped and saved"), training.problem
+    assert training.link.child.process.poll() is not None
+    bpy.ops.thew.leave_preview()
+
+    armature.thew_train.use_minutes, armature.thew_train.minutes = True, 0.05
+    bpy.ops.thew.train(resume=str(training.folder))
     training = part("train.operators").current_training()
     until(lambda: not training.running)
     assert not training.problem, training.problem
 
-    bpy.ops.thew.preview(filepath=str(training.folder / "policy.safetensors"))
-    stage = part("preview.session").current_stage()
-    until(lambda: stage.settled or stage.client.problem)
-    assert not stage.client.problem, stage.client.problem
+    stage = previewed(bpy.ops.thew.preview, filepath=str(training.folder / "policy.safetensors"))
     take = blend.replace(".blend", ".npz")
     bpy.ops.thew.record_take(filepath=take)
     until(lambda: not stage.client.recording)
@@ -62,7 +82,7 @@ if __name__ == "__main__":
     sys.modules["thew"] = None  # the extension must not lean on the pip package
     status = 0
     try:
-        {"install": install, "work": work}[sys.argv[1]](sys.argv[2])
+        {"install": install, "work": work}[sys.argv[1]](*sys.argv[2:])
     except Exception:
         traceback.print_exc()
         status = 1

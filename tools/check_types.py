@@ -10,9 +10,12 @@ ROOT = Path(__file__).resolve().parents[1]
 def main(parts: list[str]) -> int:
     # mypy names a package after its folder, and a clone may be called anything.
     link = ROOT / ".mypy_cache" / "src" / "thew"
-    if not link.is_symlink():
+    if not link.exists():
         link.parent.mkdir(parents=True, exist_ok=True)
-        link.symlink_to(Path("..", ".."), target_is_directory=True)
+        if sys.platform == "win32":  # where a symbolic link needs an administrator
+            subprocess.check_call(["cmd", "/c", "mklink", "/J", link, ROOT])
+        else:
+            link.symlink_to(Path("..", ".."))
     packages = [f"--package=thew.{part.strip('/').removesuffix('.py').replace('/', '.')}" for part in parts]
     return subprocess.call([sys.executable, "-m", "mypy", *packages], cwd=ROOT)
 

@@ -4,13 +4,19 @@ python3 tools/run.py demo [OPTIONS]     a sample creature, from skinned rig to b
 python3 tools/run.py test [OPTIONS]     the tests; the options go to pytest
 python3 tools/run.py lint               ruff on all code and mypy on the source
 python3 tools/run.py setup              only the set-up
-python3 tools/run.py test-addon         the add-on's tests, with little more than Blender ships installed
+python3 tools/run.py test-addon         the add-on's tests, with little more than Blender ships installed:
+                                        on the oldest Blender with Python 3.11, and on the newest with 3.13
+
+On Windows, write `py -3.11` for `python3`.
 """
 
 from __future__ import annotations  # an older Python must get far enough to be told what is needed
 
+import ctypes
 import hashlib
 import os
+import platform
+import runpy
 import shutil
 import subprocess
 import sys
@@ -21,9 +27,16 @@ ROOT = Path(__file__).resolve().parents[1]
 PYTHONS = ("3.11", "3.13")
 PYTHON = ".".join(map(str, sys.version_info[:2]))
 LIBRARIES = ROOT / "tools" / "debian-packages.txt"
+LONGEST_IN_PYTORCH = 167  # characters, from site-packages to a licence in its wheel for Windows
+OLDEST_BLENDER = "bpy==4.2.23"  # the series that blender_manifest.toml promises
 
-EVERYTHING = [["--editable", ".[bpy,gymnasium,ray,tensorboard,test]"]]
-ADDON_ONLY = [["bpy", "hypothesis", "pillow", "pytest", "pytest-xdist"], ["--no-deps", "--editable", "."]]
+PINNED = "--constraint=constraints.txt"
+EVERYTHING = [[PINNED, "--editable", ".[bpy,gymnasium,ray,tensorboard,test]"]]
+ADDON_ONLY = [
+    [PINNED, "cython", "hypothesis", "numpy", "pillow", "pytest", "pytest-xdist", "requests", "zstandard"],
+    [OLDEST_BLENDER] if PYTHON == "3.11" else [PINNED, "bpy"],
+    ["--no-deps", "--editable", "."],
+]
 IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder"]
 
 
@@ -35,6 +48,8 @@ def main(command: str = "--help", *options: str) -> int:
     # Packages are compiled on first use. Without the result, every start of `thew` would take seconds longer.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     addon_only = command == "test-addon"
+    if not addon_only:
+        check_computer()
     python = environment(f".venv-addon-{PYTHON}", ADDON_ONLY) if addon_only else environment(".venv", EVERYTHING)
     if command == "setup":
         print(f"Ready. The `thew` command is in {Path(python).parent}")
@@ -51,11 +66,25 @@ def check_python() -> None:
     if PYTHON in PYTHONS:
         return
     found = next((f"python{version}" for version in PYTHONS if shutil.which(f"python{version}")), None)
+    found = found or next((f"py -{version}" for version in PYTHONS if succeeds("py", f"-{version}", "-V")), None)
     advice = f"Try `{found} {' '.join(sys.argv)}`." if found else "Install either one and run this with it."
     stop(
         f"this is Python {PYTHON}, but Blender's bpy package exists only for "
         f"Python 3.11 (Blender 4.5) and Python 3.13 (Blender 5.2). {advice}"
     )
+
+
+def check_computer() -> None:
+    """Before anything is downloaded."""
+    computers = runpy.run_path(str(ROOT / "addon" / "engine" / "computers.py"))
+    lack = computers["lack_of_wheels"](computers["this_computer"](), trains=True)
+    if sys.platform == "linux" and platform.machine() != "x86_64":
+        lack = lack or "on Linux, Blender's bpy package exists only for x86-64"
+    if lack:
+        stop(f"{lack}. docs/installing.md says what else can be done on this computer.")
+    excess = len(str(ROOT / ".venv" / "Lib" / "site-packages")) + 1 + LONGEST_IN_PYTORCH - 259
+    if sys.platform == "win32" and excess > 0 and not ctypes.windll.ntdll.RtlAreLongPathsEnabled() & 0xFF:
+        stop(f"PyTorch's paths would be too long for Windows. Move {ROOT} to a path {excess} characters shorter.")
 
 
 def environment(name: str, installs: list[list[str]]) -> str:
@@ -74,7 +103,7 @@ def environment(name: str, installs: list[list[str]]) -> str:
     if not succeeds(python, "-c", f"import sys; sys.exit('%d.%d' % sys.version_info[:2] not in {PYTHONS})"):
         stop(f"{folder} was made with a Python other than 3.11 or 3.13. Move it away and try again.")
     for arguments in installs:
-        if call(python, "-m", "pip", "install", "--quiet", "--no-compile", "--constraint=constraints.txt", *arguments):
+        if call(python, "-m", "pip", "install", "--quiet", "--no-compile", *arguments):
             stop("pip could not install the pinned packages; its own message is above.")
     check_blender(python)
     stamp.write_text(fingerprint)
@@ -85,8 +114,11 @@ def check_blender(python: str) -> None:
     trial = subprocess.run([python, "-c", "import bpy, os; os._exit(0)"], capture_output=True, text=True, check=False)
     if trial.returncode:
         reason = (trial.stderr.strip().splitlines() or ["it crashed"])[-1]
-        packages = " ".join(LIBRARIES.read_text().split())
-        stop(f"Blender does not load ({reason}). On Debian or Ubuntu it needs: sudo apt-get install {packages}")
+        advice = {
+            "linux": f"On Debian or Ubuntu it needs: sudo apt-get install {' '.join(LIBRARIES.read_text().split())}",
+            "win32": "It needs Microsoft's Visual C++ Redistributable.",
+        }
+        stop(f"Blender does not load ({reason}). {advice.get(sys.platform, '')}")
 
 
 def succeeds(*command: str) -> bool:

@@ -42,7 +42,7 @@ def _path(name: str) -> Path | None:
 
 def _anchored(text: str | None) -> Path | None:
     # Not relative to the .blend or to where Blender was started, or a file from elsewhere could bring its own "Python".
-    return Path.home() / os.path.expanduser(text) if text else None
+    return Path.home() / os.path.expanduser(text.strip('"')) if text else None  # Explorer copies a path in quotes
 
 
 def user_folder() -> Path:

@@ -18,8 +18,7 @@ from thew.addon.ui import preferences
 from thew.addon.ui.train.operators import current_training
 from thew.solver.errors import ThewError
 from thew.tools.build_extension import ROOT
-
-LONGEST_IN_PYTORCH = 167  # characters, from site-packages to a licence in its wheel for Windows
+from thew.tools.run import LONGEST_IN_PYTORCH
 
 
 @pytest.fixture(autouse=True)
@@ -201,8 +200,8 @@ def test_only_the_preferences_say_which_python_is_run(own_preferences, tmp_path,
         with pytest.raises(RuntimeError, match="Cannot start"):
             bpy.ops.thew.preview()
     assert not (tmp_path / "ran").exists()
-    own_preferences.python = sys.executable
-    assert str(preferences.engine_python()) == sys.executable
+    for own_preferences.python in (sys.executable, f'"{sys.executable}"'):
+        assert str(preferences.engine_python()) == sys.executable
 
 
 @pytest.mark.skipif(not os.environ.get("THEW_INSTALL"), reason="set THEW_INSTALL=1 to download the engine for real")

@@ -9,8 +9,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from thew.tools.build_extension import ROOT, build, shipped_files
+from thew.tools.run import OLDEST_BLENDER
 
 INSTALL = """
 import os, sys
@@ -71,11 +73,21 @@ def test_the_extension_and_the_package_agree():
     assert manifest["license"] == [f"SPDX:{project['license']}"]
 
 
-def test_every_dependency_is_pinned():
+def test_every_dependency_is_pinned_within_its_range():
     project = settings("pyproject.toml")["project"]
-    wanted = {name for names in (project["dependencies"], *project["optional-dependencies"].values()) for name in names}
     lines = (ROOT / "constraints.txt").read_text(encoding="utf-8").splitlines()
-    assert wanted <= {line.partition("==")[0] for line in lines if "==" in line}
+    pins = [line.partition(";")[0].split("==") for line in lines if "==" in line]
+    for group, wanted in (project["optional-dependencies"] | {"always": project["dependencies"]}).items():
+        for each in map(Requirement, wanted):
+            versions = [version for name, version in pins if name == each.name]
+            assert versions and all(version in each.specifier for version in versions), each
+            assert each.specifier or group == "test", each
+
+
+def test_the_oldest_blender_that_is_promised_is_the_one_that_is_tested():
+    series = settings("blender_manifest.toml")["blender_version_min"].removesuffix(".0")
+    assert OLDEST_BLENDER.startswith(f"bpy=={series}.")
+    assert settings("pyproject.toml")["project"]["optional-dependencies"]["bpy"] == [f"bpy>={series}"]
 
 
 def test_the_wheel_holds_every_shipped_file_and_runs(tmp_path):

@@ -1,6 +1,8 @@
 """tools/run.py, as far as it goes without installing anything. CI runs the rest of it."""
 
 import ast
+import os
+import platform
 import subprocess
 import sys
 
@@ -24,6 +26,16 @@ def test_an_old_python_can_read_the_script():
     assert ast.parse((run.ROOT / "tools" / "run.py").read_text(encoding="utf-8"), feature_version=(3, 7))
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="asks Python's own build there")
+def test_a_computer_without_wheels_is_told_before_anything_is_installed(monkeypatch):
+    monkeypatch.setattr(platform, "machine", lambda: "riscv64")
+    monkeypatch.setattr(run, "environment", lambda *_: pytest.fail("it began to install"))
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    with pytest.raises(SystemExit, match="riscv64"):
+        run.main("demo")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the libraries are Debian's")
 def test_a_blender_that_cannot_load_names_the_libraries(tmp_path, monkeypatch):
     (tmp_path / "bpy.py").write_text("raise ImportError('libXi.so.6: cannot open shared object file')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
