@@ -14,6 +14,7 @@ from .settings import folders, storage
 from .settings import scene as scene_settings
 from .settings import training as train_settings
 from .ui import bake, preferences, pulse, waiting, workbench
+from .ui.direct import keys as direct_keys
 from .ui.direct import panel as direct_panel
 from .ui.fields import body as body_fields
 from .ui.fields import creature as creature_fields
@@ -64,6 +65,7 @@ MODULES: tuple[ModuleType, ...] = (
     preferences,
     train_settings,
     direct_settings,
+    direct_keys,
     session,
     preview_operators,
     playing,

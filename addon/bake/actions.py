@@ -80,9 +80,9 @@ class ActionWriter:
                     fcurve.keyframe_points.foreach_set(name, _get(source.keyframe_points, name, width, kind))
         for modifier in source.modifiers:
             twin = fcurve.modifiers.new(modifier.type)
-            _copy_settings(modifier, twin)
+            copy_settings(modifier, twin)
             for point in getattr(modifier, "control_points", ()):
-                _copy_settings(point, twin.control_points.add(point.frame))
+                copy_settings(point, twin.control_points.add(point.frame))
 
     def _new(self, channel: Channel, group: str) -> bpy.types.FCurve:
         fcurve = self._channels.fcurves.new(channel[0], index=channel[1])
@@ -116,6 +116,11 @@ def playing_fcurves(user: bpy.types.AnimData | bpy.types.NlaStrip) -> Iterator[b
     if not hasattr(user.action, "slots"):
         return iter(user.action.fcurves)
     return (fcurve for bag in _channelbags(user.action) if bag.slot == user.action_slot for fcurve in bag.fcurves)
+
+
+def remove_fcurve(action: bpy.types.Action, fcurve: bpy.types.FCurve) -> None:
+    holders = _channelbags(action) if hasattr(action, "slots") else [action]
+    next(each for each in holders if fcurve in each.fcurves[:]).fcurves.remove(fcurve)
 
 
 def value_range(fcurve: bpy.types.FCurve) -> tuple[float, float]:
@@ -157,7 +162,7 @@ def _get(keys: Any, name: str, width: int, kind: type) -> Array:
     return values
 
 
-def _copy_settings(source: Any, target: Any) -> None:
+def copy_settings(source: Any, target: Any) -> None:
     for setting in source.bl_rna.properties:
         if not setting.is_readonly and setting.identifier != "active":
             setattr(target, setting.identifier, getattr(source, setting.identifier))

@@ -9,6 +9,8 @@ from ...solver.body.creature import Creature
 from ...training.performing import shot
 from .stored import number, stored
 
+DIRECTIONS = "thew_direct"  # with which the path of each of its keys begins
+
 _TRAVELS = [
     ("AHEAD", "Ahead", "Go the way that Heading says", shot.AHEAD),
     ("FOLLOW", "Follow a Curve", "Walk along a curve, and stop at its end", shot.FOLLOW),
@@ -70,6 +72,12 @@ class Direction(bpy.types.PropertyGroup):
     }
 
 
+class KeyedDirection(bpy.types.PropertyGroup):
+    """Holds the keys of one rig's directions in one scene. None is ever removed, as with the groups."""
+
+    __annotations__ = {"rig": props.PointerProperty(type=bpy.types.Object), **Direction.__annotations__}
+
+
 def list_groups(armature: bpy.types.Object, creature: Creature) -> None:
     """None is ever removed, since keyframes find a group by its place in the list."""
     groups = armature.thew_direct.groups
@@ -78,12 +86,14 @@ def list_groups(armature: bpy.types.Object, creature: Creature) -> None:
             groups.add().name = name
 
 
-CLASSES = (GroupDirection, Direction)
+CLASSES = (GroupDirection, Direction, KeyedDirection)
 
 
 def attach() -> None:
     bpy.types.Object.thew_direct = props.PointerProperty(type=Direction, override={"LIBRARY_OVERRIDABLE"})
+    bpy.types.Scene.thew_keyed = props.CollectionProperty(type=KeyedDirection)
 
 
 def detach() -> None:
+    del bpy.types.Scene.thew_keyed
     del bpy.types.Object.thew_direct

@@ -1,7 +1,8 @@
 """The custom properties that Thew leaves on Blender's data."""
 
-NOTE = "thew_before_preview"  # on an armature in a preview: JSON of the pose and the constraints that it had
+NOTE = "thew_before_preview"  # in a preview: JSON of an object's pose, an armature's position, or a scene's frame
 NOTE_VERSION = 1
+MUTED = "Muted by Thew's preview"  # as the `space_subtarget` of a constraint
 KEEPER = "thew_keeps"  # on an action that holds what the rig was before a bake: the version
 KEEPER_VERSION = 1
 MESH_MARK = "thew_muscle"  # on a baked muscle's mesh, which is not skin: the muscle's name

@@ -68,7 +68,7 @@ def stored_plan(armature: bpy.types.Object) -> Plan | None:
         stored = from_data(_Stored, strip_header(parse_json(text), FORMAT, VERSION))
     except ThewError as error:
         raise ThewError(f'the Thew settings of "{armature.name}" cannot be read: {error}') from None
-    plan = with_bone_names(stored.plan, match_bones(stored.bones, _bone_places(armature)))
+    plan = with_bone_names(stored.plan, match_bones(stored.bones, bone_places(armature)))
     meshes = _vertex_counts(armature, plan)
     if plan.meshes is not None:
         names = match_meshes(stored.meshes, meshes)
@@ -86,7 +86,7 @@ def store_plan(armature: bpy.types.Object, plan: Plan | None) -> None:
         armature.thew_settings = ""
         _readings.pop(armature.session_uid, None)
         return
-    stored = _Stored(plan, _bone_places(armature), _vertex_counts(armature, plan))
+    stored = _Stored(plan, bone_places(armature), _vertex_counts(armature, plan))
     try:
         text = json.dumps(
             {"format": FORMAT, "version": VERSION} | vars(stored),
@@ -114,7 +114,7 @@ def _plain(value: object) -> object:
     return vars(value) if is_dataclass(value) else to_data(value)
 
 
-def _bone_places(armature: bpy.types.Object) -> dict[str, BonePlace]:
+def bone_places(armature: bpy.types.Object) -> dict[str, BonePlace]:
     return {
         bone.name: BonePlace(bone.parent.name if bone.parent else "", bone.head_local[:], bone.tail_local[:])
         for bone in armature.data.bones

@@ -5,17 +5,20 @@ from bpy.props import PointerProperty, StringProperty
 
 from ..bake.options import BakeReport
 from .bake_operator import THEW_OT_bake_take, status
-from .bake_settings import option_properties
+from .bake_settings import for_each_rig, option_properties
 from .panels.parts import paragraph
-from .sidebar import SidebarPanel, active_armature
+from .sidebar import SidebarPanel, active_armature, needed_armature
+
+_TAKE = StringProperty(name="Take", description="A performance of this rig, take.npz", subtype="FILE_PATH", default="")
 
 
 class BakeSettings(bpy.types.PropertyGroup):
     """Kept on the window manager, so that baking leaves no setting in the artist's file."""
 
     __annotations__ = {
-        "filepath": StringProperty(name="Take", description="A performance of this rig, take.npz", subtype="FILE_PATH"),
         **option_properties(),
+        "filepath": for_each_rig("filepath", _TAKE),
+        "start_frame": for_each_rig("start_frame", option_properties()["start_frame"]),
     }
 
 
@@ -31,8 +34,8 @@ class THEW_PT_bake(SidebarPanel, bpy.types.Panel):
         settings = context.window_manager.thew_bake
         layout = _columns(self.layout)
         layout.prop(settings, "filepath")
-        armature = active_armature(context)
-        if armature and any(bone.constraints for bone in armature.pose.bones):
+        armature = needed_armature(context)
+        if any(bone.constraints for bone in armature.pose.bones):
             layout.prop(settings, "onto")
         layout.prop(settings, "root_motion")
         _with_switch(layout, settings, "loop", "strides")
@@ -45,7 +48,7 @@ class THEW_PT_bake(SidebarPanel, bpy.types.Panel):
             button = row.operator(THEW_OT_bake_take.bl_idname, icon="ACTION")
             for name in BakeSettings.__annotations__:
                 setattr(button, name, getattr(settings, name))
-        if status.report and status.report.action in bpy.data.actions:
+        if status.report and status.rig_uid == armature.session_uid and status.report.action in bpy.data.actions:
             _draw_report(self.layout.column(align=True), status.report, context)
 
 

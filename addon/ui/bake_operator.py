@@ -14,7 +14,7 @@ from ..bake.steps import Steps, finish
 from .bake_settings import bake_options, option_properties
 from .preview.session import leave_preview
 from .reporting import reports_errors, sentence
-from .sidebar import active_armature, redraw_viewports
+from .sidebar import active_armature, needed_armature, redraw_viewports
 
 WORK_SECONDS = 0.1  # between two looks at the keyboard
 _NAVIGATION = ("MOUSEMOVE", "MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF")
@@ -27,6 +27,7 @@ class Status:
     steps: Steps[BakeReport] | None = None  # of the bake that is running
     share: float = 0.0
     report: BakeReport | None = None
+    rig_uid: int = 0  # the session_uid of the armature that it is about
 
     def stop(self) -> None:
         if self.steps:
@@ -74,14 +75,15 @@ class THEW_OT_bake_take(bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         if not self.filepath:
             raise ThewError("choose a take to bake")
-        armature = active_armature(context)
+        armature = needed_armature(context)
         take = load_take(bpy.path.abspath(self.filepath))
         leave_preview()  # it holds the rig in a pose, with its constraints off
+        status.report, status.rig_uid = None, armature.session_uid
         steps = bake_steps(armature, take, bake_options(self, armature), context.scene)
         if bpy.app.background or not self.options.is_invoke:
             return self._finished(finish(steps))
         context.window_manager.thew_bake.filepath = self.filepath
-        status.steps, status.report = steps, None
+        status.steps = steps
         self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}

@@ -7,6 +7,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 
 from ..bake.options import BakeOptions
 from .selection import selected_bones
+from .sidebar import active_armature
 
 _ONTO = [
     ("CONTROLS", "Controls", "Key the controls that you animate with, and leave the rig's constraints working"),
@@ -22,6 +23,27 @@ _MUSCLES = [
     ("PROPERTIES", "Properties", "Key each muscle's effort as a property of the rig, to drive shape keys or materials"),
     ("MESHES", "Meshes", "Key the properties, and add muscles that bulge, glow and can be rendered"),
 ]
+
+
+_by_rig: dict[tuple[int, str], Any] = {}  # by the armature's session_uid, or 0 while none is selected
+
+
+def for_each_rig(name: str, setting: Any) -> Any:
+    """The same property, with a value of its own for whichever rig is active."""
+
+    def key() -> tuple[int, str]:
+        return getattr(active_armature(bpy.context), "session_uid", 0), name
+
+    return setting.function(
+        **setting.keywords,
+        get=lambda _: _by_rig.get(key(), setting.keywords["default"]),
+        set=lambda _, value: _by_rig.update({key(): value}),
+    )
+
+
+def offer_take(rig_uid: int, path: str, start_frame: int) -> None:
+    for uid in (rig_uid, 0):
+        _by_rig.update({(uid, "filepath"): path, (uid, "start_frame"): start_frame})
 
 
 def option_properties() -> dict[str, Any]:

@@ -11,6 +11,7 @@ from ..anatomy.rig_data import RigData
 from ..rig.meshes import bound_meshes
 from ..rig.reading import read_rig
 from .jobs import Progress
+from .preview.holding import out_of_preview
 
 Meshes = tuple[str, ...] | None  # as `Plan.meshes`
 
@@ -30,7 +31,8 @@ class Scan:
 
 
 def read(armature: bpy.types.Object, actions: bool = False) -> Reading:
-    rig = read_rig(armature, actions)
+    with out_of_preview(armature):  # its constraints say much about it
+        rig = read_rig(armature, actions)
     return Reading(rig, skeleton_key(armature), quick_marks(armature))
 
 

@@ -3,17 +3,18 @@ import math
 import bpy
 import numpy as np
 import pytest
-from mathutils import Matrix
+from mathutils import Matrix, Vector
 
 from support.commands import refusal, succeed
 from support.engine_sessions import add_quadruped, previewed, recorded, rig_state, roots, settled, until
 from thew.addon.engine.library import SHIPPED
 from thew.addon.ui import pulse
+from thew.addon.ui.direct.panel import directed_armature
 from thew.addon.ui.overlay import drawing
 from thew.addon.ui.overlay.frames import pose_matrices
 from thew.addon.ui.preview import playing, shelf
 from thew.addon.ui.preview.charts import network_columns
-from thew.addon.ui.preview.session import current_stage
+from thew.addon.ui.preview.session import current_stage, shown_stage
 from thew.addon.ui.workbench import current_draft
 from thew.solver.take import load_take
 
@@ -220,3 +221,67 @@ def test_what_cannot_be_played_is_refused_and_changes_nothing(tmp_path):
         with pytest.raises(RuntimeError, match=words):
             bpy.ops.thew.preview(filepath=str(path))
     assert current_stage() is None and rig_state(bpy.context.object) == before
+
+
+@pytest.mark.parametrize("carrier", ["parent", "constraint", "own keys"])
+def test_what_animates_the_object_does_not_drag_the_preview_but_moving_it_does(carrier):
+    armature = add_quadruped(24)
+    mover = armature if carrier == "own keys" else bpy.data.objects.new("Mover", None)
+    if carrier != "own keys":
+        bpy.context.collection.objects.link(mover)
+    if carrier == "parent":
+        armature.parent = mover
+    elif carrier == "constraint":
+        armature.constraints.new("CHILD_OF").target = mover
+    previewed()
+    still = heads_at(armature, 20)
+
+    def gap(frame):
+        heads = heads_at(armature, frame)
+        return np.array([armature.matrix_world @ Vector(head) for head in heads]) - still
+
+    bpy.ops.thew.leave_preview()
+    for frame, mover.location.y, mover.rotation_euler.z in ((1, 0, 0), (24, -3, 1)):
+        for name in ("location", "rotation_euler"):
+            mover.keyframe_insert(name, frame=frame)
+    bpy.context.scene.frame_set(12)
+    previewed()
+    assert abs(gap(20)).max() < 1e-4
+    mover.delta_location.z = 2
+    bpy.ops.thew.wait()
+    assert abs(gap(20) - (0, 0, 2)).max() < 1e-4
+
+
+def test_a_script_waits_for_frames_and_takes_and_hears_of_a_failure(tmp_path):
+    armature = add_quadruped()
+    assert bpy.ops.thew.wait() == {"FINISHED"}
+    bpy.ops.thew.preview()
+    assert bpy.ops.thew.wait(seconds=0) == {"CANCELLED"}
+    assert bpy.ops.thew.wait(seconds=240) == {"FINISHED"}
+    first = roots(current_stage())
+    armature.thew_direct.heading = 1
+    bpy.ops.thew.wait()
+    assert len(first) == 48 and roots(current_stage())[-1, 1] > first[-1, 1] + 0.1
+    bpy.ops.thew.record_take(filepath=str(tmp_path / "take.npz"))
+    bpy.ops.thew.wait()
+    assert load_take(tmp_path / "take.npz").task == "steer"
+    bpy.ops.thew.record_take(filepath=str(tmp_path / "take.npz" / "inside.npz"))
+    with pytest.raises(RuntimeError, match="Cannot write"):
+        bpy.ops.thew.wait()
+
+
+def test_the_panels_follow_the_selection():
+    other, armature, objects = add_quadruped(12), add_quadruped(12), bpy.context.view_layer.objects
+    stage, bake = previewed(), bpy.context.window_manager.thew_bake
+    bpy.ops.thew.record_take()
+    objects.active = other
+    bpy.ops.thew.wait()
+    bpy.ops.curve.primitive_bezier_curve_add()
+    for objects.active, rig, is_its in (
+        (bpy.context.object, armature, True),
+        (other.children[0], other, False),
+        (armature, armature, True),
+    ):
+        assert directed_armature(bpy.context) == rig
+        assert shown_stage(bpy.context) is (stage if is_its else None)
+        assert bake.filepath == (str(stage.client.takes[0]) if is_its else "")

@@ -45,7 +45,8 @@ def test_a_curve_becomes_its_own_line(add):
 def test_a_control_rig_is_posed_whole_and_put_back(addon):
     from support.engine_sessions import rig_state
     from thew.addon.ui.overlay.frames import pose_matrices
-    from thew.addon.ui.preview.puppet import Puppet, let_go, take_hold
+    from thew.addon.ui.preview.holding import put_back, take_hold
+    from thew.addon.ui.preview.puppet import Puppet
     from thew.addon.ui.workbench import current_draft
 
     bpy.ops.wm.open_mainfile(filepath=str(rigify_file("basic_human")))
@@ -58,7 +59,7 @@ def test_a_control_rig_is_posed_whole_and_put_back(addon):
 
     def skin_at(offset):
         turns = np.tile([1.0, 0, 0, 0], (len(creature.bodies), 1))
-        puppet.pose(armature, np.add(creature.bodies[0].pivot, offset), turns)
+        puppet.pose(armature, np.add(creature.bodies[0].pivot, offset), turns, np.eye(4))
         skin = bpy.data.objects["Skin"].evaluated_get(bpy.context.evaluated_depsgraph_get())
         return np.array([vertex.co for vertex in skin.data.vertices])
 
@@ -69,5 +70,5 @@ def test_a_control_rig_is_posed_whole_and_put_back(addon):
         )
     moved = skin_at((3, 0, 0)) - standing
     assert np.ptp(moved, axis=0).max() < 1e-3 and np.linalg.norm(moved[0]) > 2  # no part of the skin stays behind
-    let_go(armature)
+    put_back()
     assert rig_state(armature) == before

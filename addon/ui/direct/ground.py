@@ -7,10 +7,10 @@ import numpy as np
 
 from ....solver.body.creature import Creature
 from ....solver.errors import ThewError
+from ....solver.mechanics.posing import Array
 from ...bake.steps import Steps
 from ..reporting import sentence
 from .scenery import SampledGround, sample_ground
-from .shots import world_from_creature
 
 WORK_SECONDS = 0.008
 
@@ -30,17 +30,17 @@ class WatchedGround:
     def notes(self) -> tuple[str, ...]:
         return (self.problem,) if self.problem else self.sampled.warnings if self.sampled else ()
 
-    def keep_up(self, mesh: bpy.types.Object | None, armature: bpy.types.Object, creature: Creature) -> bool:
+    def keep_up(self, mesh: bpy.types.Object | None, world_from_creature: Array, creature: Creature) -> bool:
         """Returns whether a new sampling has just been finished."""
         if mesh is None:
             self.sampled = self._sampling = self._source = None
             self.problem = ""
             return False
         try:
-            source = mesh.session_uid, np.array([armature.matrix_world, mesh.matrix_world]).tobytes()
+            source = mesh.session_uid, np.array([world_from_creature, mesh.matrix_world]).tobytes()
             if not self._sampling and (self.edited or source != self._source) and mesh.mode != "EDIT":
                 self._source, self.edited, self.problem = source, False, ""
-                from_world = np.linalg.inv(world_from_creature(armature, creature))
+                from_world = np.linalg.pinv(world_from_creature)
                 self._sampling = sample_ground(mesh, from_world, creature.length_scale)
             deadline = time.monotonic() + WORK_SECONDS
             while self._sampling and time.monotonic() < deadline:

@@ -6,14 +6,15 @@ import numpy as np
 from ....training.performing.shot import AS_TRAINED, CHASE, FOLLOW, GAITS, muscle_groups
 from ..panels.parts import draw_note, paragraph
 from ..preview.panel import EnginePanel
-from ..preview.session import current_stage
+from ..preview.session import shown_stage
 from ..preview.stage import Stage
 from ..sidebar import active_armature
+from .keys import keyed_holder
 
 
 def directed_armature(context: bpy.types.Context) -> bpy.types.Object | None:
     """While a preview runs its own, so that the curve or the ground can be selected and edited."""
-    stage = current_stage()
+    stage = shown_stage(context)
     return stage.armature if stage else active_armature(context)
 
 
@@ -22,12 +23,21 @@ class DirectPanel(EnginePanel):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        return directed_armature(context) is not None and (current_stage() is not None or super().poll(context))
+        return directed_armature(context) is not None and (shown_stage(context) is not None or super().poll(context))
 
     def columns(self) -> bpy.types.UILayout:
         column = self.layout.column()
         column.use_property_split = True
         return column
+
+
+def draw_direction(layout: bpy.types.UILayout, settings: bpy.types.PropertyGroup, name: str, **options: str) -> None:
+    scene, size = bpy.context.scene, getattr(settings.bl_rna.properties[name], "array_length", 0)
+    if not size:
+        layout.prop(keyed_holder(settings, name, 0, scene), name, **options)
+    column = layout.column(align=True) if size else layout
+    for index, axis in enumerate("XYZ"[:size]):
+        column.prop(keyed_holder(settings, name, index, scene), name, index=index, text=f"{name.title()} {axis}")
 
 
 def beyond_its_training(stage: Stage) -> list[str]:
@@ -58,18 +68,19 @@ class THEW_PT_direct(DirectPanel, bpy.types.Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: bpy.types.Context) -> None:
-        settings, layout, stage = directed_armature(context).thew_direct, self.columns(), current_stage()  # type: ignore[union-attr]
+        settings, layout, stage = directed_armature(context).thew_direct, self.columns(), shown_stage(context)  # type: ignore[union-attr]
         row = layout.row()
         row.enabled = stage is None  # the pose is read as the preview begins
         row.prop(settings, "start")
-        layout.prop(settings, "travel")
-        for name in {"AHEAD": ["heading"], "FOLLOW": ["path"], "CHASE": ["target", "gap"]}.get(settings.travel, []):
-            layout.prop(settings, name)
-        if settings.travel != "AS_TRAINED":
-            for name in ("gait", "use_speed", *["speed"] * settings.use_speed):
-                layout.prop(settings, name)
-        layout.prop(settings, "shove")
-        layout.prop(settings, "limp")
+        draw_direction(layout, settings, "travel")
+        travel, use_speed = (getattr(keyed_holder(settings, n, 0, context.scene), n) for n in ("travel", "use_speed"))
+        for name in {"AHEAD": ["heading"], "FOLLOW": ["path"], "CHASE": ["target", "gap"]}.get(travel, []):
+            draw_direction(layout, settings, name)
+        if travel != "AS_TRAINED":
+            for name in ("gait", "use_speed", *["speed"] * use_speed):
+                draw_direction(layout, settings, name)
+        for name in ("shove", "limp"):
+            draw_direction(layout, settings, name)
         for note in [*stage.notes, *beyond_its_training(stage)] if stage else ():
             draw_note(self.layout, context, note)
 
@@ -80,7 +91,7 @@ class THEW_PT_direct_muscles(DirectPanel, bpy.types.Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: bpy.types.Context) -> None:
-        settings, stage = directed_armature(context).thew_direct, current_stage()  # type: ignore[union-attr]
+        settings, stage = directed_armature(context).thew_direct, shown_stage(context)  # type: ignore[union-attr]
         present = set(muscle_groups(stage.creature)) if stage else settings.groups.keys()
         if not present:
             paragraph(self.layout, context, "Start a preview to list the groups.")
@@ -92,9 +103,9 @@ class THEW_PT_direct_muscles(DirectPanel, bpy.types.Panel):
         for group in (each for each in settings.groups if each.name in present):
             row = column.row(align=True)
             row.label(text=group.name, translate=False)
-            row.prop(group, "strength", text="")
-            row.prop(group, "activation", text="")
-        self.layout.prop(settings, "favouring")
+            for name in ("strength", "activation"):
+                draw_direction(row, group, name, text="")
+        draw_direction(self.layout, settings, "favouring")
 
 
 class THEW_PT_world(DirectPanel, bpy.types.Panel):
@@ -103,12 +114,12 @@ class THEW_PT_world(DirectPanel, bpy.types.Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: bpy.types.Context) -> None:
-        settings, layout, stage = directed_armature(context).thew_direct, self.columns(), current_stage()  # type: ignore[union-attr]
+        settings, layout, stage = directed_armature(context).thew_direct, self.columns(), shown_stage(context)  # type: ignore[union-attr]
         on_wall = bool(stage and stage.client.about and stage.client.about["wall"])
         for name in ("gravity", "friction", "hills", "ground"):
             row = layout.row()
             row.active = not (name in ("hills", "ground") and on_wall) and (name != "hills" or not settings.ground)
-            row.prop(settings, name)
+            draw_direction(row, settings, name)
         for note in stage.ground.notes if stage else ():
             draw_note(self.layout, context, note)
 

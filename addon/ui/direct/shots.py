@@ -10,9 +10,9 @@ from ....solver.errors import ThewError
 from ....solver.mechanics.posing import Array
 from ....training.performing.shot import AHEAD, CHASE, FOLLOW, LONGEST_SECONDS, Shot, key_of, muscle_groups, plain_cues
 from ...anatomy.geometry import transformed
-from ...anatomy.placement import as_matrix
 from ...bake.history import active_fcurves
 from ..reporting import sentence
+from .keys import direction_curves, move_keys
 from .scenery import SampledGround, curve_points
 
 
@@ -25,11 +25,16 @@ class Improvised:
 
 
 class Keys:
-    """An object's properties at each of some frames."""
+    """An object's properties at each of some frames, given its curves by their paths and indices."""
 
-    def __init__(self, owner: bpy.types.Object, frames: range) -> None:
+    def __init__(self, curves: dict[tuple[str, int], bpy.types.FCurve], frames: range) -> None:
         self._frames = frames
-        self._curves = {(c.data_path, c.array_index): c for c in active_fcurves(owner) if not (c.mute or c.is_empty)}
+        self._curves = {channel: curve for channel, curve in curves.items() if not (curve.mute or curve.is_empty)}
+
+    @classmethod
+    def of_directions(cls, armature: bpy.types.Object, scene: bpy.types.Scene, frames: range) -> "Keys":
+        move_keys(armature, scene)
+        return cls(direction_curves(armature, scene), frames)
 
     def of(self, holder: bpy.types.bpy_struct, name: str, index: int | None = None) -> Array:
         kind, value = holder.bl_rna.properties[name], getattr(holder, name)
@@ -43,14 +48,6 @@ class Keys:
         return any(path in paths for path, _ in self._curves)
 
 
-def world_from_creature(armature: bpy.types.Object, creature: Creature) -> Array:
-    assert creature.binding
-    matrix = np.array(armature.matrix_world) @ as_matrix(creature.binding.armature_from_creature)
-    if not np.linalg.det(matrix):
-        raise ThewError(f'"{armature.name}" is scaled to nothing')
-    return matrix
-
-
 def frame_rate(scene: bpy.types.Scene) -> float:
     return scene.render.fps / scene.render.fps_base
 
@@ -61,8 +58,10 @@ def shot_frames(scene: bpy.types.Scene, first: int) -> range:
 
 def first_world(armature: bpy.types.Object, scene: bpy.types.Scene) -> list[float]:
     """Gravity, friction and hills, as they are at the scene's first frame."""
-    keys, settings = Keys(armature, range(scene.frame_start, scene.frame_start + 1)), armature.thew_direct
-    gravity, friction, hills = (float(keys.of(settings, name)[0]) for name in ("gravity", "friction", "hills"))
+    keys = Keys.of_directions(armature, scene, range(scene.frame_start, scene.frame_start + 1))
+    gravity, friction, hills = (
+        float(keys.of(armature.thew_direct, name)[0]) for name in ("gravity", "friction", "hills")
+    )
     return [gravity, friction, round(hills, 1)]
 
 
@@ -70,6 +69,7 @@ def read_shot(
     armature: bpy.types.Object,
     scene: bpy.types.Scene,
     creature: Creature,
+    from_world: Array,
     first: int,
     start: Array | None,
     ground: SampledGround | None,
@@ -77,8 +77,7 @@ def read_shot(
 ) -> tuple[Shot, list[str]]:
     """The shot, and what the director should know about it."""
     settings, frames, notes = armature.thew_direct, shot_frames(scene, first), []
-    keys, groups = Keys(armature, frames), tuple(dict.fromkeys(muscle_groups(creature)))
-    from_world = np.linalg.inv(world_from_creature(armature, creature))
+    keys, groups = Keys.of_directions(armature, scene, frames), tuple(dict.fromkeys(muscle_groups(creature)))
     cues, paths = plain_cues(len(frames), len(groups)), {}
     for name in ("seed", "travel", "gait", "gap", "limp", "favouring", "gravity", "friction"):
         cues[name] = keys.of(settings, name)
@@ -107,8 +106,6 @@ def read_shot(
     elif CHASE in cues["travel"]:
         cues["travel"][cues["travel"] == CHASE] = FOLLOW  # with no path, it stands
         notes.append("Choose an object to chase.")
-    if keys.has("location", "rotation_euler", "rotation_quaternion"):
-        notes.append("The armature object has keys of its own, which carry the whole preview along.")
 
     for frame, force in improvised.shoves.items():
         cues["shove"][frame : frame + 1] += force
@@ -119,7 +116,7 @@ def read_shot(
 
 def _places(target: bpy.types.Object, frames: range) -> Array:
     """Its own location keys are seen ahead. Any other movement is noticed as it happens."""
-    keys = Keys(target, frames)
+    keys = Keys({(each.data_path, each.array_index): each for each in active_fcurves(target)}, frames)
     if not keys.has("location"):
         return np.tile(target.matrix_world.translation, (len(frames), 1))
     places = np.transpose([keys.of(target, "location", axis) for axis in range(3)]) + target.delta_location

@@ -10,11 +10,11 @@ from ....solver.mechanics.posing import Array
 from ...engine.training import TrainingClient
 from ..overlay import colours, painting
 from ..overlay.colours import Colour
-from ..sidebar import tab_is_open
-from ..train.operators import current_training
+from ..sidebar import active_armature, tab_is_open
+from ..train.operators import armature_in_training, current_training
 from .network import Column, Diagram
 from .pens import draw_boxes, draw_lines, draw_text
-from .session import current_stage
+from .session import shown_stage
 from .stage import Stage
 
 POSITIVE: Colour = (1.0, 0.55, 0.12, 0.9)
@@ -28,7 +28,8 @@ _diagram: list[Diagram] = []
 
 
 def draw_charts() -> None:
-    context, stage, training, scale = bpy.context, current_stage(), current_training(), painting.pixel_size()
+    context, stage, scale = bpy.context, shown_stage(bpy.context), painting.pixel_size()
+    training = current_training() if active_armature(context) in (None, armature_in_training()) else None
     if not (stage or training) or not context.space_data.overlay.show_overlays:
         return
     tools = sum(region.width for region in context.area.regions if region.type == "TOOLS")

@@ -10,7 +10,6 @@ from mathutils import Matrix, Vector
 
 from ....solver.mechanics.posing import Array, unit
 from ....training.performing.shot import FLOOR_POINTS, FLOOR_SPACING, floor_grid
-from ..direct.shots import world_from_creature
 from ..overlay import colours, painting
 from ..overlay.colours import Colour
 from .ghosts import Figure, ghosts_in
@@ -30,12 +29,12 @@ _labels: list[tuple[str, Vector, Colour]] = []  # handed from the 3D pass of a r
 def draw_world() -> None:
     stage = current_stage()
     _labels.clear()
-    if not (stage and stage.armature and bpy.context.space_data.overlay.show_overlays):
+    if not (stage and stage.scene == bpy.context.scene and bpy.context.space_data.overlay.show_overlays):
         return
     frame = stage.client.frame(stage.frame)
-    if frame is None or not stage.armature.matrix_world.determinant():
+    if frame is None or not np.linalg.det(stage.world_from_creature):
         return
-    matrix = Matrix(world_from_creature(stage.armature, stage.creature).tolist())
+    matrix = Matrix(stage.world_from_creature.tolist())
     with painting.placed(matrix, in_front=False):
         _draw_ghosts(stage, frame, matrix)
         if "slope" in frame:

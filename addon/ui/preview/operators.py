@@ -12,6 +12,7 @@ from ....solver.take import load_take
 from ....training.runs.file_names import POLICY_NAME
 from ...engine.library import creature_of, entry_at, free_path
 from .. import pulse
+from ..bake_settings import offer_take
 from ..preferences import needed_python, work_folder
 from ..reporting import reports_errors
 from ..sidebar import active_armature, needed_armature
@@ -153,8 +154,7 @@ class THEW_OT_record_take(OnStage, bpy.types.Operator):
 def _hand_to_bake() -> bool:
     stage = current_stage()
     if stage and not stage.client.recording and not stage.client.problem and stage.client.takes:
-        settings = bpy.context.window_manager.thew_bake
-        settings.filepath, settings.start_frame = str(stage.client.takes[-1]), stage.first
+        offer_take(stage.uid, str(stage.client.takes[-1]), stage.first)
         pulse.redraw_sidebars()
     return bool(stage and stage.client.recording)
 

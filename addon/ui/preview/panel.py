@@ -11,7 +11,7 @@ from ..sidebar import SidebarPanel, active_armature
 from ..workbench import shown_draft
 from . import shelf
 from .playing import THEW_OT_play_with_it
-from .session import current_stage
+from .session import current_stage, shown_stage
 from .stage import Stage
 from .timeline import is_playing
 
@@ -41,11 +41,15 @@ class THEW_PT_preview(EnginePanel, bpy.types.Panel):
         return current_stage() is not None or super().poll(context)
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, stage, armature = self.layout, current_stage(), active_armature(context)
+        layout, stage, armature = self.layout, shown_stage(context), active_armature(context)
         entry = shelf.chosen_entry(armature) if armature else None
+        if not stage and (other := current_stage()) and other.armature:
+            row = layout.row()
+            row.label(text=f'"{other.armature.name}" is in a preview', translate=False)
+            row.operator("thew.leave_preview", text="", icon="X")
         if stage:
             self._draw_stage(context, stage)
-        else:
+        elif super().poll(context):
             row = layout.row()
             row.scale_y, row.enabled = 1.4, entry is not None
             row.operator("thew.preview", text=f"Play {entry.label}" if entry else "Nothing Trained Yet", icon="PLAY")

@@ -9,7 +9,6 @@ from mathutils import Vector
 from ....solver.mechanics.posing import Array, quaternion_matrix
 from ....solver.units import Units
 from ...anatomy.geometry import transformed
-from ..direct.shots import world_from_creature
 from ..sidebar import redraw_viewports
 from .operators import OnStage
 from .session import current_stage, needed_stage
@@ -58,7 +57,7 @@ def steer(stage: Stage, faster: int, left: int) -> None:
 
 
 def _creature_vector(stage: Stage, vector: Vector) -> Array:
-    return np.linalg.solve(world_from_creature(stage.armature, stage.creature)[:3, :3], np.array(vector))
+    return np.asarray(np.linalg.pinv(stage.world_from_creature[:3, :3]) @ np.array(vector))
 
 
 class THEW_OT_shove(OnStage, bpy.types.Operator):
@@ -134,7 +133,7 @@ class THEW_OT_play_with_it(OnStage, bpy.types.Operator):
         """The drag, laid in the plane of the view through the creature's root."""
         region = next(each for each in context.area.regions if each.type == "WINDOW")
         frame = stage.client.frame(stage.frame)
-        root = transformed(world_from_creature(stage.armature, stage.creature), frame["root"] if frame else np.zeros(3))
+        root = transformed(stage.world_from_creature, frame["root"] if frame else np.zeros(3))
         pixels = [(x - region.x, y - region.y) for x, y in (self._pressed, (event.mouse_x, event.mouse_y))]
         start, end = (region_2d_to_location_3d(region, region.data, each, Vector(root)) for each in pixels)
         return [Vector(root), Vector(root) + end - start]

@@ -1,10 +1,5 @@
-"""Holding a rig in the preview's poses, and putting it back exactly.
+"""Putting a rig in the preview's poses."""
 
-What it was is noted on the armature itself. An undo step or an automatic save may catch it in mid-preview, and can
-then be put right later.
-"""
-
-import json
 from collections.abc import Callable
 
 import bpy
@@ -15,57 +10,7 @@ from ....solver.body.creature import Creature
 from ....solver.mechanics.posing import Array, pose_bodies
 from ....solver.mechanics.transforms import body_moves
 from ...bake.body_map import BodyMap
-from ...settings.marks import NOTE, NOTE_VERSION
-
-_CHANNELS = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
-
-
-def take_hold(armature: bpy.types.Object) -> None:
-    if NOTE in armature:
-        return
-    bones = armature.pose.bones
-    live = [(bone, each) for bone in bones for each in bone.constraints if not each.mute]
-    armature[NOTE] = json.dumps(
-        {
-            "version": NOTE_VERSION,
-            "bones": bones.keys(),
-            "channels": {name: _read(bones, name, size).tolist() for name, size in _CHANNELS.items()},
-            "constraints": [(bone.name, constraint.name) for bone, constraint in live],
-            "position": armature.data.pose_position,
-        }
-    )
-    for _, constraint in live:
-        constraint.mute = True
-    if armature.data.pose_position != "POSE":
-        armature.data.pose_position = "POSE"
-
-
-def let_go(armature: bpy.types.Object) -> None:
-    if NOTE not in armature:
-        return
-    before, bones = json.loads(armature[NOTE]), armature.pose.bones
-    rows = {name: row for row, name in enumerate(before["bones"])}
-    same_count = len(bones) == len(rows)  # then a name that is not known is one that was changed meanwhile
-    for name, size in _CHANNELS.items():
-        values = _read(bones, name, size)
-        for row, bone in enumerate(bones.keys()):
-            if bone in rows or same_count:
-                values[row] = before["channels"][name][rows.get(bone, row)]
-        bones.foreach_set(name, values.ravel())
-    for name, constraint_name in before["constraints"]:
-        bone = bones.get(name) or (bones[rows[name]] if same_count else None)
-        if bone and (constraint := bone.constraints.get(constraint_name)):
-            constraint.mute = False
-    if armature.data.pose_position != before["position"]:
-        armature.data.pose_position = before["position"]
-    del armature[NOTE]
-    armature.update_tag(refresh={"DATA"})
-
-
-def _read(bones: bpy.types.bpy_prop_collection, name: str, size: int) -> Array:
-    values = np.empty((len(bones), size), np.float32)
-    bones.foreach_get(name, values.ravel())
-    return values
+from .holding import read_channel
 
 
 class Puppet:
@@ -109,9 +54,9 @@ class Puppet:
             if not (bone.use_inherit_rotation and bone.use_local_location)
         ]
 
-    def pose(self, armature: bpy.types.Object, root: Array, turns: Array) -> None:
+    def pose(self, armature: bpy.types.Object, root: Array, turns: Array, correction: Array) -> None:
         moves = body_moves(self.creature, pose_bodies(self.creature, root, turns))
-        wanted = self._map.wanted(moves)[self._anchors] @ self._offsets
+        wanted = correction @ self._map.wanted(moves)[self._anchors] @ self._offsets
         parents = np.concatenate([wanted, np.eye(4)[None]])[self._parents]
         bases = np.linalg.solve(parents @ self._from_parent, wanted)
         for index, name in self._unusual:
@@ -123,7 +68,7 @@ class Puppet:
                 parent_matrix_local=bone.parent.matrix_local if bone.parent else Matrix(),
                 invert=True,
             )
-        everything = _read(armature.pose.bones, "matrix_basis", 16)
+        everything = read_channel(armature, "matrix_basis", 16)
         everything[self._rows] = bases.transpose(0, 2, 1).reshape(-1, 16)
         armature.pose.bones.foreach_set("matrix_basis", everything.ravel())
         armature.update_tag(refresh={"DATA"})

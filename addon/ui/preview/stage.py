@@ -14,6 +14,7 @@ from ....solver.errors import ThewError
 from ....solver.mechanics.posing import Array
 from ....training.performing.shot import Shot
 from ...anatomy.geometry import transformed
+from ...anatomy.placement import as_matrix
 from ...engine.library import creature_of
 from ...engine.preview import PreviewClient
 from ...settings.directions import list_groups
@@ -21,14 +22,16 @@ from ...settings.marks import NOTE
 from ...settings.storage import why_read_only
 from .. import pulse
 from ..direct.ground import WatchedGround
-from ..direct.shots import Improvised, read_shot, world_from_creature
+from ..direct.shots import Improvised, read_shot
 from ..overlay.drawing import show_activations
 from ..overlay.frames import PoseFollower, pose_matrices
 from ..preferences import needed_python
 from ..reporting import sentence
 from ..sidebar import armature_with
 from ..workbench import current_draft
-from .puppet import Puppet, let_go, take_hold
+from .holding import hold_frame, put_back, take_hold
+from .placement import Placement
+from .puppet import Puppet
 from .timeline import centre_views, is_playing, set_playing
 
 READING_INTERVAL = 0.1  # s between two readings of the directions
@@ -54,7 +57,7 @@ class Stage:
             raise ThewError("run Auto Setup first")
         self._puppet = Puppet(armature, creature, draft.body_of if draft else lambda bone: "")
         self._name, self.uid, self.scene_uid = armature.name, armature.session_uid, scene.session_uid
-        self.creature, self._frame_before, self._start = creature, scene.frame_current, None
+        self.creature, self._frame_before, self._start = creature, scene.frame_float, None
         if armature.thew_direct.start == "POSE" and not trial:
             if scene.frame_current >= scene.frame_end:
                 raise ThewError("the scene ends at this frame; go to an earlier one, or make the scene longer")
@@ -69,10 +72,14 @@ class Stage:
         self._offered: Path | None = None  # a policy to go on with
         self._read_at, self._last_frame, self._swapped = 0.0, 0, False
         list_groups(armature, creature)
-        self._asked = read_shot(armature, scene, creature, self.first, self._start, None, self.improvised)[0]
+        self.placement = Placement(self.first, np.array(armature.matrix_world))
+        self._asked = self._read(armature, scene)[0]
         self.client = PreviewClient(python, creature, self._asked, policy, trial)
-        take_hold(armature)
-        scene.frame_current = self.first
+
+    @property
+    def world_from_creature(self) -> Array:
+        assert self.creature.binding
+        return np.asarray(self.placement.matrix @ as_matrix(self.creature.binding.armature_from_creature))
 
     @property
     def armature(self) -> bpy.types.Object | None:
@@ -99,14 +106,31 @@ class Stage:
         """Whether frames are still to come. While it plays, only those just ahead are asked for."""
         return not (self.settled or self.client.problem or (is_playing() and self.client.ready > self.frame))
 
+    def hold(self) -> None:
+        """Its rig and its scene are held, and no others are."""
+        armature, scene = self.armature, self.scene
+        if not (armature and scene):
+            put_back()
+            return
+        put_back(armature, armature.data, scene)
+        take_hold(armature)
+        hold_frame(scene, self._frame_before)
+        self.show_again()
+
+    def evaluated(self, depsgraph: bpy.types.Depsgraph) -> bool:
+        """Call it whenever its scene has been. Returns whether the armature object has moved."""
+        shown = self.armature and self.armature.evaluated_get(depsgraph)
+        return bool(shown and self.placement.follow(depsgraph.scene_eval.frame_current, np.array(shown.matrix_world)))
+
     def beat(self) -> bool:
         """Returns False when the rig can no longer be previewed."""
         armature, client = self.armature, self.client
-        if not (armature and self.scene and armature.mode != "EDIT"):
+        if not (armature and self.scene and armature.name in self.scene.objects and armature.mode != "EDIT"):
             return False
         if armature.pose.bones.keys() != self._puppet.bone_names:
             return False
-        resampled = self.ground.keep_up(None if client.trial else armature.thew_direct.ground, armature, self.creature)
+        mesh = None if client.trial else armature.thew_direct.ground
+        resampled = self.ground.keep_up(mesh, self.world_from_creature, self.creature)
         if resampled or time.monotonic() - self._read_at > READING_INTERVAL:
             self.redirect()
         if self._offered and client.ready > self.frame:
@@ -130,9 +154,7 @@ class Stage:
         armature, scene, self._read_at = self.armature, self.scene, time.monotonic()
         assert armature and scene
         try:
-            shot, self.notes = read_shot(
-                armature, scene, self.creature, self.first, self._start, self.ground.sampled, self.improvised
-            )
+            shot, self.notes = self._read(armature, scene)
         except ThewError as error:
             self.notes = [f"{sentence(str(error))}."]
             return
@@ -144,6 +166,12 @@ class Stage:
                 frame *= not _jump_differs(shot, self._asked)
             self._asked = shot
             self.client.direct(self.client.shot.continued_by(shot, max(frame, self.kept)))
+
+    def _read(self, armature: bpy.types.Object, scene: bpy.types.Scene) -> tuple[Shot, list[str]]:
+        if not np.linalg.det(self.world_from_creature):
+            raise ThewError(f'"{armature.name}" is scaled to nothing')
+        from_world, ground = np.linalg.inv(self.world_from_creature), self.ground.sampled
+        return read_shot(armature, scene, self.creature, from_world, self.first, self._start, ground, self.improvised)
 
     def offer(self, policy: Path) -> None:
         """It is taken once the engine has caught up; a slow computer would else do nothing but change policies."""
@@ -180,12 +208,12 @@ class Stage:
     def show(self) -> None:
         self._shown, armature = self.client.frame(self.frame), self.armature
         if self._shown and armature and NOTE in armature and armature.pose.bones.keys() == self._puppet.bone_names:
-            self._puppet.pose(armature, self._shown["root"], self._shown["turns"])
+            self._puppet.pose(armature, self._shown["root"], self._shown["turns"], self.placement.correction)
             glow = np.sqrt(self._shown["activations"].clip(0) * GLOW)
             names = (muscle.name for muscle in self.creature.muscles)
             show_activations(armature, dict(zip(names, glow.tolist(), strict=True)))
             if bpy.context.window_manager.thew_follow:
-                place = transformed(world_from_creature(armature, self.creature), self._shown["root"])
+                place = transformed(self.world_from_creature, self._shown["root"])
                 centre_views(place, level="slope" not in self._shown)
 
     def read_again(self) -> None:
@@ -196,9 +224,6 @@ class Stage:
 
     def close(self) -> None:
         self.client.link.close()
-        armature, scene = self.armature, self.scene
-        if scene and scene.frame_current != self._frame_before:
-            scene.frame_set(self._frame_before)  # first, since its keys would overwrite a pose that has none yet
-        if armature:
-            let_go(armature)
+        put_back()
+        if armature := self.armature:
             show_activations(armature, None)

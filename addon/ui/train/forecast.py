@@ -23,7 +23,7 @@ from ...settings.training import chosen_clip, chosen_task
 from .. import pulse
 from ..drafts import Draft
 from ..jobs import Job, Progress, progress_cursor
-from ..preview.session import out_of_preview
+from ..preview.holding import out_of_preview
 from ..sidebar import armature_with
 from ..workbench import QUIET, is_busy
 

@@ -29,7 +29,12 @@ def _duration(seconds: float) -> str:
 
 def _trained_armature(context: bpy.types.Context) -> bpy.types.Object | None:
     training = current_training()
-    return (armature_in_training() if training and training.running else None) or active_armature(context)
+    return active_armature(context) or (armature_in_training() if training and training.running else None)
+
+
+def _running_here(context: bpy.types.Context) -> TrainingClient | None:
+    training = current_training()
+    return training if training and training.running and _trained_armature(context) == armature_in_training() else None
 
 
 def _set_otherwise(armature: bpy.types.Object, training: TrainingClient) -> bool:
@@ -54,17 +59,22 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, armature, training = self.layout, _trained_armature(context), current_training()
-        if not readiness().trains and not (training and training.running):
+        running, here = bool(training and training.running), _running_here(context)
+        if not readiness().trains and not running:
             draw_engine(layout, context)
             return
-        if armature and not armature.is_property_set("thew_settings") and not (training and training.running):
+        if running and not here:
+            row, other = layout.row(), armature_in_training()
+            row.label(text=f'"{other.name}" is training' if other else "A deleted rig is training", translate=False)
+            row.operator("thew.stop_training", text="", icon="SNAP_FACE")
+        if armature and not armature.is_property_set("thew_settings") and not here:
             paragraph(layout, context, "Run Auto Setup to train this rig.")
             return
         column = _columns(layout)
         for name in ("skill", *_SKILL_SETTINGS.get(armature.thew_train.skill, ())) if armature else ():
             column.prop(armature.thew_train, name)  # type: ignore[union-attr]
-        if training and training.running:
-            self._draw_running(context, training, armature)
+        if here:
+            self._draw_running(context, here, armature)
             return
         assert armature
         row = column.row(align=True, heading="Minutes")
@@ -76,7 +86,7 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
             self._draw_forecast(context, armature, draft)
             self._draw_estimate(context, armature, draft.creature)
         row = layout.row(align=True)
-        row.scale_y = 1.4
+        row.scale_y, row.enabled = 1.4, not running
         row.operator("thew.train", icon="PLAY")
         if training and armature == armature_in_training():
             if (training.folder / CREATURE_NAME).exists():
@@ -177,8 +187,8 @@ class THEW_PT_train_learner(_TrainSubpanel, bpy.types.Panel):
     bl_label = "Learner"
 
     def draw(self, context: bpy.types.Context) -> None:
-        settings, training = _trained_armature(context).thew_train, current_training()  # type: ignore[union-attr]
-        running = training.progress.get("learner", training.request["learner"]) if training and training.running else ""
+        settings, training = _trained_armature(context).thew_train, _running_here(context)  # type: ignore[union-attr]
+        running = training.progress.get("learner", training.request["learner"]) if training else ""
         fixed = _columns(self.layout)
         fixed.enabled = not running
         for name in ("learner", *["network"] * (settings.learner == "PPO"), "control"):
