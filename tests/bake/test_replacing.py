@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from pathlib import Path
 
 import bpy
@@ -16,9 +15,11 @@ BAKE = ["bake", "rig.blend", str(STORED / "take.npz"), "-o"]
 
 
 @pytest.fixture(autouse=True)
-def rig(tmp_path, monkeypatch):
+def rig(blender, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return Path(shutil.copy(STORED / "rig.blend", tmp_path))
+    bpy.ops.wm.open_mainfile(filepath=str(STORED / "rig.blend"))  # and save it as this Blender's own
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "rig.blend"), compress=False)
+    return tmp_path / "rig.blend"
 
 
 def test_each_replaced_rig_is_kept_and_a_failed_bake_leaves_no_copy(rig, tmp_path, capfd):
@@ -32,8 +33,6 @@ def test_each_replaced_rig_is_kept_and_a_failed_bake_leaves_no_copy(rig, tmp_pat
 
 
 def test_a_file_from_a_newer_blender_is_read_with_a_warning_and_never_replaced(rig, capfd):
-    bpy.ops.wm.open_mainfile(filepath=str(rig))
-    bpy.ops.wm.save_as_mainfile(compress=False)
     major, minor = bpy.app.version[:2]
     newer = re.sub(rb"(v0?%d)%02d" % (major, minor), rb"\g<1>%02d" % (minor + 1), rig.read_bytes(), count=1)
     rig.write_bytes(newer)

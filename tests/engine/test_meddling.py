@@ -192,10 +192,10 @@ def test_constraints_that_are_copied_to_another_rig_are_live_there():
 def test_a_rig_is_read_with_its_constraints_live():
     rig = add_quadruped(12)
     reach = rig.pose.bones["shin.L"].constraints.new("IK")
-    reach.target, reach.subtarget = rig, "hind_paw.R"
+    reach.target, reach.subtarget, reach.chain_count = rig, "hind_paw.R", 2
     Meddler(random.Random(0), "").play()
     shown = state(rig)
-    assert len(scans.read(rig).rig.reaches) == 1 and state(rig) == shown
+    assert len(scans.read(rig).rig.ik_constraints) == 1 and state(rig) == shown
 
 
 def test_a_changed_rotation_mode_keeps_the_pose(tmp_path):
