@@ -1,4 +1,4 @@
-"""What a creature can stand on. SI units, in the world."""
+"""Planes, height fields and boxes for a creature to stand on. SI units, in the world."""
 
 from dataclasses import dataclass
 from itertools import product

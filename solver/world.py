@@ -1,4 +1,4 @@
-"""What a creature stands among, and how a take stores that. SI units."""
+"""The ground and the boxes round a creature, and how a take stores them. SI units."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -6,8 +6,9 @@ import numpy as np
 
 from ...solver.body.creature import EARTH_GRAVITY, Creature, Muscle
 from ...solver.body.fibres import main_axis, sized_fibres, stance_force_share
+from ...solver.mechanics.inverse_dynamics import axis_inertias
 from ...solver.mechanics.muscle_paths import muscle_geometry
-from ...solver.mechanics.posing import Array, ancestry, inertia_matrix, unit
+from ...solver.mechanics.posing import Array, ancestry, axis_directions, inertia_matrix
 from ...solver.mechanics.statics import ground_contacts, stance_torques
 from .plan import MusclePlan, Plan
 
@@ -45,15 +46,11 @@ class Loads:
 
 def joint_loads(creature: Creature, volumes: Array) -> Loads:
     """`volumes` (bodies,) gives each limb's cross-section."""
-    bodies = np.array([body for body, _ in creature.axes], int)
-    directions = unit(np.reshape([axis.direction for _, axis in creature.axes], (-1, 3)))
-    masses = np.array([body.mass for body in creature.bodies])
+    bodies, directions, masses = creature.axis_bodies, axis_directions(creature), creature.masses
     tensors = np.array([inertia_matrix(body) for body in creature.bodies])
-    pivots = np.array([body.pivot for body in creature.bodies])
     carried = ancestry(creature).T[bodies]  # (joint angles, bodies)
-    offsets = np.array([body.centre for body in creature.bodies]) - pivots[bodies, None]
-    levers = np.linalg.norm(np.cross(offsets, directions[:, None]), axis=2)
-    inertia = (carried * (masses * levers**2 + np.einsum("ai,bij,aj->ab", directions, tensors, directions))).sum(1)
+    offsets = creature.centres - creature.pivots[bodies, None]
+    inertias, levers = axis_inertias(creature)
     # Bending the joints beyond it can swing any of the load out, even about an axis along the limb.
     reaches = np.maximum(levers, TWIST_SHARE * np.linalg.norm(offsets, axis=2))
     gyration = np.sqrt(np.trace(tensors, axis1=1, axis2=2) / (2 * masses))
@@ -75,7 +72,7 @@ def joint_loads(creature: Creature, volumes: Array) -> Loads:
     natural = MUSCLE_STRESS * section / 4 * np.sqrt(section / np.pi) / 2
     strength = np.clip(natural, needed, MOST_SURPLUS * needed)
     spring = np.maximum(np.maximum(level, standing) / PASSIVE_SAG, bearing)
-    return Loads(*(_alike_on_both_sides(creature, each) for each in (strength, spring, inertia)))
+    return Loads(*(_alike_on_both_sides(creature, each) for each in (strength, spring, inertias.sum(1))))
 
 
 def sized_muscles(creature: Creature, plans: list[MusclePlan], loads: Loads, plan: Plan) -> tuple[Muscle, ...]:
@@ -135,7 +132,7 @@ def _bearing_torques(creature: Creature, bodies: Array, directions: Array, carri
 
 
 def _alike_on_both_sides(creature: Creature, values: Array) -> Array:
-    bodies = np.array([body for body, _ in creature.axes], int)
+    bodies = creature.axis_bodies
     values = values.copy()
     for pair in creature.mirror_bodies:
         left, right = (bodies == creature.body_index[name] for name in pair)

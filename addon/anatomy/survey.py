@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ...solver.body.creature import Vector
+from ...solver.mechanics import rotations
 from ...solver.mechanics.posing import Array, unit
 from .geometry import LEFT, length, nearest, transformed
 from .measure import Measure
@@ -110,11 +111,9 @@ class Survey:
         if not self.rig.action_poses:
             return np.zeros((0, 3))
         turns = self._sampled_rotations[:, parent].swapaxes(1, 2) @ self._sampled_rotations[:, child]
-        sines = (turns - turns.swapaxes(1, 2))[:, [2, 0, 1], [1, 2, 0]] / 2
-        angles = np.arctan2(np.linalg.norm(sines, axis=1), (np.trace(turns, axis1=1, axis2=2) - 1) / 2)
         # Actions are played in the armature's own space, which a mirroring object turns over.
-        left, _, right = np.linalg.svd(self.space[:3, :3])
-        return unit(sines) * angles[:, None] @ (left @ right).T * np.linalg.det(left @ right)
+        space = rotations.orthonormal(self.space[:3, :3])
+        return rotations.to_vector(rotations.from_matrix(turns)) @ space.T * np.linalg.det(space)
 
     @cached_property
     def _sampled_rotations(self) -> Array:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...solver.body.creature import Creature, Leg
+from ...solver.body.links import collider_ends
 from ...solver.errors import ThewError
 from ...solver.mechanics import rotations
 from ...solver.mechanics.interpolation import smoothstep
@@ -115,14 +116,13 @@ def _joint_rotations(creature: Creature, turns: Array) -> Array:
 
 def _sole_points(creature: Creature, leg: Leg) -> tuple[Array, Array]:
     """Bodies and stance points: the undersides of the foot's colliders."""
-    points = []
-    for index in (creature.body_index[name] for name in leg.foot):
-        body = creature.bodies[index]
-        ends = [np.array(end) - each.radius * UP for each in body.colliders for end in (each.start, each.end)]
-        points += [(index, point) for point in ends or [np.array(body.centre)]]
-    lowest = min(point[2] for _, point in points)
-    low = [(index, point) for index, point in points if point[2] < lowest + 0.05 * creature.height]
-    return np.array([index for index, _ in low]), np.array([point for _, point in low])
+    foot = [creature.body_index[name] for name in leg.foot]
+    bodies, centres, radii = collider_ends(creature, foot)
+    points = centres - np.outer(radii, UP)
+    if not len(bodies):
+        bodies, points = np.array(foot), creature.centres[foot]
+    low = points[:, 2] < points[:, 2].min() + 0.05 * creature.height
+    return bodies[low], points[low]
 
 
 def _on_closed_soles(motion: Motion, root: Array, joints: Array, stride: Array) -> Pose:

@@ -3,10 +3,10 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
+from ...solver.mechanics.interpolation import hermite
 from ...solver.mechanics.posing import Array
 from .curves import Curve, slopes_of
 from .motion import Motion
@@ -105,7 +105,7 @@ def fewest_keys(values: Array, slopes: Array, budgets: Array) -> Steps[list[Arra
         start, column = (each.ravel() for each in np.indices((frames - span, channels)))
         for inside in sorted(range(1, span), key=lambda frame: abs(frame - span / 2)):
             first, last = (start, column), (start + span, column)
-            curve = _cubic(values[first], slopes[first], values[last], slopes[last], span, inside / span)
+            curve = hermite(values[first], slopes[first], values[last], slopes[last], span, inside / span)
             near = abs(curve - values[start + inside, column]) <= budgets[start + inside, column]
             start, column = start[near], column[near]
         fits[start + span, index, column] = True
@@ -129,7 +129,7 @@ def played(curve: Curve) -> Array:
     assert curve.keys is not None and curve.slopes is not None
     before, span, t = _spans(curve)
     values = curve.values[curve.keys]
-    return _cubic(values[before], curve.slopes[before], values[before + 1], curve.slopes[before + 1], span, t)
+    return hermite(values[before], curve.slopes[before], values[before + 1], curve.slopes[before + 1], span, t)
 
 
 def _spans(curve: Curve) -> tuple[Array, Array, Array]:
@@ -155,10 +155,6 @@ def _fitted(curve: Curve, weights: Array, loop: bool) -> Curve:
         left = misses - (pulls * tilts[keys]).sum(0)
         tilts += 0.7 * (np.bincount(keys.ravel(), (pulls * left).ravel(), count) - STEADY * tilts) / stiffness
     return replace(curve, slopes=curve.slopes + np.resize(tilts, len(curve.slopes)))
-
-
-def _cubic(first: Array, first_slope: Array, last: Array, last_slope: Array, span: Any, t: Any) -> Array:
-    return first + (last - first) * t * t * (3 - 2 * t) + span * t * (1 - t) * ((1 - t) * first_slope - t * last_slope)
 
 
 def _true_slopes(values: Array, loop: bool) -> Array:

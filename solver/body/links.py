@@ -1,5 +1,6 @@
 """Bodies joined by fixed joints merged into links, and the pairs of bodies that may collide."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,6 +62,21 @@ class Colliders:
         """(colliders, colliders): the distance between their surfaces, negative where they overlap."""
         here, there = nearest_on_segments(self.starts[:, None], self.ends[:, None], self.starts, self.ends)
         return np.asarray(np.linalg.norm(here - there, axis=2) - self.radii[:, None] - self.radii)
+
+
+def collider_ends(creature: Creature, bodies: Iterable[int] | None = None) -> tuple[Array, Array, Array]:
+    """The bodies, centres and radii of the spheres that end these bodies' colliders; by default, of every body's.
+
+    Whatever touches flat ground, one of these touches first.
+    """
+    rows = [
+        (index, *end, collider.radius)
+        for index in (range(len(creature.bodies)) if bodies is None else bodies)
+        for collider in creature.bodies[index].colliders
+        for end in dict.fromkeys((collider.start, collider.end))
+    ]
+    table = np.reshape(rows, (-1, 5))
+    return table[:, 0].astype(int), table[:, 1:4], table[:, 4]
 
 
 def nearest_on_segments(start: Array, end: Array, other_start: Array, other_end: Array) -> tuple[Array, Array]:

@@ -23,6 +23,12 @@ def smoothstep(share: Array) -> Array:
     return share**2 * (3 - 2 * share)
 
 
+def hermite(first: Array, first_slope: Array, last: Array, last_slope: Array, span: Array, share: Array) -> Array:
+    """The cubic with these values and slopes at two times that are `span` apart, at `share` of the way."""
+    bend = span * share * (1 - share) * ((1 - share) * first_slope - share * last_slope)
+    return np.asarray(first + (last - first) * smoothstep(share) + bend)
+
+
 def runs(flags: Array, cycle: bool = False) -> list[Array]:
     """The frames of each unbroken run of true flags. In a cycle a run may pass from the last frame to the first."""
     start = int(flags.argmin()) if cycle else 0

@@ -1,4 +1,4 @@
-"""The forces that a given motion needs, on each body and from the ground. SI units and the world's axes."""
+"""Inverse dynamics: the forces, torques and ground pushes that a motion needs. SI units and the world's axes."""
 
 from dataclasses import dataclass
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from ..body.creature import EARTH_GRAVITY, Creature
 from .clip_poses import body_centres, body_inertias
-from .jacobian import Jacobian
-from .posing import Array, Pose
+from .jacobian import ROOT_DOFS, Jacobian
+from .posing import Array, Pose, inertia_matrix, pose_creature
 from .rotations import turns_between
 
 # The weights with which a contact takes a share of a sideways force, and of a vertical one.
@@ -37,6 +37,18 @@ def inverse_dynamics(creature: Creature, before: Pose, now: Pose, after: Pose, s
     moments = np.einsum("...ij,...j->...i", inertias, (going - coming) / span) + np.cross(spins, momenta)
     torques = Jacobian(creature, now).torques(range(len(creature.bodies)), centres, forces, moments).sum(-2)
     return Dynamics(centres, (late - early) / (2 * span), spins, momenta, forces, torques)
+
+
+def axis_inertias(creature: Creature) -> tuple[Array, Array]:
+    """Both (joint angles, bodies), in the stance: each body's inertia about each axis, and its centre's distance.
+
+    Both are zero for a body that the axis does not turn.
+    """
+    jacobian, bodies = Jacobian(creature, pose_creature(creature)), range(len(creature.bodies))
+    levers = np.linalg.norm(jacobian.linear(bodies, creature.centres), axis=1).T[ROOT_DOFS:]
+    spins = jacobian.angular(bodies)[..., ROOT_DOFS:]
+    own = (spins * ([inertia_matrix(body) for body in creature.bodies] @ spins)).sum(1).T
+    return creature.masses * levers**2 + own, levers
 
 
 def spring_torques(creature: Creature, angles: Array, speeds: Array) -> Array:

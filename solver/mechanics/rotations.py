@@ -63,6 +63,12 @@ def from_matrix(matrices: Array) -> Array:
     return unit(np.moveaxis(np.take_along_axis(rows, largest[None, None], axis=0)[0], 0, -1))
 
 
+def orthonormal(matrices: Array) -> Array:
+    """The nearest 3 x 3 matrices with no stretch or shear. One that mirrors still does."""
+    left, _, right = np.linalg.svd(matrices)
+    return np.asarray(left @ right)
+
+
 def turns_between(first: Array, second: Array) -> Array:
     """The turn from one rotation matrix to another, about the world's axes, as axis times angle."""
     return to_vector(from_matrix(second @ first.swapaxes(-1, -2)))

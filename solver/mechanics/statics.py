@@ -1,13 +1,14 @@
-"""What it takes to stand still in the stance: ground forces, joint torques and muscle activations."""
+"""Statics of the stance: the ground forces, joint torques and muscle activations that hold it."""
 
 import numpy as np
 
 from ..body.creature import EARTH_GRAVITY, Creature
+from ..body.links import collider_ends
 from .inverse_dynamics import inverse_dynamics
 from .jacobian import ROOT_DOFS, Jacobian
 from .joint_strength import JointStrength
 from .muscle_curves import force_length
-from .posing import Array, pose_creature
+from .posing import UP, Array, pose_creature
 
 TOUCHING = 0.01  # leg lengths above the lowest collider
 FRICTION = 0.4  # well inside what the ground gives, so that standing does not lean on the edge of a slide
@@ -20,15 +21,10 @@ def centre_of_mass(creature: Creature) -> Array:
 
 def ground_contacts(creature: Creature) -> tuple[Array, Array]:
     """The bodies (contacts,) and points (contacts, 3) on which the stance rests."""
-    lowest = [
-        (index, end[0], end[1], end[2] - collider.radius)
-        for index, body in enumerate(creature.bodies)
-        for collider in body.colliders
-        for end in dict.fromkeys((collider.start, collider.end))
-    ]
-    rows = np.array(lowest, float).reshape(-1, 4)
-    rows = rows[rows[:, 3] <= rows[:, 3].min(initial=np.inf) + TOUCHING * creature.length_scale]
-    return rows[:, 0].astype(int), rows[:, 1:]
+    bodies, centres, radii = collider_ends(creature)
+    points = centres - np.outer(radii, UP)
+    touching = points[:, 2] <= points[:, 2].min(initial=np.inf) + TOUCHING * creature.length_scale
+    return bodies[touching], points[touching]
 
 
 def stance_torques(creature: Creature) -> Array:

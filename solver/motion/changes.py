@@ -1,4 +1,4 @@
-"""What the optimiser changed, and what it could not, in plain words."""
+"""Writes a clip's notes for the artist: what the optimiser changed, and what it could not correct."""
 
 from collections.abc import Iterator
 

@@ -18,7 +18,7 @@ CLEARANCE = 0.03
 
 
 class Contacts:
-    """What is to touch the ground in each played frame, going by the first fit."""
+    """The contact schedule: which spheres should touch the ground in each frame, taken from the first fit."""
 
     def __init__(self, first: Linearisation) -> None:
         creature, planted = first.creature, first.motion.planted

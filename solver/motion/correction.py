@@ -1,4 +1,4 @@
-"""From a sketch to a clip: the least change that lets a body with weight and muscles perform it."""
+"""Makes a clip from keyed poses, with the least change that lets a body with weight and muscles perform it."""
 
 from dataclasses import replace
 from typing import Any

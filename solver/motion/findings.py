@@ -1,4 +1,4 @@
-"""What a clip asks of the joints that they cannot give, found before any training."""
+"""Checks, before training, that a clip stays within the joints' ranges and speeds."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""The root and joint angles that come nearest to a sketch, whose joints slide, stretch and turn any way."""
+"""Fits root poses and joint angles to keyed poses, in which the joints may slide, stretch and turn any way."""
 
 from collections.abc import Iterator
 from dataclasses import replace

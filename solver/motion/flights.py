@@ -1,4 +1,4 @@
-"""Jumps given the time that gravity needs, and a height that the legs can reach."""
+"""Retimes keyed jumps so that they fall at 1 g, and lowers those that the legs could not reach."""
 
 from collections.abc import Iterator
 

@@ -1,10 +1,11 @@
-"""Where the ground is under a sketch, which feet are on it, and how far they carry the body."""
+"""Detects foot contacts in keyed poses, and from them the height of the ground and the travel over it."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..body.creature import Creature
+from ..body.links import collider_ends
 from ..mechanics.interpolation import runs
 from ..mechanics.posing import UP, Array, Pose, unit
 from .sketch import Sketch
@@ -20,7 +21,7 @@ SHORTEST_CONTACT = 0.15  # time scales
 
 @dataclass(frozen=True)
 class ContactSpheres:
-    """The ends of a creature's colliders: whatever touches flat ground, one of these touches first."""
+    """The ends of a creature's colliders, and the centre of a root or a foot that has none."""
 
     bodies: Array
     centres: Array
@@ -30,14 +31,11 @@ class ContactSpheres:
     @classmethod
     def of(cls, creature: Creature) -> "ContactSpheres":
         leg_of = {name: index for index, leg in enumerate(creature.legs) for name in leg.foot}
-        rows = []
-        for index, body in enumerate(creature.bodies):
-            ends = [(end, each.radius) for each in body.colliders for end in dict.fromkeys((each.start, each.end))]
-            if not ends and (body.name in leg_of or body.parent is None):
-                ends = [(body.centre, 0.0)]
-            rows += [(index, *end, radius, leg_of.get(body.name, -1)) for end, radius in ends]
-        table = np.array(rows, float)
-        return cls(table[:, 0].astype(int), table[:, 1:4], table[:, 4], table[:, 5].astype(int))
+        legs = np.array([leg_of.get(body.name, -1) for body in creature.bodies])
+        bare = [i for i, body in enumerate(creature.bodies) if not body.colliders and (i == 0 or legs[i] >= 0)]
+        bodies, centres, radii = collider_ends(creature)
+        bodies = np.r_[bodies, bare].astype(int)
+        return cls(bodies, np.r_[centres, creature.centres[bare]], np.r_[radii, np.zeros(len(bare))], legs[bodies])
 
     def bottoms(self, creature: Creature, poses: Pose) -> Array:
         """(frames, spheres, 3)"""

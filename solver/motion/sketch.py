@@ -1,4 +1,4 @@
-"""A motion as the artist keyed it, body by body, before any joint or any physics has had a say."""
+"""An action as the artist keyed it: each body's pose over time, not yet fitted to the creature's joints."""
 
 from dataclasses import dataclass, replace
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from ..body.creature import Creature
 from ..mechanics import rotations
+from ..mechanics.interpolation import hermite
 from ..mechanics.posing import Array, Pose, unit
 
 RATE = 60.0  # frames a second, whatever the scene's rate
@@ -70,5 +71,4 @@ def _monotone_cubic(times: Array, values: Array, wanted: Array, at_rest: bool) -
     slopes = np.concatenate([rises[:1] * (not at_rest), inner, rises[-1:] * (not at_rest)])
     span = np.clip(np.searchsorted(times, wanted, "right") - 1, 0, len(spans) - 1)
     t = (wanted - times[span])[:, None, None] / spans[span]
-    bend = t * (1 - t) * ((1 - t) * (slopes[span] - rises[span]) - t * (slopes[span + 1] - rises[span]))
-    return np.asarray(values[span] + spans[span] * (t * rises[span] + bend))
+    return hermite(values[span], slopes[span], values[span + 1], slopes[span + 1], spans[span], t)

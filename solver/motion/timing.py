@@ -1,4 +1,4 @@
-"""What kind of motion a sketch is: stepped or smooth, a cycle or a one-off, and which way it faces."""
+"""Prepares keyed poses: smooths stepped keys, finds and closes a cycle, and turns the motion to face forwards."""
 
 from dataclasses import replace
 

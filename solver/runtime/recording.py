@@ -1,4 +1,4 @@
-"""Takes from a running simulation: note what it was fed, then feed that to a fresh one and watch closely."""
+"""Records a simulation's inputs, then replays them in a fresh one to sample a take at a high rate."""
 
 from dataclasses import replace
 

@@ -17,7 +17,7 @@ class ThreadPool:
     """
 
     def __init__(self, groups: int, threads: int) -> None:
-        self._executor = ThreadPoolExecutor(threads - 1) if threads > 1 else None
+        self._executor = ThreadPoolExecutor(max(threads - 1, 1))  # it starts a thread only when given work
         self._own: list[Span] = []
         self._shared: list[Span] = []
         for first, end in pairwise(groups * thread // threads for thread in range(threads + 1)):
@@ -35,9 +35,7 @@ class ThreadPool:
             for span in shared:
                 work(thread, *span)
 
-        waiting = (
-            [self._executor.submit(take_part, each) for each in range(1, len(self._own))] if self._executor else []
-        )
+        waiting = [self._executor.submit(take_part, each) for each in range(1, len(self._own))]
         try:
             take_part(0)
         finally:

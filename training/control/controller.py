@@ -7,8 +7,9 @@ import numpy as np
 
 from ...solver.body.creature import Creature
 from ...solver.errors import ThewError
+from ...solver.mechanics.inverse_dynamics import axis_inertias
 from ...solver.mechanics.joint_strength import JointStrength
-from ...solver.mechanics.posing import Array, ancestry, inertia_matrix, pose_creature
+from ...solver.mechanics.posing import Array, ancestry
 from ...solver.mechanics.statics import holding_activations
 from ...solver.runtime import Batch
 from ...solver.units import DT, Units
@@ -113,13 +114,10 @@ def _helping_bodies(creature: Creature, task: Task) -> Array:
 
 def _reflex(creature: Creature, units: Units, strength: Array) -> Array:
     """As stiff and as well damped as each joint can be without trembling."""
-    pose, inertia = pose_creature(creature), []
-    for (index, _), direction in zip(creature.axes, pose.axes, strict=True):
-        body = creature.bodies[index]  # its own inertia alone, since what it carries can lag behind
-        lever = np.cross(direction, np.subtract(body.centre, body.pivot))
-        inertia.append(direction @ inertia_matrix(body) @ direction + body.mass * lever @ lever)
+    # Each body's own inertia alone, since what it carries can lag behind.
+    inertia = axis_inertias(creature)[0][np.arange(len(creature.axes)), creature.axis_bodies]
     damping = np.array([axis.damping for _, axis in creature.axes]) / (units.torque * units.time)
-    sluggishness = (np.array(inertia) / (units.inertia * DT) * 0.5 + damping) / strength + 0.02
+    sluggishness = (inertia / (units.inertia * DT) * 0.5 + damping) / strength + 0.02
     stiffest = [
         TAIL_STIFFNESS if creature.bodies[index].role == "tail" else REFLEX_STIFFNESS for index, _ in creature.axes
     ]

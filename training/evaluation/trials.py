@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...solver.body.creature import Creature
-from ...solver.body.links import Colliders
+from ...solver.body.links import collider_ends
 from ...solver.body.validation import validated
 from ...solver.mechanics.posing import Array, quaternion_matrix
 from ...solver.runtime import Batch
@@ -90,8 +90,7 @@ def _record(stepper: Stepper, steps: int, name: str, angles: list[Array] | None 
 
 def _deepest(take: Take) -> tuple[float, str]:
     """How far the lowest centre of mass or collider ends under the ground, and whose it is."""
-    bodies, colliders = take.creature.bodies, Colliders.of(take.creature)
-    owners = np.r_[np.arange(len(bodies)), colliders.bodies, colliders.bodies]
-    points = np.vstack([take.creature.centres, colliders.starts, colliders.ends])
+    bodies, (owners, ends, _) = take.creature.bodies, collider_ends(take.creature)
+    owners, points = np.r_[np.arange(len(bodies)), owners], np.r_[take.creature.centres, ends]
     heights = take.poses[-1].place(take.creature, owners, points)[:, 2]
     return -float(heights.min()), bodies[owners[heights.argmin()]].name

@@ -15,8 +15,7 @@ def take_pose(stepper: Stepper, moves: Array) -> float:
     creature = stepper.creature
     if moves.shape != (len(creature.bodies), 4, 4) or not np.isfinite(moves).all():
         raise ThewError("the pose to start from is not one of this creature")
-    left, _, right = np.linalg.svd(moves[:, :3, :3])
-    turns = left @ right  # without the bones' scale
+    turns = rotations.orthonormal(moves[:, :3, :3])  # without the bones' scale
     if (np.linalg.det(turns) < 0).any():
         raise ThewError("the pose to start from has a bone that is scaled inside out")
     angles, rotation = joint_angles(creature, turns[None]), rotations.from_matrix(turns[0])

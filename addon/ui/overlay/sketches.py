@@ -8,6 +8,7 @@ import numpy as np
 from mathutils.geometry import convex_hull_2d
 
 from ....solver.body.creature import Collider, Creature
+from ....solver.body.links import collider_ends
 from ....solver.mechanics.posing import Array, unit
 from ....solver.mechanics.transforms import as_columns, carried
 from ...anatomy.geometry import orthogonal
@@ -117,13 +118,9 @@ class Balance:
     """The centre of mass, and the outline of what touches the ground."""
 
     def __init__(self, creature: Creature) -> None:
-        self._shares = np.array([body.mass for body in creature.bodies]) / creature.mass
-        self._centres = as_columns([body.centre for body in creature.bodies])
-        self._size = creature.length_scale
-        colliders = [(index, each) for index, body in enumerate(creature.bodies) for each in body.colliders]
-        self._owners = np.repeat([index for index, _ in colliders], 2).astype(int)
-        self._ends = as_columns(np.reshape([(each.start, each.end) for _, each in colliders], (-1, 3)))
-        self._radii = np.repeat([each.radius for _, each in colliders], 2)
+        self._shares, self._size = creature.masses / creature.mass, creature.length_scale
+        self._owners, ends, self._radii = collider_ends(creature)
+        self._centres, self._ends = as_columns(creature.centres), as_columns(ends)
         x, y, z = np.eye(3) * 0.035 * self._size
         self._circles = [_ends(np.cos(_FULL_TURN) * a + np.sin(_FULL_TURN) * b) for a, b in ((x, y), (y, z), (z, x))]
 
