@@ -31,12 +31,18 @@ def fibre_stretch(creature: Creature, angles: ArrayLike | None = None) -> Array:
     return np.array([muscle.stance_stretch for muscle in creature.muscles]) + lengthening / optimal
 
 
+def muscle_segments(creature: Creature) -> tuple[Array, Array, Array]:
+    """Each straight piece of each path: its muscle, its ends' bodies (pieces, 2), and those ends in the stance."""
+    segments = [(i, *ends) for i, muscle in enumerate(creature.muscles) for ends in pairwise(muscle.path)]
+    bodies = np.array([[creature.body_index[p.body] for p in ends] for _, *ends in segments], int).reshape(-1, 2)
+    points = np.reshape([[p.position for p in ends] for _, *ends in segments], (-1, 2, 3))
+    return np.array([segment[0] for segment in segments], int), bodies, points
+
+
 def _straight_geometry(creature: Creature, angles: ArrayLike | None) -> tuple[Array, Array]:
     pose, count = pose_creature(creature, angles), len(creature.muscles)
-    segments = [(i, *ends) for i, muscle in enumerate(creature.muscles) for ends in pairwise(muscle.path)]
-    owners = np.array([segment[0] for segment in segments], int)
-    bodies = np.array([[creature.body_index[p.body] for p in ends] for _, *ends in segments], int).reshape(-1, 2)
-    ends = pose.place(creature, bodies, np.reshape([[p.position for p in ends] for _, *ends in segments], (-1, 2, 3)))
+    owners, bodies, points = muscle_segments(creature)
+    ends = pose.place(creature, bodies, points)
     span, jacobian = ends[:, 1] - ends[:, 0], Jacobian(creature, pose)
     # The same force on the same line, so that an axis which turns both ends feels exactly nothing.
     first, second = (jacobian.torques(each, ends[:, 0], unit(span))[:, ROOT_DOFS:] for each in bodies.T)

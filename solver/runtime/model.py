@@ -10,7 +10,7 @@ from ..body.links import Colliders, Links, collision_pairs, merge_fixed
 from ..kernels import layout
 from ..kernels.layout import Batch
 from ..mechanics.muscle_paths import muscle_geometry
-from ..mechanics.posing import Array, ancestry, unit
+from ..mechanics.posing import Array, ancestry, axis_directions, unit
 from ..units import DT, Units
 from .storage import Tables, constants
 
@@ -88,16 +88,16 @@ def _skeleton(creature: Creature, units: Units, links: Links, colliders: Collide
             layout.BodyShape,
             len(creature.bodies),
             link=links.of_body,
-            centre=([body.centre for body in creature.bodies] - links.pivots[links.of_body]) / units.length,
+            centre=(creature.centres - links.pivots[links.of_body]) / units.length,
             grip_force=[body.grip / units.force for body in creature.bodies],
         ),
         Batch.joint_axes: constants(
             layout.JointAxis,
             len(axes),
             link=axis_links,
-            direction=[unit(axis.direction) for axis in axes],
-            lower=[axis.range[0] for axis in axes],
-            upper=[axis.range[1] for axis in axes],
+            direction=axis_directions(creature),
+            lower=creature.ranges[0],
+            upper=creature.ranges[1],
             stiffness=[axis.stiffness / units.torque for axis in axes],
             damping=[axis.damping / (units.torque * units.time) for axis in axes],
             stop_damping=STOP_DAMPING * heaviest_load,

@@ -121,10 +121,8 @@ class Stepper:
         self.refresh()
 
     def centres(self) -> Array:
-        return (
-            self.storage.read(Batch.whole.centre)[:, 0].astype(float)
-            + self.storage.read(Batch.whole.centre_error)[:, 0]
-        )
+        read = self.storage.read
+        return read(Batch.whole.centre)[:, 0].astype(float) + read(Batch.whole.centre_error)[:, 0]
 
     def root_positions(self) -> Array:
         return np.asarray(self.centres() - self.storage.read(Batch.whole.root_to_centre)[:, 0])

@@ -12,7 +12,7 @@ BUTTON_COLUMN = 0.85  # of the sidebar's width: the buttons beside a list
 
 
 def plan():
-    return thew("addon.ui.storage").stored_plan(bpy.context.object)
+    return thew("addon.settings.storage").stored_plan(bpy.context.object)
 
 
 def export(window, name):
@@ -38,7 +38,7 @@ def session():
     install(arguments()[0], open_panels=["THEW_PT_muscles", "THEW_PT_bodies"])
     with window.inside():
         thew("addon.samples.scene").add_sample("biped")
-        thew("addon.ui.storage").store_plan(bpy.context.object, None)
+        thew("addon.settings.storage").store_plan(bpy.context.object, None)
     yield from window.open_tab("Thew")
     yield from window.look((0.5, 0, 0.7), 2.4, (math.pi / 2, 0, 0))
     yield from window.click((yield from window.find_button("thew.auto_setup")))

@@ -9,6 +9,7 @@ import numpy as np
 from ...solver.body.creature import EARTH_GRAVITY, Body, Collider
 from ...solver.ground import HeightField, Plane
 from ...solver.mechanics.clip_poses import centres_of_mass
+from ...solver.mechanics.muscle_paths import muscle_segments
 from ...solver.mechanics.posing import Array
 from ...solver.mechanics.statics import centre_of_mass
 from ...solver.motion.ghost import ghost_poses
@@ -37,11 +38,7 @@ class TakeView:
         self.radii = np.array([collider.radius for _, collider in capsules])
         self._capsule_ends = np.array([(collider.start, collider.end) for _, collider in capsules])
 
-        strands = [(index, ends) for index, muscle in enumerate(creature.muscles) for ends in pairwise(muscle.path)]
-        self.strand_muscles = np.array([index for index, _ in strands], int)
-        bodies = [[creature.body_index[point.body] for point in ends] for _, ends in strands]
-        self.strand_bodies = np.array(bodies, int).reshape(-1, 2)
-        self._strand_ends = np.array([[point.position for point in ends] for _, ends in strands]).reshape(-1, 2, 3)
+        self.strand_muscles, self.strand_bodies, self._strand_ends = muscle_segments(creature)
 
         self.sides = np.zeros(len(creature.bodies), int)
         for left, right in creature.mirror_bodies:
@@ -136,13 +133,11 @@ class TakeView:
         frames, lowest = np.arange(len(soles)), (soles @ self.up(0)).argmin(1)
         points, body = soles[frames, lowest], bodies[lowest]
         # Follow the same speck of the sole to the frames on either side, so that rolling is not taken for slip.
-        speck = np.einsum(
-            "fji,fj->fi", self.take.poses.rotations[frames, body], points - self.take.positions[frames, body]
-        )
+        positions, rotations = self.take.positions, self.take.poses.rotations
+        speck = np.einsum("fji,fj->fi", rotations[frames, body], points - positions[frames, body])
         earlier, later = np.maximum(frames - 1, 0), np.minimum(frames + 1, frames[-1])
         before, after = (
-            self.take.positions[at, body] + np.einsum("fij,fj->fi", self.take.poses.rotations[at, body], speck)
-            for at in (earlier, later)
+            positions[f, body] + np.einsum("fij,fj->fi", rotations[f, body], speck) for f in (earlier, later)
         )
         slip = self.along_ground(after - before) / (self.take.time[later] - self.take.time[earlier])
         return Footfalls(name, int(self.sides[foot[0]]), self.loads[:, foot].sum(1) > LOADED, points, slip)

@@ -7,7 +7,6 @@ import numpy as np
 
 from ...solver.body.creature import Creature
 from ...solver.body.links import Colliders
-from ...solver.mechanics.clip_poses import placed
 from ...solver.mechanics.inverse_dynamics import CONTACT_WEIGHTS, ground_sharing, inverse_dynamics, spring_torques
 from ...solver.mechanics.jacobian import ROOT_DOFS, Jacobian
 from ...solver.mechanics.posing import Array, Pose
@@ -72,7 +71,7 @@ def lowest_points(creature: Creature, pose: Pose) -> tuple[Array, Array]:
     """Under each end of each collider: the bodies (points,), and the points (frames, points, 3)."""
     colliders = Colliders.of(creature)
     owners = np.tile(colliders.bodies, 2)
-    points = placed(creature, pose, owners, np.vstack([colliders.starts, colliders.ends]))
+    points = pose.place(creature, owners, np.vstack([colliders.starts, colliders.ends]))
     points[..., 2] -= np.tile(colliders.radii, 2)
     return owners, points
 
