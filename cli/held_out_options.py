@@ -4,7 +4,8 @@ import argparse
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING
 
-from .training_options import number, seed_number
+from ..solver.files.typed_numbers import COUNT, SECONDS
+from .parsing import FRACTION, SEED, Number
 
 if TYPE_CHECKING:
     from ..training.evaluation.held_out import HeldOut
@@ -12,15 +13,15 @@ if TYPE_CHECKING:
 
 def add_held_out_arguments(parser: argparse.ArgumentParser) -> None:
     test = parser.add_argument_group("the test")
-    test.add_argument("--episodes", type=number(1, whole=True, most=10_000), metavar="N", help="default 100")
-    test.add_argument("--seconds", type=number(0.1, most=3600), metavar="S", help="of each; default 20")
-    test.add_argument("--seed", type=seed_number, metavar="S", help="another seed gives other episodes and courses")
+    test.add_argument("--episodes", type=Number(COUNT, 1, 10_000), metavar="N", help="default 100")
+    test.add_argument("--seconds", type=Number(SECONDS, 0.1, 3600), metavar="S", help="of each; default 20")
+    test.add_argument("--seed", type=SEED, metavar="S", help="another seed gives other episodes and courses")
     test.add_argument(
         "--slopes",
-        type=number(0, most=1),
+        type=FRACTION,
         nargs=2,
         metavar=("LEAST", "MOST"),
-        help="test on tilted ground; 0.05 0.08 is 5 to 8%%",
+        help="test on tilted ground; as in 5%% 8%% or 0.05 0.08",
     )
 
 

@@ -10,33 +10,21 @@ import warnings
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from importlib import metadata
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from ..solver.errors import ThewError, unknown
 from ..training.machine import runtime_advice
 from . import commands
 from .exiting import leave_process
+from .inputs import check_inputs
 from .outputs import add_overwrite_option, check_outputs
+from .parsing import Parser, UsageError
 from .streams import as_text, debugging, only_json, plain_output
 
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
 _ENGINE = ("llvmlite", "matplotlib", "numba", "rich", "safetensors", "scipy", "torch")
 _EXTRAS = ("gymnasium", "ray", "tensorboard")
 _PIP_NAMES = {name: name for name in _ENGINE + _EXTRAS} | {"PIL": "pillow", "neat": "neat-python"}
-
-
-class UsageError(ThewError):
-    """The command line itself is wrong."""
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message} (see `{self.prog} --help`)")
-
-    def _check_value(self, action: argparse.Action, value: Any) -> None:
-        if isinstance(value, str) and action.choices is not None and value not in action.choices:
-            raise UsageError(str(unknown(action.dest.replace("_", " "), value, map(str, action.choices))))
-        super()._check_value(action, value)
 
 
 def main() -> NoReturn:
@@ -50,6 +38,7 @@ def execute(argv: Sequence[str]) -> int:
     """Run one command line and return its exit status."""
     try:
         args = _parse(argv)
+        check_inputs(args)
         check_outputs(args)
         with plain_output():
             with only_json() if getattr(args, "json", False) else nullcontext():
@@ -77,11 +66,12 @@ def command_names() -> list[str]:
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
-    parser = _Parser(prog="thew", description="Any rig, moving under its own muscles.")
+    parser = Parser(prog="thew", description="Any rig, moving under its own muscles.")
     parser.add_argument("--version", action="version", version=f"thew {_version()}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     names = command_names()
     if argv and not argv[0].startswith("-"):
+        argv = [argv[0].casefold(), *argv[1:]]
         if argv[0] not in names:
             raise UsageError(str(unknown("command", argv[0], names)))
         names = [argv[0]]  # a command pays only for its own imports
@@ -92,7 +82,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
         module.add_arguments(subparser)
         add_overwrite_option(subparser)
         subparser.set_defaults(run_command=module.run)
-    args, others = parser.parse_known_args(argv or ["--help"])
+    args, others = parser.parse_known_args(subparser.with_units_joined(argv) or ["--help"])
     if others and others[0].startswith("--"):
         raise UsageError(str(unknown("option", others[0].partition("=")[0], subparser._option_string_actions)))
     if others:

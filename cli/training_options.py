@@ -1,38 +1,19 @@
 """The arguments that say how to train, shared by the commands that do."""
 
 import argparse
-import math
-from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..solver.errors import ThewError
+from ..solver.files.typed_numbers import COUNT, MINUTES, RATIO
 from ..training.learners.settings import LEARNERS, MUTATIONS, NETWORKS, POPULATIONS, EvolutionSettings
 from ..training.tasks.catalogue import TASKS
 from ..training.tasks.task import CONTROLS, USUAL_CLOSENESS, Style
+from .parsing import SEED, Number
 
 if TYPE_CHECKING:
     from ..training.runs.run import RunSettings
-
-
-def number(least: float, whole: bool = False, most: float = math.inf) -> Callable[[str], float]:
-    """An argument type. Whole numbers may be written as 6e6 or 6_000_000."""
-
-    def parse(text: str) -> float:
-        try:
-            value = float(text)
-        except ValueError:
-            value = math.nan
-        if not (math.isfinite(value) and least <= value <= most) or (whole and value != int(value)):
-            bounds = f"from {least:g} to {most:g}" if most < math.inf else f"of at least {least:g}"
-            raise argparse.ArgumentTypeError(f'expected a {"whole " * whole}number {bounds}, not "{text}"')
-        return int(value) if whole else value
-
-    return parse
-
-
-seed_number = number(0, whole=True, most=2**31)
 
 
 def add_training_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,40 +23,40 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"{', '.join(TASKS)}, or a .toml task file; with --clip, the default is imitate",
     )
     parser.add_argument(
-        "--samples", type=number(1, whole=True), metavar="N", help="stop at this many in all (default: when learned)"
+        "--samples", type=Number(COUNT, 1), metavar="N", help="stop at this many in all (default: when learned)"
     )
-    parser.add_argument("--minutes", type=number(0.001), metavar="M", help="stop after this long")
-    parser.add_argument("--seed", type=seed_number, metavar="S", help="another seed gives another result (default 0)")
+    parser.add_argument("--minutes", type=Number(MINUTES, 0.001), metavar="M", help="stop after this long")
+    parser.add_argument("--seed", type=SEED, metavar="S", help="another seed gives another result (default 0)")
     parser.add_argument("--resume", action="store_true", help="go on with the run that is already there")
     parser.add_argument("--start-from", type=Path, metavar="RUN", help="begin with another run's policy")
-    parser.add_argument("--learner", type=str.casefold, choices=LEARNERS, help="default ppo")
-    parser.add_argument(
-        "--network", type=str.casefold, choices=NETWORKS, help="for ppo; mamba has memory (default mlp)"
-    )
-    parser.add_argument("--control", type=str.casefold, choices=CONTROLS, help="what actions set (default reflex)")
+    parser.add_argument("--learner", choices=LEARNERS, help="default ppo")
+    parser.add_argument("--network", choices=NETWORKS, help="for ppo; mamba has memory (default mlp)")
+    parser.add_argument("--control", choices=CONTROLS, help="what actions set (default reflex)")
     parser.add_argument("--clip", metavar="ACTION", help="the one to imitate")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="where the networks learn")
-    parser.add_argument("--threads", type=number(1, whole=True, most=256), metavar="N", help="default: every core")
+    parser.add_argument("--threads", type=Number(COUNT, 1, 256), metavar="N", help="default: every core")
     parser.add_argument("--tensorboard", action="store_true", help="also log to the run's folder tensorboard")
     evolution, usual = parser.add_argument_group("es, ga and neat; these may change on resuming"), EvolutionSettings()
     evolution.add_argument(
         "--population",
-        type=number(POPULATIONS[0], whole=True, most=POPULATIONS[1]),
+        type=Number(COUNT, *POPULATIONS),
         metavar="N",
         help=f"members in a generation (default {usual.population})",
     )
     evolution.add_argument(
         "--mutation",
-        type=number(MUTATIONS[0], most=MUTATIONS[1]),
+        type=Number(RATIO, *MUTATIONS),
         metavar="SIZE",
         help=f"how far they stray from their parents (default {usual.mutation})",
     )
     style = parser.add_argument_group("style")
-    style.add_argument("--energy", type=number(0), help="0.25 tired to 4 lively (default 1)")
-    style.add_argument("--smoothness", type=number(0), help="0.25 snappy to 4 soft (default 1)")
-    style.add_argument("--stride", type=number(0), help="0.5 short and quick to 1.5 long and slow (default 1)")
-    style.add_argument("--crouch", type=number(0), help="0 upright to 1 sneaking (default 0)")
-    style.add_argument("--closeness", type=number(0), help=f"to a clip: 0 at ease to 1 (default {USUAL_CLOSENESS})")
+    style.add_argument("--energy", type=Number(RATIO, 0), help="0.25 tired to 4 lively (default 1)")
+    style.add_argument("--smoothness", type=Number(RATIO, 0), help="0.25 snappy to 4 soft (default 1)")
+    style.add_argument("--stride", type=Number(RATIO, 0), help="0.5 short and quick to 1.5 long and slow (default 1)")
+    style.add_argument("--crouch", type=Number(RATIO, 0), help="0 upright to 1 sneaking (default 0)")
+    style.add_argument(
+        "--closeness", type=Number(RATIO, 0), help=f"to a clip: 0 at ease to 1 (default {USUAL_CLOSENESS})"
+    )
 
 
 def run_settings(args: argparse.Namespace, folder: Path) -> "RunSettings":
@@ -88,7 +69,7 @@ def run_settings(args: argparse.Namespace, folder: Path) -> "RunSettings":
 
     if args.task is None and args.clip is None:
         raise ThewError(f"say what to learn: --task with one of {', '.join(TASKS)}, or --clip with an action")
-    name = "imitate" if args.task is None else args.task
+    name = "imitate" if args.task is None else args.task.strip()
     run, task = Run(folder), find_task(name)
     if args.clip is not None and task.orders != "clip":
         raise ThewError(f"--clip goes with --task imitate, and {task.name} follows no clip")

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING
 
 from ..solver.body.creature import Creature
 from ..training.machine import STOP_SIGNALS
+from .progress import SECONDS_BETWEEN_LINES
+from .streams import warn
 
 if TYPE_CHECKING:
     from ..training.runs.run import RunSettings
+    from ..training.tasks.task import Task
     from ..training.trainer import Progress, Summary
-
-SECONDS_BETWEEN_LINES = 10.0  # where there is no terminal to draw a bar on
 
 _OUTCOMES = {
     "learned": "Stopped because the skill is learned",
@@ -30,21 +31,27 @@ def train_with_progress(
     creature: Creature, settings: "RunSettings", folder: Path, args: argparse.Namespace
 ) -> "Summary":
     from ..training.runs.policy import load_policy
+    from ..training.runs.run import Run
     from ..training.runs.tensorboard_log import TensorBoardLog
     from ..training.tasks.objections import creature_for, objections
     from ..training.trainer import train
 
+    warn_of_idle_style(creature, settings.task)
     log = TensorBoardLog() if args.tensorboard else None
     for finding in objections(creature, settings.task):
         if finding.severity == "warning":
-            print(f"warning: {finding.message}", file=sys.stderr)
+            warn(finding.message)
     for note in creature_for(creature, settings.task)[1]:
         print(note, file=sys.stderr)
-    start_from, display, interrupt = (
-        args.start_from and load_policy(args.start_from),
-        _Display(settings.task.name),
-        threading.Event(),
-    )
+    start_from, run = args.start_from and load_policy(args.start_from), Run(folder)
+    if args.resume and not run.exists:
+        warn(f"there is no run in {folder} to resume, so this is a new one")
+    if args.resume and start_from and run.checkpoint_path.exists():
+        warn(f"--start-from is ignored, as {folder} goes on from its own policy; to use it, train in a new folder")
+        start_from = None
+    if args.network and settings.learner == "neat":
+        warn("--network is ignored, as neat grows a network of its own")
+    display, interrupt = _Display(settings.task.name), threading.Event()
     usual_handlers = {number: signal.getsignal(number) for number in STOP_SIGNALS}
 
     def stop_at_once() -> None:
@@ -92,10 +99,33 @@ def train_with_progress(
         if log:
             log.close()
     assert summary.evaluation
+    if summary.stopped == "samples" and not display.has_shown:
+        warn(f"nothing was trained: --samples counts the whole run, which has {summary.samples:,} already")
     print(f"{_OUTCOMES[summary.stopped]}: {summary.samples:,} samples in {_clock(summary.seconds)}.")
     print(f"Score {summary.evaluation.score:.2f}; {summary.evaluation.fall_rate:.0%} of test episodes end in a fall.")
     print(f"See {folder / 'report.png'}")
     return summary
+
+
+def warn_of_idle_style(creature: Creature, task: "Task") -> None:
+    from ..training.tasks.idle_style import idle_style
+
+    for name in idle_style(creature, task):
+        warn(f"the style's {name} has no effect on {task.name}")
+
+
+def warn_if_unlearned(summary: "Summary", folder: Path) -> None:
+    """As a command's last words, where they cannot be missed."""
+    from ..training.evaluation.findings import read_diagnosis
+    from ..training.evaluation.verdict import is_good
+
+    assert summary.evaluation
+    if summary.stopped == "stuck":
+        findings = read_diagnosis(folder)
+        cause = findings[0] if findings else f"See {folder / 'report.png'}."
+        warn(f"training stopped because it was stuck, so the skill is not learned. {cause}")
+    elif summary.stopped != "learned" and not is_good(summary.evaluation.score, summary.evaluation.fall_rate):
+        warn(f"the skill is not learned yet; add --resume and more --{summary.stopped} to train on")
 
 
 def _clock(seconds: float) -> str:
@@ -115,8 +145,10 @@ class _Display:
         )
         self._bar = Progress(*columns, console=Console(stderr=True), refresh_per_second=2)
         self._row, self._last_line = self._bar.add_task("", total=1), -SECONDS_BETWEEN_LINES
+        self.has_shown = False
 
     def show(self, progress: "Progress") -> None:
+        self.has_shown = True
         left = "nearly there" if progress.seconds_left is None else f"{_clock(progress.seconds_left)} left"
         text = (
             f"{left}, {progress.samples / 1e6:.1f}M samples, score {progress.score:.2f}, falls {progress.fall_rate:.0%}"

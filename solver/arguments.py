@@ -9,6 +9,7 @@ from .errors import ThewError
 
 MOST_CREATURES = 2**20
 MOST_THREADS = 1024
+LARGEST = 1e30  # safely within single precision
 
 
 def wrong(name: str, wanted: str, value: Any) -> ThewError:
@@ -18,6 +19,11 @@ def wrong(name: str, wanted: str, value: Any) -> ThewError:
 def require_type(name: str, value: Any, kind: Any, wanted: str) -> None:
     if not isinstance(value, kind):
         raise wrong(name, wanted, value)
+
+
+def require_flag(name: str, value: Any) -> None:
+    """Text is refused, since "no" would count as true."""
+    require_type(name, value, int | float | np.bool_ | np.number | None, "True or False")
 
 
 def whole_number(name: str, value: Any, least: int = 1, most: int = 2**31) -> int:
@@ -38,6 +44,6 @@ def numbers(name: str, values: Any, kind: type = float) -> np.ndarray[Any, Any]:
 
 def finite_numbers(name: str, values: Any, count: int) -> tuple[float, ...]:
     array = numbers(name, values)
-    if array.shape != (count,) or not np.isfinite(array).all():
+    if array.shape != (count,) or not (abs(array) <= LARGEST).all():
         raise wrong(name, f"{count} finite numbers", values)
     return tuple(array.tolist())

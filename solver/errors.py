@@ -1,6 +1,7 @@
 """The one exception that users are meant to read."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Iterable
 
@@ -20,8 +21,19 @@ def unknown(what: str, name: str, known: Iterable[str]) -> ThewError:
     return ThewError(f'unknown {what} "{name}"{choices}')
 
 
+def matching(what: str, name: str, known: Iterable[str]) -> str:
+    """The one of `known` that is meant, in any letter case, and with a space, hyphen or underscore between words."""
+    known = list(known)
+    alike = [name] if name in known else [each for each in known if _folded(each) == _folded(name)]
+    if len(alike) > 1:
+        raise ThewError(f'the {what} "{name}" could be any of {listed(alike)}; spell it exactly')
+    if not alike:
+        raise unknown(what, name, known)
+    return alike[0]
+
+
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold()
+    return re.sub("[ _]", "-", unicodedata.normalize("NFKC", name).casefold().strip())
 
 
 def listed(names: list[str], most: int = 6) -> str:

@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .arguments import LARGEST, finite_numbers, numbers, require_flag
 from .body.creature import Vector
 from .errors import ThewError
 from .mechanics.posing import Array, quaternion_matrix, unit
@@ -21,8 +22,7 @@ class Plane:
     slope: tuple[float, float] = (0.0, 0.0)
 
     def __post_init__(self) -> None:
-        if np.shape(self.slope) != (2,) or not np.isfinite(self.slope).all():
-            raise ThewError("a plane's slope is two finite numbers")
+        object.__setattr__(self, "slope", finite_numbers("a plane's slope", self.slope, 2))
 
     @property
     def normal(self) -> Array:
@@ -42,13 +42,18 @@ class HeightField:
     repeats: bool = False
 
     def __post_init__(self) -> None:
-        heights = np.array(self.heights, float)
+        heights = numbers("a height field's heights", self.heights).copy()
         if heights.ndim != 2 or min(heights.shape) < 2 or heights.size > MOST_HEIGHTS:
             raise ThewError(f"a height field is a grid of at least 2 x 2 and at most {MOST_HEIGHTS:,} heights")
-        if not (np.isfinite(heights).all() and np.isfinite([*self.origin, self.spacing]).all() and self.spacing > 0):
-            raise ThewError("a height field needs finite heights, a finite origin and a spacing above zero")
+        spacing = numbers("a height field's spacing", self.spacing)
+        if not ((abs(heights) <= LARGEST).all() and spacing.ndim == 0 and 1 / LARGEST <= spacing <= LARGEST):
+            raise ThewError("a height field needs finite heights, and one finite spacing above zero")
+        require_flag("a height field's repeats", self.repeats)
         heights.flags.writeable = False  # a simulation keeps tables made from it
         object.__setattr__(self, "heights", heights)
+        object.__setattr__(self, "repeats", bool(self.repeats))
+        object.__setattr__(self, "spacing", float(spacing))
+        object.__setattr__(self, "origin", finite_numbers("a height field's origin", self.origin, 2))
 
     def height_at(self, x: ArrayLike, y: ArrayLike) -> Array:
         """Each cell is two triangles that share the diagonal from its (i, j) corner."""
@@ -74,9 +79,8 @@ class Box:
     rotation: tuple[float, float, float, float] = (1.0, 0.0, 0.0, 0.0)
 
     def __post_init__(self) -> None:
-        shapes = [np.shape(self.centre), np.shape(self.size), np.shape(self.rotation)]
-        if shapes != [(3,), (3,), (4,)] or not np.isfinite([*self.centre, *self.size, *self.rotation]).all():
-            raise ThewError("a box has a centre and a size of three finite numbers, and a rotation of four")
+        for name, count in (("centre", 3), ("size", 3), ("rotation", 4)):
+            object.__setattr__(self, name, finite_numbers(f"a box's {name}", getattr(self, name), count))
         if min(self.size) <= 0 or not any(self.rotation):
             raise ThewError("a box needs a size above zero and a rotation that is not zero")
 

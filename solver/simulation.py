@@ -1,11 +1,12 @@
 """The Python interface to a batch of creatures, in SI units. docs/solver-api.md describes it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .arguments import LARGEST, MOST_CREATURES, MOST_THREADS, numbers, require_flag, require_type, whole_number, wrong
 from .body.creature import EARTH_GRAVITY, Creature
 from .body.links import collision_pairs
 from .body.validation import validated
@@ -13,11 +14,13 @@ from .errors import ThewError
 from .ground import Box, Ground, Plane
 from .mechanics.posing import Array, quaternion_matrix, unit
 from .runtime import Batch
+from .runtime.burial import by_ground, depths
 from .runtime.stepper import CONTACT_MEMORY, Stepper
 from .runtime.storage import Column
 from .units import DEFAULT_FRICTION, DT
 
 _LEVEL = Plane()
+_BEARABLE_DEPTH = 0.002  # leg lengths by which a new ground may press on a creature without lifting it
 
 
 class _Assignable:
@@ -39,18 +42,19 @@ class _Assignable:
         return simulation._lent[self][0]
 
     def __set__(self, simulation: "Simulation", values: ArrayLike) -> None:
+        if self.name == "gravity" and (given := numbers("gravity", values)).shape[-1:] != (3,) and given.any():
+            raise wrong("gravity", "a vector, such as (0, 0, -9.81)", values)
         lent = self.__get__(simulation)
         lent[...] = _shaped(self.name, values, lent.shape)
         simulation._take_edits()
 
 
 def _shaped(name: str, values: ArrayLike, shape: tuple[int, ...], kind: type = float) -> Array:
+    array = numbers(name, values, kind)
     try:
-        return np.broadcast_to(np.asarray(values, kind), shape)
-    except (ValueError, TypeError):
-        raise ThewError(
-            f"{name} must be numbers of the shape {shape}, not {np.shape(np.asarray(values, object))}"
-        ) from None
+        return np.broadcast_to(array, shape)
+    except ValueError:
+        raise ThewError(f"{name} must be numbers of the shape {shape}, not {array.shape}") from None
 
 
 def _setting(
@@ -68,7 +72,7 @@ def _setting(
         return values[:, 0] if single else values
 
     def write(simulation: "Simulation", values: Array, creatures: Array) -> None:
-        if not (np.isfinite(values) & (values >= least) & (values <= most)).all():
+        if not ((abs(values) <= LARGEST) & (values >= least) & (values <= most)).all():
             bounds = f", from {least:g} to {most:g}" if most < np.inf else f", at least {least:g}" * (least > -np.inf)
             raise ThewError(f"{field} must be finite{bounds}")
         simulation._storage.write(column, (values[:, None] if single else values) / scale(simulation), creatures)
@@ -92,16 +96,40 @@ class Simulation:
         ground: Ground = _LEVEL,
         friction: ArrayLike = DEFAULT_FRICTION,
     ) -> None:
-        if not isinstance(creature, Creature):
-            raise ThewError("a Simulation needs a Creature, such as load_creature returns")
+        require_flag("self_collision", self_collision)
         self.creature = validated(creature)
-        self.count = _whole_number("count", count)
-        self._stepper = Stepper(self.creature, self.count, _whole_number("threads", threads), self_collision)
+        self.count = whole_number("count", count, most=MOST_CREATURES)
+        threads = whole_number("threads", threads, most=MOST_THREADS)
+        self._stepper = Stepper(self.creature, self.count, threads, bool(self_collision))
         self._storage, self._units = self._stepper.storage, self._stepper.units
         self._lent: dict[_Assignable, tuple[Array, Array]] = {}
+        # For a creature whose ground has changed under it, how deep it may be at its next step; NaN for the others.
+        self._allowed_depth = np.full(self.count, np.nan)
         self.gravity, self.friction = gravity, friction
-        self.set_ground(ground)
+        self._stepper.scenery.set_ground(ground, self._stepper.everyone)
         self.reset()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For `copy` and `pickle`. The tables hold addresses, so a copy is built afresh and given the state."""
+        self._take_edits()
+        stepper = self._stepper
+        return {
+            "arguments": (self.creature, self.count, self._storage.threads, (0, 0, 0), stepper.self_collision),
+            "state": stepper.save(stepper.everyone),
+            "grounds": list(by_ground(stepper, stepper.everyone).items()),
+            "boxes": [stepper.scenery.boxes_of(each) for each in range(self.count)],
+            "arrays": (self._allowed_depth.copy(), self.failed, self.failures),
+        }
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        Simulation.__init__(self, *saved["arguments"])
+        for ground, creatures in saved["grounds"]:
+            self._stepper.scenery.set_ground(ground, np.array(creatures))
+        for creature, boxes in enumerate(saved["boxes"]):
+            if boxes:
+                self.set_boxes(boxes, [creature])
+        self.restore_state(saved["state"])
+        self._allowed_depth, self._stepper.failed, self._stepper.failures = saved["arrays"]
 
     @property
     def timestep(self) -> float:
@@ -113,36 +141,51 @@ class Simulation:
         values = _shaped("excitation", excitation, (self.count, len(self.creature.muscles)), np.float32)
         if np.isnan(values.max(initial=0)):
             raise ThewError("excitation holds NaN")
-        substeps = _whole_number("substeps", substeps)
+        substeps = whole_number("substeps", substeps)
+        self._take_edits()
+        self._unbury()
         self._recall_arrays()
         self._stepper.step(substeps, values)
+        self._note_reset(np.flatnonzero(self._stepper.failed))
 
     def reset(self, creatures: ArrayLike | None = None) -> None:
         """Put creatures (indices or a mask; all by default) back in the stance. Their worlds stay as they are."""
         self._recall_arrays()
-        self._stepper.reset(self._chosen(creatures))
+        self._stepper.reset(chosen := self._chosen(creatures))
+        self._note_reset(chosen)
 
     def save_state(self, creatures: ArrayLike | None = None) -> dict[str, Array]:
         """Everything but the ground and the boxes, to the bit. The arrays have a row for each creature."""
+        chosen = self._chosen(creatures)
         self._take_edits()
-        return self._stepper.save(self._chosen(creatures))
+        self._unbury()
+        return self._stepper.save(chosen)
 
     def restore_state(self, state: Mapping[str, Array], creatures: ArrayLike | None = None) -> None:
         """The state of one creature may go to many."""
-        chosen = self._chosen(creatures)
+        require_type("state", state, Mapping, "what save_state returns")
+        chosen, state = self._chosen(creatures), {key: numbers("a state", values) for key, values in state.items()}
         shapes = {key: values.shape[1:] for key, values in self._stepper.save(chosen[:0]).items()}
         if shapes != {key: np.shape(values)[1:] for key, values in state.items()}:
             raise ThewError("this state was saved from another creature")
         if any(len(values) not in (1, len(chosen)) for values in state.values()):
             raise ThewError(f"this state does not hold one creature or {len(chosen)}")
         self._recall_arrays()
-        self._storage.restore(dict(state), chosen)
+        self._storage.restore(state, chosen)
+        self._allowed_depth[chosen] = np.nan
 
     def set_ground(self, ground: Ground, creatures: ArrayLike | None = None) -> None:
-        self._stepper.scenery.set_ground(ground, self._chosen(creatures))
+        """A creature that is buried in the new ground when it is next stepped or saved is first lifted onto it."""
+        chosen = self._chosen(creatures)
+        self._take_edits()
+        before = depths(self._stepper, chosen)
+        self._stepper.scenery.set_ground(ground, chosen)
+        self._allowed_depth[chosen] = np.fmin(self._allowed_depth[chosen], before)
 
     def set_boxes(self, boxes: Sequence[Box], creatures: ArrayLike | None = None) -> None:
-        self._stepper.scenery.set_boxes(boxes, self._chosen(creatures))
+        if not (isinstance(boxes, Collection) and all(isinstance(each, Box) for each in boxes)):
+            raise wrong("boxes", "a list of Box", boxes)
+        self._stepper.scenery.set_boxes(list(boxes), self._chosen(creatures))
 
     def set_motors(
         self, strength: ArrayLike, *, torque: ArrayLike | None = None, speed: ArrayLike | None = None
@@ -162,6 +205,20 @@ class Simulation:
         self._storage.write(Batch.motors.speed, command * self._units.time * by_speed)
         self._storage.write(Batch.motors.speed_strength, limit * by_speed)
         self._storage.write(Batch.whole.motorised, limit.any(1, keepdims=True))
+
+    def _note_reset(self, creatures: Array) -> None:
+        """The stance is level, so on other ground a foot may be under it."""
+        for ground, own in by_ground(self._stepper, creatures).items():
+            self._allowed_depth[own] = np.nan if ground in (None, _LEVEL) else 0
+
+    def _unbury(self) -> None:
+        """Put off until now, so that a creature that was placed on its new ground by hand stays there."""
+        if (due := np.flatnonzero(self._allowed_depth >= 0)).size:
+            rise = depths(self._stepper, due) - self._allowed_depth[due]
+            self._allowed_depth[due] = np.nan
+            if (buried := rise > _BEARABLE_DEPTH * self._units.length).any():
+                self.qpos[due[buried], 2] += rise[buried]
+                self._take_edits()
 
     def _read_qpos(self) -> Array:
         root = self._stepper.root_positions() * self._units.length
@@ -306,14 +363,8 @@ class Simulation:
     def _chosen(self, creatures: ArrayLike | None) -> Array:
         if creatures is None:
             return self._stepper.everyone
-        index = np.asarray(creatures)
         try:
-            return np.atleast_1d(self._stepper.everyone[index if index.size else index.astype(int)])
-        except IndexError:
+            index = np.asarray(creatures)
+            return np.ravel(self._stepper.everyone[index if index.size else index.astype(int)])
+        except (IndexError, ValueError):
             raise ThewError(f"creatures must be indices below {self.count}, or a mask of that length") from None
-
-
-def _whole_number(name: str, value: int) -> int:
-    if not isinstance(value, int | np.integer) or value < 1:
-        raise ThewError(f"{name} must be a whole number, 1 or more, not {value!r}")
-    return int(value)

@@ -87,13 +87,13 @@ class CreatureVectorEnv(VectorEnv[Array, Array, Array]):
     ) -> tuple[Array, Info]:
         """A list has a seed for each creature. With `options["reset_mask"]`, only those creatures start afresh."""
         require_type("options", options, dict | None, "a dict")
-        is_list = isinstance(seed, list | tuple | range) or np.ndim(seed) > 0  # type: ignore[arg-type]
+        is_list = isinstance(seed, list | tuple | range) or getattr(seed, "ndim", 0) > 0
         seeds: list[Any] = [_checked_seed(each) for each in (seed if is_list else [seed])]  # type: ignore[union-attr]
         if is_list and len(seeds) != self.num_envs:
             raise wrong("seed", f"one number or a list of {self.num_envs}", seed)
         seed = next((each for each in seeds if each is not None), None)
-        mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
-        if mask.shape != (self.num_envs,) or mask.dtype != bool:
+        given = (options or {}).get("reset_mask", np.ones(self.num_envs, bool))
+        if numbers("reset_mask", given).shape != (self.num_envs,) or (mask := np.asarray(given)).dtype != bool:
             raise ThewError(f"reset_mask must be {self.num_envs} booleans")
         if not mask.all() and (seed is not None or self._ended is None):
             raise ThewError("the first reset, and one with a seed, must be of every creature")

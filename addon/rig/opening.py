@@ -4,21 +4,20 @@ from pathlib import Path
 
 import bpy
 
-from ...solver.errors import ThewError, unknown
+from ...solver.errors import ThewError, matching
 from ...solver.files.atomic import PathLike, require_readable
 from ...solver.files.limits import RIG_MEGABYTES
+from ...solver.files.suffixes import RIG_SUFFIXES
 from ..silence import quiet
 from .meshes import bound_meshes
-
-SUFFIXES = (".blend", ".glb", ".gltf", ".fbx", ".bvh")
 
 
 def open_rig(path: PathLike, armature: str | None = None) -> bpy.types.Object:
     """Open or import the file, with its scripts off, and return its armature object."""
     source = Path(path)
     require_readable(source, RIG_MEGABYTES)
-    if source.suffix.lower() not in SUFFIXES:
-        raise ThewError(f"{source} is not a kind of rig that Thew opens; use {', '.join(SUFFIXES)}")
+    if source.suffix.lower() not in RIG_SUFFIXES:
+        raise ThewError(f"{source} is not a kind of rig that Thew opens; use {', '.join(RIG_SUFFIXES)}")
     if source.stat().st_size == 0:
         raise ThewError(f"{source} is empty")
     try:
@@ -44,9 +43,7 @@ def find_armature(name: str | None = None) -> bpy.types.Object:
     if not armatures:
         raise ThewError("there is no armature, and Thew needs one: add bones and parent or skin the parts to them")
     if name is not None:
-        if name not in armatures:
-            raise unknown("armature", name, armatures)
-        return armatures[name]
+        return armatures[matching("armature", name, armatures)]
 
     def importance(obj: bpy.types.Object) -> tuple[bool, bool, int, int]:
         vertices = sum(len(mesh.data.vertices) for mesh in bound_meshes(obj) if not mesh.hide_render)

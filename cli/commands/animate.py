@@ -13,9 +13,12 @@ from pathlib import Path
 
 from ...solver.errors import ThewError
 from ...solver.files.atomic import backed_up, holds_something, read_text, write_text
+from ...solver.files.typed_numbers import FRAME_RATE, METRES, SECONDS
 from ..outputs import output_file, require_free
+from ..parsing import Number
+from ..progress import progress_line
 from ..streams import quiet, warn
-from ..training_options import add_training_arguments, number, run_settings
+from ..training_options import add_training_arguments, run_settings
 from .rig import creature_from_rig, described
 
 TAKE_NAME = "take.npz"
@@ -28,9 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "-o", "--output", type=output_file, required=True, metavar="out.blend", help="the .blend, .glb or .fbx to write"
     )
-    add("--height", type=float, metavar="METRES", help="its real height (default: as in the file)")
-    add("--seconds", type=number(0.1, most=600), metavar="S", help="default 10, or the whole of a one-off move")
-    add("--fps", type=number(1, most=1000), help="set the written file's frame rate (default: the scene's own)")
+    add("--height", type=Number(METRES), metavar="METRES", help="its real height (default: as in the file)")
+    add("--seconds", type=Number(SECONDS, 0.1, 600), metavar="S", help="default 10, or the whole of a one-off move")
+    add("--fps", type=Number(FRAME_RATE, 1, 1000), help="set the written file's frame rate (default: the scene's own)")
     add("--armature", metavar="NAME", help="which one (default: the one that moves the most skin)")
     add_training_arguments(parser)
     parser.set_defaults(guards_its_output=True)
@@ -42,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
     from ...training.performing.playback import play
     from ...training.runs.policy import load_policy
     from ...training.runs.run import Run
-    from ..training_progress import train_with_progress
+    from ..training_progress import train_with_progress, warn_if_unlearned
 
     # Whatever can be refused is refused before the long work.
     folder = run_folder(args.output, args.resume)
@@ -62,8 +65,9 @@ def run(args: argparse.Namespace) -> None:
     print(described(creature))
     print(f"Training in {folder}", flush=True)
 
-    train_with_progress(creature, settings, folder, args)
-    performance = play(load_policy(folder), args.seconds)
+    summary = train_with_progress(creature, settings, folder, args)
+    with progress_line("Playing") as progress:
+        performance = play(load_policy(folder), args.seconds, progress=progress)
     save_take(performance.take, folder / TAKE_NAME)
     try:
         if not args.overwrite and _digest(args.output) not in (before, ""):
@@ -79,6 +83,7 @@ def run(args: argparse.Namespace) -> None:
         print(f"The file that it replaces is kept as {backup}")
     for warning in report.warnings:
         warn(warning)
+    warn_if_unlearned(summary, folder)
     if performance.fall:
         when, how = performance.fall
         print(f"It falls at {when:.1f} s ({how}). Add --resume and more --samples to train on.", file=sys.stderr)

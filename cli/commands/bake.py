@@ -9,8 +9,10 @@ from pathlib import Path
 
 from ...addon.bake.options import MUSCLES, ONTO, ROOT_MOTIONS, BakeOptions
 from ...solver.files.atomic import backed_up
+from ...solver.files.typed_numbers import FRAME_RATE, PERCENT, SECONDS
 from ...solver.take import load_take
 from ..outputs import is_same, output_file
+from ..parsing import Number
 from ..streams import warn
 
 
@@ -24,12 +26,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--loop", action="store_true", help="cut out whole strides and close them seamlessly")
     add("--strides", type=int, metavar="N", help="how many strides the loop holds (default: as few as close well)")
     add(
-        "--tolerance", type=float, default=0.0, metavar="PERCENT", help="remove keys, to within this much of the height"
+        "--tolerance",
+        type=Number(PERCENT),
+        default=0.0,
+        metavar="PERCENT",
+        help="remove keys, to within this much of the height",
     )
     add("--name", default="", help="of the new action (default: the take's task)")
     add("--start-frame", type=int, metavar="FRAME", help="default: the scene's first")
-    add("--fps", type=float, help="set the written file's frame rate (default: the scene's own)")
-    add("--range", type=float, nargs=2, default=(0.0, None), metavar=("FROM", "TO"), help="seconds of the take")
+    add("--fps", type=Number(FRAME_RATE), help="set the written file's frame rate (default: the scene's own)")
+    add(
+        "--range",
+        type=Number(SECONDS),
+        nargs=2,
+        default=(0.0, None),
+        metavar=("FROM", "TO"),
+        help="seconds of the take",
+    )
     add("--bones", nargs="+", metavar="BONE", help="key only these bones")
     add("--nla", type=int, nargs="?", const=8, metavar="FRAMES", help="add an NLA strip that blends in and out")
     add("--muscles", choices=MUSCLES, default="none", help="also key activations, or add bulging meshes as well")

@@ -3,7 +3,14 @@
 import argparse
 import json
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+from ...solver.files.suffixes import RIG_SUFFIXES
+from ...solver.files.typed_numbers import METRES
+from ..inputs import require_kind
+from ..parsing import Number
+from ..streams import warn
 
 if TYPE_CHECKING:
     from ...solver.body.check import Finding
@@ -12,8 +19,10 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "creature", metavar="CREATURE", help="a creature.json, or a .blend to check against its meshes too"
+        "creature", metavar="CREATURE", help="a creature.json, or a rig to check against its meshes too"
     )
+    parser.add_argument("--height", type=Number(METRES), metavar="METRES", help="a rig's real height")
+    parser.add_argument("--armature", metavar="NAME", help="which of a rig's armatures")
     parser.add_argument("--task", metavar="NAME", help="also say what would keep it from learning this")
     parser.add_argument("--json", action="store_true", help="print only JSON")
 
@@ -23,15 +32,18 @@ def run(args: argparse.Namespace) -> int:
     from ...solver.body.creature_file import load_creature
     from ...solver.errors import ThewError
 
-    if args.creature.lower().endswith(".blend"):
+    if args.creature.lower().endswith(RIG_SUFFIXES):
         from ...addon.anatomy.build import build_creature
         from ...addon.anatomy.findings import plan_findings
         from .rig import rig_and_plan
 
-        rig, plan = rig_and_plan(args.creature)
+        rig, plan = rig_and_plan(args.creature, args.height, args.armature)
         creature = build_creature(rig, plan)
         findings = _findings(creature, args.task) + plan_findings(rig, plan)
     else:
+        require_kind(Path(args.creature), "creature")
+        if args.height is not None or args.armature is not None:
+            warn("--height and --armature are ignored for a creature; give them with its rig")
         creature = load_creature(args.creature)
         findings = _findings(creature, args.task)
     errors = [finding for finding in findings if finding.severity == "error"]

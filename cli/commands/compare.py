@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from ..held_out_options import add_held_out_arguments, held_out
 from ..outputs import output_file
+from ..progress import progress_line
 
 if TYPE_CHECKING:
     from ...training.evaluation.comparison import Comparison
@@ -35,7 +36,9 @@ def run(args: argparse.Namespace) -> None:
     if args.plot and args.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise ThewError(f"cannot write {args.plot}: end its name in .png, .svg or .pdf")
     runs = find_runs(args.a), find_runs(args.b)
-    comparison = compare((args.a, args.b), runs, held_out(args, usual_test([*runs[0], *runs[1]])), _show_progress)
+    test = held_out(args, usual_test([*runs[0], *runs[1]]))
+    with progress_line("Testing the runs") as progress:
+        comparison = compare((args.a, args.b), runs, test, lambda done, total: progress(done / total))
     if args.json:
         data = to_data(comparison)
         del data["a"]["curves"], data["b"]["curves"]
@@ -47,11 +50,6 @@ def run(args: argparse.Namespace) -> None:
 
         write_comparison(args.plot, comparison)
         print(f"Wrote {args.plot}", file=sys.stderr)
-
-
-def _show_progress(done: int, total: int) -> None:
-    if sys.stderr.isatty():
-        print(f"Testing run {done + 1} of {total}", end="\r" if done + 1 < total else "\n", file=sys.stderr)
 
 
 def _lines(comparison: "Comparison") -> list[str]:

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..outputs import output_file
+from ..streams import warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,4 +17,9 @@ def run(args: argparse.Namespace) -> None:
     from ...solver.body.mjcf import creature_to_mjcf
     from ...solver.files.atomic import write_text
 
-    write_text(args.output, creature_to_mjcf(load_creature(args.creature)))
+    creature = load_creature(args.creature)
+    write_text(args.output, creature_to_mjcf(creature))
+    if args.output.suffix.lower() not in (".xml", ".mjcf"):
+        warn(f"{args.output} is MuJoCo's XML whatever its name")
+    if any(body.grip for body in creature.bodies):
+        warn("the creature's grips are not exported")

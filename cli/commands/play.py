@@ -5,26 +5,31 @@ import sys
 from pathlib import Path
 
 from ...solver.errors import ThewError
+from ...solver.files.typed_numbers import DEGREES, METRES, SECONDS, SPEED
 from ..outputs import output_file
+from ..parsing import SEED, Number, word
 from ..progress import progress_line
 from ..streams import warn
-from ..training_options import number, seed_number
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("policy", type=Path, metavar="RUN", help="a run folder or a policy file")
     parser.add_argument("-o", "--output", type=output_file, required=True, metavar="take.npz")
-    parser.add_argument("--seconds", type=number(0.01), metavar="S", help="default 10, or the whole of a one-off move")
-    parser.add_argument("--seed", type=seed_number, metavar="S", help="another seed gives another take")
+    parser.add_argument(
+        "--seconds", type=Number(SECONDS, 0.01), metavar="S", help="default 10, or the whole of a one-off move"
+    )
+    parser.add_argument("--seed", type=SEED, metavar="S", help="another seed gives another take")
     orders = parser.add_argument_group("orders, for a policy that learned to steer")
-    orders.add_argument("--speed", type=number(-1000, most=1000), metavar="M/S", help="0 stands still")
-    orders.add_argument("--gait", metavar="NAME", help="walk, run, trot, pace, bound, gallop, wave or tripod")
+    orders.add_argument("--speed", type=Number(SPEED, -1000, 1000), metavar="M/S", help="0 stands still")
     orders.add_argument(
-        "--heading", type=number(-360, most=360), metavar="DEGREES", help="turn to the left by this much"
+        "--gait", type=word, metavar="NAME", help="walk, run, trot, pace, bound, gallop, wave or tripod"
+    )
+    orders.add_argument(
+        "--heading", type=Number(DEGREES, -360, 360), metavar="DEGREES", help="turn to the left by this much"
     )
     jumps = parser.add_argument_group("orders, for a policy that learned to jump")
-    jumps.add_argument("--height", type=number(0), metavar="METRES", help="by which its centre of mass rises")
-    jumps.add_argument("--distance", type=number(0), metavar="METRES", help="that it covers")
+    jumps.add_argument("--height", type=Number(METRES, 0), metavar="METRES", help="by which its centre of mass rises")
+    jumps.add_argument("--distance", type=Number(METRES, 0), metavar="METRES", help="that it covers")
     parser.add_argument(
         "--like",
         type=Path,
@@ -75,7 +80,8 @@ def run(args: argparse.Namespace) -> None:
     if args.gif:
         from ...training.pictures.gif import KINDS, MOST_SECONDS, write_gif
 
-        write_gif(performance.take, args.gif)
+        with progress_line("Drawing") as progress:
+            write_gif(performance.take, args.gif, progress)
         if args.gif.suffix.lower() not in KINDS:
             warn(f"{args.gif} is a GIF whatever its name; --gif writes {', '.join(KINDS)}")
         if performance.take.time[-1] > MOST_SECONDS + 1:

@@ -1,7 +1,6 @@
 """Make a creature from a rig: from its authored settings if it has them, or else automatically."""
 
 import argparse
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,10 @@ from typing import TYPE_CHECKING
 
 from ...solver.errors import ThewError
 from ...solver.files.atomic import PathLike
+from ...solver.files.typed_numbers import METRES
 from ..outputs import output_file
+from ..parsing import Number
+from ..progress import progress_line
 from ..streams import quiet, warn
 
 if TYPE_CHECKING:
@@ -24,7 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=output_file, required=True, metavar="creature.json", help="the file to write"
     )
-    parser.add_argument("--height", type=float, metavar="METRES", help="its real height (default: as in the file)")
+    parser.add_argument(
+        "--height", type=Number(METRES), metavar="METRES", help="its real height (default: as in the file)"
+    )
     parser.add_argument("--armature", metavar="NAME", help="which one (default: the one that moves the most skin)")
     parser.add_argument(
         "--clip", action="append", default=[], metavar="ACTION", help="an action to imitate; may be given several times"
@@ -36,10 +40,8 @@ def run(args: argparse.Namespace) -> None:
 
     if Path(args.output).suffix.lower() != ".json":
         raise ThewError(f"cannot write {args.output}: a creature's file name ends in .json")
-    try:
-        creature = creature_from_rig(args.rig, args.height, args.armature, _show_progress, args.clip)
-    finally:
-        _show_progress(1.0, "")
+    with progress_line() as progress:
+        creature = creature_from_rig(args.rig, args.height, args.armature, progress, args.clip)
     save_creature(creature, args.output)
     print(described(creature))
     print(f"Wrote {args.output}")
@@ -50,12 +52,6 @@ def described(creature: "Creature") -> str:
     from ...solver.motion.findings import check_clips
 
     return summary(creature, check_creature(creature) + check_clips(creature))
-
-
-def _show_progress(share: float, what: str) -> None:
-    """One line that rewrites itself, and only on a terminal."""
-    if sys.stderr.isatty():
-        print(f"\r\033[K{share:4.0%} {what}" if what else "\r\033[K", end="", file=sys.stderr, flush=True)
 
 
 def creature_from_rig(

@@ -6,10 +6,11 @@ from ...addon.samples.catalogue import DESIGNS, sample_creature, sample_design
 from ...solver.body.creature_file import save_creature
 from ...solver.errors import ThewError
 from ..outputs import output_file
+from ..parsing import word
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", metavar="NAME", help=", ".join(DESIGNS))
+    parser.add_argument("name", type=word, metavar="NAME", help=", ".join(DESIGNS))
     parser.add_argument(
         "-o",
         "--output",

@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ...solver import load_creature
-    from ..training_progress import train_with_progress
+    from ..training_progress import train_with_progress, warn_if_unlearned
 
-    train_with_progress(load_creature(args.creature), run_settings(args, args.output), args.output, args)
+    summary = train_with_progress(load_creature(args.creature), run_settings(args, args.output), args.output, args)
+    warn_if_unlearned(summary, args.output)

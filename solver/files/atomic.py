@@ -12,6 +12,7 @@ from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
+from ..arguments import wrong
 from ..errors import ThewError
 from .limits import JSON_MEGABYTES
 
@@ -35,6 +36,7 @@ def _patiently(access: Callable[[], T]) -> T:
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path, with the same suffix, that takes the place of `path` only if all goes well."""
+    _require_path(path)
     target = Path(path)
     if os.path.exists(target) and not os.path.isfile(target):
         raise ThewError(f"cannot write {target}: it is {'a folder' if target.is_dir() else 'not a file'}")
@@ -89,6 +91,11 @@ def require_same_kind(path: PathLike, load: Callable[[PathLike], object], kind: 
             raise ThewError(f"{path} already exists and is not a {kind}; choose another name") from None
 
 
+def _require_path(path: PathLike) -> None:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise wrong("a file's path", "text or a Path", path)
+
+
 def write_text(path: PathLike, text: str) -> None:
     with replacing(path) as partial:
         partial.write_bytes(text.encode("utf-8"))
@@ -96,6 +103,7 @@ def write_text(path: PathLike, text: str) -> None:
 
 def require_readable(path: PathLike, most_megabytes: float) -> None:
     """Refuse, without reading it, a file that is too large, or a pipe or a device, which may never end."""
+    _require_path(path)
     try:
         status = os.stat(path)
     except (FileNotFoundError, NotADirectoryError):

@@ -8,14 +8,16 @@ import types
 import typing
 from typing import Any, Literal, TypeVar
 
+from ..arguments import LARGEST
 from ..errors import ThewError, unknown
 from .limits import require_few_values
 from .syntax_errors import syntax_error
+from .typed_numbers import COUNT, DEGREES, RATIO, SECONDS, read_number
 
 T = TypeVar("T")
 
-_LARGEST = 1e30  # safely within single precision
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")  # JSON can spell these, but no file or Blender name can hold them
+_QUANTITIES = {"seconds": SECONDS, "wall": DEGREES}  # by key; most other numbers are in a creature's own units
 
 _hints = functools.cache(typing.get_type_hints)
 _parts = functools.cache(lambda kind: (typing.get_origin(kind), typing.get_args(kind)))
@@ -97,7 +99,7 @@ def _wrong(where: str, wanted: str, data: Any) -> ThewError:
         shown = json.dumps(data, ensure_ascii=False, default=str)
     except (RecursionError, ValueError):
         shown = "something endless"
-    quoted = isinstance(data, str) and wanted != "text" and re.fullmatch(r"[-+.\deE]+|true|false", data)
+    quoted = isinstance(data, str) and wanted == "true or false" and data in ("true", "false")
     advice = "; leave out the quotes" if quoted else ""
     return ThewError(f"{where or 'the file'}: expected {wanted}, found {shown[:40]}{'...' * (len(shown) > 40)}{advice}")
 
@@ -120,8 +122,13 @@ def _convert(kind: Any, data: Any, where: str) -> Any:
     if dataclasses.is_dataclass(kind):
         return _convert_dataclass(kind, data, where)
     if kind in (float, int):
+        if isinstance(data, str) and re.search(r"\d", data):
+            try:
+                data = read_number(data, COUNT if kind is int else _QUANTITIES.get(where.rpartition(".")[2], RATIO))
+            except ThewError as error:
+                raise ThewError(f"{where}: {error}" if where else error) from None
         is_number = isinstance(data, int | float) and not isinstance(data, bool)
-        if not is_number or not abs(data) <= _LARGEST or (kind is int and data != int(data)):
+        if not is_number or not abs(data) <= LARGEST or (kind is int and data != int(data)):
             raise _wrong(where, "a whole number" if kind is int else "a finite number", data)
         return kind(data)
     if not isinstance(data, kind):
@@ -138,7 +145,7 @@ def _convert_tuple(kinds: tuple[Any, ...], data: Any, where: str) -> tuple[Any, 
         kinds = kinds[:1] * len(data)
     elif len(data) != len(kinds):
         raise _wrong(where, f"a list of {len(kinds)}", data)
-    if set(kinds) == {float} and all(type(each) is float and abs(each) <= _LARGEST for each in data):
+    if set(kinds) == {float} and all(type(each) is float and abs(each) <= LARGEST for each in data):
         return tuple(data)  # most of a creature is such rows
     labels = (
         f'"{each["name"]}"' if isinstance(each, dict) and isinstance(each.get("name"), str) else i

@@ -9,7 +9,7 @@ _SLIPS = (
     ("[\u201c\u201d\u201e\u2018\u2019]", 'use straight quotes (")'),
     ("[\u00a0\u2007\u202f\u200b\ufeff]", "it holds a no-break or invisible space; type the line again"),
     ("[\u2212\u2013]\\d", "use a plain minus sign (-)"),
-    (r"[=:]\s*-?\d+,\d", "write numbers with a decimal point and no thousands separator"),
+    (r"[=:]\s*\[?-?\d+,\d", "write numbers with a decimal point and no thousands separator"),
     (r"[=:,\[]\s*-?\.\d|\d\.(?![\w.])", "a decimal point needs a digit on both sides, as in 0.5"),
     (r"[=:]\s*-?0\d", "a number cannot start with a zero"),
     (r"\b(?!true|false)(?i:true|false)\b|[=:]\s*(?i:yes|no|on|off)\b", "write true or false, in lower case"),

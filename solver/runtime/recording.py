@@ -102,7 +102,7 @@ def _perform(creature: Creature, script: dict[str, Array], task: str) -> Take:
 
 def _lay_world(simulation: Simulation, script: dict[str, Array], prefix: str) -> None:
     world = world_from(script, prefix)
-    simulation.set_ground(world.ground)
+    simulation._stepper.scenery.set_ground(world.ground, np.array([0]))  # as it was laid, lifting nothing
     simulation.set_boxes(world.boxes)
     if f"{prefix}ground.normal" in script:  # a last bit's difference would grow into a fall
         simulation._storage.write(Batch.whole.ground_normal, script[f"{prefix}ground.normal"])

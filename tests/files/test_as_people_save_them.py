@@ -56,13 +56,24 @@ def test_a_task_in_other_words_but_with_its_name_as_typed(tmp_path):
     assert read(tmp_path, "task.toml", other).name == "Fox"
 
 
+def test_numbers_in_a_task_file_as_people_type_them(tmp_path):
+    head = 'task = "walk"\nname = "4M"\n'
+    plain = head + "samples = 4e6\npace = 0.6\nshove = 0.1\nslopes = [0.05, 0.08]\nepisode_steps = 1500"
+    typed = head + 'samples = 4M # or so\npace = 0,6\nshove=.1\nslopes = ["5%", "0,08"]\nepisode_steps = 1,500'
+    assert read(tmp_path, "task.toml", typed) == read(tmp_path, "task.toml", plain)
+
+
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("pace = 0,6", "line 2, column 9 (pace = 0,6); write numbers with a decimal point"),
-        ("samples = 2,000,000", "no thousands separator"),
-        ("pace = .6", "a digit on both sides"),
-        ('pace = "0.6"', "leave out the quotes"),
+        (
+            "pace = 1,250",
+            "ambiguous, as a comma marks thousands in some countries and decimals in others; write 1250 or",
+        ),
+        ("pace = 60cm", 'pace: cannot read "60cm" as a number such as 0.6 or 60%: "cm" is not one of its units'),
+        ("slopes = [.1, .2]", "line 2, column 11 (slopes = [.1, .2]); a decimal point needs a digit on both sides"),
+        ("slopes = [0,05, 0,08]", "a decimal point"),
+        ('terrain = "true"', "leave out the quotes"),
         ("terrain = True", "true or false, in lower case"),
         ("gaits = [\u201ctrot\u201d]", "straight quotes"),
         ("gaits = [trot]", "put text in quotes"),

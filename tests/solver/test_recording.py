@@ -21,10 +21,11 @@ def recorded(leave_out=""):
     sim, rng = Simulation(creature, ground=Plane((0.3, 0.0))), np.random.default_rng(0)
     sim.set_boxes([] if leave_out == "boxes" else [LEDGE])
     sim._storage.write(Batch.whole.ground_normal, (-0.2000001, 0, 0.9797959))  # as a task's kernel tilts it
+    sim.save_state()  # which lifts it onto the slope
     recorder = Recorder(sim._stepper)
     for step in range(40):
         if step == 30:
-            sim.set_ground(BUMPS)
+            sim._stepper.scenery.set_ground(BUMPS, np.array([0]))  # as a performance lays it
         sim.grip = rng.random(sim.grip.shape) * (leave_out != "grips")
         drive = {"speed" if step % 2 else "torque": rng.normal(0, 2, len(creature.axes))}
         sim.set_motors(5.0 * (leave_out != "motors"), **drive)

@@ -94,7 +94,7 @@ def test_the_worked_example_loads():
         ("[3, 5]", "[3, 3]", "seeds: one is listed twice"),
         ("[3, 5]", "0", "seeds: give how many"),
         ("[3, 5]", "9000", "36,000 runs are more than the limit"),
-        ("2e5", '"2M"', "train: samples must be a whole number"),
+        ("2e5", '"lots"', "train: samples must be a whole number"),
         ("epochs = 3", "epochs = 0", "train: epochs must be"),
         ('task = "walk"', 'task = "walk"\nlearner = "pop"', 'did you mean "ppo"'),
     ],

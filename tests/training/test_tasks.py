@@ -147,7 +147,7 @@ def test_a_task_file_changes_only_what_it_names(tmp_path):
         ('task = "walk"\n[costs]\nslip = -1', "weight of slip must be from 0"),
         ('task = "walk"\nsenses = ["smell"]', 'unknown sense "smell"'),
         ('task = "walk"\n[style]\nstride = 9', "stride must be from 0.5 to 1.5"),
-        ('task = "walk"\npace = 0,5', "line 2"),
+        ('task = "walk"\npace: 0.5', "line 2"),
     ],
 )
 def test_a_faulty_task_file_is_explained(tmp_path, text, words):

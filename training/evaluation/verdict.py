@@ -19,13 +19,13 @@ def verdict(tests: Sequence[tuple[int, float, float]], usual_samples: int) -> Ve
     recent = [(score, falls) for at, score, falls in tests if at > samples - usual_samples / 4]
     best, falls = max(recent)
     gain = best - max(earlier, default=0.0)
-    if _is_good(best, falls):
+    if is_good(best, falls):
         return "learned" if gain < 0.01 or samples >= usual_samples else None
     if (gain < 0.005 and samples >= usual_samples) or samples >= LONGEST * usual_samples:
         # The policy that is kept is the best of all, which may be an earlier one.
-        return "learned" if _is_good(*max(test[1:] for test in tests)) else "stuck"
+        return "learned" if is_good(*max(test[1:] for test in tests)) else "stuck"
     return None
 
 
-def _is_good(score: float, fall_rate: float) -> bool:
+def is_good(score: float, fall_rate: float) -> bool:
     return fall_rate <= FEW_FALLS and score >= GOOD_SCORE

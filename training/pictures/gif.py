@@ -1,7 +1,7 @@
 """An animated GIF of a take, from a camera that follows the creature."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +20,7 @@ MOST_SECONDS = 60
 KINDS = {".gif": "GIF", ".png": "PNG", ".webp": "WEBP"}  # all three can be animated
 
 
-def write_gif(take: Take, path: PathLike) -> None:
+def write_gif(take: Take, path: PathLike, progress: Callable[[float], None] = lambda share: None) -> None:
     """Film the take, or the first minute of a longer one."""
     motion = TakeView(take)
     times = take.time[0] + np.arange(0, min(np.ptp(take.time), MOST_SECONDS), 1 / FRAME_RATE)
@@ -33,7 +33,10 @@ def write_gif(take: Take, path: PathLike) -> None:
     low, high = extent(motion, frames, cameras)
     scale = 0.86 * min(SIZE / (high - low))
     cameras = [framed(camera, low, high, scale, SIZE) for camera in cameras]
-    images = [draw_frame(motion, frame, camera) for frame, camera in zip(frames, cameras, strict=True)]
+    images = []
+    for frame, camera in zip(frames, cameras, strict=True):
+        images.append(draw_frame(motion, frame, camera))
+        progress(len(images) / len(frames))
     save_gif(images, path, FRAME_RATE)
 
 

@@ -6,16 +6,14 @@ from itertools import compress
 
 from ...solver.body.creature import Clip, Creature, Joint
 from ...solver.body.validation import validated
-from ...solver.errors import ThewError, unknown
+from ...solver.errors import ThewError, matching
 
 
 def with_fixed_joints(creature: Creature, names: Collection[str]) -> Creature:
     """Each body named is fixed to its parent as it stands. Mass and shape stay; muscles left with no joint go."""
-    for name in names:
-        if name not in creature.body_index:
-            raise unknown("body", name, creature.body_index)
-        if name == creature.bodies[0].name:
-            raise ThewError(f'"{name}" is the root, which has no joint to fix')
+    names = [matching("body", name, creature.body_index) for name in names]
+    if creature.bodies[0].name in names:
+        raise ThewError(f'"{creature.bodies[0].name}" is the root, which has no joint to fix')
     piece: dict[str, str] = {}
     for body in creature.bodies:
         piece[body.name] = piece[body.parent] if body.parent and body.name in names else body.name

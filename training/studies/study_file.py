@@ -43,7 +43,7 @@ def load_study(path: Path, sample_creature: Callable[[str], Creature]) -> list[J
     with _blaming(str(path)):
         _require_table(data, _SECTIONS)
         with _blaming("seeds"):
-            seeds = _seeds(data.get("seeds"))
+            seeds = _seeds(_as_count(data.get("seeds")))
         with _blaming("test"):
             test = from_data(HeldOut, data.get("test", {}))
             test.check()
@@ -101,6 +101,10 @@ def _named(data: dict[str, Any], section: str) -> dict[str, Any]:
     return dict(table)
 
 
+def _as_count(value: Any, key: str = "") -> Any:
+    return from_data(int, value, key) if isinstance(value, str) and re.search(r"\d", value) else value
+
+
 def _is_whole(value: Any, least: float, most: float) -> bool:
     return type(value) in (int, float) and least <= value <= most and value == int(value)
 
@@ -145,9 +149,9 @@ def _training(table: dict[str, Any], folder: Path) -> tuple[RunSettings, int]:
     task = amended(task, {key: table[key] for key in _TASK_KEYS if key in table})
     changes = {key: table[key] for key in _RUN_KEYS if key in table}
     changes |= {key: value.strip().casefold() for key, value in changes.items() if isinstance(value, str)}
-    samples = table.get("samples", 0)
+    samples = _as_count(table.get("samples", 0), "samples")
     if not _is_whole(samples, 1, 1e12):
-        raise ThewError("samples must be a whole number from 1 to 1e12, as in samples = 3e6")
+        raise ThewError("samples must be a whole number from 1 to 1e12, as in samples = 3M")
     settings = from_data(RunSettings, _merged(to_data(RunSettings(task)), changes))
     settings.check()
     return settings, int(samples)
