@@ -16,9 +16,11 @@ def bind(layout: Layout) -> Binding:
     poses = layout.as_stored(back @ layout.moves @ rig.rest)
     back[:3, :3] = snapped(back[:3, :3], abs(back[:3, :3]).max() / 100)
     back[:3, 3], heads = snapped(back[:3, 3], layout.rig_size), snapped(rig.heads, layout.rig_size)
-    keyed = keyed_bones(layout)
+    keyed, rests = keyed_bones(layout), layout.as_stored(rig.rest)
     bones = [
-        BoundBone(layout.name(bone), layout.name(body), as_affine(poses[bone]), as_vector(heads[bone]))
+        BoundBone(
+            layout.name(bone), layout.name(body), as_affine(poses[bone]), as_vector(heads[bone]), as_affine(rests[bone])
+        )
         for body in layout.bodies
         for bone in sorted(np.flatnonzero(keyed & (layout.body_of == body)), key=lambda bone: bone != body)
     ]

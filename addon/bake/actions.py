@@ -130,6 +130,16 @@ def value_range(fcurve: bpy.types.FCurve) -> tuple[float, float]:
     return float(values.min()), float(values.max())
 
 
+def transform_keys(fcurve: bpy.types.FCurve, factor: tuple[float, float], shift: tuple[float, float]) -> None:
+    """Each pair is for the frame and the value."""
+    for name in _KEY_VECTORS:
+        _set(
+            fcurve.keyframe_points,
+            name,
+            _get(fcurve.keyframe_points, name, 2, np.float32).reshape(-1, 2) * factor + shift,
+        )
+
+
 def present_value(obj: bpy.types.Object, channel: Channel) -> float:
     value = obj.path_resolve(channel[0])
     return float(value[channel[1]] if hasattr(value, "__len__") else value)

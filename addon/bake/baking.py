@@ -1,6 +1,6 @@
 """A bake from start to finish: sample the take, solve the rig, thin the keys, measure, and only then install."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import bpy
@@ -9,33 +9,38 @@ import numpy as np
 from ...solver.errors import ThewError, listed
 from ...solver.mechanics.posing import Array
 from ...solver.take import Take
+from ..settings.marks import HOME
 from . import channels, installing, muscles
+from .blending import match_rotations
 from .body_map import BodyMap
 from .controls import find_controls
 from .curves import Curve
 from .fallbacks import Ladder
+from .fitting import fitted
 from .ground import lay_ground
 from .history import History
 from .installing import Changes
 from .loops import closed_loop
 from .motion import Motion, at_frame_rate, chosen_span
-from .object_motion import check_movable, object_curves
-from .options import LAST_FRAME, BakeOptions, BakeReport
+from .object_motion import carried_places, check_movable, home_of, object_curves
+from .options import LAST_FRAME, NOTICEABLE, BakeOptions, BakeReport
 from .reduction import reduced
 from .scheme import GROUND, Rig, deform_scheme, solve
 from .skeleton import Skeleton
+from .skin import Measured, measure_skin
 from .stand_in import standing_in
-from .steps import Steps, finish, within
+from .steps import Progress, Steps, finish, within
 from .travel import ground_path, ground_speed
-from .wiring import Wiring
+from .wiring import Wiring, is_transform
 
-NOTICEABLE = 0.01  # heights
+SKIN_FRAMES = 8
 
 
 @dataclass(frozen=True)
 class _Keys:
     curves: list[Curve]
     errors: Array  # (frames, simulated bones), as measured on the stand-in
+    seen: Array  # (frames, simulated bones, 4, 4): where they should be, on the armature with its transform held
     claimed: set[str]  # the bones whose animation the bake replaces
     onto: str
     plain: bool  # the rig has no constraints or drivers that move the simulated bones
@@ -47,7 +52,7 @@ def bake_take(
     armature: bpy.types.Object,
     take: Take,
     options: BakeOptions | None = None,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress = None,
 ) -> BakeReport:
     """Bake the take to a new action on the armature, at the frame rate of the current scene."""
     return finish(bake_steps(armature, take, options or BakeOptions(), bpy.context.scene), progress)
@@ -57,9 +62,17 @@ def bake_steps(
     armature: bpy.types.Object, take: Take, options: BakeOptions, scene: bpy.types.Scene
 ) -> Steps[BakeReport]:
     """`bake_take` in short steps. Closing the generator cancels the bake and leaves nothing behind."""
+    return (yield from bake_and_measure(armature, take, options, scene))[0]
+
+
+def bake_and_measure(
+    armature: bpy.types.Object, take: Take, options: BakeOptions, scene: bpy.types.Scene, for_export: bool = False
+) -> Steps[tuple[BakeReport, Measured]]:
+    """A scene that is only there to be exported needs no care for its older actions."""
     options.check()
+    _check_armature(armature, take, options)
+    take = replace(take, creature=fitted(take.creature, armature))
     bodies = BodyMap(take.creature)
-    _check_armature(armature, bodies, options)
     rate = scene.render.fps / scene.render.fps_base
     span = chosen_span(take, options.begin, options.end)
     if options.loop:
@@ -71,7 +84,10 @@ def bake_steps(
         raise ThewError("the bake would end beyond Blender's timeline; start it at an earlier frame")
     path = ground_path(take, motion, span[0], options.loop)
     history = History(armature)
-    keys = yield from within(0, 0.95, _find_keys(armature, bodies, motion, path, history, options))
+    frames = range(first, first + len(motion))
+    places = yield from within(0, 0.02, carried_places(armature, history.home, frames))
+    keys = yield from within(0.02, 0.95, _find_keys(armature, bodies, motion, path, places, history, options))
+    placing = places[0] @ bodies.from_creature
 
     with Changes() as changes:
         writer = changes.new_action(
@@ -86,15 +102,21 @@ def bake_steps(
             for fcurve in channels.carried_over(armature, curves, keys.claimed, options):
                 writer.copy(fcurve)
         _describe(writer.action, motion, first, options)
-        notes = keys.notes + _install(changes, armature, writer.action, keys, history, options)
+        notes = keys.notes + installing.let_play(changes, armature)
+        notes += [] if for_export else _keep_older(changes, armature, writer.action, keys, history, options)
+        notes += _install(changes, armature, writer.action, keys, options)
         notes += muscles.equip(changes, armature, bodies, options)
-        grounds, remarks = lay_ground(changes, armature, take, motion, span[0], first, options)
+        grounds, remarks = lay_ground(changes, placing, take, motion, span[0], first, options)
+        frame, bone = np.unravel_index(keys.errors.argmax(), keys.errors.shape)
+        rows = _skin_frames(len(motion), int(frame), options)
+        wanted = None if options.bones else places[rows, None] @ keys.seen[rows]
+        parts = measure_skin(armature, bodies.names, first + rows, wanted)
         changes.pop_all()
 
-    frame, bone = np.unravel_index(keys.errors.argmax(), keys.errors.shape)
+    measured = Measured(parts, first + rows, np.linalg.inv(placing)[:3, :3] / take.creature.height)
     speed = ground_speed(motion, path)
-    scene_scale = np.linalg.norm((np.array(armature.matrix_world) @ bodies.from_creature)[:3, 0])
-    return BakeReport(
+    scene_scale = np.linalg.norm(placing[:3, 0])
+    report = BakeReport(
         action=writer.action.name,
         onto=keys.onto,
         first_frame=first,
@@ -108,10 +130,25 @@ def bake_steps(
         keys_before_reduction=sum(len(curve.values) for curve in curves if curve.moves),
         strides=strides,
         fallbacks=tuple(keys.fallbacks),
-        notes=(*notes, *remarks),
+        notes=(*notes, *remarks, *_scene_notes(scene, places, options)),
         grounds=tuple(grounds),
         warnings=tuple(_take_warnings(take, span, options)),
     )
+    return measured.added_to(report), measured
+
+
+def _skin_frames(count: int, worst: int, options: BakeOptions) -> Array:
+    """The skin is slow to evaluate, so it is measured on a few frames, none of them in a strip's blend."""
+    blend = min(options.blend_frames, (count - 1) // 2) if options.nla_strip else 0
+    spread = np.r_[np.linspace(blend, count - 1 - blend, SKIN_FRAMES), np.clip(worst, blend, count - 1 - blend)]
+    return np.unique(spread.round().astype(int))
+
+
+def _scene_notes(scene: bpy.types.Scene, places: Array, options: BakeOptions) -> Iterator[str]:
+    if options.root_motion != "in-place" and not np.allclose(places, places[0], atol=1e-5):
+        yield "A parent or a constraint moves the armature, and the keys cancel that; a bake in place would ride on it"
+    if (stretch := scene.render.frame_map_new / scene.render.frame_map_old) != 1:
+        yield f"The scene's Time Stretching makes it last {stretch:.3g} times as long, like all of its animation"
 
 
 def _take_warnings(take: Take, span: tuple[float, float], options: BakeOptions) -> Iterator[str]:
@@ -122,7 +159,7 @@ def _take_warnings(take: Take, span: tuple[float, float], options: BakeOptions) 
         yield f"The creature falls at {take.fall[0]:.1f} s of the take ({take.fall[1]})"
 
 
-def _check_armature(armature: bpy.types.Object, bodies: BodyMap, options: BakeOptions) -> None:
+def _check_armature(armature: bpy.types.Object, take: Take, options: BakeOptions) -> None:
     if armature is None or armature.type != "ARMATURE":
         raise ThewError("a take can only be baked onto an armature")
     if armature.library or (armature.override_library and armature.override_library.is_system_override):
@@ -131,35 +168,42 @@ def _check_armature(armature: bpy.types.Object, bodies: BodyMap, options: BakeOp
         raise ThewError("leave Edit Mode before baking")
     if armature.animation_data and armature.animation_data.use_tweak_mode:
         raise ThewError("an NLA strip is being edited; leave tweak mode (Tab in the NLA editor) before baking")
-    bodies.check_rig(armature.name, {bone.name: np.array(bone.head_local) for bone in armature.data.bones})
     if missing := [name for name in options.bones or () if name not in armature.data.bones]:
         raise ThewError(f'"{armature.name}" has no bone {listed(missing)}')
     if options.root_motion == "object":
         check_movable(armature)
-    if options.muscles != "none" and not bodies.creature.muscles:
+    if options.muscles != "none" and not take.creature.muscles:
         raise ThewError("the take's creature has no muscles to bake")
 
 
 def _find_keys(
-    armature: bpy.types.Object, bodies: BodyMap, motion: Motion, path: Array, history: History, options: BakeOptions
+    armature: bpy.types.Object,
+    bodies: BodyMap,
+    motion: Motion,
+    path: Array,
+    places: Array,
+    history: History,
+    options: BakeOptions,
 ) -> Steps[_Keys]:
     wiring = Wiring(armature)
     bones = wiring.upstream(bodies.names)
-    posed = travelling = np.concatenate([bodies.wanted(motion.moves), bodies.in_armature(path)[:, None]], axis=1)
+    back = np.linalg.inv(places) @ places[0]  # undoes what a parent or a constraint does to the armature
+    path, wanted = back @ bodies.in_armature(path), back[:, None] @ bodies.wanted(motion.moves)
+    posed = travelling = np.concatenate([wanted, path[:, None]], axis=1)
     if options.root_motion != "bone":
-        posed = bodies.in_armature(np.linalg.inv(path))[:, None] @ travelling
+        posed = np.linalg.inv(path)[:, None] @ travelling
     seen = (posed if options.root_motion == "in-place" else travelling)[:, :GROUND]
     plain = wiring.is_plain(bones)
     onto = "deform" if plain else options.onto
     dependants = not plain and wiring.has_dependants(bodies.names)
     solved_by = 0.1 if plain else 0.5 if options.tolerance else 0.85
 
-    with standing_in(armature, wiring.with_sources(bones), history.kept_settings()) as stand_in:
+    with standing_in(armature, wiring.with_sources(bones), history.own_values()) as stand_in:
         rig = Rig(bodies, Skeleton(armature, bones), Wiring(stand_in.object), stand_in)
         curves, fallbacks = yield from within(
             0, solved_by, _solve(rig, armature, posed, replace(options, onto=onto), dependants)
         )
-        curves += object_curves(armature, bodies, path if options.root_motion == "object" else None)
+        curves += object_curves(stand_in.object, bodies, path if options.root_motion == "object" else None)
         curves = channels.needed(armature, curves, history) + channels.pinned_settings(rig, curves, history, onto)
 
         def measure(trial: list[Curve]) -> Steps[Array]:
@@ -189,7 +233,7 @@ def _find_keys(
         if not any(curve.moves for curve in curves):
             raise ThewError(f"the take moves none of the chosen bones when it is baked onto {onto}")
         notes.append("Only the chosen bones are keyed; the error is that of a bake of all bones")
-    return _Keys(curves, errors, bones, onto, plain, fallbacks, notes)
+    return _Keys(curves, errors, seen, bones, onto, plain, fallbacks, notes)
 
 
 def _solve(
@@ -219,7 +263,7 @@ def _describe(action: bpy.types.Action, motion: Motion, first: int, options: Bak
         action.pose_markers.new(motion.creature.legs[leg].name).frame = first + round(frame)
 
 
-def _install(
+def _keep_older(
     changes: Changes,
     armature: bpy.types.Object,
     action: bpy.types.Action,
@@ -227,10 +271,22 @@ def _install(
     history: History,
     options: BakeOptions,
 ) -> list[str]:
-    notes = installing.let_play(changes, armature)
     values = channels.values_to_keep(armature, keys.curves, history, keys.plain)
-    notes += installing.keep_values(changes, armature, values)
-    if options.nla_strip:
-        return notes + installing.as_strip(changes, armature, action, options.blend_frames)
-    installing.as_active_action(changes, armature, action)
+    if values and channels.reset_is_enough(action, values):
+        return [] if options.nla_strip else installing.keep_at_rest(changes, armature, action)
+    return installing.keep_values(changes, armature, [each for each in values if history.needs_keeping(each.channel)])
+
+
+def _install(
+    changes: Changes, armature: bpy.types.Object, action: bpy.types.Action, keys: _Keys, options: BakeOptions
+) -> list[str]:
+    own = [curve for curve in keys.curves if not curve.bone and is_transform(curve.path)]
+    if any(curve.moves for curve in own):
+        action[HOME] = home_of(armature, own)
+    if not options.nla_strip:
+        installing.as_active_action(changes, armature, action)
+        return []
+    notes = installing.as_strip(changes, armature, action, options.blend_frames)
+    if options.blend_frames:
+        match_rotations(armature, action, *map(int, action.frame_range))
     return notes

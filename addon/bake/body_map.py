@@ -3,11 +3,9 @@
 import numpy as np
 
 from ...solver.body.creature import Creature
-from ...solver.errors import ThewError, listed
+from ...solver.errors import ThewError
 from ...solver.mechanics.posing import Array, perpendicular, unit
 from ..anatomy.placement import as_matrix
-
-SAME_PLACE = 0.005  # heights: a rest head that has moved farther belongs to another rig
 
 
 class BodyMap:
@@ -31,18 +29,6 @@ class BodyMap:
         self.rest_heads = np.array([bone.rest_head for bone in bound])
         self.landmarks = np.array([self._landmarks(index) for index in range(len(bound))])  # (bones, 4, points)
         self._local_landmarks = np.linalg.inv(self.stance) @ self.landmarks
-
-    def check_rig(self, name: str, rest_heads: dict[str, Array]) -> None:
-        missing = [bone for bone in self.names if bone not in rest_heads]
-        moved = [
-            bone
-            for bone, head in zip(self.names, self.rest_heads, strict=True)
-            if bone in rest_heads and np.linalg.norm(head - rest_heads[bone]) > SAME_PLACE * self.height
-        ]
-        faults = [f"it has no bone {listed(missing)}"] * bool(missing)
-        faults += [f"its rest pose differs at {listed(moved)}"] * bool(moved)
-        if faults:
-            raise ThewError(f'this take was made for another rig than "{name}": {"; ".join(faults)}')
 
     def in_armature(self, moves: Array) -> Array:
         """Motions of creature space, (..., 4, 4), as motions of the armature's."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..rig.actions import bone_in_path
 from . import muscles
-from .actions import present_value
+from .actions import fcurves_of, present_value
 from .curves import Curve, constant
 from .history import History, active_fcurves
 from .options import BakeOptions
@@ -68,15 +68,26 @@ def carried_over(
 
 
 def values_to_keep(armature: bpy.types.Object, curves: list[Curve], history: History, plain: bool) -> list[Curve]:
-    """The present values of what the bake changes and an older action may not put back: any setting, and on a
-    control rig that has older actions the pose too, since their author never thought of keying every tweak."""
-    poses = not plain and bool(history.keyed)
+    """What the bake changes and an older action may not put back, at the values that it had: any setting, and if
+    there are older actions the pose and the object's place too, since their author never thought of keying it all."""
+    playing = {(each.data_path, each.array_index) for each in active_fcurves(armature)}
     values = []
     for curve in curves:
-        if history.needs_keeping(curve.channel):
-            value = present_value(armature, curve.channel)
-            changed = curve.moves or abs(curve.values[0] - value) > 1e-6
-            # The object is left out, or the artist could no longer put it somewhere else.
-            if (poses and curve.bone) if is_transform(curve.path) else changed:
-                values.append(replace(curve, values=np.array([value]), keys=None, slopes=None, wraps=False))
+        value = present_value(armature, curve.channel)
+        if curve.rest is not None and (not curve.bone or (plain and curve.channel in playing)):
+            value = curve.rest  # the present one is only what last played
+        changed = curve.moves or abs(curve.values[0] - value) > 1e-6
+        if is_transform(curve.path):
+            wanted = history.left_by_bake(curve.channel) and (changed or not curve.at_rest(value))
+        else:
+            wanted = changed and history.needs_keeping(curve.channel)
+        if wanted:
+            values.append(replace(curve, values=np.array([value]), keys=None, slopes=None, wraps=False))
     return values
+
+
+def reset_is_enough(action: bpy.types.Action, values: list[Curve]) -> bool:
+    """Whether putting every channel of the action at its default would keep these values, and harm nothing."""
+    paths = {fcurve.data_path for fcurve in fcurves_of(action)}
+    harmless = all((bone_in_path(path) and is_transform(path)) or muscles.is_activation(path) for path in paths)
+    return harmless and all(curve.at_rest(curve.values[0]) for curve in values)

@@ -9,7 +9,6 @@ from ...solver.ground import BOX_FACES, HeightField, Plane
 from ...solver.mechanics.posing import Array, unit
 from ...solver.take import Take
 from ...solver.world import World
-from .body_map import BodyMap
 from .installing import Changes
 from .motion import Motion
 from .options import BakeOptions
@@ -26,14 +25,15 @@ Shape = tuple[Array, list[list[int]]]  # vertices and faces
 
 def lay_ground(
     changes: Changes,
-    armature: bpy.types.Object,
+    placing: Array,
     take: Take,
     motion: Motion,
     begin: float,
     first: int,
     options: BakeOptions,
 ) -> tuple[list[str], list[str]]:
-    """`motion` starts at `begin` seconds and at frame `first`. Returns the new objects' names, and notes."""
+    """`placing` takes creature space to the world. `motion` starts at `begin` seconds and at frame `first`.
+    Returns the new objects' names, and notes."""
     starts = np.ceil((take.time[list(take.worlds)] - begin) * motion.rate).clip(0, len(motion)).astype(int).tolist()
     spells = [
         (_foreign(take, world), start, end)
@@ -45,7 +45,7 @@ def lay_ground(
         return [], []
     if not options.ground:
         return [], ["The take has ground of its own, which was not added to the scene"]
-    names, placing = [], np.array(armature.matrix_world) @ BodyMap(take.creature).from_creature
+    names = []
     for world, start, end in spells:
         obj = _new_object(changes, _shapes(world, motion, slice(start, end)), placing)
         if end - start < len(motion):  # the ground changes in mid-take

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import bpy
 
 from ..rig.actions import bone_in_path
-from ..settings.marks import KEEPER
+from ..settings.marks import HOME, KEEPER
 from .actions import fcurves_of, playing_fcurves, value_range
 from .curves import Channel, Curve
 from .wiring import is_transform
@@ -34,15 +34,28 @@ class History:
         # A keeper's track cannot be put lower than second, and must not change what a live strip gives.
         tracks = armature.animation_data.nla_tracks if armature.animation_data else ()
         strips = _strips(track for index, track in enumerate(tracks) if index == 0 or not track.mute)
+        strips = (strip for strip in strips if not strip.mute)
         self._by_strips = {(each.data_path, each.array_index) for strip in strips for each in playing_fcurves(strip)}
+        # Where the object stood before a bake that is playing now made it travel.
+        self.home: dict[Channel, float] = {
+            (path, index): value
+            for action in reversed(used)
+            if HOME in action and _plays(armature, action)
+            for path, values in action[HOME].items()
+            for index, value in enumerate(values)
+        }
+
+    def left_by_bake(self, channel: Channel) -> bool:
+        """Whether an older action could be left with the bake's value in this channel."""
+        return self._by_all is not None and channel not in self.kept and channel not in self._by_all
 
     def needs_keeping(self, channel: Channel) -> bool:
-        """Whether an older action could be left with the bake's value in this channel, and a keeper would help."""
+        """Whether a keeper would put this channel back, for an older action or for none."""
         return channel not in self.kept and channel not in self._by_strips and channel not in (self._by_all or ())
 
-    def kept_settings(self) -> dict[str, float]:
-        """The rig's own switches and influences, whatever an earlier bake that is playing now has made of them."""
-        return {path: value for (path, _), value in self.kept.items() if not is_transform(path)}
+    def own_values(self) -> dict[Channel, float]:
+        """The rig's own place, switches and influences, whatever an earlier bake has made of them."""
+        return self.home | {channel: value for channel, value in self.kept.items() if not is_transform(channel[0])}
 
     def disturbs(self, curve: Curve) -> bool:
         """Whether other animation may leave this channel away from its rest value."""
@@ -55,6 +68,12 @@ def action_users(armature: bpy.types.Object) -> Iterator[bpy.types.AnimData | bp
     if armature.animation_data:
         yield armature.animation_data
         yield from _strips(armature.animation_data.nla_tracks)
+
+
+def _plays(armature: bpy.types.Object, action: bpy.types.Action) -> bool:
+    data = armature.animation_data
+    strips = _strips(track for track in data.nla_tracks if data.use_nla and not track.mute)
+    return action == data.action or any(strip.action == action and not strip.mute for strip in strips)
 
 
 def _strips(holders: Iterable[bpy.types.NlaTrack | bpy.types.NlaStrip]) -> Iterator[bpy.types.NlaStrip]:

@@ -78,6 +78,14 @@ def keep_values(changes: Changes, armature: bpy.types.Object, values: Sequence[C
     return [f'The NLA track "{writer.action.name}" lets older actions play as before']
 
 
+def keep_at_rest(changes: Changes, armature: bpy.types.Object, action: bpy.types.Action) -> list[str]:
+    """Blender resets the channels of every strip, even a muted one, unless something keys them. That takes no
+    action of its own, which exporters would find."""
+    strip = changes.new_strip(changes.animation_data(armature), action, low=True)
+    strip.mute = True
+    return [f'The muted NLA strip "{strip.name}" lets older actions play as before']
+
+
 def as_active_action(changes: Changes, armature: bpy.types.Object, action: bpy.types.Action) -> None:
     data = changes.animation_data(armature)
     changes.activate(data, action)
@@ -101,3 +109,8 @@ def as_strip(changes: Changes, armature: bpy.types.Object, action: bpy.types.Act
     strip.extrapolation = "NOTHING"
     strip.blend_in = strip.blend_out = min(blend_frames, (strip.frame_end - strip.frame_start) / 2)
     return notes
+
+
+def without_keepers(animations: list[Any]) -> list[Any]:
+    """Of a glTF export, which takes every action for a clip."""
+    return [each for each in animations if KEEPER not in bpy.data.actions.get(each.name, ())]

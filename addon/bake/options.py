@@ -8,6 +8,7 @@ from ...solver.errors import ThewError, unknown
 ONTO = ("controls", "deform")
 ROOT_MOTIONS = ("in-place", "bone", "object")
 MUSCLES = ("none", "properties", "meshes")
+NOTICEABLE = 0.01  # heights of error
 LAST_FRAME = 1_048_574  # Blender's timeline ends here
 
 
@@ -56,7 +57,9 @@ class BakeReport:
     onto: str
     first_frame: int
     last_frame: int
-    error: float  # the farthest that a simulated bone plays from the take, as a share of the creature's height
+    error: (
+        float  # the farthest that the skin or a simulated bone plays from the take, as a share of the creature's height
+    )
     worst_bone: str
     worst_frame: int
     speed: float  # over the ground, in metres a second at the creature's real size

@@ -1,6 +1,5 @@
 """From a rig's file and a take to a baked .blend, .glb or .fbx. This replaces whatever Blender had open."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,15 +8,13 @@ import bpy
 from ...solver.errors import ThewError
 from ...solver.files.atomic import PathLike, replacing
 from ...solver.take import Take
-from ..rig.actions import bone_in_path
-from ..rig.meshes import bound_meshes
-from ..rig.opening import find_armature, open_rig, require_unharmed
+from ..rig.opening import find_armature, open_rig, require_unharmed, version_warning
 from ..settings.declaring import settings_declared
 from ..silence import quiet
-from .actions import playing_fcurves
 from .baking import bake_take
+from .exporting import bake_game_file
 from .options import BakeOptions, BakeReport
-from .wiring import is_transform
+from .steps import Progress
 
 SUFFIXES = (".blend", ".glb", ".fbx")
 
@@ -39,7 +36,7 @@ def bake_file(
     take: Take,
     output: PathLike,
     options: BakeOptions | None = None,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress = None,
     *,
     armature: str | None = None,
     fps: float | None = None,
@@ -59,88 +56,33 @@ def bake_file(
     made_from = take.creature.binding.armature if take.creature.binding else ""
     if armature is None and getattr(bpy.context.scene.objects.get(made_from), "type", "") == "ARMATURE":
         obj = find_armature(made_from)
-    render = bpy.context.scene.render
-    if suffix != ".blend":  # Blender's exporters and importers disagree about rates such as 29.97
-        fps = max(round(fps or render.fps / render.fps_base), 1)
+    if bpy.context.object and bpy.context.object.mode != "OBJECT" and (obj.mode == "EDIT" or suffix != ".blend"):
+        bpy.ops.object.mode_set(mode="OBJECT")
+    write, warning = _bake_blend if suffix == ".blend" else bake_game_file, version_warning(rig)
+    try:
+        report = write(Path(rig), obj, take, Path(output), options, progress, fps)
+    except RuntimeError as error:  # from one of Blender's operators
+        cause = str(error).strip().splitlines()[-1].removeprefix("Error: ")
+        raise ThewError(f"cannot write {output}: {cause}") from None
+    return replace(report, warnings=(warning, *report.warnings)) if warning else report
+
+
+def _bake_blend(
+    rig: Path,
+    obj: bpy.types.Object,
+    take: Take,
+    output: Path,
+    options: BakeOptions,
+    progress: Progress,
+    fps: float | None,
+) -> BakeReport:
+    scene = bpy.context.scene
     if fps is not None:
-        render.fps, render.fps_base = round(fps), round(fps) / fps
-    if obj.mode == "EDIT":
-        bpy.ops.object.mode_set(mode="OBJECT")
-    # A game file holds no controls, only what they did.
-    report = bake_take(obj, take, options if suffix == ".blend" else replace(options, onto="deform"), progress)
-    if suffix != ".blend" or Path(rig).suffix.lower() != ".blend":  # an artist's own scene keeps its range
-        bpy.context.scene.frame_start, bpy.context.scene.frame_end = report.first_frame, report.last_frame
+        scene.render.fps, scene.render.fps_base = round(fps), round(fps) / fps
+    report = bake_take(obj, take, options, progress)
+    if rig.suffix.lower() != ".blend":  # an artist's own scene keeps its range
+        scene.frame_start, scene.frame_end = report.first_frame, report.last_frame
     with replacing(output) as partial, quiet():
-        try:
-            if suffix == ".blend":
-                bpy.context.view_layer.update()
-                bpy.ops.wm.save_as_mainfile(filepath=str(partial.resolve()), copy=True)
-            else:
-                _export(obj, report, partial.resolve())
-        except RuntimeError as error:
-            cause = str(error).strip().splitlines()[-1].removeprefix("Error: ")
-            raise ThewError(f"cannot write {output}: {cause}") from None
+        bpy.context.view_layer.update()
+        bpy.ops.wm.save_as_mainfile(filepath=str(partial.resolve()), copy=True)
     return report
-
-
-def _export(armature: bpy.types.Object, report: BakeReport, path: Path) -> None:
-    """The armature with every bone and no added ones, what it moves, its ground, and the baked action alone."""
-    scene, layer = bpy.context.scene, bpy.context.view_layer
-    scene.name = report.action  # the exporters name the clip after the scene
-    scene.frame_set(report.first_frame)
-    if layer.objects.active and layer.objects.active.mode != "OBJECT":
-        bpy.ops.object.mode_set(mode="OBJECT")
-    chosen = {
-        armature,
-        *(bpy.data.objects[name] for name in report.grounds),
-        *(obj for obj in (*bound_meshes(armature), *armature.children_recursive) if not obj.hide_render),
-    }
-    for obj in list(chosen):
-        while obj := obj.parent:
-            chosen.add(obj)
-    collection = bpy.data.collections.new("Export")  # an object in a hidden collection cannot be selected
-    scene.collection.children.link(collection)
-    for obj in chosen:
-        collection.objects.link(obj)
-        obj.hide_viewport = obj.hide_select = False
-    layer.update()
-    for obj in layer.objects:
-        obj.hide_set(False)
-        obj.select_set(obj in chosen)
-    if path.suffix.lower() == ".glb":
-        bpy.ops.export_scene.gltf(
-            filepath=str(path),
-            export_format="GLB",
-            use_selection=True,
-            use_active_scene=True,
-            export_animation_mode="SCENE",
-            export_anim_scene_split_object=False,
-            export_force_sampling=True,
-            export_def_bones=False,
-            export_extras=False,
-        )
-    else:
-        _rest_before(armature, report.first_frame)
-        bpy.ops.export_scene.fbx(
-            filepath=str(path),
-            use_selection=True,
-            add_leaf_bones=False,
-            use_armature_deform_only=False,
-            use_mesh_modifiers=False,
-            bake_anim_use_all_actions=False,
-            bake_anim_use_nla_strips=False,
-            bake_anim_simplify_factor=0.0,
-            path_mode="COPY",
-            embed_textures=True,
-        )
-
-
-def _rest_before(armature: bpy.types.Object, first_frame: int) -> None:
-    """FBX takes the current frame's pose for the skeleton's own, so go to a frame that shows the rest pose."""
-    for fcurve in playing_fcurves(armature.animation_data):
-        if bone_in_path(fcurve.data_path) and is_transform(fcurve.data_path):
-            setting = bpy.types.PoseBone.bl_rna.properties[fcurve.data_path.rpartition(".")[2]]
-            fcurve.keyframe_points.insert(first_frame - 1, setting.default_array[fcurve.array_index], options={"FAST"})
-            for modifier in fcurve.modifiers:
-                modifier.mute |= modifier.type == "CYCLES" and fcurve.range()[0] == first_frame - 1
-    bpy.context.scene.frame_set(first_frame - 1)

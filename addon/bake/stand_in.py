@@ -5,18 +5,18 @@ The artist's rig is not touched until the bake is known to be good, and no skin 
 
 import math
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
 import bpy
 import numpy as np
 
 from ...solver.mechanics.posing import Array
 from ..rig.actions import bone_in_path
+from ..rig.scratch import NAME, Scratch
 from .actions import ActionWriter, assign, present_value, set_value
 from .curves import Channel, Curve
 from .steps import Steps
 
-_NAME = ".Thew stand-in"  # the dot keeps it out of Blender's menus
 _FRAMES_A_STEP = 8
 
 
@@ -35,7 +35,7 @@ class StandIn:
         They are in the armature's space where it stands now, even if the curves move the object.
         """
         travels = any(curve.moves and curve.lever and not curve.bone for curve in curves)
-        writer = ActionWriter(_NAME, self.object.name)
+        writer = ActionWriter(NAME, self.object.name)
         try:
             self._set_constants(curves)
             for count, curve in enumerate(curve for curve in curves if curve.moves):
@@ -80,39 +80,28 @@ class StandIn:
 
 
 @contextmanager
-def standing_in(armature: bpy.types.Object, bones: Collection[str], settings: dict[str, float]) -> Iterator[StandIn]:
+def standing_in(armature: bpy.types.Object, bones: Collection[str], values: dict[Channel, float]) -> Iterator[StandIn]:
     """The copy has only the named bones, since a face rig costs more to evaluate than the whole body."""
-    with ExitStack() as cleanup:
-        scene = bpy.data.scenes.new(_NAME)
-        cleanup.callback(bpy.data.scenes.remove, scene)
-        data = armature.data.copy()
-        cleanup.callback(bpy.data.armatures.remove, data)
-        anchor = bpy.data.objects.new(_NAME, None)
-        cleanup.callback(bpy.data.objects.remove, anchor)
-        copy = armature.copy()  # Blender points the copy's constraints and drivers at the copy
-        cleanup.callback(bpy.data.objects.remove, copy)
-        for each in (copy, data):
-            if each.override_library:  # a copy of an override is one too, and could not be edited
-                each.make_local(clear_liboverride=True)
-        copy.name = data.name = _NAME
+    with Scratch() as scratch:
+        data = scratch.own(bpy.data.armatures, armature.data.copy())
+        anchor = scratch.own(bpy.data.objects, bpy.data.objects.new(NAME, None))
+        scratch.scene.collection.objects.link(anchor)
+        copy = scratch.copy(armature)
         data.animation_data_clear()
         data.pose_position = "POSE"
         copy.data = data
         copy.constraints.clear()
         copy.parent, copy.parent_type = anchor, "OBJECT"
         copy.matrix_parent_inverse = armature.matrix_world @ armature.matrix_basis.inverted_safe()
-        copy.hide_viewport = False
         _keep_only_drivers(copy, armature, bones)
-        for path, value in settings.items():
+        for channel, value in values.items():
             with suppress(ValueError):  # the constraint has since been deleted
-                set_value(copy, (path, 0), value)
+                set_value(copy, channel, value)
         for bone in copy.pose.bones:
             bone.custom_shape = None
-        scene.collection.objects.link(anchor)
-        scene.collection.objects.link(copy)
-        _keep_only_bones(copy, scene, bones)
+        _keep_only_bones(copy, scratch.scene, bones)
         _straighten_bendy_bones(copy)
-        yield StandIn(copy, scene)
+        yield StandIn(copy, scratch.scene)
 
 
 def _keep_only_bones(copy: bpy.types.Object, scene: bpy.types.Scene, bones: Collection[str]) -> None:

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 Steps = Generator[float, None, Result]  # yields the share that is done, from 0 to 1
+Progress = Callable[[float], None] | None
 
 
 def within(start: float, end: float, steps: Steps[Result]) -> Steps[Result]:
@@ -19,7 +20,7 @@ def within(start: float, end: float, steps: Steps[Result]) -> Steps[Result]:
             yield start + (end - start) * share
 
 
-def finish(steps: Steps[Result], progress: Callable[[float], None] | None = None) -> Result:
+def finish(steps: Steps[Result], progress: Progress = None) -> Result:
     with closing(steps):
         while True:
             try:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,12 +12,12 @@ import numpy as np
 from ...solver.errors import ThewError, unknown
 from ...solver.mechanics.posing import Array
 from ..anatomy.rig_data import RigData
+from .scratch import Scratch
 
 MOST_SAMPLED_ACTIONS = 10
 SAMPLES_AN_ACTION = 10
 MOST_BONE_SAMPLES = 30_000  # keeps a control rig of a thousand bones quick
 BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
-_NAME = ".Thew actions"  # the dot keeps it out of Blender's menus
 _POSE_PROPERTIES = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 
 
@@ -161,15 +161,10 @@ def _proxy(armature: bpy.types.Object, from_rest: bool = False) -> Iterator[_Pro
 
     What an action does not key stays as the artist has it, unless it is left over from what is playing now.
     """
-    with ExitStack() as cleanup:
-        scene, data = bpy.data.scenes.new(_NAME), armature.data.copy()
-        cleanup.callback(bpy.data.scenes.remove, scene)
-        cleanup.callback(bpy.data.armatures.remove, data)
-        copy = armature.copy()
-        cleanup.callback(bpy.data.objects.remove, copy)
-        copy.data, data.pose_position, copy.hide_viewport = data, "POSE", False
-        scene.render.fps, scene.render.fps_base = bpy.context.scene.render.fps, bpy.context.scene.render.fps_base
-        scene.collection.objects.link(copy)
+    with Scratch() as scratch:
+        scene, data = scratch.scene, scratch.own(bpy.data.armatures, armature.data.copy())
+        copy = scratch.copy(armature)
+        copy.data, data.pose_position = data, "POSE"
         animation = copy.animation_data or copy.animation_data_create()
         animation.use_tweak_mode = False
         playing = [animation.action, *(strip.action for track in animation.nla_tracks for strip in track.strips)]
@@ -177,7 +172,7 @@ def _proxy(armature: bpy.types.Object, from_rest: bool = False) -> Iterator[_Pro
         stale = {(curve.data_path, curve.array_index) for curve in curves}
         animation.use_nla, animation.action = False, None
         animation.action_influence, animation.action_blend_type, animation.action_extrapolation = 1.0, "REPLACE", "HOLD"
-        scene.view_layers[0].update()
+        scene.view_layers[0].depsgraph.update()
         for bone in copy.pose.bones:
             for name in _POSE_PROPERTIES:
                 path, values = bone.path_from_id(name), getattr(bone, name)

@@ -11,10 +11,12 @@ from ...solver.errors import ThewError
 from ...solver.files.atomic import PathLike, read_bytes
 from ...solver.files.limits import RIG_MEGABYTES
 from ...solver.mechanics import rotations
+from ...solver.mechanics.posing import Array
 from ...solver.motion.sketch import MOST_SECONDS, Sketch, even_times
 from ..anatomy.placement import as_matrix
 from .actions import clip_name, find_action, read_poses
 
+SAME_SIZE = 0.02  # a share; within it, a difference is squash and stretch
 _BVH_LENGTH = re.compile(rb"Frames:\s*(\d{1,15})\s+Frame Time:\s*(\d*\.?\d+(?:e-?\d+)?)", re.IGNORECASE)
 _BVH_HEADER_BYTES = 4_000_000
 
@@ -54,7 +56,10 @@ def read_sketch(armature: bpy.types.Object, creature: Creature, name: str) -> Sk
     bound = {bone.body: bone for bone in reversed(creature.binding.bones)}
     bones = [bound[body.name] for body in creature.bodies]
     frames = np.minimum(first + even_times(seconds) / key_seconds, last)
-    poses = read_poses(armature, playable, frames, [bone.name for bone in bones])
+    trunk = armature.data.bones[bones[0].name]
+    above = [*reversed(trunk.parent_recursive), trunk]
+    poses = read_poses(armature, playable, frames, [bone.name for bone in (*above, *bones)])
+    poses = _at_own_size(*np.split(poses, [len(above)], axis=1))
     back = as_matrix(creature.binding.armature_from_creature)
     moves = np.linalg.inv(back) @ poses @ np.linalg.inv([as_matrix(bone.stance) for bone in bones]) @ back
     if not np.isfinite(moves).all() or abs(moves).max() > 1e5 * max(creature.height, 1):
@@ -67,3 +72,14 @@ def read_sketch(armature: bpy.types.Object, creature: Creature, name: str) -> Sk
     positions = np.einsum("fbij,bj->fbi", moves[..., :3, :], pivots)
     cyclic = action.use_frame_range and action.use_cyclic
     return Sketch(clip_name(armature, action.name), seconds, positions, turns, key_seconds, cyclic)
+
+
+def _at_own_size(above: Array, poses: Array) -> Array:
+    """Animators resize a character by scaling its root. Undo that, about the outermost bone of that size."""
+    size, sizes = np.median(np.cbrt(abs(np.linalg.det(poses)))), np.cbrt(abs(np.linalg.det(above[0])))
+    if not size > 0 or abs(size - 1) < SAME_SIZE:
+        return poses
+    centre = above[0, np.argmax(abs(sizes / size - 1) < SAME_SIZE), :3, 3]
+    undo = np.diag([1 / size] * 3 + [1.0])
+    undo[:3, 3] = centre - centre / size
+    return undo @ poses

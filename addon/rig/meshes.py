@@ -5,10 +5,10 @@ import numpy as np
 
 from ...solver.errors import ThewError
 from ...solver.mechanics.posing import Array
-from ..anatomy.rig_data import RigData, Skin
+from ..anatomy.geometry import transformed
+from ..anatomy.rig_data import Skin
 from ..settings.marks import MESH_MARK
 
-INFLUENCES = 4  # the strongest weights of each vertex that are kept
 NOISE = 1e-5  # of a mesh's extent: modifiers that move no vertex further have only rounded it
 
 
@@ -49,48 +49,46 @@ def likely_vertices(obj: bpy.types.Object) -> int:
     return count
 
 
-def read_skin(obj: bpy.types.Object, armature: bpy.types.Object, rig: RigData, graph: bpy.types.Depsgraph) -> Skin:
-    """The mesh with its modifiers applied. The armature must be at rest."""
-    evaluated = obj.evaluated_get(graph)
-    mesh = evaluated.to_mesh(preserve_all_data_layers=True, depsgraph=graph)
-    try:
-        vertices = np.empty((len(mesh.vertices), 3), np.float32)
-        mesh.vertices.foreach_get("co", vertices.ravel())
-        vertices = _without_noise(vertices, obj.data)
-        triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
-        mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
-        groups = [rig.bone_index.get(group.name, -1) for group in obj.vertex_groups]
-        skinned = is_skinned(obj, armature)
-        bones, weights = _weights(mesh, groups if skinned else [], armature)
-    finally:
-        evaluated.to_mesh_clear()
-    carrier = carrying_bone(obj, armature)
+def read_skin(obj: bpy.types.Object, evaluated: bpy.types.Object, armature: bpy.types.Object, influences: int) -> Skin:
+    """`evaluated` is the mesh's `weighted_copy`. The armature is evaluated too, and at rest."""
+    mesh, bone_index = evaluated.data, {bone.name: index for index, bone in enumerate(armature.data.bones)}
+    triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
+    mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
+    groups = [bone_index.get(group.name, -1) for group in evaluated.vertex_groups]
+    bones, weights = _weights(mesh, groups if is_skinned(obj, armature.original) else [], armature, influences)
+    carrier = carrying_bone(obj, armature.original)
     rigid = bool(carrier) and not weights.any()
     if rigid:
-        bones[:, 0], weights[:, 0] = rig.bone_index[carrier], 1.0
-    placed = np.linalg.inv(rig.world_from_armature) @ np.array(evaluated.matrix_world)
-    points = vertices @ placed[:3, :3].T + placed[:3, 3]
+        bones[:, 0], weights[:, 0] = bone_index[carrier], 1.0
+    placed = np.linalg.inv(armature.matrix_world) @ np.array(evaluated.matrix_world)
+    points = transformed(placed, _without_noise(vertices_of(mesh), vertices_of(obj.data)))
     if not np.isfinite(points).all():
         raise ThewError(f'the mesh "{obj.name}" has vertices that are not finite numbers; delete them')
-    return Skin(obj.name, points, triangles, bones, weights, rigid, _is_hidden(obj))
+    return Skin(obj.name, points, triangles, bones, weights, rigid, is_hidden(obj))
 
 
-def _without_noise(evaluated: Array, original: bpy.types.Mesh) -> Array:
+def vertices_of(mesh: bpy.types.Mesh) -> Array:
+    vertices = np.empty((len(mesh.vertices), 3), np.float32)
+    mesh.vertices.foreach_get("co", vertices.ravel())
+    return vertices
+
+
+def _without_noise(evaluated: Array, stored: Array) -> Array:
     """An Armature modifier at rest still rounds every vertex a little, and differently in each Blender."""
-    if not 0 < len(original.vertices) == len(evaluated):
+    if not 0 < len(stored) == len(evaluated):
         return evaluated
-    stored = np.empty_like(evaluated)
-    original.vertices.foreach_get("co", stored.ravel())
     return stored if abs(stored - evaluated).max() < NOISE * np.ptp(stored, axis=0).max() else evaluated
 
 
-def _is_hidden(obj: bpy.types.Object) -> bool:
+def is_hidden(obj: bpy.types.Object) -> bool:
     return obj.hide_render or all(collection.hide_render for collection in obj.users_collection)
 
 
-def _weights(mesh: bpy.types.Mesh, bone_of_group: list[int], armature: bpy.types.Object) -> tuple[Array, Array]:
+def _weights(
+    mesh: bpy.types.Mesh, bone_of_group: list[int], armature: bpy.types.Object, most: int
+) -> tuple[Array, Array]:
     count = len(mesh.vertices)
-    bones, weights = np.zeros((count, INFLUENCES), np.int32), np.zeros((count, INFLUENCES), np.float32)
+    bones, weights = np.zeros((count, most), np.int32), np.zeros((count, most), np.float32)
     if not bone_of_group:
         return bones, weights
     # Blender has no bulk access to weights.
@@ -102,6 +100,6 @@ def _weights(mesh: bpy.types.Mesh, bone_of_group: list[int], armature: bpy.types
     useful = useful[np.lexsort((-weight[useful], vertex[useful]))]
     row = vertex[useful].astype(int)
     rank = np.arange(len(row)) - np.searchsorted(row, row)
-    kept = rank < INFLUENCES
+    kept = rank < most
     bones[row[kept], rank[kept]], weights[row[kept], rank[kept]] = bone[useful[kept]], weight[useful[kept]]
     return bones, weights

@@ -9,24 +9,31 @@ import numpy as np
 
 from ...solver.errors import ThewError
 from ...solver.files.limits import MOST_BONES, MOST_VERTICES, require_at_most
-from ..anatomy.rig_data import IkConstraint, RigData
+from ..anatomy.rig_data import IkConstraint, RigData, Skin
 from .actions import sample_actions
 from .meshes import bound_meshes, likely_vertices, read_skin
+from .modifiers import weighted_copy
 from .opening import missing_libraries
+from .scratch import Scratch
 
+INFLUENCES = 4  # the strongest weights of each vertex that are kept
 FOLLOWING = {"COPY_TRANSFORMS", "COPY_LOCATION", "CHILD_OF"}
 STRONG_INFLUENCE = 0.5  # a weaker constraint only nudges its bone, as a twist does
 MOST_STRETCH = 1e6  # between the armature's axes: beyond it, its matrix cannot be inverted in single precision
+_VERTICES = "vertices of skin, with its modifiers,"
 
 
 def read_rig(armature: bpy.types.Object, actions: bool = True) -> RigData:
     """The rig at rest, whatever pose and mode it is in; it is left as it was. Only guessing needs its actions."""
     _check_size(armature)
-    with _at_rest(armature):
-        rig = read_skeleton(armature)
-        graph = bpy.context.evaluated_depsgraph_get()
-        _check_size(armature, graph)
-        skins = [read_skin(obj, armature, rig, graph) for obj in bound_meshes(armature)]
+    for obj in (armature, *bound_meshes(armature)):
+        if obj.mode == "EDIT":
+            obj.update_from_editmode()
+    bpy.context.view_layer.update()
+    rig = read_skeleton(armature)
+    with Scratch() as scratch:
+        skins = read_skins(scratch, armature, bound_meshes(armature), INFLUENCES, outlines=False)[0]
+    bpy.context.view_layer.update()  # now, so that handlers do not take the visit to the rest pose for an edit
     notes = tuple(f"The linked library {path} is missing." for path in missing_libraries())
     rig = replace(rig, skins=tuple(skin for skin in skins if len(skin.vertices)), notes=notes)
     return replace(rig, action_poses=sample_actions(armature, rig)) if actions else rig
@@ -59,14 +66,25 @@ def read_skeleton(armature: bpy.types.Object) -> RigData:
     )
 
 
-def _check_size(armature: bpy.types.Object, graph: bpy.types.Depsgraph | None = None) -> None:
-    """Without a `graph` the vertices are estimated, since evaluating too many could take all the memory."""
+def read_skins(
+    scratch: Scratch, armature: bpy.types.Object, meshes: list[bpy.types.Object], influences: int, outlines: bool = True
+) -> tuple[list[Skin], list[bpy.types.Object]]:
+    """At rest, and the copies in the scratch scene that they were read from."""
+    scratch.scene.collection.objects.link(armature)
+    with at_rest(armature):
+        copies = [weighted_copy(scratch, obj, outlines)[0] for obj in meshes]
+        graph = scratch.graph
+        evaluated, rig = [copy.evaluated_get(graph) for copy in copies], armature.evaluated_get(graph)
+        require_at_most(MOST_VERTICES, sum(len(each.data.vertices) for each in evaluated), _VERTICES)
+        return [read_skin(*pair, rig, influences) for pair in zip(meshes, evaluated, strict=True)], copies
+
+
+def _check_size(armature: bpy.types.Object) -> None:
+    """The vertices are estimated, since evaluating too many could take all the memory."""
     if armature is None or armature.type != "ARMATURE":
         raise ThewError("select an armature first")
     require_at_most(MOST_BONES, len(armature.data.bones), "bones")
-    meshes = bound_meshes(armature)
-    counts = (len(obj.evaluated_get(graph).data.vertices) if graph else likely_vertices(obj) for obj in meshes)
-    require_at_most(MOST_VERTICES, sum(counts), "vertices of skin, with its modifiers,")
+    require_at_most(MOST_VERTICES, sum(map(likely_vertices, bound_meshes(armature))), _VERTICES)
 
 
 def _constraint_hints(
@@ -91,15 +109,10 @@ def _constraint_hints(
 
 
 @contextmanager
-def _at_rest(armature: bpy.types.Object) -> Iterator[None]:
-    for obj in (armature, *bound_meshes(armature)):
-        if obj.mode == "EDIT":
-            obj.update_from_editmode()
+def at_rest(armature: bpy.types.Object) -> Iterator[None]:
     position = armature.data.pose_position
     try:
         armature.data.pose_position = "REST"
-        bpy.context.view_layer.update()
         yield
     finally:
         armature.data.pose_position = position
-        bpy.context.view_layer.update()

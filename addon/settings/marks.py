@@ -5,4 +5,5 @@ NOTE_VERSION = 1
 MUTED = "Muted by Thew's preview"  # as the `space_subtarget` of a constraint
 KEEPER = "thew_keeps"  # on an action that holds what the rig was before a bake: the version
 KEEPER_VERSION = 1
+HOME = "thew_home"  # on an action that moves the armature object: where that stood, by the name of each property
 MESH_MARK = "thew_muscle"  # on a baked muscle's mesh, which is not skin: the muscle's name

@@ -74,7 +74,6 @@ def run(args: argparse.Namespace) -> None:
     options.check()
     take = load_take(args.take)
     from ...addon.bake.saving import bake_file
-    from ...addon.rig.opening import version_warning
 
     progress = _show_progress if sys.stderr.isatty() else None
     try:
@@ -92,8 +91,6 @@ def run(args: argparse.Namespace) -> None:
     finally:
         if progress:
             print("\r\033[K", end="", file=sys.stderr, flush=True)
-    if warning := version_warning(args.rig):
-        warn(warning)
     if backup:
         report = replace(report, notes=(*report.notes, f"The rig as it was is kept as {backup}"))
     print(json.dumps(asdict(report)) if args.json else "\n".join([*report.lines(), f"Wrote {args.output}"]))

@@ -109,6 +109,7 @@ class BoundBone:
     body: str
     stance: Affine  # the bone's matrix in the stance, in the armature's space
     rest_head: Vector  # in the armature's space; tells this rig from another with the same names
+    rest: Affine | None = None  # the bone's matrix at rest, which a later roll or a moved tail changes
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,7 @@ def test_exported_and_imported_again_it_matches(files, tmp_path, suffix):
 @pytest.mark.parametrize("root_motion", ["object", "in-place"])
 def test_the_skin_of_an_exported_loop_matches(files, tmp_path, suffix, root_motion):
     rig, _, take = files
-    options = BakeOptions(loop=True, root_motion=root_motion, tolerance=0.005, onto="deform")
+    options = BakeOptions(loop=True, root_motion=root_motion, onto="deform")
     report = bake_file(rig, take, tmp_path / "out.blend", options)
     bake_file(rig, take, tmp_path / f"out.{suffix}", options)
     skins = []

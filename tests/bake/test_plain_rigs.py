@@ -153,7 +153,7 @@ def test_the_bake_plays_over_live_strips_a_keyed_object_and_rest_position():
     armature.data.pose_position = "REST"
     report = bake_take(armature, take)
     assert play_error(armature, take, FRAMES, world=np.eye(4)) < EXACT
-    assert len(report.notes) == 2 and not track.mute
+    assert "Rest Position" in report.notes[0] and "soloed" in report.notes[1] and not track.mute
 
 
 def test_selected_bones_take_their_part_and_the_others_keep_theirs():

@@ -84,7 +84,8 @@ def creature_of(armature, tree, height=1.6):
         centre = tuple(np.add(head, tail) / 2)
         shape = (Collider(head, tail, 0.03),)
         bodies.append(Body(name, parent, head, 5.0, centre, (0.1, 0.1, 0.1, 0, 0, 0), parent and BALL, shape))
-        bound.append(BoundBone(name, name, _rows(bone.matrix_local), tuple(bone.head_local)))
+        rest = _rows(bone.matrix_local)
+        bound.append(BoundBone(name, name, rest, tuple(bone.head_local), rest))
     legs = [
         Leg(f"leg.{side}", (f"thigh.{side}", f"shin.{side}", f"foot.{side}"), (f"foot.{side}",))
         for side in "LR"

@@ -88,7 +88,7 @@ def _moved_curves(
 
 @bpy.app.handlers.persistent
 def _keys_changed(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
-    if depsgraph.id_type_updated("ACTION"):
+    if depsgraph.id_type_updated("ACTION") and scene == bpy.context.scene:  # and is no scratch scene
         for each in scene.objects:
             if each.type == "ARMATURE" and each.is_property_set(DIRECTIONS):
                 move_keys(each, scene)

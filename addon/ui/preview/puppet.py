@@ -10,6 +10,7 @@ from ....solver.body.creature import Creature
 from ....solver.mechanics.posing import Array, pose_bodies
 from ....solver.mechanics.transforms import body_moves
 from ...bake.body_map import BodyMap
+from ...bake.fitting import fitted
 from .holding import read_channel
 
 
@@ -18,8 +19,7 @@ class Puppet:
     that are not simulated keep their own animation."""
 
     def __init__(self, armature: bpy.types.Object, creature: Creature, body_of: Callable[[str], str]) -> None:
-        self.creature, self._map, bones = creature, BodyMap(creature), armature.pose.bones
-        self._map.check_rig(armature.name, {bone.name: np.array(bone.head_local) for bone in armature.data.bones})
+        self.creature, self._map, bones = creature, BodyMap(fitted(creature, armature)), armature.pose.bones
         self.bone_names = bones.keys()
         listed = {name: index for index, name in enumerate(self._map.names)}
         main = {creature.bodies[self._map.bodies[index]].name: index for index in reversed(listed.values())}

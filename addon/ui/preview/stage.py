@@ -15,6 +15,7 @@ from ....solver.mechanics.posing import Array
 from ....training.performing.shot import Shot
 from ...anatomy.geometry import transformed
 from ...anatomy.placement import as_matrix
+from ...bake.fitting import fitted
 from ...engine.library import creature_of
 from ...engine.preview import PreviewClient
 from ...settings.directions import list_groups
@@ -62,7 +63,7 @@ class Stage:
             if scene.frame_current >= scene.frame_end:
                 raise ThewError("the scene ends at this frame; go to an earlier one, or make the scene longer")
             bpy.context.view_layer.update()
-            self._start = PoseFollower(creature, armature).frames(pose_matrices(armature))
+            self._start = PoseFollower(fitted(creature, armature), armature).frames(pose_matrices(armature))
         self.first = scene.frame_start if self._start is None else scene.frame_current
         self.kept = 0  # frames that no change may touch
         self.follows = False  # a training's newest policy
