@@ -83,10 +83,11 @@ def run(args: argparse.Namespace) -> None:
         print(f"The file that it replaces is kept as {backup}")
     for warning in report.warnings:
         warn(warning)
-    warn_if_unlearned(summary, folder)
     if performance.fall:
         when, how = performance.fall
-        print(f"It falls at {when:.1f} s ({how}). Add --resume and more --samples to train on.", file=sys.stderr)
+        advice = "" if summary.stopped == "stuck" else " Add --resume and more --samples to train on."
+        print(f"It falls at {when:.1f} s ({how}).{advice}", file=sys.stderr)
+    warn_if_unlearned(summary, folder)
 
 
 def _protection(args: argparse.Namespace, folder: Path) -> AbstractContextManager[Path | None]:

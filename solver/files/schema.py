@@ -40,7 +40,7 @@ def to_data(value: Any, digits: int | None = None) -> Any:
     return value
 
 
-def from_data(kind: type[T], data: Any, where: str = "") -> T:
+def from_data(kind: type[T] | types.UnionType, data: Any, where: str = "") -> T:
     """Build the dataclass `kind`, checking every key and type. Keys may be in any letter case."""
     return typing.cast(T, _convert(kind, data, where))
 
