@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from ..solver.errors import ThewError
-from ..solver.files.atomic import holds_something
+from ..solver.files.atomic import holds_something, is_same
 
 
 def output_file(text: str) -> Path:
@@ -53,7 +53,3 @@ def _require_writable(output: Path) -> None:
 def _paths(args: argparse.Namespace, names: list[str]) -> list[Path]:
     values = (getattr(args, name) for name in names)
     return [path for value in values for path in (value if isinstance(value, list) else [value]) if path]
-
-
-def is_same(first: Path, second: Path) -> bool:
-    return os.path.exists(first) and os.path.exists(second) and os.path.samefile(first, second)

@@ -6,7 +6,7 @@ from pathlib import Path
 import bpy
 
 from ...solver.errors import ThewError
-from ...solver.files.atomic import PathLike, replacing
+from ...solver.files.atomic import PathLike, is_same, replacing
 from ...solver.take import Take
 from ..rig.opening import find_armature, open_rig, require_unharmed, version_warning
 from ..settings.declaring import settings_declared
@@ -26,7 +26,7 @@ def check_output(rig: PathLike, output: PathLike, replace_rig: bool = False) -> 
         raise ThewError(f"cannot write {target}: a bake is saved as {', '.join(SUFFIXES)}")
     if target.is_dir():
         raise ThewError(f"cannot write {target}: it is a folder")
-    if not replace_rig and target.exists() and Path(rig).exists() and target.samefile(rig):
+    if not replace_rig and is_same(rig, target):
         raise ThewError(f"{target} is the rig itself; choose another name for the result")
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import bpy
 
 from ...solver.errors import ThewError, matching
-from ...solver.files.atomic import PathLike, require_readable
+from ...solver.files.atomic import PathLike, is_same, require_readable
 from ...solver.files.limits import RIG_MEGABYTES
 from ...solver.files.suffixes import RIG_SUFFIXES
 from ..silence import quiet
@@ -65,10 +65,9 @@ def version_warning(path: PathLike) -> str:
 
 def require_unharmed(rig: PathLike, output: PathLike) -> None:
     """Refuse to save the rig that was just opened over a file that would lose by it."""
-    target = Path(output).resolve()
-    if any(Path(bpy.path.abspath(library.filepath)).resolve() == target for library in bpy.data.libraries):
+    if any(is_same(bpy.path.abspath(library.filepath), output) for library in bpy.data.libraries):
         raise ThewError(f"{rig} links to {output}; choose another name for the result")
-    if (warning := version_warning(rig)) and Path(rig).resolve() == target:
+    if (warning := version_warning(rig)) and is_same(rig, output):
         raise ThewError(f"the rig is not replaced: {warning}")
 
 

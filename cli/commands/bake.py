@@ -8,10 +8,10 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from ...addon.bake.options import MUSCLES, ONTO, ROOT_MOTIONS, BakeOptions
-from ...solver.files.atomic import backed_up
+from ...solver.files.atomic import backed_up, is_same
 from ...solver.files.typed_numbers import FRAME_RATE, PERCENT, SECONDS
 from ...solver.take import load_take
-from ..outputs import is_same, output_file
+from ..outputs import output_file
 from ..parsing import Number
 from ..streams import warn
 

@@ -77,6 +77,10 @@ def backed_up(path: Path) -> Iterator[Path]:
             backup.unlink()
 
 
+def is_same(first: PathLike, second: PathLike) -> bool:
+    return os.path.exists(first) and os.path.exists(second) and os.path.samefile(first, second)
+
+
 def holds_something(path: PathLike) -> bool:
     """A script may have reserved a name with an empty file."""
     return os.path.isfile(path) and os.path.getsize(path) > 0

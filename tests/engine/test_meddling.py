@@ -198,6 +198,21 @@ def test_a_rig_is_read_with_its_constraints_live():
     assert len(scans.read(rig).rig.ik_constraints) == 1 and state(rig) == shown
 
 
+def test_bones_that_are_edited_meanwhile_get_their_own_pose_back():
+    rig = animated_rig(random.Random(0))
+    before = state(rig)
+    Meddler(random.Random(0), "").play()
+    bpy.ops.object.mode_set(mode="EDIT")
+    bones = rig.data.edit_bones
+    del before[0][bones["head"].tail[:]]
+    bones.remove(bones["head"])
+    for bone in bones[:]:
+        bone.name += " renamed"
+    bpy.ops.object.mode_set(mode="OBJECT")
+    bpy.ops.thew.wait()
+    assert state(rig) == before and not current_stage()
+
+
 def test_a_changed_rotation_mode_keeps_the_pose(tmp_path):
     bone = add_quadruped(12).pose.bones["shin.L"]
     bone.rotation_quaternion = 0.6, 0, 0.8, 0

@@ -59,7 +59,7 @@ def test_a_training_is_watched_changed_killed_resumed_and_stopped(tmp_path):
     resumed = learning()
     assert resumed.progress["row"]["samples"] > saved > 0
     bpy.ops.thew.stop_training()
-    until(lambda: not resumed.running)
+    assert bpy.ops.thew.wait(seconds=240) == {"FINISHED"} and not resumed.running
     assert "Stopped and saved" in resumed.outcome and not resumed.problem
     assert json.loads((training.folder / "metrics.jsonl").read_text().splitlines()[0])["samples"] <= saved
 
