@@ -9,6 +9,7 @@ import numpy as np
 
 from ...solver.body.adaptation import adapted
 from ...solver.body.creature import Adaptation, Creature
+from ...solver.body.scaling import Scaling
 from ...solver.body.validation import validated
 from ...solver.mechanics.posing import Array
 from ...solver.motion.correction import asked_of_joints, corrected
@@ -32,10 +33,12 @@ def with_clips(
     sketches: Sequence[Sketch],
     measure: Measure | None = None,
     progress: Progress | None = None,
+    scaling: Scaling | None = None,
 ) -> Creature:
     """No clip changes what the artist has set by hand, and none depends on the others."""
-    measure = measure_skin(rig, plan.meshes, known=measure)
-    creature, trials = build_creature(rig, plan, measure), count()
+    measure, scaled = measure_skin(rig, plan.meshes, known=measure), (scaling or Scaling()).applied
+    built, trials = build_creature(rig, plan, measure), count()
+    creature = scaled(built)
 
     def pulse(name: str) -> None:
         if progress:
@@ -45,9 +48,8 @@ def with_clips(
     for sketch in sketches:
         asked = asked_of_joints(creature, sketch)
         reach = _alike_on_both_sides(creature, asked[:2])
-        adaptations = _adaptations(
-            creature, _with_swung_joints_driven(creature, rig, plan, measure, reach), plan, reach
-        )
+        driven = scaled(_with_swung_joints_driven(built, rig, plan, measure, reach))
+        adaptations = _adaptations(creature, driven, plan, reach)
         performer, notes = adapted(creature, adaptations)
         clip = corrected(performer, sketch, asked, partial(pulse, sketch.name))
         clips.append(replace(clip, notes=(*clip.notes, *notes), adaptations=adaptations))

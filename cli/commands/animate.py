@@ -13,7 +13,8 @@ from pathlib import Path
 
 from ...solver.errors import ThewError
 from ...solver.files.atomic import backed_up, holds_something, read_text, write_text
-from ...solver.files.typed_numbers import FRAME_RATE, METRES, SECONDS
+from ...solver.files.typed_numbers import FRAME_RATE, SECONDS
+from ..body_options import add_body_arguments, scaling_of
 from ..outputs import output_file, require_free
 from ..parsing import Number
 from ..progress import progress_line
@@ -27,14 +28,12 @@ DIGESTS_NAME = "baked.sha256"  # of each file that was baked from the run
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("rig", type=Path, metavar="RIG", help="a .blend, .glb, .gltf, .fbx or .bvh")
+    add_body_arguments(parser)
     add(
         "-o", "--output", type=output_file, required=True, metavar="out.blend", help="the .blend, .glb or .fbx to write"
     )
-    add("--height", type=Number(METRES), metavar="METRES", help="its real height (default: as in the file)")
     add("--seconds", type=Number(SECONDS, 0.1, 600), metavar="S", help="default 10, or the whole of a one-off move")
     add("--fps", type=Number(FRAME_RATE, 1, 1000), help="set the written file's frame rate (default: the scene's own)")
-    add("--armature", metavar="NAME", help="which one (default: the one that moves the most skin)")
     add_training_arguments(parser)
     parser.set_defaults(guards_its_output=True)
 
@@ -57,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
     check_output(args.rig, args.output)
     settings = run_settings(args, folder)
     actions = [settings.task.clip] if settings.task.orders == "clip" else []
-    creature = creature_from_rig(args.rig, args.height, args.armature, actions=actions)
+    creature = creature_from_rig(args.rig, args.height, args.armature, actions=actions, scaling=scaling_of(args))
     if actions:
         settings = replace(settings, task=replace(settings.task, clip=creature.clips[0].name))
     if args.resume and (trained := Run(folder).creature()) and is_older_export(trained, creature):

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 
 from ...solver.errors import ThewError
 from ...solver.files.atomic import PathLike
-from ...solver.files.typed_numbers import METRES
+from ..body_options import add_body_arguments, scaling_of
 from ..outputs import output_file
-from ..parsing import Number
 from ..progress import progress_line
 from ..streams import quiet, warn
 
@@ -19,17 +18,14 @@ if TYPE_CHECKING:
     from ...addon.anatomy.plan import Plan
     from ...addon.anatomy.rig_data import RigData
     from ...solver.body.creature import Creature
+    from ...solver.body.scaling import Scaling
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("rig", type=Path, metavar="RIG", help="a .blend, .glb, .gltf, .fbx or .bvh")
+    add_body_arguments(parser)
     parser.add_argument(
         "-o", "--output", type=output_file, required=True, metavar="creature.json", help="the file to write"
     )
-    parser.add_argument(
-        "--height", type=Number(METRES), metavar="METRES", help="its real height (default: as in the file)"
-    )
-    parser.add_argument("--armature", metavar="NAME", help="which one (default: the one that moves the most skin)")
     parser.add_argument(
         "--clip", action="append", default=[], metavar="ACTION", help="an action to imitate; may be given several times"
     )
@@ -41,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
     if Path(args.output).suffix.lower() != ".json":
         raise ThewError(f"cannot write {args.output}: a creature's file name ends in .json")
     with progress_line() as progress:
-        creature = creature_from_rig(args.rig, args.height, args.armature, progress, args.clip)
+        creature = creature_from_rig(args.rig, args.height, args.armature, progress, args.clip, scaling_of(args))
     save_creature(creature, args.output)
     print(described(creature))
     print(f"Wrote {args.output}")
@@ -60,6 +56,7 @@ def creature_from_rig(
     armature: str | None = None,
     progress: "Progress | None" = None,
     actions: Sequence[str] = (),
+    scaling: "Scaling | None" = None,
 ) -> "Creature":
     """Open the file in this process and set it up, with `actions` as clips. A `height` overrules an authored one."""
     from ...addon.anatomy.build import build_creature
@@ -69,13 +66,15 @@ def creature_from_rig(
     rig, plan = rig_and_plan(path, height, armature, progress, actions)
     measure = measure_skin(rig, plan.meshes)
     creature = build_creature(rig, plan, measure)
+    creature = scaling.applied(creature) if scaling else creature
     if actions:
         with quiet():
             from ...addon.rig.clips import read_sketch
             from ...addon.rig.opening import find_armature
 
             sketches = [read_sketch(find_armature(armature), creature, action) for action in actions]
-        creature = with_clips(rig, plan, list({each.name: each for each in sketches}.values()), measure, progress)
+        sketches = list({each.name: each for each in sketches}.values())
+        creature = with_clips(rig, plan, sketches, measure, progress, scaling)
     # Importers call every armature "root" or "Armature"; there the file has the better name.
     return creature if Path(path).suffix.lower() == ".blend" else replace(creature, name=Path(path).stem)
 

@@ -43,6 +43,11 @@ METRES = Quantity(
     {"mm": 0.001, "cm": 0.01, "m metre metres meter meters": 1, "km": 1000}
     | {'" in inch inches': 0.0254, "' ft foot feet": 0.3048, "yd": 0.9144},
 )
+KILOGRAMS = Quantity(
+    "70, 500g or 150lb",
+    {"mg": 1e-6, "g gram grams": 0.001, "kg kilo kilos kilogram kilograms": 1, "t tonne tonnes": 1000}
+    | {"oz": 0.028349523125, "lb lbs pound pounds": 0.45359237},
+)
 
 _LONGEST = 60  # characters
 _LOOKALIKES = str.maketrans("\u2212\u2013\u2019\u2032\u201d\u2033\u00ba", "--''\"\"\u00b0")

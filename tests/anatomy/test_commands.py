@@ -28,6 +28,24 @@ def test_rig_then_check(tmp_path):
     assert report["mass_kg"] == pytest.approx(set_up(rig_of(BIPED)).mass / 8, rel=0.02)
 
 
+def test_mass_and_strength_as_people_type_them(tmp_path):
+    to_blender(rig_of(BIPED))
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "rig.blend"))
+    command = "rig", tmp_path / "rig.blend", "-o", tmp_path / "creature.json"
+    assert "thigh.L, thigh.R" in run_thew(*command, "--strength", "tail=2").stderr
+    for option in (("--mass", "0"), ("--mass", "nan"), ("--strength", "=2"), ("--strength", "leg=-1")):
+        assert option[0] in run_thew(*command, *option).stderr
+    succeed(*command, "--mass", "0.3", "t", "--strength", "2", "--strength", "THIGH.l=25%", "--strength", "arms=3")
+    plain, scaled = set_up(rig_of(BIPED)), load_creature(tmp_path / "creature.json")
+    heavier = 300 / plain.mass
+    assert scaled.masses == pytest.approx(plain.masses * heavier, rel=0.01)
+    dampings = [[axis.damping for _, axis in each.axes] for each in (plain, scaled)]
+    assert dampings[1] == pytest.approx([heavier * each for each in dampings[0]], rel=0.01)
+    for before, after in zip(plain.muscles, scaled.muscles, strict=True):
+        times = 6 if before.group == "arm" else 0.5 if before.group == "leg" and ".L" in before.name else 2
+        assert after.max_force == pytest.approx(before.max_force * heavier * times, rel=0.01)
+
+
 def test_authored_settings_are_used(tmp_path):
     store_plan(to_blender(rig_of(BIPED)), Plan(bones={"hips": BonePlan(mass=5.0)}, height=2.0))
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "rig.blend"))
