@@ -10,8 +10,7 @@ DISHED = 0.005  # area^1.5: a gently dished patch has this much negative volume 
 
 def shell_faults(vertices: Array, triangles: Array) -> tuple[Array, Array]:
     """For each triangle: whether its shell is inside out, and the length of its edges that border a hole."""
-    cells = np.rint((vertices - vertices.min(0)) / max(np.ptp(vertices), 1e-30) * WELD_CELLS).astype(np.int64)
-    welded = np.unique(cells @ [1, 1 << 20, 1 << 40], return_inverse=True)[1].ravel()[triangles]
+    welded = _welded(vertices)[triangles]
     starts, ends = welded.ravel(), welded[:, [1, 2, 0]].ravel()
     keys = np.minimum(starts, ends) * len(vertices) + np.maximum(starts, ends)
     _, edge, uses = np.unique(keys, return_inverse=True, return_counts=True)
@@ -27,6 +26,17 @@ def shell_faults(vertices: Array, triangles: Array) -> tuple[Array, Array]:
     middles = np.stack([np.bincount(shell, areas * column) for column in centres.T], axis=1) / area[:, None]
     volume = np.bincount(shell, ((centres - middles[shell]) * normals).sum(1)) / 3
     return (volume < -DISHED * area**1.5)[shell], np.bincount(rim // 3, np.linalg.norm(sides, axis=1), len(triangles))
+
+
+def shell_labels(vertices: Array, triangles: Array) -> Array:
+    """For each vertex, a number that all of its shell share."""
+    places = _welded(vertices)
+    return _components(places[triangles].ravel(), places[triangles[:, [1, 2, 0]]].ravel(), len(vertices))[places]
+
+
+def _welded(vertices: Array) -> Array:
+    cells = np.rint((vertices - vertices.min(0)) / max(np.ptp(vertices), 1e-30) * WELD_CELLS).astype(np.int64)
+    return np.unique(cells @ [1, 1 << 20, 1 << 40], return_inverse=True)[1].ravel()
 
 
 def _components(starts: Array, ends: Array, count: int) -> Array:

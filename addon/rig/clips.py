@@ -45,17 +45,19 @@ def _require_short(what: str, seconds: float, first_step: str = "") -> None:
         )
 
 
-def read_sketch(armature: bpy.types.Object, creature: Creature, name: str) -> Sketch:
-    """Where the action puts each body of the creature that was made from this rig."""
+def read_sketch(armature: bpy.types.Object, creature: Creature, name: str, frames: Array | None = None) -> Sketch:
+    """Where the action puts each body of the creature that was made from this rig: as a clip, or on even `frames`."""
     assert creature.binding is not None
     playable, render = find_action(armature, name), bpy.context.scene.render
     action, key_seconds = playable.action, render.fps_base / render.fps
     first, last = action.frame_range
-    seconds = clip_seconds(action)
-    seconds = seconds if last - first > 1 else 1.0  # a single pose is held
+    if frames is None:
+        seconds = clip_seconds(action) if last - first > 1 else 1.0  # a single pose is held
+        frames = np.minimum(first + even_times(seconds) / key_seconds, last)
+    else:
+        seconds = float(np.ptp(frames)) * key_seconds
     bound = {bone.body: bone for bone in reversed(creature.binding.bones)}
     bones = [bound[body.name] for body in creature.bodies]
-    frames = np.minimum(first + even_times(seconds) / key_seconds, last)
     trunk = armature.data.bones[bones[0].name]
     above = [*reversed(trunk.parent_recursive), trunk]
     poses = read_poses(armature, playable, frames, [bone.name for bone in (*above, *bones)])

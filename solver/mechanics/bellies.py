@@ -70,8 +70,7 @@ class Bellies:
         """Vertices and normals, each (sides, muscles, rings, 3)."""
         centres = self.centre_lines(moves)
         steps = centres[..., 1:] - centres[..., :-1]
-        lengths = np.sqrt((steps * steps).sum(0)).sum(1)
-        bulge = np.sqrt((self.course.length / (lengths + 1e-12)).clip(0.4, 2.5))  # keeps its volume
+        bulge = thickening(self.course.length, line_lengths(centres))
         tangents = np.zeros_like(centres)
         tangents[..., 1:] = steps
         tangents[..., :-1] += steps
@@ -87,6 +86,17 @@ class Bellies:
         """For the `surface` of this many muscles."""
         numbers = np.arange(self.sides * count * self.flesh.shape[1], dtype=np.int32)
         return tube_triangles(numbers.reshape(self.sides, count, -1).transpose(1, 2, 0))
+
+
+def line_lengths(centres: Array) -> Array:
+    """(muscles,), of `centre_lines`."""
+    steps = centres[..., 1:] - centres[..., :-1]
+    return np.asarray(np.sqrt((steps * steps).sum(0)).sum(1))
+
+
+def thickening(before: Array, now: Array) -> Array:
+    """How many times as wide a belly is when it goes from one length to another, and keeps its volume."""
+    return np.asarray(np.sqrt((before / (now + 1e-12)).clip(0.4, 2.5)))
 
 
 def _unit(columns: Array) -> Array:
