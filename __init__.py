@@ -19,7 +19,12 @@ def unregister() -> None:
 class glTF2ExportUserExtension:  # noqa: N801
     """Blender's glTF exporter looks for this name in each enabled add-on."""
 
+    def pre_animation_switch_hook(self, obj: Any, *others: Any) -> None:
+        from .addon.bake.gltf_hooks import put_back_kept
+
+        put_back_kept(obj)
+
     def gather_gltf_hook(self, scene: int, scenes: list[Any], animations: list[Any], settings: Any) -> None:
-        from .addon.bake.installing import without_keepers
+        from .addon.bake.gltf_hooks import without_keepers
 
         animations[:] = without_keepers(animations)

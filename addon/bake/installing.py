@@ -109,8 +109,3 @@ def as_strip(changes: Changes, armature: bpy.types.Object, action: bpy.types.Act
     strip.extrapolation = "NOTHING"
     strip.blend_in = strip.blend_out = min(blend_frames, (strip.frame_end - strip.frame_start) / 2)
     return notes
-
-
-def without_keepers(animations: list[Any]) -> list[Any]:
-    """Of a glTF export, which takes every action for a clip."""
-    return [each for each in animations if KEEPER not in bpy.data.actions.get(each.name, ())]

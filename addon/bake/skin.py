@@ -58,7 +58,9 @@ class Measured:
                 warning = f'The mesh "{part.name}" is off the take near "{bone}": {part.fault}'
                 report = replace(report, warnings=(*report.warnings, warning))
             if part.skipped:
-                note = f'The mesh "{part.name}" is measured before {listed(part.skipped)}, which leaves no weights'
+                note = (
+                    f'The mesh "{part.name}" is measured before {listed(list(part.skipped))}, which leaves no weights'
+                )
                 report = replace(report, notes=(*report.notes, note))
             if error > report.error:
                 report = replace(report, error=error, worst_bone=bone, worst_frame=frame)

@@ -59,7 +59,7 @@ def test_the_command_refuses_in_one_line_and_damages_nothing(files, tmp_path):
     rig, take_path, _ = files
     original = rig.read_bytes()
     assert "is an input" in refusal("bake", rig, take_path, "-o", rig)
-    assert "not a Thew take" in refusal("bake", rig, rig, "-o", tmp_path / "out.blend")
+    assert "a take is needed" in refusal("bake", rig, rig, "-o", tmp_path / "out.blend")
     assert rig.read_bytes() == original and not (tmp_path / "out.blend").exists()
 
 

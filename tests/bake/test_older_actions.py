@@ -96,19 +96,26 @@ def test_a_plain_rig_exports_only_its_own_clips(tmp_path):
     assert [name.split("_")[0] for name in exported_clips(tmp_path / "rig.glb")] == ["Nod", "Test"]
 
 
-def test_the_add_on_leaves_a_keeper_out_of_an_export(tmp_path):
+@pytest.mark.parametrize("root_motion", ["bone", "object"])
+def test_the_add_on_exports_an_older_action_as_before_and_no_keeper(tmp_path, root_motion):
     armature, tree = walker(loose_feet=True)
     constrain(armature, "shin.L", "IK", "foot.L", chain_count=2)
     take = roaming_take(creature_of(armature, tree), 0.25)
-    animate(armature, "Nod", NOD)
-    bake_take(armature, take, BakeOptions(onto="deform"))
+    animate(armature, "Wade", {("foot.L", "location"): {1: (0, 0, 0), 9: (0.4, 0, 0)}})
+    knee = poses(armature, FRAMES, ["shin.L"])[..., :3, 3]
+    bake_take(armature, take, BakeOptions(onto="deform", root_motion=root_motion))
     assert "Before Thew" in bpy.data.actions
     entry = bpy.context.preferences.addons.new()
     try:
         entry.module = thew.__name__  # where the exporter looks for extensions
-        assert exported_clips(tmp_path / "rig.glb") == ["Nod", "Test"]
+        assert exported_clips(tmp_path / "rig.glb") == ["Test", "Wade"]
     finally:
         bpy.context.preferences.addons.remove(entry)
+    assert play_error(armature, take, (1, 4, 7), world=np.eye(4)) < 0.001
+    armature = open_rig(tmp_path / "rig.glb")
+    wade = next(each for each in bpy.data.actions if each.name.startswith("Wade"))
+    assert np.ptp(knee, axis=0).max() > 0.05
+    assert np.allclose(poses(armature, FRAMES, ["shin.L"], wade)[..., :3, 3], knee, atol=1e-3)
 
 
 @pytest.fixture

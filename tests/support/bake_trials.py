@@ -63,8 +63,9 @@ def round_trip(path, prepared, output):
     """How far the bones' heads and the skin of an exported file play from the baked rig, and whether bones differ."""
     take, _, size, _ = prepared
     bake_file(path, take, output)
-    report = bake_file(path, take, output.with_suffix(".blend"), BakeOptions(onto="deform"))
-    rate = bpy.context.scene.render.fps / bpy.context.scene.render.fps_base
+    open_rig(path)
+    rate = round(bpy.context.scene.render.fps / bpy.context.scene.render.fps_base)  # as the export has
+    report = bake_file(path, take, output.with_suffix(".blend"), BakeOptions(onto="deform"), fps=rate)
     armature = next(
         o for o in bpy.data.objects if o.animation_data and o.animation_data.action == bpy.data.actions[report.action]
     )
