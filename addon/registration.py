@@ -12,6 +12,7 @@ import bpy
 from .settings import directions as direct_settings
 from .settings import folders, storage
 from .settings import scene as scene_settings
+from .settings import skin as skin_settings
 from .settings import training as train_settings
 from .ui import bake, preferences, pulse, waiting, workbench
 from .ui.direct import keys as direct_keys
@@ -42,6 +43,7 @@ from .ui.train import panel as train_panel
 MODULES: tuple[ModuleType, ...] = (
     folders,
     storage,
+    skin_settings,
     scene_settings,
     workbench,
     creature_fields,

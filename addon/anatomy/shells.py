@@ -10,7 +10,7 @@ DISHED = 0.005  # area^1.5: a gently dished patch has this much negative volume 
 
 def shell_faults(vertices: Array, triangles: Array) -> tuple[Array, Array]:
     """For each triangle: whether its shell is inside out, and the length of its edges that border a hole."""
-    welded = _welded(vertices)[triangles]
+    welded = welded_places(vertices)[triangles]
     starts, ends = welded.ravel(), welded[:, [1, 2, 0]].ravel()
     keys = np.minimum(starts, ends) * len(vertices) + np.maximum(starts, ends)
     _, edge, uses = np.unique(keys, return_inverse=True, return_counts=True)
@@ -30,11 +30,11 @@ def shell_faults(vertices: Array, triangles: Array) -> tuple[Array, Array]:
 
 def shell_labels(vertices: Array, triangles: Array) -> Array:
     """For each vertex, a number that all of its shell share."""
-    places = _welded(vertices)
+    places = welded_places(vertices)
     return _components(places[triangles].ravel(), places[triangles[:, [1, 2, 0]]].ravel(), len(vertices))[places]
 
 
-def _welded(vertices: Array) -> Array:
+def welded_places(vertices: Array) -> Array:
     cells = np.rint((vertices - vertices.min(0)) / max(np.ptp(vertices), 1e-30) * WELD_CELLS).astype(np.int64)
     return np.unique(cells @ [1, 1 << 20, 1 << 40], return_inverse=True)[1].ravel()
 

@@ -10,6 +10,7 @@ from ...solver.errors import ThewError, listed
 from ...solver.mechanics.posing import Array
 from ...solver.take import Take
 from ..settings.marks import HOME
+from ..skin.baking import bake_skin
 from . import channels, installing, muscles
 from .blending import match_rotations
 from .body_map import BodyMap
@@ -93,7 +94,8 @@ def bake_and_measure(
         writer = changes.new_action(
             options.name or (take.clip and f"{take.clip} (Thew)") or take.task.title() or "Take", armature
         )
-        curves = keys.curves + muscles.activation_curves(motion, options)
+        flesh, skin_notes, skin_faults = bake_skin(changes, armature, motion, options)
+        curves = keys.curves + muscles.activation_curves(motion, options) + flesh
         for count, curve in enumerate(curves):
             writer.write(curve, first, options.loop)
             if count % 32 == 0:
@@ -105,7 +107,7 @@ def bake_and_measure(
         notes = keys.notes + installing.let_play(changes, armature)
         notes += [] if for_export else _keep_older(changes, armature, writer.action, keys, history, options)
         notes += _install(changes, armature, writer.action, keys, options)
-        notes += muscles.equip(changes, armature, bodies, options)
+        notes += muscles.equip(changes, armature, bodies, options) + skin_notes
         grounds, remarks = lay_ground(changes, placing, take, motion, span[0], first, options)
         frame, bone = np.unravel_index(keys.errors.argmax(), keys.errors.shape)
         rows = _skin_frames(len(motion), int(frame), options)
@@ -132,7 +134,7 @@ def bake_and_measure(
         fallbacks=tuple(keys.fallbacks),
         notes=(*notes, *remarks, *_scene_notes(scene, places, options)),
         grounds=tuple(grounds),
-        warnings=tuple(_take_warnings(take, span, options)),
+        warnings=(*_take_warnings(take, span, options), *skin_faults),
     )
     return measured.added_to(report), measured
 

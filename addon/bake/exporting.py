@@ -87,7 +87,7 @@ def _ignored(suffix: str, options: BakeOptions, fps: float | None, rate: int) ->
 
 def _left_out(armature: bpy.types.Object, suffix: str, options: BakeOptions, report: BakeReport) -> Iterator[str]:
     """Of a file that replaces the rig's own."""
-    if suffix == ".glb" and (report.grounds or options.muscles == "meshes"):
+    if suffix == ".glb" and (report.grounds or options.muscles in ("meshes", "skin")):
         yield "The rig's own .glb gains only the clip, and no ground or muscles"
     others = [action for action in bpy.data.actions if suffix == ".fbx" and not is_usable(action, armature)]
     if names := [each.name for each in others if any(np.ptp(value_range(curve)) > 1e-3 for curve in fcurves_of(each))]:

@@ -7,7 +7,7 @@ from ...solver.errors import ThewError, unknown
 
 ONTO = ("controls", "deform")
 ROOT_MOTIONS = ("in-place", "bone", "object")
-MUSCLES = ("none", "properties", "meshes")
+MUSCLES = ("none", "properties", "meshes", "skin")
 NOTICEABLE = 0.01  # heights of error
 LAST_FRAME = 1_048_574  # Blender's timeline ends here
 

@@ -5,13 +5,14 @@ from contextlib import ExitStack, contextmanager
 
 import bpy
 
-from . import directions, storage, training
+from . import directions, skin, storage, training
 
 
 @contextmanager
 def settings_declared() -> Iterator[None]:
     """Open and save a file inside it, or Blender drops what a library override has changed in the settings."""
     storage.declare()
+    skin.declare()
     with ExitStack() as undo:
         for module in () if training.Training.is_registered else (training, directions):
             for group in module.CLASSES:

@@ -22,6 +22,7 @@ _MUSCLES = [
     ("NONE", "None", "Bake the bones only"),
     ("PROPERTIES", "Properties", "Key each muscle's effort as a property of the rig, to drive shape keys or materials"),
     ("MESHES", "Meshes", "Key the properties, and add muscles that bulge, glow and can be rendered"),
+    ("SKIN", "Skin", "Key the properties, and add shape keys with which the skin bulges, tenses and jiggles"),
 ]
 
 

@@ -45,7 +45,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--bones", nargs="+", metavar="BONE", help="key only these bones")
     add("--nla", type=int, nargs="?", const=8, metavar="FRAMES", help="add an NLA strip that blends in and out")
-    add("--muscles", choices=MUSCLES, default="none", help="also key activations, or add bulging meshes as well")
+    add(
+        "--muscles",
+        choices=MUSCLES,
+        default="none",
+        help="also key activations, and show them as meshes or in the skin",
+    )
     add("--no-markers", action="store_true", help="leave out the markers on footfalls")
     add("--no-ground", action="store_true", help="do not add the take's hills or wall as a mesh")
     add("--armature", metavar="NAME", help="which armature, if the file has several")

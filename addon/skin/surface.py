@@ -1,0 +1,98 @@
+"""All of a creature's meshes as one cloud of points, and which of them are flesh."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...solver.mechanics.interpolation import smoothstep
+from ...solver.mechanics.posing import Array
+from ..anatomy.geometry import nearest, subsampled, transformed
+from ..anatomy.rig_data import Skin
+from ..anatomy.shells import shell_labels, welded_places
+from .musculature import Musculature
+
+SOFT, LOOSE, HARD = range(3)  # flesh; hair, eyes and props, which are left alone; armour, which also holds the flesh in
+_WORDS = {
+    LOOSE: "hair hairs beard eye eyes eyeball eyeballs eyelash eyelashes lashes eyebrow eyebrows teeth tongue "
+    "prop props weapon sword shield axe gun bag pouch backpack quiver",
+    HARD: "armour armor helmet breastplate cuirass pauldron pauldrons gauntlet gauntlets greave greaves bracer "
+    "bracers metal steel saddle",
+}
+MOSTLY = 0.5  # of the skin's area: a name that covers more, such as a coat called hair, is not believed
+ONE_BONE = 0.99  # of every vertex's weight, for a shell to be rigid
+TRINKET = 0.04  # heights: a smaller rigid shell, such as a button, rides on the skin
+UNDERNEATH = 0.6  # of a rigid shell's area: if its body has less skin that bends, the shell is the limb itself
+HELD, FREE = 0.015, 0.05  # heights from armour, within which flesh is still, and beyond which it moves in full
+MOST_ARMOUR_POINTS = 600  # on one body
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """In the rest pose and in creature space. The vertices of one mesh follow those of another."""
+
+    starts: Array  # (meshes + 1,)
+    points: Array
+    areas: Array  # that each vertex stands for
+    edges: Array  # the mean length of those that meet at it, whichever side of a seam they are on
+    bodies: Array  # (points, influences)
+    weights: Array  # (points, influences), summing to one
+    soft: Array  # 0 to 1: how freely it moves
+
+    def weight_on(self, bodies: Array, rows: Array | slice = slice(None)) -> Array:
+        """`bodies` has a number for each body."""
+        return np.asarray(np.einsum("pi,pi->p", bodies.astype(np.float32)[self.bodies[rows]], self.weights[rows]))
+
+
+def kind_by_name(name: str) -> int:
+    words = {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
+    return max((kind for kind, known in _WORDS.items() if words & set(known.split())), default=SOFT)
+
+
+def surface_of(
+    muscles: Musculature, skins: Sequence[Skin], body_of_bone: Array, named: Array, chosen: Sequence[int | None]
+) -> Surface:
+    """`named` is the kind that each vertex's names suggest, and `chosen` the kind of each whole mesh, if it is known."""
+    starts = np.cumsum([0, *(len(skin.vertices) for skin in skins)])
+    points = transformed(muscles.to_creature, np.concatenate([skin.vertices for skin in skins])).astype(np.float32)
+    triangles = np.concatenate([skin.triangles + start for skin, start in zip(skins, starts, strict=False)])
+    bones, weights = (np.concatenate([getattr(skin, name) for skin in skins]) for name in ("bones", "weights"))
+    weights /= np.maximum(weights.sum(1, keepdims=True), 1e-30)
+    sides = points[triangles[:, [1, 2, 0]]] - points[triangles]
+    sizes = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1) / 2
+    areas = np.bincount(triangles.ravel(), sizes.repeat(3) / 3, len(points))
+    places = welded_places(points)
+    corners = places[triangles.ravel()]
+    edges = np.bincount(corners, np.linalg.norm(sides, axis=2).ravel(), len(points))
+    edges = (edges / np.maximum(np.bincount(corners, minlength=len(points)), 1))[places]
+    bodies, height = body_of_bone[bones], muscles.creature.height
+
+    kinds = named * (areas[named != SOFT].sum() < MOSTLY * areas.sum())
+    shells = np.concatenate(
+        [shell_labels(skin.vertices, skin.triangles) + start for skin, start in zip(skins, starts, strict=False)]
+    )
+    kinds[_plates(points / height, areas, shells, bones[:, 0], weights[:, 0], bodies[:, 0])] = HARD
+    for start, stop, kind in zip(starts, starts[1:], chosen, strict=False):
+        kinds[start:stop] = kinds[start:stop] if kind is None else kind
+    soft = (kinds == SOFT) * smoothstep(1 - (muscles.hard[bodies] * weights).sum(1))
+
+    middles = triangles[(kinds[triangles] == HARD).all(1)]
+    armour = np.r_[points[kinds == HARD], points[middles].mean(1)]
+    wearers = np.r_[bodies[kinds == HARD, 0], bodies[middles[:, 0], 0]]
+    for body in np.unique(wearers):
+        near = np.flatnonzero((soft > 0) & ((bodies == body) & (weights > 0)).any(1))
+        gaps = nearest(points[near], subsampled(armour[wearers == body], MOST_ARMOUR_POINTS))[1] / height
+        soft[near] *= smoothstep(np.interp(gaps, (HELD, FREE), (0, 1)))
+    return Surface(starts, points, areas, edges, bodies, weights, soft.astype(np.float32))
+
+
+def _plates(points: Array, areas: Array, shells: Array, bones: Array, weights: Array, bodies: Array) -> Array:
+    """(points,), boolean: those of large shells that move with one bone, on top of skin that bends."""
+    _, first, shells = np.unique(shells, return_index=True, return_inverse=True)
+    rigid = np.bincount(shells, (bones != bones[first][shells]) | (weights < ONE_BONE)) == 0
+    sizes = np.zeros(len(first))
+    np.maximum.at(sizes, shells, np.linalg.norm(points - points[first][shells], axis=1))
+    bending = np.bincount(bodies, areas * ~rigid[shells])
+    covering = bending[bodies[first]] > UNDERNEATH * np.bincount(bodies, areas * rigid[shells])[bodies[first]]
+    return np.asarray((rigid & covering & (sizes > TRINKET))[shells])
