@@ -28,6 +28,18 @@ class ActionWriter:
         else:
             self.action.id_root = "OBJECT"
 
+    @classmethod
+    def adding_to(cls, action: bpy.types.Action, slot: Any) -> "ActionWriter":
+        """For new curves in an action that has some."""
+        writer = cls.__new__(cls)
+        writer.action = action
+        writer._channels = next(bag for bag in _channelbags(action) if bag.slot == slot) if slot else action
+        return writer
+
+    @property
+    def fcurves(self) -> Any:
+        return self._channels.fcurves
+
     def write(self, curve: Curve, first_frame: int, loop: bool = False) -> None:
         fcurve = self._new(curve.channel, curve.bone)
         frames = curve.key_frames

@@ -53,7 +53,7 @@ def kind_by_name(name: str) -> int:
 def surface_of(
     muscles: Musculature, skins: Sequence[Skin], body_of_bone: Array, named: Array, chosen: Sequence[int | None]
 ) -> Surface:
-    """`named` is the kind that each vertex's names suggest, and `chosen` the kind of each whole mesh, if it is known."""
+    """`named` is the kind that each vertex's names suggest, and `chosen` each whole mesh's, if that is known."""
     starts = np.cumsum([0, *(len(skin.vertices) for skin in skins)])
     points = transformed(muscles.to_creature, np.concatenate([skin.vertices for skin in skins])).astype(np.float32)
     triangles = np.concatenate([skin.triangles + start for skin, start in zip(skins, starts, strict=False)])

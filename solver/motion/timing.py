@@ -20,7 +20,7 @@ def tidied(creature: Creature, sketch: Sketch) -> Sketch:
     """Smooth, closed if it is a cycle, and starting at the creature's own place, facing forwards."""
     sketch = _without_reference_pose(creature, sketch)
     sketch = _without_frozen_end(creature, _with_in_betweens(creature, sketch))
-    return _facing_forwards(creature, _closed(creature, sketch))
+    return _facing_forwards(creature, closed_if_cycle(creature, sketch))
 
 
 def rests_at_ends(creature: Creature, sketch: Sketch) -> tuple[bool, bool]:
@@ -81,7 +81,7 @@ def _without_frozen_end(creature: Creature, sketch: Sketch) -> Sketch:
         return sketch
     kept = slice(moving[-1] + 2)
     cut = through(sketch, sketch.times[kept], sketch.positions[kept], sketch.turns[kept])
-    if not _closed(creature, cut).cycle:
+    if not closed_if_cycle(creature, cut).cycle:
         return sketch
     return cut.noting(f"Left out its last {sketch.seconds - cut.seconds:.2f} s, in which nothing moves.")
 
@@ -97,7 +97,7 @@ def _across_seam(values: Array, frames: float) -> Array:
     return np.asarray((values[span] - values[0] + values[-1] - values[-1 - span]) * frames / (2 * span))
 
 
-def _closed(creature: Creature, sketch: Sketch) -> Sketch:
+def closed_if_cycle(creature: Creature, sketch: Sketch) -> Sketch:
     points = _in_place(landmarks(creature, sketch))
     ahead = sketch.key_seconds / sketch.step
     gap = points[0] - points[-1]
