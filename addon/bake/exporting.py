@@ -18,6 +18,7 @@ from .game_files import read_back, select_only, write_fbx, write_glb
 from .game_scene import apply_modifiers, members, set_free, start_at_zero
 from .glb import Glb, read_glb
 from .options import NOTICEABLE, BakeOptions, BakeReport
+from .skin import MANY_BONES
 from .steps import Progress, finish
 
 
@@ -41,10 +42,12 @@ def bake_game_file(
     if not same_skeleton:
         set_free(obj)
     # A game file holds no controls, only what they did, on every frame.
-    plain = replace(options, onto="deform", tolerance=0.0, start_frame=scene.frame_current)
+    muscles = "none" if options.muscles == "properties" else options.muscles
+    plain = replace(options, onto="deform", tolerance=0.0, start_frame=scene.frame_current, muscles=muscles)
     report, measured = finish(bake_and_measure(obj, take, plain, scene, for_export=True), progress)
     with replacing(output) as partial, quiet():
-        lost = [extra for part in measured.parts for extra in part.extras] + apply_modifiers(obj)
+        extras = (extra for part in measured.parts for extra in part.extras)
+        lost = [extra for extra in extras if (extra, suffix) != (MANY_BONES, ".fbx")] + apply_modifiers(obj)
         warnings = [
             *_ignored(suffix, options, fps, rate),
             *(_left_out(obj, suffix, options, report) if in_place else ()),

@@ -24,6 +24,7 @@ INFLUENCES = 12  # more bones than a vertex has in practice
 POINTS = 4000  # that are measured, over all meshes
 LEAST_POINTS = 200  # of each mesh
 SLIGHT = 0.001  # of a mesh's size: what shapes it less is not worth naming
+MANY_BONES = "more than four bones to a vertex"  # of the extras, the one that FBX does hold
 _COPYING = {"MIRROR", "ARRAY"}  # after the Armature, they copy the pose as well
 _UNMOVING = _COPYING | {"ARMATURE", "BEVEL", "DECIMATE", "MASK", "MULTIRES", "SOLIDIFY", "SUBSURF", "WELD"}
 _UNMOVING |= {"EDGE_SPLIT", "TRIANGULATE", "WEIGHTED_NORMAL"}
@@ -38,7 +39,7 @@ class Part:
     wanted: Array  # (frames, points, 3), in the world
     shown: Array
     fault: str = ""  # what can keep it from following its bones
-    extras: tuple[str, ...] = ()  # what shapes it beyond four weights to a vertex, and no game format holds
+    extras: tuple[str, ...] = ()  # what shapes it beyond four weights to a vertex
     skipped: tuple[str, ...] = ()  # the modifiers that it was measured without
 
 
@@ -165,7 +166,7 @@ class _Probe:
             fault = fault or "it has vertices with no weights, which stay behind"
         moved = np.linalg.norm(shown - plain, axis=-1).max() > SLIGHT * np.ptp(wanted[0], axis=0).max()
         extras = extras if moved or not self.alike else []
-        extras += ["more than four bones to a vertex"] * bool((weights[:, 4:].sum(1) > 0.01).any())
+        extras += [MANY_BONES] * bool((weights[:, 4:].sum(1) > 0.01).any())
         skipped = tuple(each.name for each in enabled(self.obj) if not self.copy.modifiers[each.name].show_viewport)
         return Part(skin.name, np.array(bones.keys())[indices[:, 0]], wanted, shown, fault, tuple(extras), skipped)
 

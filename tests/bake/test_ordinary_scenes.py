@@ -164,6 +164,16 @@ def test_what_a_format_cannot_hold_is_named_and_counted(tmp_path, name):
     assert "bendy bones" in report.notes[-1] and 'the modifier "Blocks"' in report.notes[-1]
     assert report.error > 0.005
     assert "no muscles" in report.warnings[0] and "tolerance" in report.warnings[1]
+    assert report.keys == subject.bake(tmp_path, name).keys
+
+
+def test_only_a_glb_loses_the_fifth_bone_of_a_vertex(tmp_path):
+    subject = Walker()
+    for group in subject.skin.vertex_groups[:6]:
+        group.add([0], 1, "REPLACE")
+    glb, fbx = (subject.bake(tmp_path, name) for name in ("out.glb", "out.fbx"))
+    assert "four bones" in glb.notes[-1] and glb.error > 0.001
+    assert not fbx.notes and fbx.error < 0.001
 
 
 @pytest.mark.parametrize("name", ["out.glb", "out.fbx"])
