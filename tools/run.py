@@ -12,7 +12,6 @@ On Windows, write `py -3.11` for `python3`.
 
 from __future__ import annotations  # an older Python must get far enough to be told what is needed
 
-import ctypes
 import hashlib
 import os
 import platform
@@ -20,6 +19,7 @@ import runpy
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -83,8 +83,19 @@ def check_computer() -> None:
     if lack:
         stop(f"{lack}. docs/installing.md says what else can be done on this computer.")
     excess = len(str(ROOT / ".venv" / "Lib" / "site-packages")) + 1 + LONGEST_IN_PYTORCH - 259
-    if sys.platform == "win32" and excess > 0 and not ctypes.windll.ntdll.RtlAreLongPathsEnabled() & 0xFF:
+    if excess > 0 and not allows_long_paths():
         stop(f"PyTorch's paths would be too long for Windows. Move {ROOT} to a path {excess} characters shorter.")
+
+
+def allows_long_paths() -> bool:
+    if sys.platform != "win32":
+        return True
+    import winreg
+
+    place = r"SYSTEM\CurrentControlSet\Control\FileSystem"
+    with suppress(OSError), winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, place) as key:
+        return bool(winreg.QueryValueEx(key, "LongPathsEnabled")[0])
+    return False
 
 
 def environment(name: str, installs: list[list[str]]) -> str:

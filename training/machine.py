@@ -10,6 +10,8 @@ from pathlib import Path
 # On Windows, Blender keeps a C++ runtime of its own in this folder, where a separate Python does not look.
 BLENDER_RUNTIME = Path(sys.base_prefix).parent.parent / "blender.crt"
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGBREAK") if hasattr(signal, name)]
+# How Python, Numba and PyTorch fail when Windows has no C++ runtime, or an old one.
+_RUNTIME_FAULTS = ("0xC0000135", "DLL load failed", "llvmlite.dll", "WinError 126", "WinError 1114")
 
 
 def usable_cores() -> int:
@@ -33,9 +35,8 @@ def borrow_blenders_runtime() -> None:
             os.add_dll_directory(str(BLENDER_RUNTIME))
 
 
-def runtime_advice(error: BaseException) -> str | None:
-    """Numba and PyTorch fail with one of these when Windows has no C++ runtime, or an old one."""
-    if any(sign in str(error) for sign in ("DLL load failed", "WinError 126", "WinError 1114")):
+def runtime_advice(error: BaseException | str) -> str | None:
+    if any(sign in str(error) for sign in _RUNTIME_FAULTS):
         return (
             "Windows lacks a current C++ runtime; install Microsoft's Visual C++ Redistributable "
             f"(https://aka.ms/vc14/vc_redist.x64.exe) and try again. The error was: {error}"

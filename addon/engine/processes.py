@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...solver.errors import ThewError
-from ...training.machine import BLENDER_RUNTIME
+from ...training.machine import BLENDER_RUNTIME, runtime_advice
 
 PIPE_BYTES = 1 << 20
 SECONDS_TO_DIE = 5.0
@@ -68,7 +68,8 @@ class Child:
             hint = ", perhaps for want of memory" if status == -9 else ""
             return f"it was ended from outside by signal {-status}{hint}"
         if status >= 0xC0000000:  # how Windows reports a crash, or a program that could not be loaded
-            return f"it crashed with Windows status 0x{status:X}"
+            crash = f"it crashed with Windows status 0x{status:X}"
+            return runtime_advice(crash) or crash
         return self.last_line() or f"it left with status {status}"
 
     def end(self, patience: float = 0.0) -> None:

@@ -3,6 +3,7 @@
 import ast
 import os
 import platform
+import shutil
 import subprocess
 import sys
 
@@ -33,6 +34,15 @@ def test_a_computer_without_wheels_is_told_before_anything_is_installed(monkeypa
     monkeypatch.setattr(os, "environ", os.environ.copy())
     with pytest.raises(SystemExit, match="riscv64"):
         run.main("demo")
+
+
+def test_a_clone_that_lies_too_deep_for_windows_is_told_by_how_much(monkeypatch, tmp_path):
+    deep = tmp_path / ("d" * 70)
+    shutil.copytree(run.ROOT / "addon" / "engine", deep / "addon" / "engine")
+    monkeypatch.setattr(run, "ROOT", deep)
+    monkeypatch.setattr(run, "allows_long_paths", lambda: False)
+    with pytest.raises(SystemExit, match=f"a path {len(str(deep)) - 67} characters shorter"):
+        run.check_computer()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the libraries are Debian's")
