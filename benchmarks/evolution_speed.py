@@ -30,7 +30,7 @@ def compare(name: str, learner: str, population: int | None) -> str:
     count = training.environment.count
     simulation, holding = (
         Simulation(creature, count, self_collision=True),
-        np.tile(training.physique.excitation, (count, 1)),
+        np.tile(training.controller.excitation, (count, 1)),
     )
     for _ in range(WARMING):
         training.learner.improve()

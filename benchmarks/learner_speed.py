@@ -59,12 +59,12 @@ def peer(path: str, processes: int) -> float:
     from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
 
     from thew.solver.mechanics.muscle_paths import muscle_geometry
-    from thew.training.control.controller import Physique
+    from thew.training.control.controller import Controller
 
     creature, count = load_creature(path), 8 if processes > 1 else 32
-    physique, batch = Physique.of(creature), SETTINGS.creatures * SETTINGS.steps
-    mixing = np.sign(muscle_geometry(creature)[1][:, physique.acted_axes])
-    makers = [partial(PeerWalk, creature_to_mjcf(creature), mixing, physique.excitation)] * count
+    controller, batch = Controller.of(creature), SETTINGS.creatures * SETTINGS.steps
+    mixing = np.sign(muscle_geometry(creature)[1][:, controller.acted_axes])
+    makers = [partial(PeerWalk, creature_to_mjcf(creature), mixing, controller.excitation)] * count
     batch_of_them = SubprocVecEnv(makers, "fork") if processes > 1 else DummyVecEnv(makers)
     torch.set_num_threads(1 if processes > 1 else CORES)
     learner = PPO(

@@ -1,9 +1,10 @@
 """Every skill on its test bodies, with the default settings, through the `thew` command.
 
-    python benchmarks/skills.py [WORDS...] [--jobs N] [--folder DIR] [--again]
+    python benchmarks/skills.py [WORDS...] [--jobs N] [--folder DIR] [--again] [--beside CHECKOUT [--beside-samples N]]
 
 THEW_RIGS names the folder of real rigs and THEW_JUDGE the script that judges a baked skin. Only rows whose
-name holds one of the WORDS are run. Rows are kept as they finish, so a second run goes on where the first stopped.
+name holds one of the WORDS are run; $ stands for the end of the name. Rows are kept as they finish, so a second
+run goes on where the first stopped.
 Each training has one core. The runs, bakes and filmstrips stay in the folder: look at them.
 """
 
@@ -20,12 +21,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from thew.cli.exiting import leave_process
 from thew.solver.files.atomic import write_text
 from thew.training.evaluation.scoring import evaluate
-from thew.training.performing.playback import environment_for
 from thew.training.runs.policy import load_policy
-from thew.training.tasks.environment import Order
+from thew.training.runs.run import Run
+from thew.training.tasks.task import Order
 
 HERE = Path(__file__).resolve().parent
 RESULTS = HERE / "results" / "skills.json"
@@ -89,8 +92,10 @@ def all_rows() -> Iterator[Row]:
     yield from (Row("stand", name, MOST_SAMPLES_TO_STAND, 0, *rig, judged=False) for name, rig in rigs.items())
 
 
-def thew(*arguments: object) -> str:
-    done = subprocess.run([sys.executable, "-m", "thew.cli", *map(str, arguments)], capture_output=True, text=True)
+def thew(*arguments: object, checkout: Path | None = None) -> str:
+    variables = os.environ | ({"PYTHONPATH": str(checkout.resolve().parent)} if checkout else {})
+    command = [sys.executable, "-m", "thew.cli", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, env=variables)
     if done.returncode:
         raise RuntimeError(done.stderr.strip().splitlines()[-1])
     return done.stdout
@@ -105,16 +110,17 @@ class Trial:
         self.figures: list[str] = []
         self.misses: list[str] = []
 
-    def train(self) -> dict[str, Any]:
+    def train(self, checkout: Path | None = None, samples: int | None = None) -> dict[str, Any]:
         row, creature = self.row, self.folder / "creature.json"
         if not row.rig:
-            thew("sample", row.body, "-o", self.rig, "--overwrite")
+            thew("sample", row.body, "-o", self.rig, "--overwrite", checkout=checkout)
         options = [*(["--height", row.height] if row.height else []), *(["--clip", row.clip[0]] if row.clip else [])]
-        thew("rig", self.rig, "-o", creature, "--overwrite", *options)
-        said = thew("train", creature, "--task", row.skill, "-o", self.run, "--seed", row.seed, "--threads", 1)
-        last = json.loads((self.run / "metrics.jsonl").read_text().splitlines()[-1])
+        thew("rig", self.rig, "-o", creature, "--overwrite", *options, checkout=checkout)
+        options = ["--task", row.skill, "-o", self.run, "--seed", row.seed, "--threads", 1]
+        said = thew("train", creature, *options, *(["--samples", samples] if samples else []), checkout=checkout)
+        last = Run(self.run).metrics()[-1]
         self.misses += ["samples"] * (last["samples"] > row.most_samples) + ["stuck"] * ("stuck" in said)
-        return {"samples": last["samples"], "seconds": round(last["cpu_seconds"])}
+        return {"samples": last["samples"], "seconds": last["cpu_seconds"]}
 
     def require(self, what: str, value: float, passes: Callable[[float], bool], form: str = ".0%") -> None:
         self.figures.append(f"{what} {value:{form}}")
@@ -155,7 +161,7 @@ class Trial:
         if skill == "steer":
             self.require("heading", figures["heading_error_degrees"], lambda error: error < 10, ".1f")
             policy = load_policy(self.run)
-            for gait in environment_for(policy, 1, "test").gaits:
+            for gait in policy.controller.gaits:
                 error = evaluate(policy, 16, 10, order=Order(gait=gait.name)).figures["footfall_error"]
                 self.require(f"{gait.name} footfalls", error, lambda error: error < 0.1, ".2f")
                 self.judge(None, "--gait", gait.name)
@@ -187,11 +193,18 @@ class Trial:
         self.judge(None if skill in ("getup", "climb") else judged_as)
 
 
-def measure(row: Row, folder: Path) -> dict[str, Any]:
+def measure(row: Row, folder: Path, beside: Path | None, beside_samples: int | None) -> dict[str, Any]:
     shutil.rmtree(folder, ignore_errors=True)
     trial = Trial(row, folder)
     try:
-        result = trial.train()
+        with ThreadPoolExecutor(1) as pool:  # at the same time, so that both meet the same load
+            other = pool.submit(Trial(row, folder / "beside").train, beside, beside_samples) if beside else None
+            result = trial.train()
+        if other:
+            theirs, own = other.result(), Run(trial.run).metrics()
+            until = theirs["samples"] if beside_samples else np.inf
+            seconds = np.interp(until, [each["samples"] for each in own], [each["cpu_seconds"] for each in own])
+            trial.figures.append(f"{seconds / theirs['seconds']:.2f} times the other's CPU time")
         trial.examine()
     except RuntimeError as refusal:
         return {"samples": 0, "seconds": 0, "figures": [str(refusal)], "misses": ["refused"]}
@@ -204,6 +217,8 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--folder", type=Path, default=HERE.parent / "out" / "skills")
     parser.add_argument("--again", action="store_true", help="run the chosen rows even if they are done")
+    parser.add_argument("--beside", type=Path, help="another checkout, in a folder named thew, to train each row too")
+    parser.add_argument("--beside-samples", type=int, help="stop the other there, and compare the time up to then")
     args = parser.parse_args()
     if "THEW_JUDGE" not in os.environ:
         parser.error("set THEW_JUDGE to the script that judges a baked file")
@@ -215,18 +230,17 @@ def main() -> None:
 
     def line(row: Row) -> str:
         if args.again or row.name not in results():
-            result = measure(row, args.folder / row.name.replace(" ", "-").replace("/", "-")) | {
-                "commit": commit.strip()
-            }
+            folder = args.folder / row.name.replace(" ", "-").replace("/", "-")
+            result = measure(row, folder, args.beside, args.beside_samples) | {"commit": commit.strip()}
             with lock:
                 write_text(RESULTS, json.dumps(results() | {row.name: result}, indent=1) + "\n")
         result = results()[row.name]
         verdict = f"misses: {', '.join(result['misses'])}" if result["misses"] else "passes"
-        cells = row.name, f"{result['samples'] / 1e6:.1f}M", f"{result['seconds']} s", "; ".join(result["figures"])
+        cells = row.name, f"{result['samples'] / 1e6:.1f}M", f"{result['seconds']:.0f} s", "; ".join(result["figures"])
         return f"| {' | '.join(cells)} | {verdict} |"
 
     print("| Row | Samples | CPU time | Figures | Verdict |\n|---|---|---|---|---|")
-    chosen = [row for row in all_rows() if not args.words or any(word in row.name for word in args.words)]
+    chosen = [row for row in all_rows() if not args.words or any(word in f"{row.name}$" for word in args.words)]
     with ThreadPoolExecutor(args.jobs) as pool:
         for text in pool.map(line, chosen):
             print(text, flush=True)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from ..solver.errors import ThewError
 from ..solver.files.typed_numbers import COUNT, MINUTES, RATIO
 from ..training.learners.settings import LEARNERS, MUTATIONS, NETWORKS, POPULATIONS, EvolutionSettings
-from ..training.tasks.catalogue import TASKS
-from ..training.tasks.task import CONTROLS, USUAL_CLOSENESS, Style
+from ..training.tasks.catalogue import TASKS, settings_of
+from ..training.tasks.task import CONTROLS, USUAL_CLOSENESS, Style, with_clips
 from .parsing import SEED, Number
 
 if TYPE_CHECKING:
@@ -32,7 +32,12 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--learner", choices=LEARNERS, help="default ppo")
     parser.add_argument("--network", choices=NETWORKS, help="for ppo; mamba has memory (default mlp)")
     parser.add_argument("--control", choices=CONTROLS, help="what actions set (default reflex)")
-    parser.add_argument("--clip", metavar="ACTION", help="the one to imitate")
+    parser.add_argument(
+        "--clip",
+        action="append",
+        metavar="ACTION",
+        help="one to imitate; repeat it for several. gait:walk is a generated walk",
+    )
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="where the networks learn")
     parser.add_argument("--threads", type=Number(COUNT, 1, 256), metavar="N", help="default: every core")
     parser.add_argument("--tensorboard", action="store_true", help="also log to the run's folder tensorboard")
@@ -71,13 +76,14 @@ def run_settings(args: argparse.Namespace, folder: Path) -> "RunSettings":
         raise ThewError(f"say what to learn: --task with one of {', '.join(TASKS)}, or --clip with an action")
     name = "imitate" if args.task is None else args.task.strip()
     run, task = Run(folder), find_task(name)
-    if args.clip is not None and task.orders != "clip":
+    if args.clip is not None and "clip" not in settings_of(task):
         raise ThewError(f"--clip goes with --task imitate, and {task.name} follows no clip")
     settings = run.settings() if args.resume and run.exists else RunSettings(task)
     if name.casefold() == settings.task.name:
         task = settings.task
     style = replace(task.style, **given(*(each.name for each in fields(Style))))
-    task = checked(replace(task, style=style, **given("control", "clip")))
+    task = with_clips(task, args.clip) if args.clip else task
+    task = checked(replace(task, style=style, **given("control")))
     settings = replace(settings, task=task, **given("seed", "learner", "network")).adjusted(
         args.population, args.mutation
     )

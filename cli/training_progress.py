@@ -33,7 +33,7 @@ def train_with_progress(
     from ..training.runs.policy import load_policy
     from ..training.runs.run import Run
     from ..training.runs.tensorboard_log import TensorBoardLog
-    from ..training.tasks.objections import creature_for, objections
+    from ..training.tasks.fitting import creature_for, objections
     from ..training.trainer import train
 
     warn_of_idle_style(creature, settings.task)

@@ -32,7 +32,7 @@ from thew.training.runs.generation import load_generation
 from thew.training.runs.policy import Policy, load_policy, save_policy
 from thew.training.studies.job import attempt
 from thew.training.studies.study_file import load_study
-from thew.training.tasks.environment import Order
+from thew.training.tasks.task import Order
 
 READY_MADE = Path(thew.__file__).parent / "addon" / "engine" / "policies" / "biped.safetensors"
 TASK = """\

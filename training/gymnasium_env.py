@@ -18,18 +18,20 @@ from ..solver.body.validation import validated
 from ..solver.errors import ThewError, unknown
 from ..solver.files.atomic import PathLike
 from ..solver.mechanics.posing import Array
-from ..solver.runtime import WIDTH
-from .control.controller import Physique
+from .runs.version_1 import with_old_senses
+from .tasks.catalogue import TASKS
 from .tasks.environment import Environment
-from .tasks.kernels.layout import Arena
-from .tasks.kernels.turn import conclude
-from .tasks.objections import creature_for, require_able
+from .tasks.fitting import controller_for, creature_for, require_able
+from .tasks.kernels.layout import TaskBatch
 from .tasks.task import Task
 from .tasks.task_file import checked, find_task
 
 ENV_ID = "thew/Creature-v0"
 LARGEST_SENSE = 1000.0  # real ones are a few units; this bounds those of a creature that went unstable
 MOST_STEPS = 2**24  # as far as single precision counts
+
+# Networks that were trained on this environment need its observations to stay as they are.
+_TASKS = {name: with_old_senses(task) for name, task in TASKS.items()}
 
 Info = dict[str, Any]
 
@@ -65,16 +67,16 @@ class CreatureVectorEnv(VectorEnv[Array, Array, Array]):
         require_type("creature", creature, Creature | str | OsPath, "a Creature or the path of a creature.json")
         require_type("task", task, Task | str | OsPath, "a task's name, the path of a task file, or a Task")
         self.creature = validated(creature) if isinstance(creature, Creature) else load_creature(creature)
-        self.task = task if isinstance(task, Task) else find_task(str(task))
+        self.task = task if isinstance(task, Task) else find_task(str(task), _TASKS)
         require_able(self.creature, checked(self.task))
         steps = self.task.episode_steps if max_episode_steps is None else max_episode_steps
         self.max_episode_steps = whole_number("max_episode_steps", steps, most=MOST_STEPS)
         self.creature = creature_for(self.creature, self.task)[0]
         self.num_envs, self.metadata = num_envs, {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}
-        self._physique, self._purpose, self._threads = Physique.of(self.creature, self.task), purpose, threads
+        self._controller, self._purpose, self._threads = controller_for(self.creature, self.task), purpose, threads
         self._batch = batch = self._new_batch(0)
         self._ended: Array | None = None
-        self._levels = batch.storage.read(Arena.episode.level)  # of ground, as each one's last episode left them
+        self._levels = batch.storage.read(TaskBatch.episode.level)  # of ground, as each one's last episode left them
         self.sense_names, self.action_names, self.ending_names = batch.sense_names, batch.action_names, batch.endings
         self.seconds_per_step = batch.seconds_per_step
         self.single_observation_space = Box(-LARGEST_SENSE, LARGEST_SENSE, (len(self.sense_names),), np.float32)
@@ -102,10 +104,8 @@ class CreatureVectorEnv(VectorEnv[Array, Array, Array]):
             self._batch, self._ended = self._new_batch(int(self.np_random.integers(2**31))), mask.copy()
             for index, each in enumerate(seeds if is_list else ()):
                 if each is not None:  # as a single creature with this seed would draw it
-                    self._batch.seed_creatures(
-                        int(np_random(each)[0].integers(2**31)), self._purpose, np.array([index])
-                    )
-        self._restart(mask)
+                    self._batch.seed_creatures(int(np_random(each)[0].integers(2**31)), np.array([index]))
+        self._batch.restart(mask)
         self._ended &= ~mask
         return self._senses(self._batch.senses()), {}
 
@@ -121,13 +121,13 @@ class CreatureVectorEnv(VectorEnv[Array, Array, Array]):
         outcome, fresh = self._batch.step(np.where(self._ended[:, None], 0, actions)), self._ended
         senses = outcome.senses
         if fresh.any():
-            self._batch.storage.write(Arena.episode.level, self._levels[fresh], np.flatnonzero(fresh))
-            self._restart(fresh)
+            self._batch.storage.write(TaskBatch.episode.level, self._levels[fresh], np.flatnonzero(fresh))
+            self._batch.restart(fresh)
             senses = self._batch.senses()
         self._ended = ended = (outcome.endings > 0) & ~fresh
         info: Info = {}
         if ended.any():
-            self._levels = self._batch.storage.read(Arena.episode.level)  # the idle step would move them again
+            self._levels = self._batch.storage.read(TaskBatch.episode.level)  # the idle step would move them again
             names = np.array([None, *self.ending_names], object)[outcome.endings * ended]
             info = {"ending": names, "_ending": ended.copy()}
         rewards = np.where(fresh, 0.0, outcome.rewards.astype(float))
@@ -145,21 +145,13 @@ class CreatureVectorEnv(VectorEnv[Array, Array, Array]):
 
     def _new_batch(self, seed: int) -> Environment:
         self._seed = seed
-        batch = Environment(self.creature, self.task, self._physique, self.num_envs, self._purpose, seed, self._threads)
+        batch = Environment(
+            self.creature, self.task, self.num_envs, self._purpose, seed, self._threads, self._controller
+        )
         # Left to itself it would restart a creature at once, and the last senses of an episode would be lost.
-        batch.rules["directed"], batch.rules["episode_steps"] = 1, self.max_episode_steps
+        batch.set(TaskBatch.settings.never_restarts, 1)
+        batch.set(TaskBatch.settings.episode_steps, self.max_episode_steps)
         return batch
-
-    def _restart(self, mask: Array) -> None:
-        """The kernel restarts whole groups, so the others in each are put back as they were."""
-        storage, groups = self._batch.storage, np.arange(self.num_envs) // WIDTH
-        touched = np.unique(groups[mask])
-        bystanders = np.flatnonzero(np.isin(groups, touched) & ~mask)
-        saved = storage.save(bystanders)
-        for group in touched.tolist():
-            conclude(storage.addresses, group, group + 1, True)
-        storage.restore(saved, bystanders)
-        storage.fill_spare_lanes()
 
     @staticmethod
     def _senses(senses: Array) -> Array:

@@ -11,7 +11,7 @@ from ..solver.body.creature import Creature
 from ..solver.body.validation import validated
 from ..solver.errors import ThewError
 from ..solver.files.atomic import FileInUseError, PathLike
-from .control.controller import Physique
+from .control.controller import Controller
 from .evaluation.diagnosis import diagnose
 from .evaluation.findings import save_diagnosis
 from .evaluation.scoring import Evaluation, evaluate
@@ -21,14 +21,16 @@ from .learners.evolution import Evolution
 from .learners.learner import Checker, never
 from .machine import usable_cores
 from .performing.playback import play
-from .runs.checkpoint import restore_checkpoint, save_checkpoint
+from .runs import version_1
+from .runs.checkpoint import restore_checkpoint, save_checkpoint, stored_controller
 from .runs.generation import MOST_MEMBERS, Generation, save_generation
 from .runs.history import History
 from .runs.policy import Policy, load_policy, save_policy
 from .runs.run import Run, RunSettings
 from .runs.transfer import matched, sized_for
 from .tasks.environment import Environment
-from .tasks.objections import creature_for, require_able
+from .tasks.fitting import controller_for, creature_for, require_able
+from .tasks.kernels.layout import TaskBatch
 from .tasks.task_file import checked
 
 MOST_THREADS = 16  # unless more are asked for
@@ -87,8 +89,11 @@ def train(
     settings.check()
     require_able(creature, checked(settings.task))
     creature = creature_for(creature, settings.task)[0]
+    if resume and run.exists:
+        settings = replace(settings, task=version_1.task_to_resume(run.settings().task, settings.task))
     _require_usable(run, creature, settings, resume)
-    training = Training(run, creature, settings, threads or min(usable_cores(), MOST_THREADS), device)
+    controller = stored_controller(run) if run.checkpoint_path.exists() else None
+    training = Training(run, creature, settings, threads or min(usable_cores(), MOST_THREADS), device, controller)
     if start_from:
         training.start_from(start_from)
     with run.locked():
@@ -121,9 +126,17 @@ def _require_usable(run: Run, creature: Creature, settings: RunSettings, resume:
 
 
 class Training:
-    def __init__(self, run: Run, creature: Creature, settings: RunSettings, threads: int, device: str) -> None:
+    def __init__(
+        self,
+        run: Run,
+        creature: Creature,
+        settings: RunSettings,
+        threads: int,
+        device: str,
+        controller: Controller | None = None,
+    ) -> None:
         self.run, self.settings, self.task, self.threads = run, settings, settings.task, threads
-        self.physique, self.history = Physique.of(creature, settings.task), History()
+        self.controller, self.history = controller or controller_for(creature, settings.task), History()
         self.in_plain_world = True  # the tests are held there, so they cannot rank what was learned in another
         self.environment = self._environment(creature)
         self.learner = learner_for(settings, self.environment, threads, device)
@@ -131,7 +144,7 @@ class Training:
 
     def _environment(self, creature: Creature) -> Environment:
         count, seed = creatures_for(self.settings), self.settings.seed
-        environment = Environment(creature, self.task, self.physique, count, "train", seed, self.threads)
+        environment = Environment(creature, self.task, count, "train", seed, self.threads, self.controller)
         environment.reset()
         return environment
 
@@ -217,8 +230,10 @@ class Training:
 
     def _update(self, check: Checker) -> dict[str, float]:
         learner, history, before = self.learner, self.history, self.learner.samples
-        self.environment.rules["polish"] = history.polish
+        self.environment.set(TaskBatch.settings.polish, history.polish)
+        self.environment.starts.weigh(history.failure_rates)
         experience, figures = learner.improve(check)
+        history.failure_rates = self.environment.starts.failure_rates()
         row = {"samples": learner.samples} | history.figures(self.environment, experience) | figures
         if row["fall_rate"] < 0.5:
             history.polish = min(history.polish + (learner.samples - before) / POLISH_SAMPLES / learner.patience, 1.0)
@@ -230,7 +245,7 @@ class Training:
         names = environment.sense_names, environment.action_names
         figures = learner.normaliser.mean, learner.normaliser.scale
         return Policy(
-            environment.creature, self.task, self.physique, *names, *figures, learner.network(), learner.samples
+            environment.creature, self.task, self.controller, *names, *figures, learner.network(), learner.samples
         )
 
     def generation(self) -> Generation | None:

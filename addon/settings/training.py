@@ -10,7 +10,7 @@ from bpy import props
 
 from ...solver.body.creature import Creature
 from ...training.learners.settings import MUTATIONS, POPULATIONS, EvolutionSettings
-from ...training.tasks.catalogue import TASKS
+from ...training.tasks.catalogue import SKILLS, TASKS, settings_of
 from ...training.tasks.task import USUAL_CLOSENESS, Style, Task
 from ..rig.actions import is_usable
 from .stored import number, stored
@@ -19,20 +19,6 @@ STYLES = ("energy", "smoothness", "stride", "crouch")
 LOWEST_JUMP = 0.45  # that it learns, as a share of the highest
 
 # A .blend stores a choice by its place in these, so new ones go at the end.
-_SKILLS = {
-    "stand": ("Stand", "Keep its balance when it is shoved"),
-    "shift": ("Shift", "Shift its weight from foot to foot"),
-    "step": ("Step", "Put a foot where it is told to"),
-    "walk": ("Walk", "Walk straight ahead"),
-    "run": ("Run", "Run straight ahead"),
-    "steer": ("Steer", "Start, stop and turn, at any speed and in every gait. This is the one to direct"),
-    "terrain": ("Terrain", "Walk over hills and steps"),
-    "imitate": ("Imitate", "Perform one of the rig's own actions, with weight and balance"),
-    "jump": ("Jump", "Crouch, jump to a height or a distance, and land"),
-    "backflip": ("Backflip", "Take off, tuck, turn over backwards and land"),
-    "getup": ("Get Up", "Stand up from lying any way round"),
-    "climb": ("Climb", "Go up a wall, holding on with its grippers"),
-}
 _LEARNERS = {
     "ppo": ("PPO", "Reinforcement learning. The quickest, and the best mover"),
     "es": ("Evolution Strategies", "Try many small changes to one network, and move towards those that did well"),
@@ -67,7 +53,12 @@ def _plays_on_the_rig(settings: bpy.types.PropertyGroup, action: bpy.types.Actio
 
 class Training(bpy.types.PropertyGroup):
     __annotations__ = {
-        "skill": _choice("Skill", "What it learns", _SKILLS, default="WALK"),
+        "skill": _choice(
+            "Skill",
+            "What it learns",
+            {name: (each.title, each.summary) for name, each in SKILLS.items()},
+            default="WALK",
+        ),
         "clip": _stored(
             props.PointerProperty, "Action", "The one to imitate", type=bpy.types.Action, poll=_plays_on_the_rig
         ),
@@ -125,25 +116,33 @@ class Training(bpy.types.PropertyGroup):
     }
 
 
+def offered_settings(armature: bpy.types.Object) -> tuple[str, ...]:
+    """The keys of the task and its style that bear on the chosen skill."""
+    return settings_of(TASKS[armature.thew_train.skill.lower()])
+
+
 def chosen_clip(armature: bpy.types.Object) -> str:
     """The name of the action that it is set to imitate, if any."""
     settings = armature.thew_train
-    return settings.clip.name if settings.skill == "IMITATE" and settings.clip else ""
+    return settings.clip.name if "clip" in offered_settings(armature) and settings.clip else ""
 
 
 def chosen_task(armature: bpy.types.Object, creature: Creature) -> Task:
     settings = armature.thew_train
-    style = Style(**{name: round(getattr(settings, name), 3) for name in STYLES})
-    task = replace(TASKS[settings.skill.lower()], style=style, control=settings.control.lower())
-    if task.orders == "clip":
-        return replace(task, style=replace(style, closeness=round(settings.closeness, 3)))
-    if task.orders == "leap":
-        height, distance = (
-            round(each / creature.length_scale, 3) for each in (settings.jump_height, settings.jump_distance)
-        )
-        heights = (round(LOWEST_JUMP * height, 3), height) if height else task.heights
-        return replace(task, heights=heights, distances=(0.0, distance) if distance else task.distances)
-    return replace(task, wall=float(round(math.degrees(settings.wall)))) if task.wall else task
+    task, offered = TASKS[settings.skill.lower()], offered_settings(armature)
+    sliders = {name: round(getattr(settings, name), 3) for name in (*STYLES, *{"closeness"} & {*offered})}
+    # A slider that is left alone keeps the skill's own style.
+    style = replace(task.style, **{name: value for name, value in sliders.items() if value != getattr(Style, name)})
+    height, distance = (
+        round(each / creature.length_scale, 3) for each in (settings.jump_height, settings.jump_distance)
+    )
+    given: dict[str, Any] = {
+        "heights": height and (round(LOWEST_JUMP * height, 3), height),
+        "distances": distance and (0.0, distance),
+        "wall": float(round(math.degrees(settings.wall))),
+    }
+    changes = {name: value for name, value in given.items() if value and name in offered}
+    return replace(task, style=style, control=settings.control.lower(), **changes)
 
 
 def chosen_learner(armature: bpy.types.Object) -> dict[str, Any]:

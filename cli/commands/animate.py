@@ -14,6 +14,8 @@ from pathlib import Path
 from ...solver.errors import ThewError
 from ...solver.files.atomic import backed_up, holds_something, read_text, write_text
 from ...solver.files.typed_numbers import FRAME_RATE, SECONDS
+from ...training.tasks.catalogue import settings_of
+from ...training.tasks.task import GAIT_PREFIX, with_clips
 from ..body_options import add_body_arguments, scaling_of
 from ..outputs import output_file, require_free
 from ..parsing import Number
@@ -55,10 +57,12 @@ def run(args: argparse.Namespace) -> None:
 
     check_output(args.rig, args.output)
     settings = run_settings(args, folder)
-    actions = [settings.task.clip] if settings.task.orders == "clip" else []
+    names = (settings.task.clips or [settings.task.clip]) if "clip" in settings_of(settings.task) else []
+    actions = [name for name in names if not name.casefold().startswith(GAIT_PREFIX)]
     creature = creature_from_rig(args.rig, args.height, args.armature, actions=actions, scaling=scaling_of(args))
     if actions:
-        settings = replace(settings, task=replace(settings.task, clip=creature.clips[0].name))
+        spelled = dict(zip(actions, (clip.name for clip in creature.clips), strict=False))
+        settings = replace(settings, task=with_clips(settings.task, (spelled.get(name, name) for name in names)))
     if args.resume and (trained := Run(folder).creature()) and is_older_export(trained, creature):
         creature = trained
     print(described(creature))

@@ -78,15 +78,16 @@ def _findings(creature: "Creature", task_name: str | None) -> "list[Finding]":
     if task_name is None and not creature.clips:
         return check_creature(creature)
 
-    from ...training.tasks.objections import objections
+    from ...training.tasks.catalogue import orders_of, settings_of
+    from ...training.tasks.fitting import objections
     from ...training.tasks.task_file import find_task
 
     task = find_task("imitate" if task_name is None else task_name)
-    found = check_creature(creature, task.needs_legs) + check_clips(creature)
+    found = check_creature(creature, orders_of(task).needs_legs) + check_clips(creature)
     if any(finding.severity == "error" for finding in found):
         return found
     for clip in creature.clips:
         strains = objections(creature, replace(find_task("imitate"), clip=clip.name))
         found += [replace(each, message=f"{clip.name}: {each.message}") for each in strains]
-    is_covered = task.orders == "clip" and creature.clips and not task.clip
+    is_covered = "clip" in settings_of(task) and creature.clips and not (task.clip or task.clips)
     return found if is_covered else found + objections(creature, task)

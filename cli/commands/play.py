@@ -31,6 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     jumps.add_argument("--height", type=Number(METRES, 0), metavar="METRES", help="by which its centre of mass rises")
     jumps.add_argument("--distance", type=Number(METRES, 0), metavar="METRES", help="that it covers")
     parser.add_argument(
+        "--clip", metavar="NAME", help="for a policy that imitates: any of its creature's clips, or gait:walk"
+    )
+    parser.add_argument(
         "--like",
         type=Path,
         metavar="TAKE",
@@ -50,11 +53,11 @@ def run(args: argparse.Namespace) -> None:
     from ...training.performing.playback import play
     from ...training.performing.shot import shot_from
     from ...training.runs.policy import load_policy
-    from ...training.tasks.environment import Order
+    from ...training.tasks.task import Order
 
     if args.output.suffix.casefold() != ".npz":
         raise ThewError(f"a take is an .npz file, so it cannot be written to {args.output}")
-    orders = "speed", "gait", "heading", "height", "distance"
+    orders = "speed", "gait", "heading", "height", "distance", "clip"
     given = {name: getattr(args, name) for name in orders if getattr(args, name) is not None}
     if args.like is None:
         with progress_line("Playing") as progress:

@@ -1,14 +1,9 @@
 """Where a posed creature's points and masses are. Any leading dimensions of the pose lead here too."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..body.creature import Creature
 from .posing import Array, Pose, inertia_matrix
-
-
-def placed(creature: Creature, poses: Pose, bodies: ArrayLike, points: ArrayLike) -> Array:
-    return poses.place(creature, bodies, np.reshape(points, (-1, 3)))
 
 
 def body_centres(creature: Creature, poses: Pose) -> Array:

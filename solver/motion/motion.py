@@ -33,6 +33,10 @@ class Motion:
         return self.seconds / (len(self.angles) - 1)
 
     @property
+    def times(self) -> Array:
+        return np.arange(len(self.angles)) * self.step
+
+    @property
     def travel(self) -> Array:
         """From the root's first position to its last."""
         return np.asarray(self.root_positions[-1] - self.root_positions[0])

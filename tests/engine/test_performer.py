@@ -7,7 +7,7 @@ from thew.addon.samples.catalogue import sample_creature
 from thew.solver.body.creature import Clip
 from thew.training.performing.shot import Shot, muscle_groups, plain_cues
 from thew.training.tasks.catalogue import TASKS
-from thew.training.tasks.kernels.layout import Arena
+from thew.training.tasks.kernels.layout import TaskBatch
 
 pytestmark = pytest.mark.engine
 FRAMES = 20
@@ -75,7 +75,9 @@ def test_going_limp_lets_go_of_motors_and_grips(task, control):
 def test_a_jump_is_ordered_within_what_was_learned():
     def goal(**cues):
         storage = performer_of(TASKS["jump"], **cues).environment.storage
-        return [storage.read(name).item() for name in (Arena.cue.goal_height, Arena.cue.goal_distance)]
+        return [
+            storage.read(name).item() for name in (TaskBatch.reference.goal_height, TaskBatch.reference.goal_distance)
+        ]
 
     leg, task = sample_creature("quadruped").length_scale, TASKS["jump"]
     assert goal(jump_height=0.3 * leg, jump_distance=0.5 * leg) == pytest.approx([0.3, 0.5], abs=0.02)

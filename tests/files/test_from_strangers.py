@@ -24,7 +24,6 @@ from thew.solver.files.schema import to_data
 from thew.solver.motion.findings import check_clips
 from thew.solver.runtime.recording import replay
 from thew.solver.take import load_take, save_take
-from thew.training.control.controller import Physique
 from thew.training.performing.playback import play
 from thew.training.runs.policy import load_policy
 from thew.training.tasks.catalogue import TASKS
@@ -51,7 +50,7 @@ def opened(reader, path, data):
 
 
 def practise(creature, task):
-    environment = Environment(creature, task, Physique.of(creature, task), 2, "train")
+    environment = Environment(creature, task, 2, "train")
     environment.reset()
     for _ in range(3):
         assert environment.step(np.ones((2, len(environment.action_names)))).rewards.shape == (2,)

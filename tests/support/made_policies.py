@@ -21,9 +21,9 @@ def shipped(name):
 def linear_policy(like, task, creature=None, bias=0.0, gains=lambda action, sense: 0.0):
     """With the body of the policy `like`. `gains` takes the names of an action and a sense."""
     creature = creature or like.creature
-    environment = Environment(creature, task, like.physique, 1, "test")
+    environment = Environment(creature, task, 1, "test", controller=like.controller)
     senses, actions = environment.sense_names, environment.action_names
     weight = np.array([[gains(action, sense) for sense in senses] for action in actions], np.float32)
     network = Perceptron(((weight, np.broadcast_to(bias, len(actions)).astype(np.float32)),))
     normaliser = np.zeros(len(senses), np.float32), np.ones(len(senses), np.float32)
-    return Policy(creature, task, like.physique, senses, actions, *normaliser, network)
+    return Policy(creature, task, like.controller, senses, actions, *normaliser, network)

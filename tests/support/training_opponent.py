@@ -9,8 +9,7 @@ from thew.solver.mechanics.posing import quaternion_matrix
 from thew.training.learners.ppo import Ppo
 from thew.training.learners.settings import PpoSettings
 from thew.training.networks.normaliser import normalised
-from thew.training.tasks.environment import Outcome
-from thew.training.tasks.task import Task
+from thew.training.tasks.environment import Hints, Outcome
 
 EPISODE_STEPS = 96
 
@@ -19,7 +18,7 @@ class Opponent:
     sense_mirror = action_mirror = None
 
     def __init__(self, creature, goal, count, samples):
-        self.task, self.count, self.goal = Task(goal, "still", {}, (), samples), count, goal
+        self.hints, self.count, self.goal = Hints(samples), count, goal
         self.sim = Simulation(creature, count, friction=0 if goal == "speed on ice" else 1)
         self.ages = np.arange(count) % EPISODE_STEPS
         self.sense_names = tuple(map(str, range(self.senses().shape[1])))

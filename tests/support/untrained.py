@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from thew.training.control.controller import Physique
 from thew.training.networks.graph import Graph
 from thew.training.networks.mamba import Mamba, block_shapes
 from thew.training.networks.mlp import Perceptron
@@ -11,8 +10,7 @@ from thew.training.tasks.environment import Environment
 
 
 def untrained_policy(creature, task, kind="mlp", seed=0):
-    physique, rng = Physique.of(creature, task), np.random.default_rng(seed)
-    environment = Environment(creature, task, physique, 1, "perform")
+    environment, rng = Environment(creature, task, 1, "perform"), np.random.default_rng(seed)
     senses, actions = len(environment.sense_names), len(environment.action_names)
 
     def small(*shape):
@@ -27,4 +25,4 @@ def untrained_policy(creature, task, kind="mlp", seed=0):
     else:
         network = Perceptron(layers)
     names, ones = (environment.sense_names, environment.action_names), np.ones(senses, np.float32)
-    return Policy(creature, task, physique, *names, 0 * ones, ones, network)
+    return Policy(creature, task, environment.controller, *names, 0 * ones, ones, network)

@@ -113,8 +113,11 @@ def test_living_on_a_limit():
 
 
 def test_a_crouch_is_a_fault_unless_it_was_asked_for():
-    physique = shipped("quadruped").physique
-    lowering = physique.pattern_angles[physique.acted_axes, PARTS.index("crouch")] / physique.reach[physique.acted_axes]
+    controller = shipped("quadruped").controller
+    lowering = (
+        controller.pattern_angles[controller.acted_axes, PARTS.index("crouch")]
+        / controller.reach[controller.acted_axes]
+    )
     assert list(found(standing(bias=1.2 * lowering))) == ["crouching"]
     assert not found(standing(replace(STAND, style=Style(crouch=1.0))))
 

@@ -11,7 +11,6 @@ from support.training_runs import EVERY_KIND, train_for
 from thew.addon.samples.catalogue import sample_creature
 from thew.cli.main import execute
 from thew.solver import ThewError, save_creature
-from thew.training.control.controller import Physique
 from thew.training.learners import neat_breeder
 from thew.training.learners.contest import Contest
 from thew.training.learners.crowd import crowd_of
@@ -44,7 +43,7 @@ def actions(network, senses=SENSES):
 @pytest.fixture(scope="module")
 def environment():
     creature = sample_creature("quadruped")
-    return Environment(creature, TASKS["walk"], Physique.of(creature), len(SENSES), "train", threads=2)
+    return Environment(creature, TASKS["walk"], len(SENSES), "train", threads=2)
 
 
 @pytest.fixture

@@ -20,6 +20,7 @@ from thew.training.performing.playback import environment_for, play
 from thew.training.runs.policy import FORMAT, VERSION, load_policy
 from thew.training.runs.run import Run
 from thew.training.runs.tensor_file import read_tensors, write_tensors
+from thew.training.tasks.kernels.layout import TaskBatch
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +89,7 @@ def test_a_policy_file_alone_plays_the_same_without_pytorch(run, tmp_path):
 def test_a_take_is_what_the_policy_did_and_replays_without_it(run):
     policy = load_policy(run)
     environment = environment_for(policy, 1, "test", seed=3)
-    environment.rules["shove"] = 0.1
+    environment.set(TaskBatch.settings.shove, 0.1)
     senses = environment.reset()
     environment.recorder = Recorder(environment.stepper)
     for _ in range(150):
@@ -104,8 +105,8 @@ def test_a_take_is_what_the_policy_did_and_replays_without_it(run):
 @pytest.mark.parametrize(
     ("name", "spoil", "words"),
     [
-        ("physique.pattern_legs", lambda values: values + 9, "do not fit"),
-        ("physique.reach", lambda values: values[1:], "do not fit"),
+        ("controller.pattern_legs", lambda values: values + 9, "do not fit"),
+        ("controller.reach", lambda values: values[1:], "do not fit"),
         ("layers.1.weight", lambda values: values[:, 1:], "do not fit"),
         ("layers.0.bias", lambda values: values * np.nan, "not finite"),
     ],

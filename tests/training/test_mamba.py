@@ -4,7 +4,6 @@ import torch
 
 from support.training_runs import SETTINGS
 from thew.addon.samples.catalogue import sample_creature
-from thew.training.control.controller import Physique
 from thew.training.learners.ppo import Ppo
 from thew.training.networks.actor import Actor
 from thew.training.networks.torch_mamba import MambaNet
@@ -74,7 +73,7 @@ def test_its_memory_is_mirrored_too(case):
 
 def test_ppo_carries_its_state_from_one_rollout_to_the_next():
     creature, settings = sample_creature("quadruped"), SETTINGS.ppo
-    environment = Environment(creature, SETTINGS.task, Physique.of(creature), settings.creatures, "train")
+    environment = Environment(creature, SETTINGS.task, settings.creatures, "train")
     environment.reset()
     learner = Ppo(environment, settings, 0, torch.device("cpu"), remembers=True)
     learner._precision = torch.float32

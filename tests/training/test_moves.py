@@ -9,18 +9,17 @@ from thew.solver import ThewError
 from thew.solver.mechanics.joint_strength import JointStrength
 from thew.solver.mechanics.statics import centre_of_mass
 from thew.solver.runtime import Batch
-from thew.training.control.controller import Physique
 from thew.training.evaluation.move_figures import MoveMeter
 from thew.training.tasks.catalogue import TASKS
-from thew.training.tasks.environment import Environment, Order
-from thew.training.tasks.kernels.layout import Arena
-from thew.training.tasks.task import CONTROLS, Style
+from thew.training.tasks.environment import Environment
+from thew.training.tasks.kernels.layout import TaskBatch
+from thew.training.tasks.task import CONTROLS, Order, Style
 
 
 def started(creature, task, count=1, purpose="perform", **changes):
     creature = sample_creature(creature) if isinstance(creature, str) else creature
     task = replace(TASKS[task], **changes)
-    environment = Environment(creature, task, Physique.of(creature, task), count, purpose)
+    environment = Environment(creature, task, count, purpose)
     environment.reset()
     return environment
 
@@ -32,18 +31,18 @@ def hold(environment, steps, **actions):
 
 
 def costs(environment):
-    return dict(zip(environment.task.costs, environment.storage.read(Arena.costs.value).T, strict=True))
+    return dict(zip(environment.task.costs, environment.storage.read(TaskBatch.costs.value).T, strict=True))
 
 
 def test_training_starts_all_along_a_reference_in_its_pose_and_at_its_speed():
     environment = started(with_clip("quadruped"), "imitate", 64, "train", variation=0.0)
     read = environment.storage.read
-    assert len(np.unique(read(Arena.cue.frame))) > 30
-    assert 0.05 < read(Arena.cue.airborne).mean() < 0.5
-    assert read(Batch.axes.angle) == pytest.approx(read(Arena.cue_angles.value), abs=1e-5)
-    assert read(Arena.bearing.height) == pytest.approx(read(Arena.cue.height), abs=0.02)
-    assert read(Batch.whole.velocity) == pytest.approx(read(Arena.cue.velocity), abs=0.06)
-    assert read(Batch.whole.angular_momentum) == pytest.approx(read(Arena.cue.momentum), abs=0.03)
+    assert len(np.unique(read(TaskBatch.reference.frame))) > 30
+    assert 0.05 < read(TaskBatch.reference.airborne).mean() < 0.5
+    assert read(Batch.axes.angle) == pytest.approx(read(TaskBatch.joint_references.angle), abs=1e-5)
+    assert read(TaskBatch.measured.height) == pytest.approx(read(TaskBatch.reference.height), abs=0.02)
+    assert read(Batch.whole.velocity) == pytest.approx(read(TaskBatch.reference.velocity), abs=0.06)
+    assert read(Batch.whole.angular_momentum) == pytest.approx(read(TaskBatch.reference.momentum), abs=0.03)
 
 
 def test_the_reflex_alone_makes_half_a_jump_so_its_targets_hold_the_torques():
@@ -51,9 +50,12 @@ def test_the_reflex_alone_makes_half_a_jump_so_its_targets_hold_the_torques():
     heights = []
     for _ in range(environment.move_steps):
         hold(environment, 1)
-        heights.append(environment.per_creature(Arena.bearing.height)[0] - environment.rules["stance_centre"][0, 2])
+        heights.append(
+            environment.per_creature(TaskBatch.measured.height)[0]
+            - environment.get(TaskBatch.settings.stance_centre)[2]
+        )
     assert min(heights[:30]) < -0.25
-    assert max(heights) > 0.4 * environment.task.usual_height
+    assert max(heights) > 0.4 * environment.motions[0].goal[0]
 
 
 def test_a_cycle_keeps_its_length_and_a_one_off_ends_training_episodes():
@@ -62,7 +64,7 @@ def test_a_cycle_keeps_its_length_and_a_one_off_ends_training_episodes():
     hold(cycling, 250)
     laps = 250 * cycling.seconds_per_step / creature.clips[0].seconds
     assert cycling.move_steps is None
-    assert cycling.per_creature(Arena.cue.phase)[0] == pytest.approx(laps % 1, abs=0.005)
+    assert cycling.per_creature(TaskBatch.reference.phase)[0] == pytest.approx(laps % 1, abs=0.005)
     once = started("quadruped", "jump", 32, "train", endings=())
     assert sum(outcome.timed_out.sum() for outcome in hold(once, 120)) > 40
 
@@ -70,7 +72,10 @@ def test_a_cycle_keeps_its_length_and_a_one_off_ends_training_episodes():
 def test_a_jump_is_ordered_in_metres_within_what_it_learned():
     environment = started("biped", "jump")
     environment.direct(Order(height=0.3, distance=0.5))
-    goal = [environment.per_creature(name)[0] for name in (Arena.cue.goal_height, Arena.cue.goal_distance)]
+    goal = [
+        environment.per_creature(name)[0]
+        for name in (TaskBatch.reference.goal_height, TaskBatch.reference.goal_distance)
+    ]
     assert np.multiply(goal, environment.creature.length_scale) == pytest.approx((0.3, 0.5))
     with pytest.raises(ThewError, match=r"height of 0\.23 to 0\.50 m, not 2"):
         environment.direct(Order(height=2))
@@ -100,8 +105,8 @@ def test_the_figures_of_a_creature_that_falls_show_no_success():
 def test_getting_up_is_tested_from_lying_still_any_way_round(name):
     environment = started(name, "getup", 64, "test")
     gravity = environment.senses()[:, :3]
-    assert (environment.per_creature(Arena.bearing.risen) == 0).all()
-    assert np.median(environment.per_creature(Arena.bearing.height)) < 0.3
+    assert (environment.per_creature(TaskBatch.measured.risen) == 0).all()
+    assert np.median(environment.per_creature(TaskBatch.measured.height)) < 0.3
     assert (np.ptp(gravity, axis=0) > 1).sum() >= 2  # on its back or front, and on either side
     assert abs(environment.storage.read(Batch.whole.velocity)).max() == 0
 
@@ -125,7 +130,7 @@ def test_the_wall_steepens_with_success():
         return np.degrees(np.arccos(environment.storage.read(Batch.whole.ground_normal)[:, 0, 2]))
 
     assert angles() == pytest.approx(24, abs=0.1)
-    environment.storage.write(Arena.episode.level, 7)
+    environment.storage.write(TaskBatch.episode.level, 7)
     environment.reset()
     assert np.median(angles()) == pytest.approx(82.4, abs=0.1)
 
@@ -159,7 +164,7 @@ def test_no_control_can_move_the_centre_of_mass_in_the_air(control):
 def test_motors_stand_in_for_muscles_and_are_no_stronger(control, column):
     environment = started("quadruped", "walk", control=control)
     hold(environment, 6, **{f":{axis}": 4.0 for axis in range(3)})
-    joints, acted = JointStrength.of(environment.creature), environment.physique.acted_axes
+    joints, acted = JointStrength.of(environment.creature), environment.controller.acted_axes
     torques = environment.storage.read(column)[0] * environment.stepper.units.torque
     assert torques[acted] == pytest.approx(joints.greatest[acted], rel=1e-4)
     assert not environment.storage.read(Batch.muscles.activation)[0, joints.arms[:, acted].any(1)].any()
@@ -172,7 +177,7 @@ def test_placing_the_feet_moves_them_that_way():
         environment.set_world(gravity=0, friction=1)
         hold(environment, 20, **actions)
         rotation = environment.storage.read(Batch.whole.orientation)[0, 0]
-        return environment.storage.read(Arena.feet.position)[0].mean(0) + np.array([2 * rotation[2], 0, 0])
+        return environment.storage.read(TaskBatch.feet.position)[0].mean(0) + np.array([2 * rotation[2], 0, 0])
 
     assert (feet(ahead=1.0) - feet())[0] == pytest.approx(0.13, abs=0.05)
     assert (feet(lift=1.0) - feet())[2] == pytest.approx(0.08, abs=0.03)

@@ -12,9 +12,11 @@ from thew.solver.mechanics import rotations
 from thew.solver.mechanics.statics import centre_of_mass
 from thew.training.planners.demands import demands
 from thew.training.planners.leaps import leap
-from thew.training.planners.reference import Reference, clip_name, clip_reference
+from thew.training.planners.planned_motion import PlannedMotion
 from thew.training.tasks.catalogue import TASKS
-from thew.training.tasks.objections import objections, push_share
+from thew.training.tasks.fitting import objections
+from thew.training.tasks.skills.imitating import motion_named
+from thew.training.tasks.skills.leaping import push_share
 
 
 def every_frame(creature, reference):
@@ -32,7 +34,7 @@ def test_demanded_torques_are_those_of_mujocos_inverse_dynamics():
     positions = np.c_[np.sin(3 * times), times**2, 5 + np.cos(2 * times)]
     turns = rotations.from_vector(np.c_[np.sin(2 * times), 2 * times, 0.3 * times])
     found = demands(
-        creature, Reference(2, False, positions, turns, angles, np.zeros((2001, 2), bool), times), times[[900]]
+        creature, PlannedMotion(2, False, positions, turns, angles, np.zeros((2001, 2), bool), times), times[[900]]
     )
 
     model = mujoco.MjModel.from_xml_string(creature_to_mjcf(creature))
@@ -72,7 +74,7 @@ def test_a_flip_keeps_its_momentum_and_spins_faster_when_tucked():
 
 
 def test_a_cycle_travels_on_and_any_other_clip_holds_its_end():
-    cycle, once = (clip_reference(with_clip("biped", cycle), TASKS["imitate"]) for cycle in (True, False))
+    cycle, once = (motion_named(with_clip("biped", cycle), "Hop") for cycle in (True, False))
     times, travel = np.array([0.3, 2.3]) * cycle.seconds, cycle.root_positions[-1] - cycle.root_positions[0]
     assert np.diff(cycle.at(times).root_positions, axis=0)[0] == pytest.approx(2 * travel)
     assert once.at(times).root_positions[1] == pytest.approx(once.root_positions[-1])
@@ -81,15 +83,15 @@ def test_a_cycle_travels_on_and_any_other_clip_holds_its_end():
 def test_a_clip_is_found_by_name_or_refused_with_the_choices():
     one = with_clip("biped")
     two = replace(one, clips=(*one.clips, replace(one.clips[0], name="Skip")))
-    assert clip_name(one, TASKS["imitate"]) == "Hop"
-    assert clip_name(two, replace(TASKS["imitate"], clip="skip")) == "Skip"
+    assert motion_named(one, "").clip == "Hop"
+    assert motion_named(two, "skip").clip == "Skip"
     for creature, name, message in (
         (two, "", "Hop, Skip"),
         (two, "Skop", "Skip"),
         (replace(one, clips=()), "", "no clip"),
     ):
         with pytest.raises(ThewError, match=message):
-            clip_name(creature, replace(TASKS["imitate"], clip=name))
+            motion_named(creature, name)
 
 
 def test_a_weak_flipper_is_told_how_much_more_strength_it_takes():

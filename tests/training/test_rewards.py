@@ -8,19 +8,18 @@ import pytest
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver.runtime import Batch
 from thew.solver.units import STEP
-from thew.training.control.controller import Physique
 from thew.training.planners.stepping_pattern import LIFT, PARTS
 from thew.training.tasks.catalogue import TASKS
 from thew.training.tasks.environment import Environment
-from thew.training.tasks.kernels.layout import Arena
-from thew.training.tasks.kernels.turn import conclude
+from thew.training.tasks.kernels.layout import TaskBatch
+from thew.training.tasks.kernels.step import after_physics
 
 
 class Puppet:
     def __init__(self, name, task):
         self.creature = sample_creature(name)
-        self.physique = Physique.of(self.creature)
-        self.environment = Environment(self.creature, task, self.physique, 1, "perform")
+        self.environment = Environment(self.creature, task, 1, "perform")
+        self.controller = self.environment.controller
         self.storage, self.stepper = self.environment.storage, self.environment.stepper
         self.feet = [self.creature.body_index[leg.foot[-1]] for leg in self.creature.legs]
         self.environment.reset()
@@ -30,7 +29,7 @@ class Puppet:
         return self.storage.read(column)[0]
 
     def part(self, name):
-        return self.physique.pattern_angles[:, PARTS.index(name)]
+        return self.controller.pattern_angles[:, PARTS.index(name)]
 
     def pose(self, angles=0.0, rise=0.0, pitch=0.0, yaw=0.0, speed=0.0, down=True, sliding=0.0, resting_on=None):
         """Hold this pose for a step. Lengths are in leg lengths. Returns the reward."""
@@ -48,11 +47,11 @@ class Puppet:
             loads[resting_on, 2] = 0.5
         self.storage.write(Batch.bodies.ground_force, loads)
         self.storage.write(Batch.bodies.rubbing, loads[:, 2] * sliding)
-        conclude(self.storage.addresses, 0, 1, False)
-        return self.read(Arena.episode.reward)[0]
+        after_physics(self.storage.addresses, 0, 1, False)
+        return self.read(TaskBatch.episode.reward)[0]
 
     def ending(self):
-        number = int(self.read(Arena.episode.ending)[0])
+        number = int(self.read(TaskBatch.episode.ending)[0])
         return self.environment.endings[number - 1] if number else None
 
 
@@ -75,7 +74,7 @@ def test_standing_tall_beats_crouching(name):
 
 def test_a_sprawling_creature_gains_nothing_by_stretching_up():
     bent = Puppet("quadruped", TASKS["stand"])
-    bent.environment.rules["stance_centre"] -= (0, 0, 0.1)  # as if its stance were lower than this
+    bent.storage.view(TaskBatch.settings.stance_centre)[0] -= (0, 0, 0.1)  # as if its stance were lower than this
     assert bent.pose() < 0.75
 
 
@@ -84,26 +83,26 @@ def test_stillness_beats_vibration(name):
 
 
 def walking(puppet, step):
-    speed = puppet.read(Arena.guide.speed)[0]
+    speed = puppet.read(TaskBatch.reference.velocity)[0, 0]
     return {
-        "angles": puppet.read(Arena.pattern_angles.value),
+        "angles": puppet.read(TaskBatch.joint_references.target),
         "speed": speed,
-        "down": puppet.read(Arena.feet.swing) < 0.01,
+        "down": puppet.read(TaskBatch.foot_references.swing) < 0.01,
     }
 
 
 def diving(puppet, step):
     fallen = (step % 20 / 20) ** 2
-    return {"pitch": 1.4 * fallen, "rise": -0.5 * fallen, "speed": puppet.read(Arena.guide.speed)[0]}
+    return {"pitch": 1.4 * fallen, "rise": -0.5 * fallen, "speed": puppet.read(TaskBatch.reference.velocity)[0, 0]}
 
 
 def hopping(puppet, step):
-    height = max(np.sin(2 * np.pi * puppet.read(Arena.guide.clock)[0]), 0)
-    return {"rise": 0.1 * height, "down": height == 0, "speed": puppet.read(Arena.guide.speed)[0]}
+    height = max(np.sin(2 * np.pi * puppet.read(TaskBatch.gait.clock)[0]), 0)
+    return {"rise": 0.1 * height, "down": height == 0, "speed": puppet.read(TaskBatch.reference.velocity)[0, 0]}
 
 
 def skating(puppet, step):
-    speed = puppet.read(Arena.guide.speed)[0]
+    speed = puppet.read(TaskBatch.reference.velocity)[0, 0]
     return {"speed": speed, "sliding": speed}
 
 
@@ -139,7 +138,7 @@ def test_each_ending_alone(rule, fault):
 
 def test_time_ends_an_episode_without_failing_it():
     creature = sample_creature("quadruped")
-    environment = Environment(creature, replace(TASKS["stand"], episode_steps=12), Physique.of(creature), 3, "train")
+    environment = Environment(creature, replace(TASKS["stand"], episode_steps=12), 3, "train")
     environment.reset()
     outcomes = [environment.step(np.zeros((3, len(environment.action_names)))) for _ in range(25)]
     timed_out = np.array([outcome.timed_out for outcome in outcomes])
@@ -150,7 +149,7 @@ def test_time_ends_an_episode_without_failing_it():
 
 def test_a_bad_state_ends_that_episode_only_and_leaves_nothing_behind():
     creature = sample_creature("quadruped")
-    environment = Environment(creature, TASKS["terrain"], Physique.of(creature), 3, "train")
+    environment = Environment(creature, TASKS["terrain"], 3, "train")
     environment.reset()
     environment.storage.write(Batch.axes.angle, np.nan, np.array([1]))
     first, second = (environment.step(np.zeros((3, len(environment.action_names)))) for _ in range(2))
@@ -162,7 +161,6 @@ def test_a_bad_state_ends_that_episode_only_and_leaves_nothing_behind():
 def test_a_stand_is_shoved_harder_in_training_than_in_its_test():
     creature, task = sample_creature("biped"), TASKS["stand"]
     training, test = (
-        Environment(creature, task, Physique.of(creature), 1, purpose).rules["shove"][0]
-        for purpose in ("train", "test")
+        Environment(creature, task, 1, purpose).get(TaskBatch.settings.shove) for purpose in ("train", "test")
     )
     assert (training, test) == pytest.approx((0.18, 0.1))

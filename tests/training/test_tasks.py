@@ -8,16 +8,16 @@ from thew.addon.samples.catalogue import sample_creature
 from thew.solver import ThewError
 from thew.solver.mechanics.posing import pose_creature
 from thew.solver.runtime import Batch
-from thew.training.control.controller import Physique
 from thew.training.evaluation.trials import drop_test, hold_test
 from thew.training.planners import stepping_pattern
 from thew.training.planners.gaits import gaits_for
 from thew.training.tasks import courses
 from thew.training.tasks.catalogue import TASKS
-from thew.training.tasks.environment import Environment, Order
-from thew.training.tasks.kernels.layout import Arena
+from thew.training.tasks.environment import Environment
+from thew.training.tasks.kernels.layout import TaskBatch
 from thew.training.tasks.kernels.senses import SENSES
 from thew.training.tasks.symmetry import find_symmetry
+from thew.training.tasks.task import Order
 from thew.training.tasks.task_file import find_task
 
 FOUR_FEET = np.array([(-1, 1), (1, 1), (-1, -1), (1, -1)])  # left hind, left fore, right hind, right fore
@@ -25,7 +25,7 @@ FOUR_FEET = np.array([(-1, 1), (1, 1), (-1, -1), (1, -1)])  # left hind, left fo
 
 def environment(name, task, count=1, purpose="perform", **options):
     creature = with_clip(name) if task.orders == "clip" else sample_creature(name)
-    return Environment(creature, task, Physique.of(creature, task), count, purpose, **options)
+    return Environment(creature, task, count, purpose, **options)
 
 
 def test_four_legged_gaits_have_their_textbook_footfalls():
@@ -60,14 +60,15 @@ def test_the_pattern_lifts_each_foot_straight_up(name):
 
 @pytest.mark.parametrize("name", ["biped", "monster"])
 def test_mirrored_actions_give_mirrored_senses(name):
-    every_sense = tuple(sense.__name__ for sense in SENSES if sense.__name__ not in ("clock", "gait"))
-    twins = environment(name, replace(TASKS["stand"], senses=every_sense), count=2)
+    twins = environment(name, replace(TASKS["walk"], senses=tuple(sense.__name__ for sense in SENSES)), count=2)
     senses, actions = twins.sense_mirror, twins.action_mirror
     twins.reset()
+    twins.storage.write(TaskBatch.gait.clock, [[0.1], [0.6]])  # the mirror image is half a stride on
     move = np.random.default_rng(0).normal(size=len(twins.action_names)) * 0.3
     for _ in range(3):
         found = twins.step(np.stack([move, move[actions.order] * actions.signs])).senses
-    assert abs(found[0] - found[1]).max() > 0.2
+    clock = [name.startswith("clock/") for name in twins.sense_names]
+    assert abs(found[0] - found[1])[clock].max() > 0.2
     errors = abs(found[0][senses.order] * senses.signs - found[1])
     assert errors.max() < 0.02, twins.sense_names[errors.argmax()]
 
@@ -114,7 +115,7 @@ def test_the_clock_stops_at_an_order_to_stand_still():
         batch.direct(order)
         for _ in range(60):
             batch.step(np.zeros((1, len(batch.action_names))))
-            clocks.append(batch.per_creature(Arena.guide.clock)[0])
+            clocks.append(batch.per_creature(TaskBatch.gait.clock)[0])
     assert len(set(clocks[40:60])) == 20
     assert len(set(clocks[100:])) == 1
 
@@ -148,6 +149,14 @@ def test_a_task_file_changes_only_what_it_names(tmp_path):
         ('task = "walk"\nsenses = ["smell"]', 'unknown sense "smell"'),
         ('task = "walk"\n[style]\nstride = 9', "stride must be from 0.5 to 1.5"),
         ('task = "walk"\npace: 0.5', "line 2"),
+        ('task = "walk"\norders = "travle"', 'did you mean "travel"'),
+        ('task = "walk"\nground = "terain"', 'did you mean "terrain"'),
+        ('task = "climb"\nground = "terrain"', "only one of"),
+        ('task = "jump"\nground = "terrain"', "cannot be learned on terrain"),
+        ('task = "walk"\nstarts.falen = 1', 'did you mean "fallen"'),
+        ('task = "walk"\nstarts.anywhere = 1', "follows clips or leaps"),
+        ('task = "walk"\nstarts = { stance = 0, stride = 0 }', "at least one start"),
+        ('task = "imitate"\nclip = "A"\nclips = ["B", "C"]', "not both"),
     ],
 )
 def test_a_faulty_task_file_is_explained(tmp_path, text, words):
@@ -174,7 +183,7 @@ def test_the_trials_name_a_weak_joint_and_a_body_with_no_collider():
 
 def test_a_creature_without_legs_can_still_be_asked_to_keep_still():
     creature = replace(sample_creature("quadruped"), legs=())
-    batch = Environment(creature, TASKS["stand"], Physique.of(creature), 2, "test")
+    batch = Environment(creature, TASKS["stand"], 2, "test")
     batch.reset()
     outcome = batch.step(np.zeros((2, len(batch.action_names))))
     assert np.isfinite(outcome.senses).all()

@@ -8,12 +8,11 @@ from ...solver.body.creature import Creature
 from ...solver.errors import ThewError
 from ...solver.mechanics.joint_strength import JointStrength
 from ...solver.mechanics.posing import Array
-from ..tasks.task import Task
-from .controller import Physique
+from .controller import Controller
 
 
 @dataclass(frozen=True)
-class Controls:
+class ActionMap:
     """Indices, in the order of the actions: joint axes, muscles, legs (three actions each), then grippers."""
 
     acted_axes: Array  # all that the policy has a say in, by whichever means
@@ -24,19 +23,19 @@ class Controls:
     motorised: bool
 
     @classmethod
-    def of(cls, creature: Creature, task: Task, physique: Physique) -> "Controls":
-        acted, none = physique.acted_axes, np.zeros(0, int)
+    def of(cls, creature: Creature, controller: Controller, control: str, gripping: bool) -> "ActionMap":
+        acted, none = controller.acted_axes, np.zeros(0, int)
         if not len(acted):
             raise ThewError("nothing can be learned: no muscle moves a joint of the legs or the trunk")
-        if task.control == "feet" and not creature.legs:
+        if control == "feet" and not creature.legs:
             raise ThewError("a creature with no legs cannot be controlled by its feet")
         return cls(
             acted,
-            acted if task.control in ("reflex", "torque", "speed") else none,
-            np.flatnonzero(JointStrength.of(creature).arms[:, acted].any(1)) if task.control == "excitation" else none,
-            np.arange(len(creature.legs)) if task.control == "feet" else none,
-            grippers(creature) if task.wall else none,
-            task.motorised,
+            acted if control in ("reflex", "torque", "speed") else none,
+            np.flatnonzero(JointStrength.of(creature).arms[:, acted].any(1)) if control == "excitation" else none,
+            np.arange(len(creature.legs)) if control == "feet" else none,
+            grippers(creature) if gripping else none,
+            control in ("torque", "speed"),
         )
 
     @property

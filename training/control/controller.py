@@ -1,7 +1,7 @@
-"""How a policy's actions reach one creature's muscles: the reflex, the stepping pattern, and which joints it moves."""
+"""Turns a reference into muscle excitation: feed-forward, a reflex, and the policy's offsets to its targets."""
 
-from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -10,13 +10,14 @@ from ...solver.errors import ThewError
 from ...solver.mechanics.inverse_dynamics import axis_inertias
 from ...solver.mechanics.joint_strength import JointStrength
 from ...solver.mechanics.posing import Array, ancestry
-from ...solver.mechanics.statics import holding_activations
+from ...solver.mechanics.statics import holding_activations, stance_torques
+from ...solver.motion.motion import Motion
 from ...solver.runtime import Batch
-from ...solver.units import DT, Units
-from ..planners.demands import TOUCHING, demands
-from ..planners.reference import clip_reference
+from ...solver.units import DT, STEP, Units
+from ..planners.demands import demands
+from ..planners.gaits import Gait
 from ..planners.stepping_pattern import PARTS, find_pattern
-from ..tasks.task import Task
+from .tuning import Tuning
 
 if TYPE_CHECKING:  # Blender loads this module, and has no Numba
     from ...solver.runtime.stepper import Stepper
@@ -27,12 +28,17 @@ TAIL_STIFFNESS = 1.5  # softer, so that it follows the body
 LEG_REACH = 0.3  # radians for each unit of action
 TRUNK_REACH = 0.12
 STUNT_REACH = 0.2  # of the trunk and arms, where the whole body has to work
+MOST_LOOKAHEAD = 64  # steps
 
 
 @dataclass(frozen=True)
-class Physique:
+class Controller:
     """Worked out once and stored with a policy, so that it plays back the same wherever it goes."""
 
+    ARRAYS: ClassVar = ("excitation", "reflex", "reach", "pattern_legs", "pattern_angles", "stride_reach")
+
+    tuning: Tuning
+    gaits: tuple[Gait, ...]
     excitation: Array  # (muscles,): what holds the stance, with each muscle's tone
     reflex: Array  # (joint angles, 2): stiffness and damping
     reach: Array  # (joint angles,): radians for each unit of action; zero where the policy has no say
@@ -41,23 +47,26 @@ class Physique:
     stride_reach: Array  # (1,)
 
     @classmethod
-    def of(cls, creature: Creature, task: Task | None = None) -> "Physique":
+    def of(
+        cls,
+        creature: Creature,
+        control: str = "reflex",
+        gaits: tuple[Gait, ...] = (),
+        tuning: Tuning = Tuning(),  # noqa: B008
+        whole_body: bool = False,
+        helpers: Array | bool = False,
+    ) -> "Controller":
+        """`helpers` marks the bodies outside the legs and trunk that the policy moves too."""
         units, pattern = Units.of(creature), find_pattern(creature)
         joints, tone = JointStrength.of(creature), np.array([muscle.tone for muscle in creature.muscles])
         strength, excitation = joints.greatest / units.torque, np.minimum(holding_activations(creature) + tone, 1)
-        reflex, reach = _reflex(creature, units, np.maximum(strength, 1e-9)), _reach(creature, task) * (strength > 0)
-        if task and task.control in ("excitation", "torque", "speed"):
+        reflex = _reflex(creature, units, np.maximum(strength, 1e-9))
+        reach = _reach(creature, whole_body, np.broadcast_to(helpers, len(creature.bodies))) * (strength > 0)
+        if control in ("excitation", "torque", "speed"):
             reflex[reach > 0] = 0
-        if task and task.motorised:
+        if control in ("torque", "speed"):
             excitation[joints.arms[:, reach > 0].any(1)] = 0
-        return cls(
-            excitation=excitation,
-            reflex=reflex,
-            reach=reach,
-            pattern_legs=pattern.legs,
-            pattern_angles=pattern.angles,
-            stride_reach=np.array([pattern.reach]),
-        )
+        return cls(tuning, gaits, excitation, reflex, reach, pattern.legs, pattern.angles, np.array([pattern.reach]))
 
     @property
     def acted_axes(self) -> Array:
@@ -69,47 +78,49 @@ class Physique:
         stepper.storage.write(Batch.axes.reflex_stiffness, self.reflex[:, 0])
         stepper.storage.write(Batch.axes.reflex_damping, self.reflex[:, 1])
 
+    def targets(self, creature: Creature, motion: Motion, times: Array) -> Array:
+        """Where the reflex must aim for the muscles to give the torques that the motion demands."""
+        step = STEP * creature.time_scale
+        soon = demands(creature, motion, times + self.tuning.torque_lead * step)
+        wanted = soon.torques - stance_torques(creature)  # the muscles hold the stance already
+        available = JointStrength.of(creature).available(soon.frames.angles, soon.speeds, wanted)
+        stiffness, damping = self.reflex.T
+        excitation = np.clip(wanted / np.maximum(available, 1e-12), -1, 1) + damping * soon.speeds * creature.time_scale
+        offsets = np.divide(excitation, stiffness, out=np.zeros_like(excitation), where=stiffness > 0)
+        return np.asarray(motion.at(times + self.tuning.angle_lead * step).angles + offsets)
+
     def check(self, creature: Creature) -> None:
         """For one read from a file: kernels index by these numbers and do not check them."""
         axes = len(creature.axes)
         shapes = (len(creature.muscles),), (axes, 2), (axes,), (axes,), (axes, len(PARTS)), (1,)
-        if tuple(getattr(self, field.name).shape for field in fields(self)) != shapes or not (
+        if tuple(getattr(self, name).shape for name in self.ARRAYS) != shapes or not (
             np.isin(self.pattern_legs, np.arange(max(len(creature.legs), 1))).all() and self.stride_reach[0] > 0
         ):
             raise ThewError("its reflex and stepping pattern do not fit its creature")
+        if {len(gait.footfalls) for gait in self.gaits} != {len(creature.legs)}:
+            raise ThewError("its gaits do not fit its creature")
+        spans = len(self.tuning.lookaheads), *self.tuning.lookaheads, self.tuning.heading_time / STEP
+        if not 0 <= min(spans) <= max(spans) <= MOST_LOOKAHEAD:
+            raise ThewError(f"it must look from 0 to {MOST_LOOKAHEAD} steps ahead")
 
 
-def _reach(creature: Creature, task: Task | None) -> Array:
+def _reach(creature: Creature, whole_body: bool, helpers: Array) -> Array:
     """The policy moves the legs and the trunk. Heads, tails and arms are left to the reflex, which looks calmer."""
     in_legs = [creature.body_index[name] for leg in creature.legs for name in leg.bodies]
     carries_leg = ancestry(creature)[in_legs].any(0)
-    stunt = task is not None and (task.follows or task.orders == "rise")
-    helping = _helping_bodies(creature, task) if task else np.zeros(len(creature.bodies), bool)
     reach = []
     for index, axis in creature.axes:
         body = creature.bodies[index]
         if index in in_legs:
             wanted = LEG_REACH
         elif carries_leg[index] or body.role == "trunk" or not in_legs:
-            wanted = STUNT_REACH if stunt else TRUNK_REACH
+            wanted = STUNT_REACH if whole_body else TRUNK_REACH
         else:
-            wanted = STUNT_REACH * helping[index]
+            wanted = STUNT_REACH * helpers[index]
         reach.append(
             min(wanted, 0.3 * (axis.range[1] - axis.range[0])) if body.joint and body.joint.kind == "driven" else 0.0
         )
     return np.array(reach)
-
-
-def _helping_bodies(creature: Creature, task: Task) -> Array:
-    """Those outside the legs and trunk that the task has a use for."""
-    roles = np.array([body.role for body in creature.bodies])
-    if task.wall and len(creature.legs) < 4:
-        return np.asarray(ancestry(creature)[[body.grip > 0 for body in creature.bodies]].any(0))
-    if task.orders == "clip":  # arms that it leans on
-        reference = clip_reference(creature, task)
-        clearances = demands(creature, reference, np.linspace(0, reference.seconds, len(reference.angles))).clearances
-        return np.asarray((roles == "arm") & (clearances[:, roles == "arm"] < TOUCHING * creature.length_scale).any())
-    return np.asarray(np.isin(roles, ("arm", "head")) & (task.orders == "rise"))
 
 
 def _reflex(creature: Creature, units: Units, strength: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...solver.mechanics.posing import Array
 from ..runs.policy import Policy
-from ..tasks.catalogue import TASKS
+from ..tasks.catalogue import TASKS, ground_of
 from .findings import Finding
 from .observation import Observation, observe
 
@@ -126,7 +126,7 @@ def _saturation(policy: Policy, seen: Observation) -> Finding | None:
 
 def _crouching(policy: Policy, seen: Observation) -> Finding | None:
     """Judged by the tallest that it stands late in an episode, so that rising from the ground is no crouch."""
-    if not policy.creature.legs or policy.task.follows or policy.task.wall:  # these set a height of their own
+    if not policy.creature.legs or ground_of(policy.task).gripped:  # a climber hugs its wall
         return None
     lives = seen.alive.sum(0)
     tallest = [

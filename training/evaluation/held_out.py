@@ -30,7 +30,7 @@ class HeldOut:
         return f"{self.episodes} episodes of {self.seconds:g} s{ground}"
 
     def applied_to(self, task: Task) -> Task:
-        return checked(replace(task, slopes=self.slopes, terrain=False)) if self.slopes else task
+        return checked(replace(task, slopes=self.slopes, terrain=False, ground="")) if self.slopes else task
 
     def evaluate(self, policy: Policy) -> Evaluation:
         self.check()

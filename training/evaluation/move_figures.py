@@ -6,8 +6,11 @@ import numpy as np
 
 from ...solver.body.links import Colliders
 from ...solver.mechanics.posing import Array, pose_frames, quaternion_matrix
+from ...solver.mechanics.rotations import product
+from ...solver.runtime import Batch
+from ...solver.runtime.storage import Column
 from ..tasks.environment import Environment
-from ..tasks.staging import usual_reference
+from ..tasks.kernels.layout import TaskBatch
 from .gait_figures import LOADED
 
 HEIGHT_TOLERANCE = 0.15
@@ -15,57 +18,55 @@ GETUP_SECONDS = 5.0
 CLIMB_LENGTHS = 3.0
 STANDING = 0.99  # of `risen`
 
-_WATCHED = {
-    "clip": ("cue_angles.value", "cue.orientation", "cue.over", "link_states.position", "feet.swing", "feet.load"),
-    "leap": ("whole.centre", "cue.goal_height", "cue.goal_distance"),
-    "flip": ("link_states.position", "link_states.rotation", "link_states.motion", "feet.load"),
-    "rise": (),
-    "travel": ("whole.centre", "whole.ground_normal"),
-}
+_ALIVE, _RISEN, _HEIGHT = "alive", TaskBatch.measured.risen, TaskBatch.measured.height
+_LINKS, _REFERENCE = Batch.link_states, TaskBatch.reference
+
+Seen = dict[Column | str, Array]  # each is (steps, episodes, rows, ...)
 
 
 class MoveMeter:
-    """Keeps what its task's figures need from every step, as (steps, episodes, rows, ...)."""
+    """Keeps from every step what the figures that its terms ask for need."""
 
     def __init__(self, environment: Environment) -> None:
-        self._environment, self._steps = environment, defaultdict[str, list[Array]](list)
-        self._orders = environment.task.orders
-        self._watches = self._orders in _WATCHED and (self._orders != "travel" or environment.task.wall > 0)
+        self._environment, self._steps = environment, defaultdict[Column | str, list[Array]](list)
+        asked = environment.orders.figures + environment.ground.figures
+        self._measures = [_MEASURES[name] for name in asked if name in _MEASURES]
+        self._columns = {column for _, columns in self._measures for column in (_RISEN, _HEIGHT, *columns)}
 
     def note(self, alive: Array) -> None:
-        if self._watches:
-            storage = self._environment.storage
-            self._steps["alive"].append(alive)
-            for key in ("bearing.risen", "bearing.height", *_WATCHED[self._orders]):
-                self._steps[key].append(storage.read(storage.state_columns[key]))
+        self._steps[_ALIVE].append(alive)
+        for column in self._columns:
+            self._steps[column].append(self._environment.storage.read(column))
 
     def figures(self) -> dict[str, float]:
-        seen = {key: np.array(values) for key, values in self._steps.items()}
-        if not seen or not seen["alive"].any():
+        seen, figures = {key: np.array(values) for key, values in self._steps.items()}, dict[str, float]()
+        if not (self._measures and np.any(seen.get(_ALIVE, False))):
             return {}
-        measure = {"clip": _imitation, "leap": _jump, "flip": _flip, "rise": _getup, "travel": _climb}[self._orders]
-        figures = measure(self._environment, seen)
+        for measure, _ in self._measures:
+            figures |= measure(self._environment, seen)
         if self._environment.move_steps is not None:
             figures["ends_standing"] = _stands(seen).mean()
         return {name: float(value) for name, value in figures.items()}
 
 
-def _stands(seen: dict[str, Array]) -> Array:
-    return np.asarray(seen["alive"][-1] & (seen["bearing.risen"][-1, :, 0] > STANDING))
+def _stands(seen: Seen) -> Array:
+    return np.asarray(seen[_ALIVE][-1] & (seen[_RISEN][-1, :, 0] > STANDING))
 
 
-def _imitation(environment: Environment, seen: dict[str, Array]) -> dict[str, float]:
-    creature, counted = environment.creature, seen["alive"] & (seen["cue.over"][..., 0] == 0)
+def _imitation(environment: Environment, seen: Seen) -> dict[str, float]:
+    creature, counted = environment.creature, seen[_ALIVE] & (seen[_REFERENCE.over][..., 0] == 0)
     if not counted.any():
         return {}
-    wanted = pose_frames(
-        creature, np.zeros(3), seen["cue.orientation"][counted][:, 0], seen["cue_angles.value"][counted]
-    )
+    turns = product(seen[_REFERENCE.heading_frame][counted][:, 0], seen[_REFERENCE.orientation][counted][:, 0])
+    wanted = pose_frames(creature, np.zeros(3), turns, seen[TaskBatch.joint_references.angle][counted])
     joints = wanted.positions[:, environment.stepper.links.first_body[1:]]
-    found = seen["link_states.position"][counted][:, 1:] * creature.length_scale
+    found = seen[_LINKS.position][counted][:, 1:] * creature.length_scale
     error, frozen = (np.linalg.norm(each - joints, axis=2).mean() for each in (found, joints.mean(0)))
     figures = {"bone_error_m": error, "bone_error_share": error / max(frozen, 1e-9)}
-    planted, loaded = seen["feet.swing"] == 0, seen["feet.load"] * len(creature.legs) > LOADED
+    planted, loaded = (
+        seen[TaskBatch.foot_references.swing] == 0,
+        seen[TaskBatch.feet.load] * len(creature.legs) > LOADED,
+    )
     misses = [
         [
             abs(np.flatnonzero(_landings(loaded[:, episode, leg])) - due).min(initial=len(planted))
@@ -75,7 +76,7 @@ def _imitation(environment: Environment, seen: dict[str, Array]) -> dict[str, fl
         for leg in range(len(creature.legs))
     ]
     if any(misses):
-        steps = usual_reference(creature, environment.task).seconds / environment.seconds_per_step
+        steps = np.mean([each.seconds for each in environment.motions]) / environment.seconds_per_step
         figures["footfall_error"] = max(np.mean(each) for each in misses if each) / steps
     return figures
 
@@ -85,29 +86,29 @@ def _landings(down: Array) -> Array:
     return np.asarray(down & ~np.r_[True, down[:-1]] & ~np.r_[True, True, down[:-2]])
 
 
-def _jump(environment: Environment, seen: dict[str, Array]) -> dict[str, float]:
-    length, stance = environment.creature.length_scale, environment.rules["stance_centre"][0]
-    heights = np.where(seen["alive"], seen["bearing.height"][..., 0], 0).max(0) - stance[2]
-    errors = abs(heights / seen["cue.goal_height"][0, :, 0] - 1)
+def _jump(environment: Environment, seen: Seen) -> dict[str, float]:
+    length, stance = environment.creature.length_scale, environment.get(TaskBatch.settings.stance_centre)
+    heights = np.where(seen[_ALIVE], seen[_HEIGHT][..., 0], 0).max(0) - stance[2]
+    errors = abs(heights / seen[_REFERENCE.goal_height][0, :, 0] - 1)
     figures = {"height_error": errors.mean(), "lands_at_height": (_stands(seen) & (errors <= HEIGHT_TOLERANCE)).mean()}
     if _stands(seen).any():
-        misses = seen["whole.centre"][-1, :, 0, 0] - stance[0] - seen["cue.goal_distance"][0, :, 0]
+        misses = seen[Batch.whole.centre][-1, :, 0, 0] - stance[0] - seen[_REFERENCE.goal_distance][0, :, 0]
         figures["distance_error_m"] = abs(misses[_stands(seen)]).mean() * length
     return figures
 
 
-def _flip(environment: Environment, seen: dict[str, Array]) -> dict[str, float]:
+def _flip(environment: Environment, seen: Seen) -> dict[str, float]:
     links, move = environment.stepper.links, slice(environment.move_steps)
-    spin = np.where(seen["alive"], seen["link_states.motion"][:, :, 0, 1], 0)
+    spin = np.where(seen[_ALIVE], seen[_LINKS.motion][:, :, 0, 1], 0)
     turns = -spin.sum(0) * environment.seconds_per_step / environment.creature.time_scale / (2 * np.pi)
-    rotations = quaternion_matrix(seen["link_states.rotation"][move])
-    centres = seen["link_states.position"][move] * environment.creature.length_scale
+    rotations = quaternion_matrix(seen[_LINKS.rotation][move])
+    centres = seen[_LINKS.position][move] * environment.creature.length_scale
     centres = centres + np.einsum("selij,lj->seli", rotations, links.centres - links.pivots)
     centres -= np.average(centres, 2, links.masses)[:, :, None]
     own = np.einsum("seli,lij,selj->se", rotations[..., 1, :], links.inertias, rotations[..., 1, :])
     inertia = own + (centres[..., ::2] ** 2).sum(3) @ links.masses
-    rising = seen["bearing.height"][move, :, 0] > environment.rules["stance_centre"][0, 2]
-    flying = seen["alive"][move] & (seen["feet.load"][move] <= 0).all(2) & rising
+    rising = seen[_HEIGHT][move, :, 0] > environment.get(TaskBatch.settings.stance_centre)[2]
+    flying = seen[_ALIVE][move] & (seen[TaskBatch.feet.load][move] <= 0).all(2) & rising
     at_take_off = np.take_along_axis(inertia, flying.argmax(0)[None], 0)[0]
     return {
         "backward_turns": np.median(turns),
@@ -116,19 +117,29 @@ def _flip(environment: Environment, seen: dict[str, Array]) -> dict[str, float]:
     }
 
 
-def _getup(environment: Environment, seen: dict[str, Array]) -> dict[str, float]:
+def _getup(environment: Environment, seen: Seen) -> dict[str, float]:
     """It is up from when it last rose, and only if it then stays up."""
-    stays_up = np.logical_and.accumulate((seen["alive"] & (seen["bearing.risen"][..., 0] > STANDING))[::-1])
+    stays_up = np.logical_and.accumulate((seen[_ALIVE] & (seen[_RISEN][..., 0] > STANDING))[::-1])
     seconds = (len(stays_up) - stays_up.sum(0)) * environment.seconds_per_step
     figures = {"up_in_time": (_stands(seen) & (seconds <= GETUP_SECONDS)).mean()}
     return figures | ({"seconds_to_stand": np.median(seconds[_stands(seen)])} if _stands(seen).any() else {})
 
 
-def _climb(environment: Environment, seen: dict[str, Array]) -> dict[str, float]:
+def _climb(environment: Environment, seen: Seen) -> dict[str, float]:
     """A body length is from nose to tail in the stance; of an upright body, its height."""
     creature, colliders = environment.creature, Colliders.of(environment.creature)
     body_length = max(np.ptp(np.r_[colliders.starts[:, 0], colliders.ends[:, 0]]), creature.height)
-    uphill = np.cross((0, 1, 0), seen["whole.ground_normal"][0, :, 0])
-    along = ((seen["whole.centre"] - seen["whole.centre"][0])[:, :, 0] * uphill).sum(2)
-    lengths = np.where(seen["alive"], along, 0).max(0) * creature.length_scale / body_length
+    uphill = np.cross((0, 1, 0), seen[Batch.whole.ground_normal][0, :, 0])
+    along = ((seen[Batch.whole.centre] - seen[Batch.whole.centre][0])[:, :, 0] * uphill).sum(2)
+    lengths = np.where(seen[_ALIVE], along, 0).max(0) * creature.length_scale / body_length
     return {"body_lengths_climbed": np.median(lengths), "climbs_three_lengths": (lengths >= CLIMB_LENGTHS).mean()}
+
+
+_POSES = _REFERENCE.heading_frame, _REFERENCE.orientation, TaskBatch.joint_references.angle, _LINKS.position
+_MEASURES = {
+    "imitation": (_imitation, (*_POSES, _REFERENCE.over, TaskBatch.foot_references.swing, TaskBatch.feet.load)),
+    "jump": (_jump, (Batch.whole.centre, _REFERENCE.goal_height, _REFERENCE.goal_distance)),
+    "flip": (_flip, (_LINKS.position, _LINKS.rotation, _LINKS.motion, TaskBatch.feet.load)),
+    "getup": (_getup, ()),
+    "climb": (_climb, (Batch.whole.centre, Batch.whole.ground_normal)),
+}

@@ -11,14 +11,14 @@ from ..networks.network import Wiring
 from ..performing.playback import environment_for
 from ..runs.policy import Policy
 from ..tasks.environment import Environment
-from ..tasks.kernels.controls import LARGEST_ACTION
-from ..tasks.kernels.layout import Arena
+from ..tasks.kernels.layout import TaskBatch
 from .scoring import RESTING_STEPS
 
 EPISODES, MOST_STEPS = 32, 400
 FLAT_TANH = 0.97  # beyond this, a unit passes on under 6% of a change
 NEAR_LIMIT = 0.01  # radians
-UNFELT = ("clock", "order", "gait", "leap", "reference", "last_action")  # senses that tell it the plan, not its state
+# Senses that tell it the plan, not its state.
+UNFELT = ("clock", "order", "gait", "leap", "phase", "reference", "last_action")
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def observe(policy: Policy, idle: bool = False) -> Observation:
     senses, actor, misled = environment.reset(), policy.actor(EPISODES), policy.actor(EPISODES)
     felt = np.array([name.partition("/")[0] not in UNFELT for name in policy.sense_names])
     error = np.random.default_rng(0).standard_normal(senses.shape) * felt / np.maximum(policy.scale, 1e-6)
-    flat_above, flat_below = _flat_ranges(policy.network.wiring())
+    flat_above, flat_below = _flat_ranges(policy.network.wiring(), policy.controller.tuning.largest_action)
     ranges = np.reshape([axis.range for _, axis in policy.creature.axes], (-1, 2))
     steps = min(policy.task.episode_steps, MOST_STEPS)
     if environment.move_steps is not None:
@@ -78,26 +78,25 @@ def observe(policy: Policy, idle: bool = False) -> Observation:
     )
 
 
-def _flat_ranges(wiring: Wiring) -> tuple[Array, Array]:
+def _flat_ranges(wiring: Wiring, largest_action: float) -> tuple[Array, Array]:
     """For each unit, the values at and beyond which it no longer follows its input."""
-    ends = {"tanh": (FLAT_TANH, -FLAT_TANH), "relu": (np.inf, 0.0), "action": (LARGEST_ACTION, -LARGEST_ACTION)}
+    ends = {"tanh": (FLAT_TANH, -FLAT_TANH), "relu": (np.inf, 0.0), "action": (largest_action, -largest_action)}
     columns = [ends.get(column.activation, (np.inf, -np.inf)) for column in wiring.columns]
     above, below = np.repeat(columns, [column.size for column in wiring.columns], 0).T
     return above, below
 
 
 def _readings(environment: Environment, ranges: Array) -> dict[str, Array]:
-    read, rules = environment.storage.read, environment.rules
-    angles, asked = read(Batch.axes.angle), read(Arena.pattern_angles.value)
+    read = environment.storage.read
+    angles, asked = read(Batch.axes.angle), read(TaskBatch.joint_references.target)
     at_lower, at_upper = (
         (side * (angles - limit) > -NEAR_LIMIT) & (side * (asked - limit) < -5 * NEAR_LIMIT)
         for side, limit in ((-1, ranges[:, 0]), (1, ranges[:, 1]))
     )
-    crouch = (rules["crouch"][0] + read(Arena.episode.crouch)[:, 0]) * rules["lift"][0]
     return {
         "activations": read(Batch.muscles.activation),
         "at_limit": at_lower | at_upper,
-        "height": read(Arena.bearing.height)[:, 0] / np.maximum(rules["stance_centre"][0, 2] - crouch, 1e-6),
-        "upright": read(Arena.bearing.upright)[:, 0],
-        "costs": read(Arena.costs.value),
+        "height": read(TaskBatch.measured.height)[:, 0] / np.maximum(read(TaskBatch.reference.height)[:, 0], 1e-6),
+        "upright": read(TaskBatch.measured.upright)[:, 0],
+        "costs": read(TaskBatch.costs.value),
     }

@@ -8,8 +8,8 @@ import numpy as np
 from ..learners.learner import Checker, never
 from ..performing.playback import environment_for
 from ..runs.policy import Policy
-from ..tasks.environment import Order
-from ..tasks.kernels.layout import Arena
+from ..tasks.kernels.layout import TaskBatch
+from ..tasks.task import Order
 from .gait_figures import GaitMeter
 from .move_figures import MoveMeter
 
@@ -60,7 +60,7 @@ def evaluate(
             break
         rewards += float(outcome.rewards[endings == 0].sum()) * (step < scored)
         if measured and step < scored:
-            costs.append(environment.storage.read(Arena.costs.value)[endings == 0].mean(0))
+            costs.append(environment.storage.read(TaskBatch.costs.value)[endings == 0].mean(0))
     return Evaluation(
         score=rewards / (scored * episodes),
         fall_rate=float((endings > 0).mean()),

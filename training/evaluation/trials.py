@@ -13,7 +13,7 @@ from ...solver.runtime.recording import Recorder
 from ...solver.runtime.stepper import Stepper
 from ...solver.take import Take
 from ...solver.units import SUBSTEPS
-from ..control.controller import Physique
+from ..control.controller import Controller
 
 DROP_HEIGHT = 0.5  # leg lengths
 DROP_STEPS, HOLD_STEPS = 240, 80
@@ -58,16 +58,16 @@ def drop_test(creature: Creature) -> Trial:
 def hold_test(creature: Creature) -> Trial:
     """Its reflexes hold the stance, with no policy. Balance has to be learned, so only giving way fails."""
     creature = validated(creature)
-    stepper, physique = Stepper(creature, 1, 1, self_collision=True), Physique.of(creature)
-    physique.install(stepper)
-    stepper.storage.write(Batch.muscles.activation, physique.excitation)
+    stepper, controller = Stepper(creature, 1, 1, self_collision=True), Controller.of(creature)
+    controller.install(stepper)
+    stepper.storage.write(Batch.muscles.activation, controller.excitation)
     angles: list[Array] = []
     take = _record(stepper, HOLD_STEPS, "hold", angles)
     upright = quaternion_matrix(take.rotations[:, 0])[:, 2, 2] > np.cos(np.radians(8))
     stood = float(take.time[-1] if upright.all() else take.time[upright.argmin()])
     # Once it has begun to topple, bent joints say nothing about strength.
     held = abs(np.array(angles)[: max(round(len(angles) * stood / take.time[-1]), 1)]).max(0, initial=0)
-    held *= physique.reach > 0
+    held *= controller.reach > 0
     if held.max(initial=0) > MOST_SAG:
         name = creature.bodies[creature.axes[int(held.argmax())][0]].name
         return Trial(

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...solver.mechanics.posing import Array
 from ..tasks.environment import Environment
-from ..tasks.kernels.layout import Arena
+from ..tasks.kernels.layout import TaskBatch
 from .learner import Checker
 
 
@@ -29,7 +29,7 @@ class Contest:
     """What happens in one depends on nothing that happened in the environment before, except changes of its world."""
 
     def __init__(self, environment: Environment, steps: int) -> None:
-        self.environment, self._steps = environment, min(steps, environment.task.episode_steps)
+        self.environment, self._steps = environment, min(steps, environment.episode_steps)
         stepper, nobody = environment.stepper, np.arange(0)
         scenery = stepper.storage.save(nobody).keys() - stepper.save(nobody).keys()
         columns = [column for key, column in environment.storage.state_columns.items() if key not in scenery]
@@ -59,10 +59,10 @@ class Contest:
         for column, values in self._blank:
             storage.view(column)[...] = values
         chances = rng.random((courses[-1] + 1, 3))[courses]
-        storage.write(Arena.episode.seed, np.floor(chances[:, :1] * 2**22))
-        storage.write(Arena.episode.draws, np.floor(chances[:, 1:2] * 2**22))
-        storage.write(Arena.episode.level, level * (1 + chances[:, 2:]) / 2)
+        storage.write(TaskBatch.episode.seed, np.floor(chances[:, :1] * 2**22))
+        storage.write(TaskBatch.episode.draws, np.floor(chances[:, 1:2] * 2**22))
+        storage.write(TaskBatch.episode.level, level * (1 + chances[:, 2:]) / 2)
         storage.fill_spare_lanes()
         senses = self.environment.reset()
-        storage.write(Arena.episode.age, 0)  # undoes the staggering
+        storage.write(TaskBatch.episode.age, 0)  # undoes the staggering
         return senses

@@ -77,9 +77,9 @@ class Evolution:
         self.ranking = [(float(result.scores[index]), members[index]) for index in order]
         self.updates, self.samples = self.updates + 1, self.samples + samples
         moved = self._level + LEVELS_IN_A_GENERATION * np.sign(result.lasted - 0.5)
-        self._level = float(np.clip(moved, 0, self._contest.environment.rules["graded"][0] * 1.5))
+        self._level = float(np.clip(moved, 0, self._contest.environment.levels + 1))
         # Many mutations do harm however well it has learned, so progress is told by the better half.
-        better, costs = order[: len(order) // 2], self._contest.environment.task.costs
+        better, costs = order[: len(order) // 2], self._contest.environment.cost_names
         figures |= {f"term/{name}": float(cost) for name, cost in zip(costs, result.costs, strict=True)}
         return result.among(better), figures | {
             "score": float(result.scores[better].mean()),

@@ -59,7 +59,7 @@ class Ppo:
         # A mirror image is worth the same.
         value_mirrors = mirrors and (mirrors[0], Mirror(np.zeros(1, int), np.ones(1)))
         self.critic = kind([senses, *settings.hidden, 1], value_mirrors, 0.1, generator).move_to(device)
-        self._first_noise = settings.first_noise * environment.task.exploration
+        self._first_noise = settings.first_noise * environment.hints.exploration
         self.log_noise = nn.Parameter(torch.full((actions,), math.log(self._first_noise), device=device))
         self._actor_optimiser = torch.optim.Adam(
             [*self.actor.parameters(), self.log_noise], settings.learning_rate, fused=True
@@ -125,7 +125,7 @@ class Ppo:
         later = self._helper.submit(self._value, rollout, shares[len(shares) // 2 :])
         valued = self._value(rollout, shares[: len(shares) // 2]) + later.result()
         values = np.hstack([values for _, values in valued])
-        haste = 1 / self.environment.task.foresight
+        haste = 1 / self.environment.hints.foresight
         gains = advantages(rollout, values, self.settings.discount**haste, self.settings.trace_decay**haste)
         standardised, returns = (gains - gains.mean()) / (gains.std() + 1e-8), gains + values[:-1]
         columns = rollout.fresh[:-1], rollout.actions, rollout.means, standardised, returns
@@ -158,7 +158,7 @@ class Ppo:
                 means, _ = self.actor(batch.senses, batch.state, batch.fresh)
                 ratio = (_log_likelihood(batch.actions, means, self.log_noise) - old_likelihood).exp()
                 loss = -torch.min(ratio * batch.advantages, ratio.clamp(1 - clip, 1 + clip) * batch.advantages).mean()
-                if self.actor.state_size or self.environment.task.crouched_start:
+                if self.actor.state_size or self.environment.hints.has_rare_states:
                     loss = loss + _restraint(means, batch.means, self.log_noise.detach(), self.settings.divergence)
                 _descend(loss, self.actor, self._actor_optimiser)
         return float(((means.detach() - batch.means) / self.log_noise.detach().exp()).square().mean() / 2)
@@ -172,7 +172,7 @@ class Ppo:
         return float(loss.detach().sqrt())
 
     def _steer(self, divergence: float) -> None:
-        settings, progress = self.settings, min(self.samples / self.environment.task.samples, 1)
+        settings, progress = self.settings, min(self.samples / self.environment.hints.samples, 1)
         wanted = settings.divergence * (1 - 0.6 * progress)
         group = self._actor_optimiser.param_groups[0]
         change = np.clip((wanted / max(divergence, 1e-9)) ** 0.3, 0.7, 1.2)

@@ -6,13 +6,12 @@ from typing import Protocol
 import numpy as np
 
 from ...solver.mechanics.posing import Array
-from ..tasks.environment import Outcome
+from ..tasks.environment import Hints, Outcome
 from ..tasks.symmetry import Mirror
-from ..tasks.task import Task
 
 
 class Learnable(Protocol):
-    task: Task
+    hints: Hints
     count: int
     sense_names: tuple[str, ...]
     action_names: tuple[str, ...]

@@ -13,7 +13,6 @@ from ...solver.take import Take, save_take
 from ..evaluation.trials import drop_test, hold_test
 from ..performing.performer import Performer
 from ..performing.shot import Shot, shot_from
-from ..planners.reference import clip_name
 from ..runs.file_names import GENERATION_NAME
 from ..runs.generation import Generation, load_generation
 from ..runs.policy import Policy, load_policy
@@ -115,17 +114,19 @@ class PreviewServer:
             "policy",
             {"sources": wiring.sources, "targets": wiring.targets, "weights": wiring.weights},
             task=task.name,
-            orders=task.orders,
+            directions=environment.orders.directions,
+            starts_anyhow=environment.orders.starts_anyhow and not environment.ground.tilted,
+            starts_lying=environment.orders.starts_lying,
             control=task.control,
             samples=policy.samples,
             turns=task.turning > 0,
-            wall=task.wall,
+            own_ground=environment.ground.tilted,
             jumps={
                 "height": [each * leg for each in task.heights],
                 "distance": [each * leg for each in task.distances],
             },
-            clip=clip_name(policy.creature, task),
-            gaits={name: environment.usual_speed(name) for name in environment.gait_names()},
+            clip=environment.clip,
+            gaits=environment.context.usual_speeds(),
             senses=policy.sense_names,
             axes=axis_names(policy.creature),
             actions=policy.action_names,

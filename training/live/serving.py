@@ -18,8 +18,7 @@ def prepare() -> None:
     """Load every package that is there and compile the kernels, so that a fault shows now and no preview waits."""
     from ...solver.body.creature import Axis, Body, Collider, Creature, Joint, Muscle, PathPoint
     from ...solver.body.validation import validated
-    from ..control.controller import Physique
-    from ..tasks.catalogue import STAND
+    from ..tasks.catalogue import TASKS
     from ..tasks.environment import Environment
 
     importlib.import_module("..learners.ppo" if importlib.util.find_spec("torch") else ".preview_server", __package__)
@@ -29,7 +28,7 @@ def prepare() -> None:
     top = Body("top", "base", (0, 0, 0.2), 1, (0, 0, 0.4), inertia, hinge)
     muscle = Muscle("muscle", (PathPoint("base", (0.05, 0, 0.1)), PathPoint("top", (0.05, 0, 0.4))), 100, 0.2)
     creature = validated(Creature("smallest", 0.5, (base, top), (muscle,)))
-    Environment(creature, STAND, Physique.of(creature), 1, "perform")
+    Environment(creature, TASKS["stand"], 1, "perform")
 
 
 def serve(role: str) -> None:

@@ -124,7 +124,7 @@ class TrainingServer:
         gravity, friction, height = self._world
         environment = training.environment
         environment.set_world(gravity, friction)
-        if height != self._hill_height and not (training.task.terrain or training.task.wall):  # their own ground
+        if height != self._hill_height and not environment.ground.uneven:  # such a task keeps its own
             environment.set_ground(hills(height, environment.creature.length_scale) if height else Plane())
             environment.reset()  # or those in mid-stride would be buried
             self._hill_height = height

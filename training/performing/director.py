@@ -1,4 +1,4 @@
-"""Passing one cue of a shot on to a creature: its strength, its world, and where it is to go."""
+"""Applies one frame of a shot's directions to a creature: its strength, its world, and where it is to go."""
 
 import math
 from typing import Any
@@ -8,9 +8,10 @@ import numpy as np
 from ...solver.mechanics.posing import Array
 from ...solver.runtime import Batch
 from ...solver.runtime.stepper import Stepper
-from ..tasks.environment import Environment, Order
-from ..tasks.kernels.layout import Arena
-from . import pilot
+from ..tasks.environment import Environment
+from ..tasks.kernels.layout import TaskBatch
+from ..tasks.task import Order
+from . import steering
 from .shot import AHEAD, AS_TRAINED, CHASE, FOLLOW, GAITS, Shot, home_body, muscle_groups
 
 SPARING = 0.65  # how far it draws up a leg with no strength while standing on it, in the lifts of a step
@@ -39,31 +40,33 @@ class Director:
         )
         homes = [home_body(creature, muscle).name for muscle in creature.muscles]
         self._leg_muscles = [np.isin(homes, leg.bodies) for leg in creature.legs]
-        self._gaits = environment.gait_names() if environment else []
+        self._usual_speeds = environment.context.usual_speeds() if environment else {}
         self._route: tuple[int, Array] | None = None  # of the path that was last followed, with its key
         self._world = {"gravity": Batch.whole.gravity, "friction": Batch.whole.friction}
         self._plain = {name: storage.read(column) for name, column in self._world.items()}
         self._drives = [(column, storage.read(column)) for column in _DRIVES]
         if environment and heading:
-            for column in (Arena.order.heading, Arena.guide.heading):
+            for column in (TaskBatch.order.heading, TaskBatch.reference.heading):
                 storage.write(column, heading / math.tau % 1)
 
-    def direct(self, shot: Shot, cue: Any, before: Any, course: pilot.Course, vigour: Array) -> pilot.Course:
-        """`before` and `course` are those of the last step. `vigour` is each muscle's strength before any is keyed."""
-        self._set_body_and_world(cue, vigour)
-        if self._environment and self._environment.task.orders == "travel":
-            course = self._travel(self._environment, shot, cue, before, course)
+    def direct(
+        self, shot: Shot, cue: Any, before: Any, steered: steering.Steering, base_strength: Array
+    ) -> steering.Steering:
+        """`before` and `steered` are those of the last step. `base_strength` is each muscle's, before any key."""
+        self._set_body_and_world(cue, base_strength)
+        if self._environment and "speed" in self._environment.orders.directions:
+            steered = self._travel(self._environment, shot, cue, before, steered)
             self._favour_weak_legs(cue)
         self._storage.fill_spare_lanes()
-        return course
+        return steered
 
-    def _set_body_and_world(self, cue: Any, vigour: Array) -> None:
+    def _set_body_and_world(self, cue: Any, base_strength: Array) -> None:
         write = self._storage.write
         for name, column in self._world.items():
             write(column, self._plain[name] * cue[name])
         self._storage.view(Batch.bodies.push)[0, 0, :, 0] = cue["shove"]
         write(Batch.whole.pushed, cue["shove"].any())
-        write(Batch.muscles.strength, vigour * np.append(cue["strength"], 1)[self._group_of])
+        write(Batch.muscles.strength, base_strength * np.append(cue["strength"], 1)[self._group_of])
         added = np.append(cue["activation"], 0)[self._group_of]
         for column, plain in self._drives:
             write(column, (0 if cue["limp"] else plain) + (added if column is Batch.muscles.excitation else 0))
@@ -74,41 +77,47 @@ class Director:
             return
         strength = np.append(cue["strength"], 1)[self._group_of].clip(0, 1)
         weakness = np.array([1 - strength[own].mean() if own.any() else 0 for own in self._leg_muscles])
-        standing = 1 - self._storage.read(Arena.feet.swing)[0]
+        standing = 1 - self._storage.read(TaskBatch.foot_references.swing)[0]
         drawn_up = SPARING * cue["favouring"] * (weakness - weakness.min()) * standing
-        patterns, angles = self._storage.array(Arena.patterns), self._storage.read(Arena.pattern_angles.value)
-        self._storage.write(Arena.pattern_angles.value, angles + patterns["lift"] * drawn_up[patterns["leg"]])
+        patterns, angles = (
+            self._storage.array(TaskBatch.patterns),
+            self._storage.read(TaskBatch.joint_references.target),
+        )
+        self._storage.write(TaskBatch.joint_references.target, angles + patterns["lift"] * drawn_up[patterns["leg"]])
 
     def _travel(
-        self, environment: Environment, shot: Shot, cue: Any, before: Any, course: pilot.Course
-    ) -> pilot.Course:
+        self, environment: Environment, shot: Shot, cue: Any, before: Any, steered: steering.Steering
+    ) -> steering.Steering:
         units, way = self._stepper.units, cue["travel"]
-        gait = GAITS[cue["gait"]] if GAITS[cue["gait"]] in self._gaits else None
+        gait = GAITS[cue["gait"]] if GAITS[cue["gait"]] in self._usual_speeds else None
         speed = None if np.isnan(cue["speed"]) else float(cue["speed"])
         if way == AS_TRAINED:
             if before["travel"] != AS_TRAINED:
-                self._storage.write(Arena.episode.steps_to_order, 0)
-            return pilot.Course()
+                self._storage.write(TaskBatch.episode.steps_to_order, 0)
+            return steering.Steering()
         if way == AHEAD:
             heading = math.degrees(self._heading) + float(cue["heading"])
             environment.direct(Order(speed, None if speed == 0 else gait, heading))
-            return pilot.Course()
-        wanted = abs(environment.usual_speed(gait) if speed is None else speed) / units.speed
+            return steering.Steering()
+        wanted = (
+            abs(self._usual_speeds.get(gait or "", min(self._usual_speeds.values())) if speed is None else speed)
+            / units.speed
+        )
         place, facing = (
             complex(*self._stepper.centres()[0, :2]),
-            self._storage.read(Arena.guide.heading).item() * math.tau,
+            self._storage.read(TaskBatch.reference.heading).item() * math.tau,
         )
-        course = course if (way, cue["path"]) == (before["travel"], before["path"]) else pilot.Course()
+        steered = steered if (way, cue["path"]) == (before["travel"], before["path"]) else steering.Steering()
         if way == FOLLOW and (key := int(cue["path"])):
             if not self._route or self._route[0] != key:
-                self._route = key, pilot.route_of(shot.paths[key] / units.length)
-            course = pilot.follow(course, self._route[1], place, facing, wanted, environment.task.sideways > 0)
+                self._route = key, steering.route_of(shot.paths[key] / units.length)
+            steered = steering.follow(steered, self._route[1], place, facing, wanted, environment.task.sideways > 0)
         elif way == CHASE:
-            quarry = complex(*cue["target"]) / units.length
-            course = pilot.chase(course, quarry, place, facing, wanted, cue["gap"] / units.length)
+            target = complex(*cue["target"]) / units.length
+            steered = steering.chase(steered, target, place, facing, wanted, cue["gap"] / units.length)
         else:
-            course = pilot.Course(heading=facing)
-        gait = gait if course.speed > 0.6 * wanted else None  # it drops to a walk as it slows
-        heading = math.degrees(course.heading)
-        environment.direct(Order(course.speed * units.speed, gait, heading, course.sideways * units.speed))
-        return course
+            steered = steering.Steering(heading=facing)
+        gait = gait if steered.speed > 0.6 * wanted else None  # it drops to a walk as it slows
+        heading = math.degrees(steered.heading)
+        environment.direct(Order(steered.speed * units.speed, gait, heading, steered.sideways * units.speed))
+        return steered

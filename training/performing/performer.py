@@ -19,17 +19,17 @@ from ...solver.runtime.stepper import Stepper
 from ...solver.take import Take
 from ...solver.units import MOST_AGITATION, STEP, SUBSTEPS
 from ..networks.actor import Actor
-from ..planners.reference import clip_name
 from ..runs.policy import Policy
-from ..tasks.environment import Environment, Order
-from ..tasks.kernels.layout import Arena
-from . import pilot
+from ..tasks.environment import Environment
+from ..tasks.kernels.layout import TaskBatch
+from ..tasks.task import Order
+from . import steering
 from .director import Director
 from .first_pose import take_pose
 from .grounds import ground_for
-from .moments import Interpolation, Moment, Snapshots
 from .playback import Performance, environment_for
 from .shot import AS_TRAINED, Shot, floor_grid
+from .step_states import Interpolation, Snapshots, StepState
 
 RETAKE_VARIATION = 0.06  # of each muscle's strength, when the seed changes in mid-shot
 _READ_AT_THE_START = ("seed", "ground", "hills", "jump_height", "jump_distance")
@@ -60,7 +60,7 @@ class Performer:
 
     @property
     def fall(self) -> tuple[float, str] | None:
-        return self._moments[-1].fall
+        return self._history[-1].fall
 
     def redirect(self, shot: Shot) -> int | None:
         """Returns the last frame that stays as it was: -1 if none does, and None if all do."""
@@ -93,14 +93,14 @@ class Performer:
         """Likewise, with all else that the preview shows."""
         now = self._between(first, end)
         root, turns = now.poses(self._stepper)
-        frames = {"root": root, "turns": turns, "activations": now.between(now.ends("muscles.activation"))[..., 0]}
+        frames = {"root": root, "turns": turns, "activations": now.between(now.ends(Batch.muscles.activation))[..., 0]}
         if self.policy:
             actor = self.policy.actor(end - first)
-            actor.state = np.concatenate([moment.memory for moment in now.earlier])
-            actor.act(now.ends("senses.value")[0, ..., 0].astype(np.float32))
+            actor.state = np.concatenate([each.memory for each in now.earlier])
+            actor.act(now.ends(TaskBatch.senses.value)[0, ..., 0].astype(np.float32))
             frames["units"] = actor.units()
         if self._has_own_ground:
-            frames["slope"] = now.ends("whole.ground_normal")[0, :, 0]
+            frames["slope"] = now.ends(Batch.whole.ground_normal)[0, :, 0]
         elif self.shot.cues["hills"].any() or self.shot.grounds:
             places = zip(now.earlier, root, strict=True)
             frames["floor"] = np.array([each.ground.height_at(*floor_grid(self.creature, at)) for each, at in places])
@@ -112,7 +112,7 @@ class Performer:
     def take(self) -> Take:
         """The whole shot. It holds its directions too."""
         self._reach(math.ceil(self.shot.seconds / self._seconds_per_step))
-        if len(self._moments) < 2:
+        if len(self._history) < 2:
             raise ThewError("the simulation became unstable at once, so there is nothing to keep")
         take = self._recorder.take(
             self.policy.task.name if self.policy else "ragdoll", self._clip.name if self._clip else ""
@@ -128,20 +128,21 @@ class Performer:
         stepper = self._stepper = environment.stepper if environment else Stepper(self.creature, 1, 1, True)
         self._storage = environment.storage if environment else stepper.storage
         self._seconds_per_step = STEP * stepper.units.time
-        self._has_own_ground = bool(policy and (policy.task.wall or policy.task.slopes[1]))
-        name = clip_name(self.creature, policy.task) if policy else ""
+        self._has_own_ground = bool(environment and environment.ground.tilted)
+        name = environment.clip if environment else ""
         self._clip = next((each for each in self.creature.clips if each.name == name), None)
 
-        start = None if self._has_own_ground or (policy and policy.task.follows) else self.shot.start
+        start = (
+            None if self._has_own_ground or (environment and not environment.orders.starts_anyhow) else self.shot.start
+        )
         place = (np.eye(4) if start is None else start[0]) @ [*self.creature.bodies[0].pivot, 1]
         ground = (
             Plane() if self._has_own_ground else ground_for(self.shot, cue, Plane(), place, self.creature.length_scale)
         )
         self._lay(ground)
         if environment:
-            environment.rules["levels"] = 0  # the ground is the shot's, and not one of the task's courses
             environment.reset()
-            if environment.task.orders == "leap":
+            if "height" in environment.orders.directions:
                 environment.direct(_jump(environment, cue))
         else:
             stepper.reset(stepper.everyone)
@@ -151,16 +152,16 @@ class Performer:
         self._recorder, self._snapshots = Recorder(stepper), Snapshots(self._storage)
         if environment:
             environment.recorder = self._recorder
-        vigour, first = self._storage.read(Batch.muscles.strength)[0], cue.copy()
+        base_strength, first = self._storage.read(Batch.muscles.strength)[0], cue.copy()
         first["travel"] = AS_TRAINED
         memory = self._actor.state if self._actor else None
-        self._moments = [Moment(first, ground, vigour, pilot.Course(), self._snapshots.take(), memory)]
+        self._history = [StepState(first, ground, base_strength, steering.Steering(), self._snapshots.take(), memory)]
         self._unstable = False
 
     def _between(self, first: int, end: int) -> Interpolation:
         self._reach(self._step_at(end - 1))
-        places = np.minimum(np.arange(first, end) / (self.shot.rate * self._seconds_per_step), len(self._moments) - 1)
-        return Interpolation(self._moments, self._snapshots, places)
+        places = np.minimum(np.arange(first, end) / (self.shot.rate * self._seconds_per_step), len(self._history) - 1)
+        return Interpolation(self._history, self._snapshots, places)
 
     def _step_at(self, frame: int) -> int:
         """The first step that begins at this frame or after it."""
@@ -168,35 +169,35 @@ class Performer:
 
     def _rewind(self, frame: int) -> None:
         steps = min(self._step_at(frame), math.ceil(self.shot.seconds / self._seconds_per_step))
-        if steps < len(self._moments):
+        if steps < len(self._history):
             self._unstable = False
             self._go_back(steps)
 
     def _go_back(self, steps: int) -> None:
-        del self._moments[steps + 1 :]
+        del self._history[steps + 1 :]
         self._recorder.rewind(steps)
-        self._snapshots.restore(self._moments[-1].state)
-        if self._moments[-1].ground is not self._laid:
-            self._lay(self._moments[-1].ground)
+        self._snapshots.restore(self._history[-1].state)
+        if self._history[-1].ground is not self._laid:
+            self._lay(self._history[-1].ground)
 
     def _reach(self, steps: int) -> None:
-        while len(self._moments) <= steps and not self._unstable:
+        while len(self._history) <= steps and not self._unstable:
             self._step()
 
     def _step(self) -> None:
-        last, step, stepper = self._moments[-1], len(self._moments) - 1, self._stepper
+        last, step, stepper = self._history[-1], len(self._history) - 1, self._stepper
         frame = int(step * self.shot.rate * self._seconds_per_step)
         cue = self.shot.cues[min(frame, len(self.shot.cues) - 1)].copy()
-        ground, vigour, memory, fall = last.ground, last.vigour, last.memory, last.fall
+        ground, base_strength, memory, fall = last.ground, last.base_strength, last.memory, last.fall
         if (cue["ground"], cue["hills"]) != (last.cue["ground"], last.cue["hills"]) and not self._has_own_ground:
             place = stepper.centres()[0] * stepper.units.length
             self._lay(ground := ground_for(self.shot, cue, ground, place, self.creature.length_scale))
         if cue["seed"] != last.cue["seed"]:
             chance = np.random.default_rng([int(cue["seed"]), step])
-            vigour = 1 + RETAKE_VARIATION * chance.uniform(-1, 1, len(vigour))
+            base_strength = 1 + RETAKE_VARIATION * chance.uniform(-1, 1, len(base_strength))
             if self.environment:
-                self._storage.write(Arena.episode.draws, chance.integers(2**22))
-        course = self._director.direct(self.shot, cue, last.cue, last.course, vigour)
+                self._storage.write(TaskBatch.episode.draws, chance.integers(2**22))
+        steered = self._director.direct(self.shot, cue, last.cue, last.steered, base_strength)
         seconds, failures = (step + 1) * self._seconds_per_step, stepper.failures[0]
         if self.environment and self._actor and memory is not None and not cue["limp"]:
             self._actor.state = memory
@@ -210,12 +211,14 @@ class Performer:
         if stepper.failures[0] > failures or not self._storage.read(Batch.whole.agitation)[0, 0] < MOST_AGITATION:
             self._unstable = True  # it holds its last sound pose from here on
             self._go_back(step)
-            self._moments[-1] = replace(last, fall=(seconds, "unstable"))
+            self._history[-1] = replace(last, fall=(seconds, "unstable"))
         else:
-            self._moments.append(Moment(cue, ground, vigour, course, self._snapshots.take(), memory, fall))
+            self._history.append(StepState(cue, ground, base_strength, steered, self._snapshots.take(), memory, fall))
 
     def _lay(self, ground: Plane | HeightField) -> None:
         self._laid = ground
+        if self._has_own_ground:
+            return
         if self.environment:
             self.environment.set_ground(ground)
         else:

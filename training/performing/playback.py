@@ -7,11 +7,9 @@ from dataclasses import dataclass, replace
 from ...solver.errors import ThewError
 from ...solver.runtime.recording import Recorder
 from ...solver.take import Take
-from ..planners.reference import clip_name
 from ..runs.policy import Policy
-from ..tasks.environment import Environment, Order
-from ..tasks.task import Purpose
-from .unlearned import unlearned
+from ..tasks.environment import Environment
+from ..tasks.task import Order, Purpose
 
 DEFAULT_SECONDS = 10.0
 REST_SECONDS = 1.5  # that a take goes on after a one-off move
@@ -26,7 +24,7 @@ class Performance:
 
 
 def environment_for(policy: Policy, count: int, purpose: Purpose, seed: int = 0, threads: int = 1) -> Environment:
-    environment = Environment(policy.creature, policy.task, policy.physique, count, purpose, seed, threads)
+    environment = Environment(policy.creature, policy.task, count, purpose, seed, threads, policy.controller)
     if (environment.sense_names, environment.action_names) != (policy.sense_names, policy.action_names):
         raise ThewError("the policy's senses and actions are not those of its own task and creature")
     return environment
@@ -58,6 +56,6 @@ def play(
         progress(min(step * environment.seconds_per_step / seconds, 1))
         if outcome.endings[0] and not fall:
             fall = step * environment.seconds_per_step, environment.endings[outcome.endings[0] - 1]
-    take = recorder.take(policy.task.name, clip_name(policy.creature, policy.task))
+    take = recorder.take(policy.task.name, environment.clip)
     take = replace(take, one_off=environment.move_steps is not None, fall=fall)
-    return Performance(take, fall, tuple(unlearned(environment, order)) if order else ())
+    return Performance(take, fall, tuple(environment.orders.unlearned(environment.context, order)) if order else ())

@@ -154,7 +154,7 @@ def _telling_frames(motion: TakeView) -> tuple[Array, str]:
         risen = standing & ~motion.stumbles
         return between(0, time[risen.argmax() if risen.any() else -1] + beat, count=2 * MOMENTS), "getting up"
     rise = motion.clearances - max(motion.clearances[0], motion.stance_height)
-    flying = (motion.loads.sum(1) <= 0)[rise.argmax()] and motion.take.task in ("jump", "backflip")
+    flying = (motion.loads.sum(1) <= 0)[rise.argmax()] and motion.take.is_one_off
     if (rise.max() > 0.18 * creature.height or flying) and motion.downhill is None:
         peak, reach = time[rise.argmax()], math.sqrt(2 * max(rise.max(), 0) / EARTH_GRAVITY) + 2.2 * beat
         return between(peak - reach, peak + reach, count=2 * MOMENTS), "the highest leap"

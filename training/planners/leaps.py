@@ -1,4 +1,4 @@
-"""References for jumps and backflips, worked out from the body alone.
+"""Motions for jumps and backflips, worked out from the body alone.
 
 The centre of mass crouches, is pushed off evenly, flies on a parabola and is stopped evenly. In the air the turn
 follows from a constant angular momentum, so a tuck speeds it up. Lengths and times here are in the solver's units.
@@ -19,8 +19,8 @@ from ...solver.motion.motion import Motion
 from ...solver.units import STEP
 from .demands import demands, lowest_points
 from .legs import hang
+from .planned_motion import PlannedMotion
 from .planting import INSIDE_LIMITS, pitched, planted_poses
-from .reference import Reference
 
 FRAME = 1 / 16
 WAIT, CROUCH, RECOVERY = 1.0, 1.9, 2.4  # how long each takes
@@ -71,7 +71,7 @@ class _Arc:
 
 
 @lru_cache(256)
-def leap(creature: Creature, height: float, distance: float, flip: bool = False) -> Reference:
+def leap(creature: Creature, height: float, distance: float, flip: bool = False) -> PlannedMotion:
     """`height` is the rise of the centre of mass above standing. A flip takes no notice of it or `distance`."""
     build = _build(creature)
     arc = _arc(build, height, distance, flip)
@@ -91,7 +91,7 @@ def leap(creature: Creature, height: float, distance: float, flip: bool = False)
     around_root = centres_of_mass(creature, pose_frames(creature, np.zeros(3), pitched(pitches), angles))
     misses = (root_positions + around_root - centres)[air][[0, -1]]  # where the legs could not quite reach
     root_positions[air] = (centres - around_root)[air] + np.c_[1 - flying[air], flying[air]] @ misses
-    return Reference(
+    return PlannedMotion(
         float(arc.events[-1] * creature.time_scale),
         False,
         root_positions,

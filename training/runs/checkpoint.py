@@ -1,5 +1,7 @@
 """All that a run needs to go on as if it had never stopped, with its newest policy."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -8,11 +10,12 @@ from ...solver.errors import ThewError
 from ...solver.files.schema import from_data, to_data
 from ...solver.mechanics.posing import Array
 from ...solver.runtime import Batch
+from ..control.controller import Controller
 from ..learners.evolution import Evolution
 from ..learners.learner import Learner
 from ..tasks.environment import Environment
 from .history import History
-from .policy import Policy, enclosing
+from .policy import Policy, enclosing, load_policy
 from .run import Run
 from .tensor_file import tensors_under
 
@@ -27,11 +30,23 @@ def save_checkpoint(run: Run, learner: Learner, environment: Environment, histor
     run.save_checkpoint(*enclosing(policy, {"learner": header, "history": to_data(history)}, arrays))
 
 
+def stored_controller(run: Run) -> Controller:
+    """A run keeps the one that it began with, whatever the defaults have become."""
+    with _way_out(run):
+        return load_policy(run.checkpoint_path).controller
+
+
 def restore_checkpoint(run: Run, learner: Learner, environment: Environment) -> History:
-    try:
+    with _way_out(run):
         checkpoint = run.checkpoint()
         assert checkpoint
         return _restore(run, *checkpoint, learner, environment)
+
+
+@contextmanager
+def _way_out(run: Run) -> Iterator[None]:
+    try:
+        yield
     except ThewError as error:
         way_out = f". To go on from the run's best policy, train in a new folder with --start-from {run.folder}"
         raise ThewError(f"{error}{way_out * run.policy_path.exists()}") from None

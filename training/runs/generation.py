@@ -12,7 +12,7 @@ from .policy import Policy, enclosed_policy, enclosing
 from .tensor_file import read_tensors, tensors_under, write_tensors
 
 FORMAT = "thew-generation"
-VERSION = 1
+VERSION = 2
 MOST_MEMBERS = 12
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..learners.learner import Experience
 from ..machine import resident_megabytes
 from ..tasks.environment import Environment
-from ..tasks.kernels.layout import Arena
+from ..tasks.kernels.layout import TaskBatch
 
 MOST_ROWS = 1000  # so that neither memory nor the checkpoint grows through a long night
 
@@ -20,6 +20,7 @@ class History:
     updates_in_a_row: int = 5  # of the metrics
     metrics: tuple[dict[str, float], ...] = ()
     tests: tuple[tuple[int, float, float], ...] = ()  # samples, score and fall rate
+    failure_rates: tuple[float, ...] = ()  # of the starts
 
     def note(self, updates: int, row: dict[str, float]) -> None:
         """Keep the row if one is due."""
@@ -30,10 +31,11 @@ class History:
         self.metrics += ({name: float(f"{value:.7g}") for name, value in row.items() if np.isfinite(value)},)
 
     def figures(self, environment: Environment, experience: Experience) -> dict[str, float]:
-        task, endings = environment.task, experience.endings
+        endings = experience.endings
         ended = np.bincount(endings.ravel(), minlength=len(environment.endings) + 1)[1:] / endings.size
-        hazard, steps = float(ended[:-1].sum()), task.episode_steps
+        hazard, steps = float(ended[:-1].sum()), environment.episode_steps
         fall_rate = 1 - (1 - hazard) ** steps
+        level, costs = float(environment.per_creature(TaskBatch.episode.level).mean()), environment.mean_costs()
         return {
             "seconds": self.seconds,
             "cpu_seconds": self.cpu_seconds,
@@ -42,7 +44,7 @@ class History:
             "episode_seconds": (fall_rate / hazard if hazard else steps) * environment.seconds_per_step,
             "fall_rate": fall_rate,
             "polish": self.polish,
-            **({"level": float(environment.per_creature(Arena.episode.level).mean())} if task.terrain else {}),
-            **{f"term/{name}": float(cost) for name, cost in zip(task.costs, environment.mean_costs(), strict=True)},
+            **({"level": level} if environment.levels > 1 else {}),
+            **{f"term/{name}": float(cost) for name, cost in zip(environment.cost_names, costs, strict=True)},
             **{f"ending/{name}": float(rate) for name, rate in zip(environment.endings, ended, strict=True)},
         }

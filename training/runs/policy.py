@@ -1,6 +1,6 @@
 """A trained policy: all that is needed to play it, in one file, with no PyTorch."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,18 +13,21 @@ from ...solver.errors import ThewError
 from ...solver.files.atomic import PathLike
 from ...solver.files.schema import from_data, to_data
 from ...solver.mechanics.posing import Array
-from ..control.controller import Physique
+from ..control.controller import Controller
+from ..control.tuning import Tuning
 from ..networks.actor import Actor
 from ..networks.kinds import network_from
 from ..networks.network import Network
+from ..planners.gaits import Gait
 from ..tasks.task import Task
+from . import version_1
 from .file_names import CHECKPOINT_NAME, POLICY_NAME
 from .tensor_file import read_tensors, tensors_under, write_tensors
 
 FORMAT = "thew-policy"
-VERSION = 1
+VERSION = 2
 CHECKPOINT_FORMAT = "thew-checkpoint"
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2
 _INSIDE = "policy/"  # before the names of its tensors, in a file that holds more
 
 _text_of = lru_cache(2)(creature_to_text)  # slow for a large creature, and every checkpoint needs it
@@ -34,7 +37,7 @@ _text_of = lru_cache(2)(creature_to_text)  # slow for a large creature, and ever
 class Policy:
     creature: Creature
     task: Task
-    physique: Physique
+    controller: Controller
     sense_names: tuple[str, ...]
     action_names: tuple[str, ...]
     mean: Array
@@ -55,6 +58,8 @@ class _Header:
     senses: tuple[str, ...]
     actions: tuple[str, ...]
     samples: int
+    tuning: Tuning | None = None  # version 1 has neither
+    gaits: tuple[Gait, ...] = ()
 
 
 def save_policy(policy: Policy, path: PathLike) -> None:
@@ -85,11 +90,16 @@ def enclosed_policy(header: dict[str, Any], arrays: dict[str, Array], source: Pa
 
 
 def pack_policy(policy: Policy) -> tuple[dict[str, Any], dict[str, Array]]:
-    physique = {each.name: getattr(policy.physique, each.name) for each in fields(Physique)}
-    names = policy.sense_names, policy.action_names
-    header = to_data(_Header(policy.network.kind, _text_of(policy.creature), policy.task, *names, policy.samples))
+    controller, creature, names = (
+        policy.controller,
+        _text_of(policy.creature),
+        (policy.sense_names, policy.action_names),
+    )
+    header = _Header(
+        policy.network.kind, creature, policy.task, *names, policy.samples, controller.tuning, controller.gaits
+    )
     arrays = {"normaliser.mean": policy.mean, "normaliser.scale": policy.scale} | policy.network.arrays()
-    return header, arrays | {f"physique.{name}": values for name, values in physique.items()}
+    return to_data(header), arrays | {f"controller.{name}": getattr(controller, name) for name in Controller.ARRAYS}
 
 
 def unpack_policy(data: Any, arrays: dict[str, Array], source: PathLike) -> Policy:
@@ -103,8 +113,13 @@ def unpack_policy(data: Any, arrays: dict[str, Array], source: PathLike) -> Poli
             arrays["normaliser.mean"],
             arrays["normaliser.scale"],
         )
-        physique = Physique(**{each.name: arrays[f"physique.{each.name}"] for each in fields(Physique)})
-        physique.check(creature)
+        if header.tuning:
+            controller = Controller(
+                header.tuning, header.gaits, *(arrays[f"controller.{name}"] for name in Controller.ARRAYS)
+            )
+        else:
+            controller = version_1.controller(creature, header.task, arrays)
+        controller.check(creature)
         if not (mean.shape == scale.shape == (len(header.senses),) and mean.dtype == scale.dtype == np.float32):
             raise ThewError("its normaliser does not fit its senses")
         network = network_from(header.network, arrays, len(header.senses), len(header.actions))
@@ -112,4 +127,6 @@ def unpack_policy(data: Any, arrays: dict[str, Array], source: PathLike) -> Poli
         raise ThewError(f"{source} is damaged: it lacks {missing}") from None
     except ThewError as error:
         raise ThewError(f"{source}: {error}") from None
-    return Policy(creature, header.task, physique, header.senses, header.actions, mean, scale, network, header.samples)
+    return Policy(
+        creature, header.task, controller, header.senses, header.actions, mean, scale, network, header.samples
+    )

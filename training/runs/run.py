@@ -22,7 +22,7 @@ from .policy import CHECKPOINT_FORMAT, CHECKPOINT_VERSION
 from .tensor_file import read_tensors, write_tensors
 
 FORMAT = "thew-run"
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)

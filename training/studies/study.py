@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from ...solver.errors import ThewError
 from ...solver.files.atomic import FileInUseError, read_text, write_text
 from ..evaluation.statistics import interquartile_mean
 from ..runs.run import Run
+from ..runs.version_1 import task_to_resume
 from .job import Ended, Job, Result, Tell, is_finished, read_result
 
 TABLE_NAME = "results.csv"
@@ -86,7 +88,7 @@ def _require_same(job: Job, folder: Path) -> None:
         return
     if run.creature() not in (None, job.creature):
         changed = "another creature"
-    elif run.settings() != job.settings:
+    elif run.settings() != replace(job.settings, task=task_to_resume(run.settings().task, job.settings.task)):
         changed = "other settings"
     elif result and result.samples > job.samples:
         changed = "more samples"

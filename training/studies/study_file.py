@@ -17,7 +17,7 @@ from ...solver.files.schema import from_data, to_data
 from ...solver.files.toml_file import read_toml
 from ..evaluation.held_out import HeldOut
 from ..runs.run import RunSettings
-from ..tasks.objections import require_able
+from ..tasks.fitting import require_able
 from ..tasks.task import Task
 from ..tasks.task_file import amended, find_task
 from .fixed_joints import with_fixed_joints

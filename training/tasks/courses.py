@@ -4,11 +4,11 @@ import numpy as np
 
 from ...solver.ground import HeightField
 from ...solver.mechanics.posing import Array
-from .kernels.restart import TERRAIN_SPREAD
 
 STEEPEST = np.tan(np.radians(15))
 HIGHEST_STEP = 0.15
 SPACING = 0.08
+TERRAIN_SPREAD = 16.0  # between the level patches that creatures start on
 _SIDE = 2 * TERRAIN_SPREAD
 _BLOCK = 4.0  # the side of a raised or sunken block
 

@@ -6,9 +6,8 @@ import numpy as np
 
 from ...solver.body.creature import Creature
 from ...solver.mechanics.posing import Array
-from ..control.controller import Physique
 from .environment import Environment
-from .objections import creature_for, require_able
+from .fitting import controller_for, creature_for, require_able
 from .task import Style, Task
 
 CREATURES, STEPS = 16, 40  # enough for every gait to take a step
@@ -21,10 +20,10 @@ def idle_style(creature: Creature, task: Task) -> list[str]:
         return []
     require_able(creature, task)
     creature = creature_for(creature, task)[0]
-    physique = Physique.of(creature, task)
+    controller = controller_for(creature, task)
 
     def trace(style: Style) -> Array:
-        environment = Environment(creature, replace(task, style=style), physique, CREATURES, "test")
+        environment = Environment(creature, replace(task, style=style), CREATURES, "test", controller=controller)
         environment.reset()
         noise = np.random.default_rng(0).normal(0, 0.3, (STEPS, CREATURES, len(environment.action_names)))
         return np.array([np.c_[outcome.senses, outcome.rewards] for outcome in map(environment.step, noise)])

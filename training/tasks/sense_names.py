@@ -8,7 +8,9 @@ import numpy as np
 from ...solver.body.creature import Creature
 from ...solver.body.links import merge_fixed
 from ...solver.mechanics.posing import Array
-from ..control.actions import Controls
+from ..control.actions import ActionMap
+from .kernels.senses import GROUND_AHEAD
+from .kernels.tracking_senses import HARMONICS
 from .symmetry import Mirror, Symmetry
 
 _POINT = {"x": 1, "y": -1, "z": 1}
@@ -27,7 +29,9 @@ def axis_names(creature: Creature) -> list[str]:
     return [f"{body.name}:{i}" for body in creature.bodies if body.joint for i in range(len(body.joint.axes))]
 
 
-def sense_rows(sense: str, creature: Creature, controls: Controls, symmetry: Symmetry | None) -> list[Row]:
+def sense_rows(
+    sense: str, creature: Creature, actions: ActionMap, symmetry: Symmetry | None, lookaheads: Sequence[int]
+) -> list[Row]:
     def of_each(
         names: Sequence[str], partners: Array | None, parts: dict[str, int], among: Array | None = None
     ) -> list[Row]:
@@ -55,15 +59,15 @@ def sense_rows(sense: str, creature: Creature, controls: Controls, symmetry: Sym
         case "velocities":
             spins = named("spin", _SPIN) | named("momentum", _SPIN)
             return of_whole(named("velocity", _POINT) | spins | {"error x": 1, "error y": -1})
-        case "joint_angles" | "joint_rates" | "joint_errors":
-            return _axis_rows(sense, creature, controls.acted_axes, symmetry)
+        case "joint_angles" | "joint_rates" | "pose_errors" | "joint_errors":
+            return _axis_rows(sense, creature, actions.acted_axes, symmetry)
         case "action" | "last_action":
             muscles = [muscle.name for muscle in creature.muscles]
             return [
-                *_axis_rows(sense, creature, controls.axes, symmetry),
-                *of_each(muscles, symmetry.muscles if symmetry else None, {"excitation": 1}, controls.muscles),
-                *(of_legs({"ahead": 1, "aside": -1, "lift": 1}) if len(controls.legs) else []),
-                *of_bodies({"grip": 1}, controls.grippers),
+                *_axis_rows(sense, creature, actions.axes, symmetry),
+                *of_each(muscles, symmetry.muscles if symmetry else None, {"excitation": 1}, actions.muscles),
+                *(of_legs({"ahead": 1, "aside": -1, "lift": 1}) if len(actions.legs) else []),
+                *of_bodies({"grip": 1}, actions.grippers),
             ]
         case "feet":
             return of_legs({"x": 1, "y": -1, "height": 1})
@@ -81,12 +85,15 @@ def sense_rows(sense: str, creature: Creature, controls: Controls, symmetry: Sym
             return of_whole(named("gravity", _POINT))
         case "leap":
             return of_whole({"height": 1, "distance": 1})
-        case "reference":
-            from .kernels.senses import BEATS
-
-            phase = {f"{part} {beats}": 1 for beats in BEATS for part in ("sine", "cosine")}
+        case "phase" | "tracking" | "reference":
+            phase = of_whole({f"{part} {each}": 1 for each in HARMONICS for part in ("sine", "cosine")})
             errors = named("turn", _SPIN) | named("path", _POINT) | named("velocity", _POINT) | named("momentum", _SPIN)
-            return of_whole(phase | errors | {"rising": 1, "airborne": 1, "over": 1}) + of_legs({"swing": 1})
+            tracking = of_whole(errors | {"rising": 1, "airborne": 1, "over": 1}) + of_legs({"swing": 1})
+            return phase * (sense != "tracking") + tracking * (sense != "phase")
+        case "coming_poses":
+            pose = named("turn", _SPIN) | named("velocity", _POINT) | {"height": 1}
+            labels = [f"+{steps}" for steps in lookaheads]
+            return [row for each in labels for row in of_whole(named(each, pose)) + of_legs(named(each, _POINT))]
         case "muscle_state":
             return of_each(
                 [m.name for m in creature.muscles], symmetry.muscles if symmetry else None, {"activation": 1}
@@ -102,8 +109,6 @@ def sense_rows(sense: str, creature: Creature, controls: Controls, symmetry: Sym
         case "foot_targets":
             return of_legs(_TARGET)
         case "ground":
-            from .kernels.senses import GROUND_AHEAD
-
             return of_legs({f"{ahead:+g}": 1 for ahead in GROUND_AHEAD})
     raise AssertionError(f"the sense {sense} has no names")
 

@@ -1,12 +1,14 @@
-"""What a task is: a table of named costs, with the orders, senses and endings that go with it."""
+"""A task is a table of named terms: orders, starts, ground, senses, costs and endings."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 Purpose = Literal["train", "test", "perform"]
 Control = Literal["reflex", "excitation", "torque", "speed", "feet"]
 CONTROLS: tuple[Control, ...] = get_args(Control)
 USUAL_CLOSENESS = 0.75
+GAIT_PREFIX = "gait:"  # where a clip is named, "gait:walk" stands for a generated walk
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Task:
     """Speeds are in the solver's units, where any creature walks at about 0.4; times are in actions."""
 
     name: str
-    orders: Literal["still", "shift", "place", "travel", "clip", "leap", "flip", "rise"]
+    orders: str
     costs: dict[str, float]
     senses: tuple[str, ...]
     samples: int  # what it usually takes to learn; exploration fades over this many
@@ -53,21 +55,24 @@ class Task:
     clip: str = ""  # the name of one of the creature's; may be empty if there is only one
     heights: tuple[float, float] = (0.25, 0.55)  # of jumps: the rise of the centre of mass, in leg lengths
     distances: tuple[float, float] = (0.0, 0.9)
+    clips: tuple[str, ...] = ()  # several to follow, in place of `clip`
+    starts: dict[str, float] = field(default_factory=dict)  # shares, over those that its orders give
+    ground: str = ""  # if empty, the one that `terrain`, `slopes` or `wall` asks for
 
-    @property
-    def needs_legs(self) -> bool:
-        return self.orders not in ("still", "clip")
 
-    @property
-    def follows(self) -> bool:
-        """It has a reference to follow."""
-        return self.orders in ("clip", "leap", "flip")
+def with_clips(task: Task, names: Iterable[str]) -> Task:
+    clips = tuple(dict.fromkeys(names))
+    return replace(task, clip="", clips=clips) if len(clips) > 1 else replace(task, clip=clips[0], clips=())
 
-    @property
-    def motorised(self) -> bool:
-        """Motors stand in for the muscles that the policy would move."""
-        return self.control in ("torque", "speed")
 
-    @property
-    def usual_height(self) -> float:
-        return 0.25 * self.heights[0] + 0.75 * self.heights[1]
+@dataclass(frozen=True)
+class Order:
+    """A command from the user. Without a speed, the gait's usual one; without a gait, the one that suits the speed."""
+
+    speed: float | None = None  # m/s
+    gait: str | None = None
+    heading: float = 0.0  # degrees to the left of where it first faced
+    sideways: float = 0.0  # m/s to its left
+    height: float | None = None  # m by which a jump raises the centre of mass
+    distance: float | None = None  # m that a jump covers
+    clip: str | None = None  # to follow

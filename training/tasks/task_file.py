@@ -1,7 +1,7 @@
 """Tasks by name, and task files: TOML that names a task and changes what it likes. See docs/tasks.md."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from difflib import get_close_matches
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 from ...solver.errors import ThewError, unknown
 from ...solver.files.schema import from_data, to_data
 from ...solver.files.toml_file import read_toml
-from .catalogue import TASKS
+from .catalogue import STARTS, TASKS, ground_of, grounds_asked, orders_of, starts_of
 from .task import Task
 
 _RANGES: dict[str, tuple[float, float]] = {
@@ -37,17 +37,17 @@ _STYLE_RANGES: dict[str, tuple[float, float]] = {
     "crouch": (0, 1),
     "closeness": (0, 1),
 }
-_AS_TYPED = ("name", "clip")  # the user's own names; every other word is one of Thew's, in any letter case
+_AS_TYPED = ("name", "clip", "clips")  # the user's own names; every other word is one of Thew's, in any letter case
 
 
-def find_task(name_or_file: str) -> Task:
-    if name_or_file.casefold() in TASKS:
-        return TASKS[name_or_file.casefold()]
+def find_task(name_or_file: str, catalogue: Mapping[str, Task] = TASKS) -> Task:
+    if name_or_file.casefold() in catalogue:
+        return catalogue[name_or_file.casefold()]
     if Path(name_or_file).suffix.casefold() != ".toml":
         raise unknown("task", name_or_file, TASKS)
     changes = read_toml(name_or_file)
     try:
-        return amended(_base(changes), {key: value for key, value in changes.items() if key != "task"})
+        return amended(catalogue[_base(changes)], {key: value for key, value in changes.items() if key != "task"})
     except ThewError as error:
         raise ThewError(f"{name_or_file}: {error}") from None
 
@@ -65,7 +65,7 @@ def checked(task: Task) -> Task:
         raise ThewError("a task needs at least one sense and one gait")
     if not task.name.isprintable() or not 0 < len(task.name) <= 200:
         raise ThewError("a task's name is one line of 1 to 200 characters")
-    for what, names in (("sense", task.senses), ("ending", task.endings), ("gait", task.gaits)):
+    for what, names in (("sense", task.senses), ("ending", task.endings), ("gait", task.gaits), ("clip", task.clips)):
         for name, count in Counter(names).items():
             if count > 1:
                 raise ThewError(f'the {what} "{name}" is listed {count} times')
@@ -74,15 +74,28 @@ def checked(task: Task) -> Task:
     for name, (least, most) in _SPANS.items():
         first, last = getattr(task, name)
         numbers += [(f"the first of {name}", first, (least, most)), (f"the second of {name}", last, (first, most))]
-    if task.terrain + (task.wall > 0) + (task.slopes[1] > 0) > 1:
-        raise ThewError("a task can have only one of terrain, slopes and a wall")
-    if (task.terrain or task.wall) and (task.follows or task.orders == "rise"):
-        raise ThewError(f"{task.name} cannot be learned on terrain or a wall")
+    numbers += [(f"the share of {name}", share, (0, 1000)) for name, share in task.starts.items()]
     numbers += [(f"the weight of {name}", weight, (0, 1000)) for name, weight in task.costs.items()]
     for name, value, (least, most) in numbers:
         if not least <= value <= most:
             raise ThewError(f"{name} must be from {least:g} to {most:g}, not {value:g}")
+    _require_fitting_terms(task)
     return task
+
+
+def _require_fitting_terms(task: Task) -> None:
+    orders, ground, starts = orders_of(task), ground_of(task), starts_of(task)
+    if len(grounds_asked(task)) > 1:
+        raise ThewError("a task can have only one of terrain, slopes and a wall, or else another ground")
+    if ground.uneven and not orders.steps_anywhere:
+        raise ThewError(f"{task.name} cannot be learned on terrain or a wall")
+    if not starts:
+        raise ThewError("a task needs at least one start with a share above zero")
+    for name in starts:
+        if STARTS[name].needs_motions and orders.planner != "motion":
+            raise ThewError(f'the start "{name}" is for a task that follows clips or leaps, and {task.name} does not')
+    if task.clip and task.clips:
+        raise ThewError("a task has `clip` or `clips`, not both")
 
 
 def _require_known(what: str, names: Iterable[str], functions: Iterable[Any]) -> None:
@@ -101,7 +114,7 @@ def amended(task: Task, changes: dict[str, Any]) -> Task:
     return checked(from_data(Task, data))
 
 
-def _base(changes: dict[str, Any]) -> Task:
+def _base(changes: dict[str, Any]) -> str:
     base = _lower_case(changes.get("task"))
     if not isinstance(base, str):
         for key in changes.keys() - {"task", *(field.name for field in fields(Task))}:
@@ -110,7 +123,7 @@ def _base(changes: dict[str, Any]) -> Task:
         raise ThewError('a task file must name the task that it changes, as in: task = "walk"')
     if base not in TASKS:
         raise unknown("task", base, TASKS)
-    return TASKS[base]
+    return base
 
 
 def _lower_case(value: Any) -> Any:

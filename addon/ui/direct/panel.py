@@ -42,12 +42,12 @@ def draw_direction(layout: bpy.types.UILayout, settings: bpy.types.PropertyGroup
 
 def beyond_its_training(stage: Stage) -> list[str]:
     about, cues = stage.client.about, stage.client.shot.cues
-    if about and stage.client.shot.start is not None and (about["wall"] or about["orders"] in ("clip", "leap", "flip")):
+    if about and stage.client.shot.start is not None and not about["starts_anyhow"]:
         return [f"To {about['task']}, it starts where the armature stands, and not from the current pose."]
     if not about or (cues["travel"] == AS_TRAINED).all():
         return []
     guided = np.isin(cues["travel"], (FOLLOW, CHASE)).any() or cues["heading"].any()
-    if about["orders"] != "travel":
+    if "speed" not in about["directions"]:
         asked = guided or not np.isnan(cues["speed"]).all()
         return [f"It has learned to {about['task']}, and takes no orders to travel. Train Steer to direct it."] * bool(
             asked
@@ -115,10 +115,10 @@ class THEW_PT_world(DirectPanel, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         settings, layout, stage = directed_armature(context).thew_direct, self.columns(), shown_stage(context)  # type: ignore[union-attr]
-        on_wall = bool(stage and stage.client.about and stage.client.about["wall"])
+        own_ground = bool(stage and stage.client.about and stage.client.about["own_ground"])
         for name in ("gravity", "friction", "hills", "ground"):
             row = layout.row()
-            row.active = not (name in ("hills", "ground") and on_wall) and (name != "hills" or not settings.ground)
+            row.active = not (name in ("hills", "ground") and own_ground) and (name != "hills" or not settings.ground)
             draw_direction(row, settings, name)
         for note in stage.ground.notes if stage else ():
             draw_note(self.layout, context, note)

@@ -99,7 +99,7 @@ class THEW_PT_preview(EnginePanel, bpy.types.Panel):
             row.prop(armature.thew_direct, "seed")
             if client.about and client.about["evolved"]:
                 column.operator("thew.show_generation", icon="GHOST_ENABLED", depress=client.generation)
-            if client.about and client.about["orders"] == "leap":
+            if client.about and "height" in client.about["directions"]:
                 _draw_jump(layout, context, armature, client.about["jumps"])
             layout.prop(context.window_manager, "thew_show_network")
         layout.prop(context.window_manager, "thew_follow")

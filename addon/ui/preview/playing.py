@@ -39,7 +39,7 @@ def shove(stage: Stage, change: Array) -> None:
 def steer(stage: Stage, faster: int, left: int) -> None:
     """With neither, it halts."""
     client, frame, step = stage.client, max(stage.frame, stage.kept), SPEED_STEP * Units.of(stage.creature).speed
-    if not (client.about and client.about["orders"] == "travel" and client.frames):
+    if not (client.about and "speed" in client.about["directions"] and client.frames):
         return
     steering = stage.improvised.steering = {at: each for at, each in stage.improvised.steering.items() if at <= frame}
     usual = list(client.about["gaits"].values())

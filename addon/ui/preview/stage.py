@@ -200,7 +200,7 @@ class Stage:
     def reset(self) -> None:
         """Forget shoves, steering and kept frames, and go to the start. One that gets up starts from another fall."""
         self.improvised, self.kept = Improvised(), 0
-        if self.client.about and self.client.about["orders"] == "rise":
+        if self.client.about and self.client.about["starts_lying"]:
             self.another_take()
         self.redirect(0)
         if self.scene:

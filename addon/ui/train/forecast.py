@@ -15,7 +15,8 @@ from ....solver.body.creature import Creature
 from ....solver.errors import ThewError
 from ....solver.motion.findings import clip_findings
 from ....solver.motion.sketch import Sketch
-from ....training.tasks.objections import objections
+from ....training.tasks.catalogue import ground_of, orders_of, settings_of
+from ....training.tasks.fitting import objections
 from ....training.tasks.task import Task
 from ...anatomy.clips import with_clips
 from ...rig.clips import read_sketch
@@ -65,7 +66,7 @@ def shown_forecast(armature: bpy.types.Object, draft: Draft) -> Forecast | None:
     """It never waits, so a panel may call it. None for a skill that any creature can attempt."""
     global _forecast
     task, clip, known = chosen_task(armature, draft.needed_creature()), chosen_clip(armature), _forecast
-    if not (clip if task.orders == "clip" else task.follows or task.wall):
+    if not (clip if "clip" in settings_of(task) else orders_of(task).can_object or ground_of(task).can_object):
         return None
     if not (known and known.draft is draft and (known.task, known.clip) == (task, clip)):
         _forecast = Forecast(armature.session_uid, draft, task, clip)

@@ -13,7 +13,7 @@ from ....solver.files.schema import to_data
 from ....training.runs.file_names import CREATURE_NAME, POLICY_NAME
 from ...engine.library import free_path
 from ...engine.training import TrainingClient
-from ...settings.training import chosen_clip, chosen_evolution, chosen_learner, chosen_task
+from ...settings.training import chosen_clip, chosen_evolution, chosen_learner, chosen_task, offered_settings
 from .. import pulse
 from ..direct.shots import first_world
 from ..preferences import needed_python, training_threads, user_folder, work_folder
@@ -44,7 +44,7 @@ def speed_record() -> Path:
 
 def _request(context: bpy.types.Context, armature: bpy.types.Object, creature: Creature, resume: str) -> dict[str, Any]:
     settings, task = armature.thew_train, chosen_task(armature, creature)
-    name = "-".join([task.name, *(clip.name for clip in creature.clips if task.orders == "clip")])
+    name = "-".join([task.name, *(clip.name for clip in creature.clips if chosen_clip(armature))])
     return chosen_learner(armature) | {
         "creature": None if resume else to_data(creature),
         "task": to_data(task),
@@ -62,7 +62,7 @@ def _request(context: bpy.types.Context, armature: bpy.types.Object, creature: C
 def _creature_to_train(armature: bpy.types.Object) -> Creature:
     if not armature.thew_settings:
         raise ThewError("run Auto Setup first")
-    if armature.thew_train.skill == "IMITATE" and not chosen_clip(armature):
+    if "clip" in offered_settings(armature) and not chosen_clip(armature):
         raise ThewError("choose the action to imitate")
     return creature_to_train(armature, current_draft(armature))
 
@@ -143,7 +143,7 @@ class THEW_OT_swap_objective(_WhileTraining, bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         if not (_training and _training.progress and (armature := armature_in_training())):
             raise ThewError("it has not begun to learn yet")
-        creature = _creature_to_train(armature) if armature.thew_train.skill == "IMITATE" else _training.creature
+        creature = _creature_to_train(armature) if "clip" in offered_settings(armature) else _training.creature
         _training.train(creature, _request(context, armature, creature, ""))
         return {"FINISHED"}
 

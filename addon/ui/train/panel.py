@@ -7,7 +7,7 @@ from ....solver.files.schema import to_data
 from ....training.runs.file_names import CREATURE_NAME
 from ....training.tasks.catalogue import TASKS
 from ...engine.training import FALLS, TrainingClient, samples_a_second
-from ...settings.training import STYLES, chosen_clip, chosen_learner, chosen_task
+from ...settings.training import STYLES, chosen_clip, chosen_learner, chosen_task, offered_settings
 from ..drafts import Draft
 from ..panels.creature import SEVERITY_ICONS
 from ..panels.parts import draw_note, paragraph
@@ -20,7 +20,13 @@ from ..workbench import shown_draft
 from .forecast import shown_forecast
 from .operators import armature_in_training, current_training, speed_record
 
-_SKILL_SETTINGS = {"IMITATE": ("clip", "closeness"), "JUMP": ("jump_height", "jump_distance"), "CLIMB": ("wall",)}
+_PROPERTY_OF = {
+    "clip": "clip",
+    "closeness": "closeness",
+    "heights": "jump_height",
+    "distances": "jump_distance",
+    "wall": "wall",
+}
 
 
 def _duration(seconds: float) -> str:
@@ -71,8 +77,9 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
             paragraph(layout, context, "Run Auto Setup to train this rig.")
             return
         column = _columns(layout)
-        for name in ("skill", *_SKILL_SETTINGS.get(armature.thew_train.skill, ())) if armature else ():
-            column.prop(armature.thew_train, name)  # type: ignore[union-attr]
+        if armature:
+            for name in ("skill", *filter(None, map(_PROPERTY_OF.get, offered_settings(armature)))):
+                column.prop(armature.thew_train, name)
         if here:
             self._draw_running(context, here, armature)
             return
@@ -100,12 +107,12 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
     def _draw_forecast(self, context: bpy.types.Context, armature: bpy.types.Object, draft: Draft) -> None:
         layout, creature = self.layout, draft.needed_creature()
         task, leg = chosen_task(armature, creature), creature.length_scale
-        if task.orders == "leap":
+        if "heights" in offered_settings(armature):
             (low, high), far = (each * leg for each in task.heights), task.distances[1] * leg
             paragraph(
                 layout, context, f"It will learn to jump {low:.2f} to {high:.2f} m high, and up to {far:.2f} m far."
             )
-        elif task.orders == "clip" and not chosen_clip(armature):
+        elif "clip" in offered_settings(armature) and not chosen_clip(armature):
             paragraph(layout, context, "Choose one of this rig's actions. A few rough poses will do.")
         if not (forecast := shown_forecast(armature, draft)):
             return
@@ -177,9 +184,8 @@ class THEW_PT_train_style(_TrainSubpanel, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         settings, column = _trained_armature(context).thew_train, _columns(self.layout)  # type: ignore[union-attr]
-        task = TASKS[settings.skill.lower()]
         for name in (*STYLES, "seed"):
-            if not (name in ("stride", "crouch") and (task.follows or task.orders == "rise")):
+            if name not in ("stride", "crouch") or name in offered_settings(settings.id_data):
                 column.prop(settings, name)
 
 

@@ -1,17 +1,18 @@
 """Random numbers. Each creature has a stream of its own, whatever the others in its group do."""
 
-from ....solver.kernels.algebra import hashed, where
+from ....solver.kernels.algebra import clamp, floor, hashed, splat, where
+from ....solver.kernels.bridge import with_lane
 from ....solver.kernels.compiling import inlined, stage
 from ....solver.kernels.lanes import Lanes, Mask
-from .layout import Arena
+from .layout import TaskBatch
 
 _DRAWS_FOR_A_SEED = 2.0**23
 
 
 @stage
-def uniform(arena: Arena, drawing: Mask) -> Lanes:
+def uniform(batch: TaskBatch, drawing: Mask) -> Lanes:
     """From 0 to 1. Only the lanes that are `drawing` move on in their streams."""
-    episode = arena.episode
+    episode = batch.episode
     spent = episode.draws > _DRAWS_FOR_A_SEED  # float32 cannot count much further
     episode.seed += where(spent & drawing, 1.0, 0.0)
     episode.draws = where(drawing, where(spent, 0.0, episode.draws + 1.0), episode.draws)
@@ -19,5 +20,16 @@ def uniform(arena: Arena, drawing: Mask) -> Lanes:
 
 
 @inlined
-def either_way(arena: Arena, drawing: Mask) -> Lanes:
-    return uniform(arena, drawing) * 2.0 - 1.0
+def either_way(batch: TaskBatch, drawing: Mask) -> Lanes:
+    return uniform(batch, drawing) * 2.0 - 1.0
+
+
+@inlined
+def any_row(batch: TaskBatch, drawing: Mask, rows: int) -> Lanes:
+    return clamp(floor(uniform(batch, drawing) * rows), 0.0, rows - 1)
+
+
+@inlined
+def only_lane(lane: int) -> Mask:
+    """Each creature reads a row of its own, so tables of choices and of frames are read lane by lane."""
+    return with_lane(splat(0.0), lane, 1.0) > 0.0

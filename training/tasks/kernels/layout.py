@@ -5,39 +5,53 @@ from ....solver.kernels.lanes import Lanes
 from ....solver.kernels.layout import Batch
 from ....solver.kernels.tables import Constant, Record, Table, opener
 
-STILL, SHIFT, PLACE, TRAVEL, FOLLOW, RISE = range(6)  # kinds of order
 REFLEX, EXCITATION, TORQUE, SPEED, FEET = range(5)  # kinds of control
 
 
-class Rules(Constant):
-    orders: int
+class Settings(Constant):
+    planner: int
     control: int
-    directed: int  # it is performing, so nothing is reset
+    never_restarts: int
     head: int  # the link
-    levels: int  # of terrain; zero on flat ground
-    graded: int  # the ground gets harder as it succeeds
-    script_width: int  # numbers in a frame
-    wall: Lanes  # its angle; zero for none
-    least_slope: Lanes  # gradients of a plane that tilts any way
-    most_slope: Lanes
+    levels: int  # of difficulty, among which the ground choices are shared evenly
+    gripping: Lanes  # 1 if the feet hold on to the ground
     resting_end: Lanes  # the chance, in each step after its move is over, that the episode ends
     episode_steps: Lanes
-    order_steps: Lanes  # between new orders, on average
+    order_steps: Lanes
     pace: Lanes  # scales the gaits' speeds
-    speed_spread: Lanes  # 0: always the gait's usual speed; 1: anything in its range
-    sideways: Lanes
-    turning: Lanes  # the largest new heading
-    halting: Lanes  # the chance of an order to stand still
     shove: Lanes  # the largest change of speed
     variation: Lanes  # of strength, friction, gravity and the first pose
-    crouched_start: Lanes  # its chance
-    flying_start: Lanes  # the chance of starting in mid-stride
     crouch: Lanes  # in lifts
     stance_centre: Vec3  # of mass
     stance_root: Vec3
-    lift: Lanes  # how far the lift pose raises a foot
     lean: Lanes  # of the trunk, when running
     polish: Lanes  # scales the costs that can wait until it stays up
+
+
+class Tuning(Constant):
+    """Those of `control.tuning.Tuning` that kernels use."""
+
+    smoothing: Lanes
+    largest_action: Lanes
+    lying_reach: Lanes
+    excitation_reach: Lanes
+    torque_reach: Lanes
+    speed_reach: Lanes
+    foot_reach: Lanes
+    lift_reach: Lanes
+    firm_grip: Lanes
+    acceleration: Lanes
+    fastest_turn: Lanes
+    gait_change: Lanes
+    walking_duty: Lanes
+    slowest_stride_speed: Lanes
+    pattern_lead: Lanes
+    lift: Lanes
+    swing_time: Lanes
+    lying_crouch: Lanes
+    rising_time: Lanes
+    stride_time: Lanes
+    drift_time: Lanes
 
 
 class Gait(Constant):
@@ -102,17 +116,93 @@ class MuscleDrive(Constant):
     rest: Lanes
 
 
-class Number(Constant):
-    number: float
-
-
-class Chosen(Constant):
+class ChosenTerm(Constant):
     """A sense, a cost or an ending that the task uses."""
 
     index: int
     first_row: int
     weight: Lanes
     discount: Lanes  # the share of the weight that is taken off at zero polish
+
+
+class OrderChoice(Constant):
+    """A row of `terms.Orders`."""
+
+    steps: Lanes
+    speed: Lanes
+    sideways: Lanes
+    turn: Lanes
+    halts: Lanes
+    gait: Lanes
+    weight: Vec3
+    leg: Lanes
+    goal: Vec3
+
+
+class StartChoice(Constant):
+    """A row of `terms.Starts`."""
+
+    cumulative_chance: float
+    frame: Lanes
+    crouch: Lanes
+    moving: Lanes
+    posed: Lanes
+    root_height: Lanes
+    orientation: Quat
+    root_spin: Vec3
+    root_velocity: Vec3
+
+
+class StartJoint(Constant):
+    """One for each start choice and joint axis."""
+
+    angle: Lanes
+    speed: Lanes
+
+
+class GroundChoice(Constant):
+    """A row of `terms.Grounds`."""
+
+    normal: Vec3
+    up: Vec3
+    origin: Vec3
+    height_field: Lanes
+    depth: Lanes
+
+
+class Frame(Constant):
+    """One step of a motion that was planned beforehand. `Reference` explains the fields."""
+
+    next: int
+    heading: Lanes
+    orientation: Quat
+    height: Lanes
+    velocity: Vec3
+    momentum: Vec3
+    over: Lanes
+    lying: Lanes
+    airborne: Lanes
+    phase: Lanes
+    goal_height: Lanes
+    goal_distance: Lanes
+
+
+class FrameJoint(Constant):
+    angle: Lanes
+    target: Lanes
+
+
+class FrameFoot(Constant):
+    position: Vec3
+    swing: Lanes
+
+
+class FrameLink(Constant):
+    centre: Vec3
+
+
+class Lookahead(Constant):
+    steps: int
 
 
 class Episode(Record):
@@ -122,94 +212,111 @@ class Episode(Record):
     ending: Lanes  # 0, or 1 + the index of the rule that ended it in this step
     reward: Lanes
     level: Lanes
-    strength: Lanes
+    start: Lanes  # the choice that it began with
+    scored_start: Lanes  # that of the episode that `ending` and `reward` belong to
     steps_to_order: Lanes
     steps_to_shove: Lanes
     targets: Lanes  # set so far, and reached
     hits: Lanes
-    crouch: Lanes  # what is left of a crouched start
-    slack: Lanes  # 1 while it may still lie; 0 by when it should stand
-    down_time: Lanes  # since it last stood, when it is getting up
+    down_time: Lanes  # since it last stood
 
 
 class Order(Record):
-    """What is asked for."""
+    """The command that the planner works towards."""
 
     speed: Lanes
     sideways: Lanes
     heading: Lanes
     gait: Lanes
     weight: Vec3  # where to put the centre of mass, from where it stands
-    leg: Lanes  # the one to place
+    leg: Lanes  # the one to place, or -1
 
 
-class Guide(Record):
-    """The order, eased in at a rate that a body can follow."""
+class Reference(Record):
+    """What the body should be doing now, whichever planner says so. Vectors are in the heading frame."""
 
-    speed: Lanes
-    sideways: Lanes
-    heading: Lanes
+    heading: Lanes  # towards which it has been steered
     turning: Lanes
-    frame: Quat  # its axes, in the world
-    up: Vec3  # away from a wall; else straight up
-    stepping: Lanes  # 0 when standing, 1 when walking
-    running: Lanes  # 0 when standing, 1 when running
-    clock: Lanes
-    cadence: Lanes
-    duty: Lanes
-    stride: Lanes
-    lift: Lanes
-    weight: Vec3
-
-
-class Bearing(Record):
-    """Measurements that senses, costs and endings share. Vectors are in the guide's axes."""
-
+    up: Vec3  # in the world: away from a wall; else straight up
+    heading_frame: Quat  # in the world
+    orientation: Quat  # of the root
     height: Lanes  # of the centre of mass
-    velocity: Vec3
-    mean_velocity: Vec3  # less the guide's, over about half a stride
-    facing: Vec3
-    upright: Lanes
-    risen: Lanes  # 0 when it is down, 1 when it stands
-    drift: Vec3  # from the path that it follows; forgotten while it is on the ground
-    place: Vec3  # of the centre of mass, from where it stood; meaningful near the origin
+    velocity: Vec3  # of the centre of mass
+    momentum: Vec3  # angular, about it
+    weight: Vec3  # the centre of mass, from where it stood
+    slack: Lanes  # 1 while it may still lie; 0 by when it should stand
+    over: Lanes  # 1 once a one-off move is done
+    lying: Lanes  # 1 where more than the feet should touch the ground
+    airborne: Lanes
+    frame: Lanes  # the index of a planned motion's
+    phase: Lanes
+    goal_height: Lanes  # of a jump
+    goal_distance: Lanes
 
 
-class Foot(Record):
+class JointReference(Record):
+    angle: Lanes
+    target: Lanes  # for the reflex: the angle, and what feeds the motion's torque forward
+
+
+class LinkReference(Record):
+    centre: Vec3  # from the root's pivot
+
+
+class FootReference(Record):
     footfall: Lanes
     phase: Lanes
     swing: Lanes  # 0 on the ground, 1 at the top of its swing
     pattern: Vec3  # ahead, aside and lift
     start: Vec3  # these three are from its home, when it is being placed
     goal: Vec3
-    guide: Vec3
+    place: Vec3
+
+
+class ComingPose(Record):
+    """The reference after each lookahead, in the present heading frame."""
+
+    orientation: Quat
+    height: Lanes
+    velocity: Vec3
+
+
+class ComingFoot(Record):
+    position: Vec3  # ahead and aside of the centre of mass, and over the ground
+
+
+class GaitState(Record):
+    stepping: Lanes  # 0 when standing, 1 when walking
+    running: Lanes  # 0 when standing, 1 when running
+    ticking: Lanes  # 0 when the feet's phases mean nothing
+    clock: Lanes
+    cadence: Lanes
+    duty: Lanes
+    stride: Lanes
+    lift: Lanes
+    crouch: Lanes  # in lifts, beyond the style's
+
+
+class Measurements(Record):
+    """What senses, costs and endings share. Vectors are in the heading frame."""
+
+    height: Lanes  # of the centre of mass
+    velocity: Vec3
+    velocity_error: Vec3  # over about half a stride
+    facing: Vec3
+    upright: Lanes
+    risen: Lanes  # 0 when it is down, 1 when it stands
+    drift: Vec3  # from the reference's path; forgotten while it is on the ground
+    place: Vec3  # of the centre of mass, from where it stood; meaningful near the origin
+
+
+class Foot(Record):
     position: Vec3  # from the centre of mass
     height: Lanes
     glide: Lanes  # squared ground speed of its slowest point
     force: Vec3
     load: Lanes  # what it bears, pushing or holding on
     last_load: Lanes
-
-
-class Cue(Record):
-    """The frame of the script that it should be at. `cues.CUE_COLUMNS` lays these out there."""
-
-    frame: Lanes
-    next: Lanes
-    over: Lanes  # 1 once the move is done
-    lying: Lanes  # 1 where more than the feet should touch the ground
-    airborne: Lanes
-    height: Lanes  # of the centre of mass
-    phase: Lanes
-    goal_height: Lanes  # of a jump
-    goal_distance: Lanes
-    orientation: Quat  # of the root
-    velocity: Vec3  # of the centre of mass
-    momentum: Vec3  # angular, about it
-
-
-class Point(Record):
-    position: Vec3
 
 
 class Action(Record):
@@ -222,8 +329,9 @@ class Value(Record):
     value: Lanes
 
 
-class Arena(Batch):
-    rules: Rules
+class TaskBatch(Batch):
+    settings: Settings
+    tuning: Tuning
     gaits: Table[Gait]
     footfalls: Table[Footfall]
     legs: Table[LegModel]
@@ -231,24 +339,33 @@ class Arena(Batch):
     roles: Table[BodyRole]
     patterns: Table[AxisPattern]
     drives: Table[MuscleDrive]
-    script: Table[Number]
-    starts: Table[Number]  # frames of the script, one of which each episode begins at
-    chosen_senses: Table[Chosen]
-    chosen_costs: Table[Chosen]
-    chosen_endings: Table[Chosen]
+    chosen_senses: Table[ChosenTerm]
+    chosen_costs: Table[ChosenTerm]
+    chosen_endings: Table[ChosenTerm]
+    order_choices: Table[OrderChoice]
+    start_choices: Table[StartChoice]
+    start_joints: Table[StartJoint]
+    ground_choices: Table[GroundChoice]  # none if the ground is left as it is
+    frames: Table[Frame]
+    frame_joints: Table[FrameJoint]
+    frame_feet: Table[FrameFoot]
+    frame_links: Table[FrameLink]
+    lookaheads: Table[Lookahead]
 
     episode: Episode
     order: Order
-    guide: Guide
-    bearing: Bearing
-    cue: Cue
-    cue_angles: Table[Value]
-    cue_centres: Table[Point]  # of the links, from the root's pivot
+    reference: Reference
+    joint_references: Table[JointReference]
+    link_references: Table[LinkReference]
+    foot_references: Table[FootReference]
+    coming_poses: Table[ComingPose]
+    coming_feet: Table[ComingFoot]
+    gait: GaitState
+    measured: Measurements
     feet: Table[Foot]
     actions: Table[Action]
-    pattern_angles: Table[Value]
     senses: Table[Value]
     costs: Table[Value]
 
 
-open_arena = opener(Arena)
+open_task_batch = opener(TaskBatch)

@@ -1,190 +1,162 @@
-"""Starting a new episode in some lanes of a group, and the shoves that come during one."""
+"""Starts a new episode in some lanes of a group, from the task's tables of grounds, orders and starts."""
 
-from ....solver.kernels.algebra import (
-    circle,
-    clamp,
-    floor,
-    length,
-    smaller,
-    splat,
-    vector,
-    where,
-    zero_vector,
-)
-from ....solver.kernels.bridge import any_lane
+from ....solver.kernels.algebra import Vec3, clamp, floor, smaller, splat, vector, where, zero_vector
+from ....solver.kernels.bridge import any_lane, get_lane
 from ....solver.kernels.compiling import stage
 from ....solver.kernels.kinematics import place_links
-from ....solver.kernels.lanes import Mask
+from ....solver.kernels.lanes import Lanes, Mask
 from ....solver.kernels.spatial import Spatial
 from ....solver.kernels.surfaces import FAR
-from ....solver.units import DEFAULT_FRICTION, STEP
-from .bearing import clearance, take_bearing
-from .chance import either_way, uniform
-from .cues import choose_start, follow_script, take_scripted_state
-from .layout import FOLLOW, RISE, TRAVEL, Arena
-from .orders import change_gait, draw_legs_in, give_orders, guide_feet, pose_pattern
+from ....solver.kernels.target import WIDTH
+from ....solver.units import DEFAULT_FRICTION
+from .chance import any_row, either_way, only_lane, uniform
+from .gait_planner import change_gait
+from .layout import TaskBatch
+from .measuring import clearance, horizontal
+from .orders import draw_orders, tipping
+from .planners import plan
+from .shoves import STEPS_BETWEEN_SHOVES
 
-START_CROUCH = 1.4  # lifts
 FRICTION_SPREAD, GRAVITY_SPREAD, STRENGTH_SPREAD = 0.3, 0.05, 0.1  # either way, for each unit of variation
-SHOVE_STEPS = 3
-STEPS_BETWEEN_SHOVES = 100.0
-TERRAIN_SPREAD = 16.0
-GENTLEST_WALL = 0.3  # of its full angle
-FIRST_HOLD = 0.003  # how far it starts pressed into a wall, so that every foot can take hold
+POSE_SPREAD = 0.02  # radians, likewise
 
 
 @stage
-def restart(arena: Arena, fresh: Mask) -> None:
-    _forget(arena, fresh)
-    _vary_world(arena, fresh)
-    _tilt_ground(arena, fresh)
-    rules, order, guide, episode = arena.rules, arena.order, arena.guide, arena.episode
-    give_orders(arena, fresh)
-    episode.crouch = where(fresh & (uniform(arena, fresh) < rules.crouched_start), START_CROUCH, episode.crouch)
-    episode.steps_to_shove = where(
-        fresh, floor((0.3 + uniform(arena, fresh)) * STEPS_BETWEEN_SHOVES), episode.steps_to_shove
-    )
-    if rules.orders == TRAVEL:
-        flying = fresh & (uniform(arena, fresh) < rules.flying_start) & (order.speed > 0.0)
-        guide.speed = where(flying, order.speed * (0.5 + 0.5 * uniform(arena, fresh)), guide.speed)
-        guide.stepping = where(flying, 1.0, guide.stepping)
-        guide.clock = where(fresh, where(rules.variation > 0.0, uniform(arena, fresh), 0.0), guide.clock)
-    change_gait(arena, where(fresh, 1.0, 0.0))
-    guide_feet(arena)
-    pose_pattern(arena)
-    if len(arena.starts):
-        choose_start(arena, fresh)
-        if rules.orders == FOLLOW:
-            follow_script(arena)
-        take_scripted_state(arena, fresh)
-    else:
-        _take_stance(arena, fresh)
-    _set_down(arena, fresh)
-    take_bearing(arena)
-    if rules.orders == RISE:
-        sunk = 1.0 - arena.bearing.height / rules.stance_centre.z
-        # It finds a way up much sooner when it is in a hurry, so it is given time only once it has one.
-        episode.slack = where(fresh, clamp(1.3 * sunk, 0.0, 1.0) * rules.polish, episode.slack)
-    draw_legs_in(arena)
+def restart(batch: TaskBatch, fresh: Mask) -> None:
+    _forget(batch, fresh)
+    _vary_world(batch, fresh)
+    origin, depth = _draw_ground(batch, fresh)
+    draw_orders(batch, fresh)
+    _draw_start(batch, fresh)
+    change_gait(batch, where(fresh, 1.0, 0.0))
+    plan(batch.settings.planner, batch, False)
+    _take_pose(batch, fresh, origin)
+    _set_down(batch, fresh, depth)
+    plan(batch.settings.planner, batch, False)  # again, as it measures the body
 
 
 @stage
-def _forget(arena: Arena, fresh: Mask) -> None:
+def _forget(batch: TaskBatch, fresh: Mask) -> None:
     """Clear all that the last episode left, which may be NaN."""
-    order, guide, episode, nothing = arena.order, arena.guide, arena.episode, zero_vector()
-    episode.age, episode.crouch = where(fresh, 0.0, episode.age), where(fresh, 0.0, episode.crouch)
-    order.heading, guide.heading = where(fresh, 0.0, order.heading), where(fresh, 0.0, guide.heading)
-    guide.speed, guide.sideways = where(fresh, 0.0, guide.speed), where(fresh, 0.0, guide.sideways)
-    guide.turning, guide.stepping = where(fresh, 0.0, guide.turning), where(fresh, 0.0, guide.stepping)
-    guide.weight = where(fresh, nothing, guide.weight)
-    arena.bearing.mean_velocity = where(fresh, nothing, arena.bearing.mean_velocity)
-    arena.bearing.drift = where(fresh, nothing, arena.bearing.drift)
-    episode.down_time = where(fresh, 0.0, episode.down_time)
-    arena.whole.agitation = where(fresh, 0.0, arena.whole.agitation)
-    for index in range(len(arena.feet)):
-        arena.feet[index].goal = where(fresh, nothing, arena.feet[index].goal)
-    for index in range(len(arena.actions)):
-        action = arena.actions[index]
+    order, reference, episode, measured = batch.order, batch.reference, batch.episode, batch.measured
+    nothing = zero_vector()
+    episode.age, episode.down_time = where(fresh, 0.0, episode.age), where(fresh, 0.0, episode.down_time)
+    order.heading, reference.heading = where(fresh, 0.0, order.heading), where(fresh, 0.0, reference.heading)
+    reference.turning, reference.weight = where(fresh, 0.0, reference.turning), where(fresh, nothing, reference.weight)
+    reference.up = where(fresh, vector(0.0, 0.0, 1.0), reference.up)
+    measured.velocity_error = where(fresh, nothing, measured.velocity_error)
+    measured.drift = where(fresh, nothing, measured.drift)
+    batch.whole.agitation = where(fresh, 0.0, batch.whole.agitation)
+    for index in range(len(batch.feet)):
+        batch.foot_references[index].goal = where(fresh, nothing, batch.foot_references[index].goal)
+    for index in range(len(batch.actions)):
+        action = batch.actions[index]
         action.given, action.smoothed = where(fresh, 0.0, action.given), where(fresh, 0.0, action.smoothed)
-    for index in range(len(arena.contacts)):
-        contact = arena.contacts[index]
+    for index in range(len(batch.contacts)):
+        contact = batch.contacts[index]
         contact.mode, contact.stick = where(fresh, 0.0, contact.mode), where(fresh, 0.0, contact.stick)
         contact.shear = where(fresh, nothing, contact.shear)
-    for index in range(len(arena.bodies)):
-        body = arena.bodies[index]
+    for index in range(len(batch.bodies)):
+        body = batch.bodies[index]
         body.ground_force, body.push = where(fresh, nothing, body.ground_force), where(fresh, nothing, body.push)
-    for index in range(len(arena.links)):
-        arena.link_states[index].joint_force = where(fresh, nothing, arena.link_states[index].joint_force)
+    for index in range(len(batch.links)):
+        batch.link_states[index].joint_force = where(fresh, nothing, batch.link_states[index].joint_force)
 
 
 @stage
-def _vary_world(arena: Arena, fresh: Mask) -> None:
-    whole, variation = arena.whole, arena.rules.variation
-    friction = DEFAULT_FRICTION + either_way(arena, fresh) * variation * FRICTION_SPREAD
-    gravity = vector(0.0, 0.0, either_way(arena, fresh) * variation * GRAVITY_SPREAD - 1.0)
+def _vary_world(batch: TaskBatch, fresh: Mask) -> None:
+    whole, episode, variation = batch.whole, batch.episode, batch.settings.variation
+    friction = DEFAULT_FRICTION + either_way(batch, fresh) * variation * FRICTION_SPREAD
+    gravity = vector(0.0, 0.0, either_way(batch, fresh) * variation * GRAVITY_SPREAD - 1.0)
     whole.friction, whole.gravity = where(fresh, friction, whole.friction), where(fresh, gravity, whole.gravity)
-    strength = 1.0 + either_way(arena, fresh) * variation * STRENGTH_SPREAD
-    for index in range(len(arena.muscles)):
-        muscle = arena.muscles[index]
+    strength = 1.0 + either_way(batch, fresh) * variation * STRENGTH_SPREAD
+    for index in range(len(batch.muscles)):
+        muscle = batch.muscles[index]
         muscle.strength = where(fresh, strength, muscle.strength)
         muscle.activation = where(fresh, muscle.excitation, muscle.activation)
-    if arena.rules.levels:
-        whole.height_field = where(
-            fresh, clamp(floor(arena.episode.level), 0.0, arena.rules.levels - 1) + 1.0, whole.height_field
-        )
+    first_shove = floor((0.3 + uniform(batch, fresh)) * STEPS_BETWEEN_SHOVES)
+    episode.steps_to_shove = where(fresh, first_shove, episode.steps_to_shove)
 
 
 @stage
-def _tilt_ground(arena: Arena, fresh: Mask) -> None:
-    """It stands upright on a slope, but at right angles to a wall."""
-    whole, rules, up = arena.whole, arena.rules, vector(0.0, 0.0, 1.0)
-    if any_lane(rules.wall > 0.0):
-        angle = rules.wall
-        if rules.graded:
-            earned = smaller(arena.episode.level / rules.graded, 1.0)
-            # It goes on meeting gentler slopes, so that it can climb whatever the shot has.
-            share = where(uniform(arena, fresh) < 0.15, uniform(arena, fresh), 1.0) * earned
-            angle *= GENTLEST_WALL + (1.03 - GENTLEST_WALL) * share
-        sine, cosine = circle(angle)
-        up = vector(-sine, 0.0, cosine)
-        whole.ground_normal = where(fresh, up, whole.ground_normal)
-    elif any_lane(rules.most_slope > 0.0):
-        gradient = rules.least_slope + (rules.most_slope - rules.least_slope) * uniform(arena, fresh)
-        sine, cosine = circle(uniform(arena, fresh))
-        normal = vector(cosine * gradient, sine * gradient, 1.0)
-        whole.ground_normal = where(fresh, normal * (1.0 / length(normal)), whole.ground_normal)
-    arena.guide.up = where(fresh, up, arena.guide.up)
+def _draw_ground(batch: TaskBatch, fresh: Mask) -> tuple[Vec3, Lanes]:
+    """One of those at the creature's level. Returns where it starts on it, and how far pressed in."""
+    whole, levels, origin, depth = batch.whole, batch.settings.levels, zero_vector(), splat(0.0)
+    count = len(batch.ground_choices) // levels
+    if count > 0:
+        rows = clamp(floor(batch.episode.level), 0.0, levels - 1) * count + any_row(batch, fresh, count)
+        for lane in range(WIDTH):
+            choice, here = batch.ground_choices[int(get_lane(rows, lane))], fresh & only_lane(lane)
+            whole.ground_normal = where(here, choice.normal, whole.ground_normal)
+            whole.height_field = where(here, choice.height_field, whole.height_field)
+            batch.reference.up = where(here, choice.up, batch.reference.up)
+            origin, depth = where(here, choice.origin, origin), where(here, choice.depth, depth)
+    return origin, depth
 
 
 @stage
-def _take_stance(arena: Arena, fresh: Mask) -> None:
-    """In the pattern's pose, give or take."""
-    whole, rules, root = arena.whole, arena.rules, arena.link_states[0]
-    give = where(rules.wall > 0.0, 0.0, rules.variation * 0.02)
-    for index in range(len(arena.axes)):
-        joint, axis = arena.axes[index], arena.joint_axes[index]
-        angle = arena.pattern_angles[index].value + either_way(arena, fresh) * give
-        joint.angle = where(fresh, clamp(angle, axis.lower, axis.upper), joint.angle)
+def _draw_start(batch: TaskBatch, fresh: Mask) -> None:
+    reference, gait, speed = batch.reference, batch.gait, batch.order.speed
+    drawn, moving = uniform(batch, fresh), splat(0.0)
+    for lane in range(WIDTH):
+        here, low, high = fresh & only_lane(lane), 0, len(batch.start_choices) - 1
+        while low < high:
+            middle = (low + high) // 2
+            is_beyond = batch.start_choices[middle].cumulative_chance <= get_lane(drawn, lane)
+            low, high = (middle + 1, high) if is_beyond else (low, middle)
+        choice = batch.start_choices[low]
+        batch.episode.start = where(here, splat(low), batch.episode.start)
+        reference.frame = where(here, choice.frame, reference.frame)
+        gait.crouch, moving = where(here, choice.crouch, gait.crouch), where(here, choice.moving, moving)
+    gait.stepping = where(fresh, where(abs(speed) > 0.0, moving, 0.0), gait.stepping)
+    ahead = speed * moving * (0.5 + 0.5 * uniform(batch, fresh))
+    reference.velocity = where(fresh, vector(ahead, 0.0, 0.0), reference.velocity)
+    gait.clock = where(fresh, where(batch.settings.variation > 0.0, uniform(batch, fresh), 0.0), gait.clock)
+
+
+@stage
+def _take_pose(batch: TaskBatch, fresh: Mask, origin: Vec3) -> None:
+    """The start's own pose if it has one, and else the reference's; give or take."""
+    whole, settings, root, axes = batch.whole, batch.settings, batch.link_states[0], len(batch.axes)
+    upright = tipping(batch.reference.up)
+    whole.centre = where(fresh, upright @ settings.stance_root + origin, whole.centre)
+    whole.orientation = where(fresh, upright, whole.orientation)
+    root.motion = where(fresh, Spatial(zero_vector(), upright @ batch.reference.velocity), root.motion)
+    for index in range(axes):
+        joint = batch.axes[index]
+        joint.angle = where(fresh, batch.joint_references[index].angle, joint.angle)
         joint.speed = where(fresh, 0.0, joint.speed)
-    start = arena.guide.frame @ rules.stance_root
-    if rules.levels:
-        # Courses have a level patch at each corner of this grid.
-        corner = vector(floor(uniform(arena, fresh) * 2.0), floor(uniform(arena, fresh) * 2.0), 0.0)
-        start += corner * TERRAIN_SPREAD
-    whole.centre = where(fresh, start, whole.centre)
-    whole.orientation = where(fresh, arena.guide.frame, whole.orientation)
-    velocity = arena.guide.frame @ vector(arena.guide.speed, 0.0, 0.0)
-    root.motion = where(fresh, Spatial(zero_vector(), velocity), root.motion)
+    rows = where(fresh, batch.episode.start, 0.0)
+    for lane in range(WIDTH):
+        row = int(get_lane(rows, lane))
+        choice = batch.start_choices[row]
+        here = fresh & only_lane(lane) & (choice.posed > 0.0)
+        if any_lane(here):
+            whole.centre = where(here, horizontal(whole.centre) + vector(0.0, 0.0, choice.root_height), whole.centre)
+            whole.orientation = where(here, choice.orientation, whole.orientation)
+            root.motion = where(here, Spatial(choice.root_spin, choice.root_velocity), root.motion)
+            for index in range(axes):
+                joint, given = batch.axes[index], batch.start_joints[row * axes + index]
+                joint.angle, joint.speed = where(here, given.angle, joint.angle), where(here, given.speed, joint.speed)
+    spread = settings.variation * POSE_SPREAD * (1.0 - settings.gripping)  # or some foot would miss its hold
+    for index in range(axes):
+        joint, axis = batch.axes[index], batch.joint_axes[index]
+        angle = clamp(joint.angle + either_way(batch, fresh) * spread, axis.lower, axis.upper)
+        joint.angle = where(fresh, angle, joint.angle)
 
 
 @stage
-def _set_down(arena: Arena, fresh: Mask) -> None:
+def _set_down(batch: TaskBatch, fresh: Mask, depth: Lanes) -> None:
     """With its lowest point on the ground; or, if it starts in the air, not under it."""
-    whole = arena.whole
+    whole = batch.whole
     whole.centre_error = where(fresh, zero_vector(), whole.centre_error)
     whole.from_root = where(fresh, 1.0, 0.0)
-    place_links(arena)
+    place_links(batch)
     lowest = splat(FAR)
-    for index in range(len(arena.links)):
-        link, state = arena.links[index], arena.link_states[index]
+    for index in range(len(batch.links)):
+        link, state = batch.links[index], batch.link_states[index]
         for each in range(link.first_sphere, link.inner_sphere):
-            sphere = arena.spheres[each]
-            lowest = smaller(lowest, clearance(arena, state.position + state.rotation @ sphere.centre) - sphere.radius)
-    drop = where(arena.cue.airborne > 0.0, smaller(lowest, 0.0), lowest) + where(
-        arena.rules.wall > 0.0, FIRST_HOLD, 0.0
-    )
-    whole.centre -= arena.guide.up * where(fresh & (lowest < FAR), drop, 0.0)
-
-
-@stage
-def shove(arena: Arena) -> None:
-    """Now and then, push the root from a random side for a moment."""
-    episode, root = arena.episode, arena.bodies[0]
-    episode.steps_to_shove -= 1.0
-    begins, over = abs(episode.steps_to_shove) < 0.5, episode.steps_to_shove < 0.5 - SHOVE_STEPS
-    sine, cosine = circle(uniform(arena, begins))
-    force = (0.3 + 0.7 * uniform(arena, begins)) * arena.rules.shove * (1 / (SHOVE_STEPS * STEP))
-    root.push = where(begins, vector(cosine, sine, 0.0) * force, where(over, zero_vector(), root.push))
-    wait = floor((0.5 + uniform(arena, over)) * STEPS_BETWEEN_SHOVES)
-    episode.steps_to_shove = where(over, wait, episode.steps_to_shove)
-    arena.whole.pushed = abs(root.push.x) + abs(root.push.y)
+            sphere = batch.spheres[each]
+            lowest = smaller(lowest, clearance(batch, state.position + state.rotation @ sphere.centre) - sphere.radius)
+    drop = where(batch.reference.airborne > 0.0, smaller(lowest, 0.0), lowest) + depth
+    whole.centre -= batch.reference.up * where(fresh & (lowest < FAR), drop, 0.0)

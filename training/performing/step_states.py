@@ -8,17 +8,18 @@ import numpy as np
 
 from ...solver.ground import HeightField, Plane
 from ...solver.mechanics.posing import Array, unit
-from ...solver.runtime import Storage
+from ...solver.runtime import Batch, Storage
 from ...solver.runtime.stepper import Stepper
-from . import pilot
+from ...solver.runtime.storage import Column
+from . import steering
 
 
 @dataclass(frozen=True, slots=True)
-class Moment:
+class StepState:
     cue: Any  # the one that led here
     ground: Plane | HeightField
-    vigour: Array  # each muscle's strength before any is keyed
-    course: pilot.Course
+    base_strength: Array  # each muscle's strength before any is keyed
+    steered: steering.Steering
     state: Array  # from `Snapshots.take`
     memory: Array | None  # the network's
     fall: tuple[float, str] | None = None
@@ -32,7 +33,7 @@ class Snapshots:
         # Numbering the storage's places shows where each field comes to lie in the row.
         state = self.take()
         self.restore(np.arange(len(state)))
-        self._places = {key: values[0].astype(int) for key, values in storage.save().items()}
+        self._places = {storage.state_columns[key]: values[0].astype(int) for key, values in storage.save().items()}
         self.restore(state)
 
     def take(self) -> Array:
@@ -43,29 +44,31 @@ class Snapshots:
             table = self._storage.array(name)[0, :, :, 0]
             table[...], state = state[: table.size].reshape(table.shape), state[table.size :]
 
-    def field(self, states: Array, key: str) -> Array:
+    def field(self, states: Array, column: Column) -> Array:
         """(..., rows, numbers), from (..., all numbers)."""
-        return states[..., self._places[key]]
+        return states[..., self._places[column]]
 
 
 class Interpolation:
-    """Frames that fall between moments. `places` are in steps."""
+    """Frames that fall between steps. `places` are in steps."""
 
-    def __init__(self, moments: Sequence[Moment], snapshots: Snapshots, places: Array) -> None:
-        self.earlier, later = ([moments[int(step)] for step in steps] for steps in (np.floor(places), np.ceil(places)))
-        self._states = np.array([[moment.state for moment in each] for each in (self.earlier, later)], float)
+    def __init__(self, history: Sequence[StepState], snapshots: Snapshots, places: Array) -> None:
+        self.earlier, later = ([history[int(step)] for step in steps] for steps in (np.floor(places), np.ceil(places)))
+        self._states = np.array([[each.state for each in side] for side in (self.earlier, later)], float)
         self._snapshots, self._shares = snapshots, (places % 1)[:, None, None]
 
-    def ends(self, key: str) -> Array:
-        """(2, frames, rows, numbers): a field at the moments before and after."""
-        return self._snapshots.field(self._states, key)
+    def ends(self, column: Column) -> Array:
+        """(2, frames, rows, numbers): a field at the steps before and after."""
+        return self._snapshots.field(self._states, column)
 
     def between(self, ends: Array) -> Array:
         return np.asarray(ends[0] + (ends[1] - ends[0]) * self._shares)
 
     def poses(self, stepper: Stepper) -> tuple[Array, Array]:
         """The root's place, in metres, and each body's quaternion."""
-        turns = self.ends("link_states.rotation")
+        turns = self.ends(Batch.link_states.rotation)
         turns[1] *= np.where((turns[0] * turns[1]).sum(-1, keepdims=True) < 0, -1, 1)
-        root: Array = self.ends("whole.centre") + self.ends("whole.centre_error") - self.ends("whole.root_to_centre")
+        root: Array = (
+            self.ends(Batch.whole.centre) + self.ends(Batch.whole.centre_error) - self.ends(Batch.whole.root_to_centre)
+        )
         return self.between(root)[:, 0] * stepper.units.length, unit(self.between(turns))[:, stepper.links.of_body]

@@ -1,0 +1,42 @@
+"""A short training for each planner, against the policy that it began with. test_learning_to_walk.py goes further."""
+
+from dataclasses import replace
+
+import pytest
+
+from support.training_clips import with_clip
+from thew.training.evaluation.scoring import evaluate
+from thew.training.learners.learner import never
+from thew.training.learners.settings import PpoSettings
+from thew.training.runs.run import Run, RunSettings
+from thew.training.tasks.catalogue import TASKS, orders_of
+from thew.training.tasks.kernels.planners import PLANNERS
+from thew.training.trainer import Training
+
+LESSONS = {
+    "retreat": ("quadruped", 200_000),
+    "step": ("biped", 300_000),
+    "getup": ("quadruped", 250_000),
+    "imitate": ("quadruped", 200_000),
+    "jump": ("quadruped", 200_000),
+}
+
+
+def test_every_planner_is_among_them():
+    assert {orders_of(TASKS[name]).planner for name in LESSONS} == {planner.__name__ for planner in PLANNERS}
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_it_learns(name, tmp_path):
+    body, samples = LESSONS[name]
+    task = replace(TASKS[name], samples=600_000, starts={"fallen": 0})  # a way up from lying takes millions
+    settings = RunSettings(task, ppo=PpoSettings(creatures=256, hidden=(64, 64)))
+    training = Training(Run(tmp_path), with_clip(body), settings, 1, "cpu")
+    before = evaluate(training.policy(), 32, 4)
+    while training.learner.samples < samples:
+        training._update(never)
+    after = evaluate(training.policy(), 32, 4)
+    assert 1 - after.score < 0.9 * (1 - before.score)
+    if name == "retreat":
+        assert after.figures["speed_m_s"] < -0.2
+        assert after.figures["height_share"] < 0.95

@@ -1,0 +1,39 @@
+"""Fits a task to a creature before training: the body that it needs, its controller, and whether it can do it."""
+
+from ...solver.body.adaptation import adapted_to
+from ...solver.body.check import Finding, check_creature
+from ...solver.body.creature import Creature
+from ...solver.errors import ThewError
+from ..control.controller import Controller
+from ..planners.gaits import gaits_for
+from ..planners.legs import foot_homes
+from .catalogue import ground_of, orders_of
+from .task import Task
+
+
+def creature_for(creature: Creature, task: Task) -> tuple[Creature, list[str]]:
+    """The creature as a run of this task trains it, and what the task's clips have changed in it."""
+    return adapted_to(creature, orders_of(task)(creature, task).clip_names())
+
+
+def controller_for(creature: Creature, task: Task) -> Controller:
+    orders, ground = orders_of(task)(creature, task), ground_of(task)(creature, task)
+    gaits, helpers = gaits_for(foot_homes(creature), task.gaits), orders.helpers() | ground.helpers()
+    return Controller.of(creature, task.control, gaits, orders.tuning, orders.whole_body, helpers)
+
+
+def objections(creature: Creature, task: Task) -> list[Finding]:
+    """An error stops training; a warning does not."""
+    if not creature.muscles or (orders_of(task).needs_legs and not creature.legs):
+        return []  # the creature's own check says so
+    creature = creature_for(creature, task)[0]
+    return orders_of(task)(creature, task).objections() + ground_of(task)(creature, task).objections()
+
+
+def require_able(creature: Creature, task: Task) -> None:
+    """Raises what the creature's own check, or an objection, counts as an error."""
+    findings = check_creature(creature, orders_of(task).needs_legs)
+    if all(each.severity != "error" for each in findings):
+        findings = objections(creature, task)
+    if errors := [each.message for each in findings if each.severity == "error"]:
+        raise ThewError(f"this creature cannot learn {task.name}: {' '.join(errors)}")

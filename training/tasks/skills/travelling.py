@@ -1,0 +1,103 @@
+"""Walking, running and steering, on the flat and over terrain."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+
+from ....solver.units import Units
+from ..task import Order, Task
+from ..terms import CHOICES, Context, Orders, OrderTerm, Skill
+from .common import BODY, POISE, STEPPING
+
+CRABBING = 0.4  # the share of orders at the first gait that go sideways, backwards or round on the spot
+SIDEWAYS = 0.4  # of the fastest order to go backwards; any faster, and the legs would cross
+SPEED_MARGIN = 0.15  # of the fastest learned speed; policies cope with about this much more or less
+
+
+class Travel(OrderTerm):
+    """A gait, a velocity and a heading."""
+
+    starts: ClassVar = {"stance": 0.4, "stride": 0.6}
+    directions = ("speed", "sideways", "gait", "heading")
+    figures = ("travel",)
+
+    def table(self, context: Context, rng: np.random.Generator) -> Orders:
+        task, gait = self.task, rng.integers(len(context.controller.gaits), size=CHOICES)
+        slowest, usual, fastest = np.array([each.speeds for each in context.controller.gaits])[gait].T
+        speed = usual + (rng.uniform(slowest, fastest) - usual) * task.speed_spread
+        crabs = (rng.random(CHOICES) < CRABBING) & (gait == 0) & (task.sideways > 0)
+        goes, (ahead, aside, turn) = rng.random(CHOICES) >= task.halting, rng.uniform(-1, 1, (3, CHOICES))
+        return Orders(
+            np.floor(task.order_steps * rng.uniform(0.5, 1.5, CHOICES)),
+            speed=goes * np.where(crabs, ahead * task.sideways, speed) * context.pace,
+            sideways=goes * crabs * aside * task.sideways * SIDEWAYS * context.pace,
+            turn=turn * task.turning,
+            halts=~goes,
+            gait=goes * gait,
+        )
+
+    def command(self, context: Context, order: Order) -> Orders:
+        unit = Units.of(self.creature).speed
+        usual = np.array([each.speeds[1] for each in context.controller.gaits]) * context.pace
+        gait = abs(usual - (order.speed or 0) / unit).argmin() if order.gait is None else context.gait_named(order.gait)
+        speed = usual[gait] if order.speed is None else order.speed / unit
+        return replace(super().command(context, order), speed=speed, sideways=order.sideways / unit, gait=gait)
+
+    def unlearned(self, context: Context, order: Order) -> list[str]:
+        task, known, found = self.task, context.controller.gaits, super().unlearned(context, order)
+        if order.speed == 0 and not task.halting:
+            found.append("it never learned to stand still; the task steer teaches that")
+        elif order.speed:
+            gaits = known if order.gait is None else [known[context.gait_named(order.gait)]]
+            slowest, usual, fastest = np.array([gait.speeds for gait in gaits]).T
+            least, most = (usual + (each - usual) * task.speed_spread for each in (slowest, fastest))
+            pace, backwards = context.pace * Units.of(self.creature).speed, task.sideways and known[0] in gaits
+            least, most = (-task.sideways if backwards else least.min()) * pace, most.max() * pace
+            if not least - SPEED_MARGIN * most <= order.speed <= most + SPEED_MARGIN * most:
+                span = f"{least:.2f} to {most:.2f}" if least < most else f"only {most:.2f}"
+                found.append(f"it learned to {order.gait or 'go'} at {span} m/s, not {order.speed:.3g}")
+        return found
+
+
+WALK = Task("walk", "travel", POISE | STEPPING | {"speed": 1.5}, (*BODY, "clock", "order"), samples=4_000_000)
+RUN = replace(
+    WALK,
+    name="run",
+    gaits=("run",),
+    samples=8_000_000,
+    costs=WALK.costs | {"head": 0.15, "tilt": 1.5, "footfalls": 2.0, "speed": 2.0},
+)
+STEER = replace(
+    RUN,
+    name="steer",
+    gaits=("all",),
+    senses=(*WALK.senses, "gait"),
+    samples=14_000_000,
+    speed_spread=1.0,
+    sideways=0.2,
+    turning=0.3,
+    halting=0.15,
+    episode_steps=500,
+    shove=0.03,
+)
+TERRAIN = replace(
+    WALK,
+    name="terrain",
+    costs=WALK.costs | {"tilt": 0.7, "height": 3.0, "posture": 1.0, "head": 0.1},
+    senses=(*WALK.senses, "ground"),
+    samples=7_000_000,
+    speed_spread=0.6,
+    turning=0.25,
+    halting=0.05,
+    shove=0.0,
+    terrain=True,
+)
+
+ORDERS = {"travel": Travel}
+SKILLS = (
+    Skill(WALK, "Walk", "Walk straight ahead"),
+    Skill(RUN, "Run", "Run straight ahead"),
+    Skill(STEER, "Steer", "Start, stop and turn, at any speed and in every gait. This is the one to direct"),
+    Skill(TERRAIN, "Terrain", "Walk over hills and steps"),
+)
