@@ -116,16 +116,18 @@ def warn_of_idle_style(creature: Creature, task: "Task") -> None:
 
 def warn_if_unlearned(summary: "Summary", folder: Path) -> None:
     """As a command's last words, where they cannot be missed."""
-    from ..training.evaluation.findings import read_diagnosis
+    from ..training.evaluation.findings import FAR_FROM_CLIP, read_diagnosis
     from ..training.evaluation.verdict import is_good
 
     assert summary.evaluation
+    findings = read_diagnosis(folder) or ()
     if summary.stopped == "stuck":
-        findings = read_diagnosis(folder)
         cause = findings[0] if findings else f"See {folder / 'report.png'}."
         warn(f"training stopped because it was stuck, so the skill is not learned. {cause}")
     elif summary.stopped != "learned" and not is_good(summary.evaluation.score, summary.evaluation.fall_rate):
         warn(f"the skill is not learned yet; add --resume and more --{summary.stopped} to train on")
+    elif far := next((each for each in findings if each.name == FAR_FROM_CLIP), None):
+        warn(str(far))
 
 
 def _clock(seconds: float) -> str:

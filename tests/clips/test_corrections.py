@@ -9,7 +9,7 @@ import pytest
 
 from support.clip_actions import CREATURE, PLAN, creature_with, jump, keyed, said, sketch_of, soles, squat, walk, walker
 from thew.solver.body.links import nearest_on_segments
-from thew.solver.mechanics.clip_poses import centres_of_mass, placed
+from thew.solver.mechanics.clip_poses import centres_of_mass
 from thew.solver.mechanics.posing import inertia_matrix
 from thew.solver.mechanics.rotations import from_matrix, to_vector
 from thew.solver.motion.flights import ballistic
@@ -163,7 +163,7 @@ def test_a_floating_jump_falls_at_one_g_and_keeps_its_spin():
     assert_feet_hold(creature)
 
     masses = np.array([each.mass for each in creature.bodies])
-    arms = placed(creature, poses, range(len(masses)), [each.centre for each in creature.bodies]) - centres[:, None]
+    arms = poses.place(creature, range(len(masses)), [each.centre for each in creature.bodies]) - centres[:, None]
     turned = poses.rotations
     inertias = turned @ [inertia_matrix(each) for each in creature.bodies] @ turned.swapaxes(2, 3)
     spins = to_vector(from_matrix(turned[1:] @ turned[:-1].swapaxes(2, 3)))
@@ -201,7 +201,7 @@ def test_legs_that_pass_through_each_other_are_moved_apart():
 
     def gap(poses):
         (one,), (other,) = (CREATURE.bodies[shin].colliders for shin in shins)
-        ends = placed(CREATURE, poses, np.repeat(shins, 2), [one.start, one.end, other.start, other.end])[0]
+        ends = poses.place(CREATURE, np.repeat(shins, 2), [one.start, one.end, other.start, other.end])[0]
         return np.linalg.norm(np.subtract(*nearest_on_segments(*ends))) - one.radius - other.radius
 
     assert gap(sketch_of(armature).poses) < -0.03

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from support.made_policies import linear_policy, shipped
+from support.stored import STORED
 from thew.solver import ThewError
 from thew.training.evaluation.diagnosis import diagnose
 from thew.training.evaluation.findings import DIAGNOSIS_NAME, read_diagnosis, save_diagnosis
@@ -13,6 +14,7 @@ from thew.training.networks.graph import Graph
 from thew.training.networks.mamba import Mamba, block_shapes
 from thew.training.networks.mlp import Perceptron
 from thew.training.planners.stepping_pattern import PARTS
+from thew.training.runs.policy import load_policy
 from thew.training.tasks.catalogue import TASKS
 from thew.training.tasks.task import Style
 
@@ -44,6 +46,13 @@ def test_the_shipped_policies_are_sound(name):
 
 def test_standing_still_is_no_fault():
     assert not found(standing())
+
+
+def test_an_imitation_that_keeps_far_from_its_clip():
+    close = load_policy(STORED.with_name("1-skills") / "imitate.safetensors")
+    assert "far_from_clip" not in found(close)
+    bent = linear_policy(close, replace(close.task, endings=(), episode_steps=40), bias=2.0)
+    assert "cm from the clip's" in found(bent)["far_from_clip"].seen
 
 
 def test_silent_units():

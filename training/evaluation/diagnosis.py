@@ -9,9 +9,10 @@ import numpy as np
 
 from ...solver.mechanics.posing import Array
 from ..runs.policy import Policy
-from ..tasks.catalogue import TASKS, ground_of
-from .findings import Finding
+from ..tasks.catalogue import TASKS, ground_of, orders_of
+from .findings import FAR_FROM_CLIP, Finding
 from .observation import Observation, observe
+from .scoring import evaluate
 
 Metrics = Sequence[Mapping[str, float]]
 
@@ -30,6 +31,8 @@ COST_CAP = 100.0  # that the task's kernel puts on each
 NEGLIGIBLE = 1e-4  # of a cost; it takes as much off the reward
 FEWEST_ROWS = 5  # of metrics, to say that a term never came up in training
 FEWEST_STEPS = 16  # of a typical episode, to speak of its habits
+FAR_SHARE = 0.4  # of the error of a body frozen in the clip's average pose
+FAR_DISTANCE = 0.015  # of its height; a clip that hardly moves makes any error a large share
 ENDING_ADVICE = {
     "unstable": "Look for very light bodies or very strong muscles.",
     "floored": "It has found no way up, and more time seldom helps. Train with another seed, or make it stronger.",
@@ -40,7 +43,8 @@ def diagnose(policy: Policy, metrics: Metrics = ()) -> tuple[Finding, ...]:
     """The gravest first. `metrics` are the run's, if there is one."""
     seen = observe(policy)
     findings = [_diving(policy, seen), _one_ending(seen)]
-    findings += [None if any(findings) else _falling(seen), _ignored_senses(seen), _saturation(policy, seen)]
+    findings += [None if any(findings) else _falling(seen), _far_from_clip(policy)]
+    findings += [_ignored_senses(seen), _saturation(policy, seen)]
     if np.median(seen.alive.sum(0)) >= FEWEST_STEPS:
         findings += [_crouching(policy, seen), _slamming(policy, seen), _joint_limits(policy, seen)]
         findings += [_constant_terms(policy, seen, metrics)]
@@ -64,6 +68,21 @@ def _diving(policy: Policy, seen: Observation) -> Finding | None:
         f"For {first * seen.seconds_per_step:.1f} s it earns {earned:.2f} a step where doing nothing earns "
         f"{idle_earned:.2f}, but it is down after {(life + 1) * seen.seconds_per_step:.1f} s.",
         "Train for longer or with a higher discount, or start from a policy that can stand.",
+    )
+
+
+def _far_from_clip(policy: Policy) -> Finding | None:
+    if "imitation" not in orders_of(policy.task).figures:
+        return None
+    figures = evaluate(policy, 16, 15 * policy.creature.time_scale).figures
+    distance, share = (np.mean(figures.get(name, 0)) for name in ("bone_error_m", "bone_error_share"))
+    if share < FAR_SHARE or distance < FAR_DISTANCE * policy.creature.height:
+        return None
+    return Finding(
+        FAR_FROM_CLIP,
+        "It stays far from the clip",
+        f"Its joints are {100 * distance:.1f} cm from the clip's on average: {share:.0%} of the clip's own motion.",
+        "Raise Closeness or the muscles' strength, slow the clip, or train for longer.",
     )
 
 

@@ -9,6 +9,7 @@ from ...solver.files.json_file import read_json, write_json
 
 FORMAT = "thew-diagnosis"
 VERSION = 1
+FAR_FROM_CLIP = "far_from_clip"  # the one finding that a training which counts as learned still warns of
 DIAGNOSIS_NAME = "diagnosis.json"
 ALL_CLEAR = "No known fault was found."
 
