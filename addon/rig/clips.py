@@ -67,7 +67,10 @@ def read_sketch(armature: bpy.types.Object, creature: Creature, name: str, frame
     if not np.isfinite(moves).all() or abs(moves).max() > 1e5 * max(creature.height, 1):
         raise ThewError(f'the action "{action.name}" throws the bones to no real place; look for a broken key')
     pivots = np.array([(*body.pivot, 1) for body in creature.bodies])
-    turns = rotations.continuous(rotations.from_matrix(rotations.nearest(moves[..., :3, :3])))
+    # The nearest rotation to each move leaves out its stretch.
+    left, _, right = np.linalg.svd(moves[..., :3, :3])
+    left[..., 2] *= np.linalg.det(left @ right)[..., None]
+    turns = rotations.continuous(rotations.from_matrix(left @ right))
     positions = np.einsum("fbij,bj->fbi", moves[..., :3, :], pivots)
     cyclic = action.use_frame_range and action.use_cyclic
     return Sketch(clip_name(armature, action.name), seconds, positions, turns, key_seconds, cyclic)

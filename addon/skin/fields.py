@@ -21,7 +21,9 @@ MOST_RISE = 0.4  # of that distance, however thin the limb
 WEAKEST = 0.65  # of the rise, for a muscle that is slight beside the others on its body
 HALF_ANGLE = 1.35  # rad round the bone, from its crest to its foot
 WIDEST = 0.085  # heights, likewise, on a thick trunk
-GROOVE, GROOVE_END = 0.16, 1.45  # the flesh comes from round its foot: a share of the rise, and of the dome's radius
+HOLLOW_END, DEEPEST_HOLLOW = 2.1, 0.42  # the flesh sinks round its foot: times the dome's radius, and its rise
+KEPT_VOLUME = 0.7  # of the dome's that is taken from there; the rest is the skin standing off the bone
+LEAST_FACING = 0.5  # cosine: where the skin slants to the move, that is longer by as much
 FAR = (1.8, 2.8)  # times the skin's distance from the bone, over which what stands off the body is left behind
 MOST_LIFT = 3.0  # for a mesh so coarse that no vertex is near the crest
 
@@ -64,7 +66,7 @@ def muscle_field(muscles: Musculature, surface: Surface, index: int, look: Look)
     centre = belly.axis + 0.6 * look.peak * belly.reach * belly.along
     tendon_end = max(float((belly.tendon - centre) @ belly.along), reach)
     lengthwise = surface.points @ belly.along.astype(np.float32) - np.float32(centre @ belly.along)
-    rows = np.flatnonzero((lengthwise > -GROOVE_END * reach) & (lengthwise < max(GROOVE_END * reach, tendon_end)))
+    rows = np.flatnonzero((lengthwise > -HOLLOW_END * reach) & (lengthwise < max(HOLLOW_END * reach, tendon_end)))
     own = ramp(surface.weight_on(belly.bodies, rows), *OWN_WEIGHT)
     rows, own = rows[own > 0], own[own > 0]
     own, lengthwise = own * _on_its_side(muscles, surface, belly, rows), lengthwise[rows]
@@ -77,12 +79,14 @@ def muscle_field(muscles: Musculature, surface: Surface, index: int, look: Look)
     if not votes.any():
         return NOTHING
     depth = float(votes @ distances / votes.sum())
-    half_angle = min(look.spread * min(HALF_ANGLE, WIDEST * height / depth), np.pi / GROOVE_END)
+    half_angle = min(look.spread * min(HALF_ANGLE, WIDEST * height / depth), 0.6 * np.pi)
     radii = np.hypot(lengthwise / reach, angles / half_angle)
     own *= (1 - ramp(distances / depth, *FAR)) * ramp(distances / depth, 0, 0.6)
     cover = own * _dome(radii)
-    cover /= max(cover.max(), 1 / MOST_LIFT)
-    groove = GROOVE * _dome((radii - 1.05) / (GROOVE_END - 1.05))
+    cover /= max((cover * surface.soft[rows]).max(), 1 / MOST_LIFT)
+    # What the dome gains, the flesh round it gives up.
+    hollow, areas = own * _dome(radii / HOLLOW_END) * ramp(radii, 0.2, 1.1), surface.areas[rows]
+    hollow *= min(KEPT_VOLUME * (areas @ cover) / max(areas @ hollow, 1e-30), DEEPEST_HOLLOW)
 
     ridge = _dome(angles * distances / (TENDON_WIDTH * height)) * _dome(
         2 * (lengthwise - 0.3 * reach) / (tendon_end - 0.3 * reach) - 1
@@ -93,7 +97,8 @@ def muscle_field(muscles: Musculature, surface: Surface, index: int, look: Look)
     bulk = max(float(np.sqrt(muscles.bellies.radii[index] / max(neighbours.max(), 1e-30))), WEAKEST)
     rise = min(np.clip(RISE * depth * bulk, LOWEST * height, HIGHEST * height), MOST_RISE * depth)
     rise = rise if belly.on_limb else min(rise, FLAT_RISE * height)
-    heights = rise * surface.soft[rows] * (cover + belly.on_limb * own * (ridge - groove))
+    facing = votes @ abs((spokes * surface.normals[rows]).sum(1) / distances) / votes.sum()
+    heights = rise / max(facing, LEAST_FACING) * surface.soft[rows] * (cover - hollow + belly.on_limb * own * ridge)
     used = heights != 0
     moves = spokes[used] * (heights / distances)[used, None]
     return Field(rows[used], moves.astype(np.float32), (cover * surface.soft[rows])[used].astype(np.float32))

@@ -16,6 +16,7 @@ RINGS = 17
 BELLY_REACH = 0.5  # of the muscle's length, either side of the middle: the skin tents beyond the belly's own ends
 MOST_SLIDE = 0.7  # of that reach, towards the middle of the limb, which is where the model has its flesh
 MIDLINE = 0.01  # heights
+NECK_LOAD = 0.4  # of its own mass: a neck carries more, and a skull, with its jaw and ears, less
 LEAST_FLESH = 0.012  # of the creature's mass: a lighter body has nothing to jiggle
 HARD = (DENSITIES["flesh"] + DENSITIES["bone"]) / 2  # kg / m^3: bone and armour
 FLUFFY = (DENSITIES["fat"] + DENSITIES["feather"]) / 2
@@ -136,7 +137,8 @@ class Musculature:
         bodies = np.isin(np.arange(len(creature.bodies)), crossed)
         roles = np.array([body.role for body in creature.bodies])
         bodies |= (roles == "trunk") & (roles[host] == "trunk")
-        bodies &= roles != "head"  # a face is not the neck's to move
+        carrying = np.bincount(creature.parents[1:], creature.masses[1:], len(roles))
+        bodies &= (roles != "head") | (carrying > NECK_LOAD * creature.masses)  # a face is not the neck's to move
         bodies[host] = True
         offset = (self.midline @ np.r_[middle, 1]) / creature.height
         side = np.sign(self.body_sides[crossed].sum()) or np.sign(offset) * (abs(offset) > MIDLINE)

@@ -1,7 +1,7 @@
 """The shapes that become shape keys: muscles that lie together share one, so that all fit within the budget."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -69,6 +69,7 @@ def shapes_of(
             shapes.append(Shape(names[index], field, (Member(index, 1, 1),)))
         elif look.amount and fields[index].cover.any():
             bulging.append(index)
+    sculpted = {shape.name for shape in shapes}
     room = looks.most_shapes - len(shapes)
     most_jiggles = max(int(JIGGLE_SHARE * room), room - len(bulging))
     jiggles = list(_jiggles(muscles, surface, fields, looks, masks, most_jiggles))
@@ -85,7 +86,14 @@ def shapes_of(
         if set(amounts) != {1}:
             field = _joined(surface, [fields[index] for index in group], amounts)
         shapes.append(Shape(names[members[0].muscle], field.scaled(calming[field.rows]), members))
-    return sorted(shapes, key=lambda shape: shape.members[0].muscle) + jiggles
+    shapes = sorted(shapes, key=lambda shape: shape.members[0].muscle) + jiggles
+    return [shape if shape.name in sculpted else replace(shape, field=_unflipping(surface, shape.field)) for shape in shapes]
+
+
+def _unflipping(surface: Surface, field: Field) -> Field:
+    moves = np.zeros_like(surface.points)
+    moves[field.rows] = field.moves
+    return _sparse(surface.slivers.kept_flat(moves))
 
 
 def _sparse(moves: Array, cover: Array | None = None) -> Field:

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...solver.mechanics.interpolation import smoothstep
-from ...solver.mechanics.posing import Array
+from ...solver.mechanics.posing import Array, unit
 from ..anatomy.geometry import nearest, subsampled, transformed
 from ..anatomy.rig_data import Skin
 from ..anatomy.shells import shell_labels, welded_places
+from .flips import Slivers, folding
 from .musculature import Musculature
 
 SOFT, LOOSE, HARD = range(3)  # flesh; hair, eyes and props, which are left alone; armour, which also holds the flesh in
@@ -24,8 +25,8 @@ MOSTLY = 0.5  # of the skin's area: a name that covers more, such as a coat call
 ONE_BONE = 0.99  # of every vertex's weight, for a shell to be rigid
 TRINKET = 0.04  # heights: a smaller rigid shell, such as a button, rides on the skin
 UNDERNEATH = 0.6  # of a rigid shell's area: if its body has less skin that bends, the shell is the limb itself
-HELD, FREE = 0.015, 0.05  # heights from armour, within which flesh is still, and beyond which it moves in full
-MOST_ARMOUR_POINTS = 600  # on one body
+HELD, FREE = 0.006, 0.04  # heights from armour or a crease, within which flesh is still, and beyond which it moves in full
+MOST_HELD_POINTS = 800  # on one body
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +35,13 @@ class Surface:
 
     starts: Array  # (meshes + 1,)
     points: Array
+    normals: Array
     areas: Array  # that each vertex stands for
     edges: Array  # the mean length of those that meet at it, whichever side of a seam they are on
     bodies: Array  # (points, influences)
     weights: Array  # (points, influences), summing to one
     soft: Array  # 0 to 1: how freely it moves
+    slivers: Slivers
 
     def weight_on(self, bodies: Array, rows: Array | slice = slice(None)) -> Array:
         """`bodies` has a number for each body."""
@@ -60,7 +63,8 @@ def surface_of(
     bones, weights = (np.concatenate([getattr(skin, name) for skin in skins]) for name in ("bones", "weights"))
     weights /= np.maximum(weights.sum(1, keepdims=True), 1e-30)
     sides = points[triangles[:, [1, 2, 0]]] - points[triangles]
-    sizes = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1) / 2
+    faces = np.cross(sides[:, 0], sides[:, 1])
+    sizes = np.linalg.norm(faces, axis=1) / 2
     areas = np.bincount(triangles.ravel(), sizes.repeat(3) / 3, len(points))
     places = welded_places(points)
     corners = places[triangles.ravel()]
@@ -77,14 +81,17 @@ def surface_of(
         kinds[start:stop] = kinds[start:stop] if kind is None else kind
     soft = (kinds == SOFT) * smoothstep(1 - (muscles.hard[bodies] * weights).sum(1))
 
-    middles = triangles[(kinds[triangles] == HARD).all(1)]
-    armour = np.r_[points[kinds == HARD], points[middles].mean(1)]
-    wearers = np.r_[bodies[kinds == HARD, 0], bodies[middles[:, 0], 0]]
-    for body in np.unique(wearers):
+    held = np.r_[triangles[(kinds[triangles] == HARD).all(1)], folding(muscles, points, triangles, bodies, weights)]
+    places_held = np.r_[points[np.unique(held)], points[held].mean(1)]
+    holders = bodies[np.r_[np.unique(held), held[:, 0]], 0]
+    for body in np.unique(holders):
         near = np.flatnonzero((soft > 0) & ((bodies == body) & (weights > 0)).any(1))
-        gaps = nearest(points[near], subsampled(armour[wearers == body], MOST_ARMOUR_POINTS))[1] / height
+        gaps = nearest(points[near], subsampled(places_held[holders == body], MOST_HELD_POINTS))[1] / height
         soft[near] *= smoothstep(np.interp(gaps, (HELD, FREE), (0, 1)))
-    return Surface(starts, points, areas, edges, bodies, weights, soft.astype(np.float32))
+    normals = np.stack([np.bincount(corners, column.repeat(3), len(points)) for column in faces.T], axis=1)[places]
+    return Surface(
+        starts, points, unit(normals), areas, edges, bodies, weights, soft.astype(np.float32), Slivers.of(points, triangles, places)
+    )
 
 
 def _plates(points: Array, areas: Array, shells: Array, bones: Array, weights: Array, bodies: Array) -> Array:

@@ -48,13 +48,6 @@ def to_vector(quaternions: Array) -> Array:
     return 2 * np.arctan2(sine, short[..., :1]) * unit(short[..., 1:])
 
 
-def nearest(matrices: Array) -> Array:
-    """The rotation matrix that is nearest to each, which leaves out its stretch."""
-    left, _, right = np.linalg.svd(matrices)
-    left[..., 2] *= np.linalg.det(left @ right)[..., None]
-    return np.asarray(left @ right)
-
-
 def from_matrix(matrices: Array) -> Array:
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(matrices, (-2, -1), (0, 1))
     # Each row is the quaternion times one of its own components; the largest loses the fewest digits.

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..body.creature import EARTH_GRAVITY, Creature
 from ..mechanics import rotations
+from ..mechanics.clip_poses import centres_of_mass
 from ..mechanics.inverse_dynamics import inverse_dynamics
 from ..mechanics.jacobian import ROOT_DOFS, Jacobian
 from ..mechanics.posing import Array, Pose, axis_directions, unit
@@ -20,6 +21,8 @@ from .sketch import Sketch
 SMOOTHING = 0.08  # time scales: keys have corners, which no body follows
 FRICTION = 0.8
 HEEL_UP = 0.03  # leg lengths above the lowest part of its foot, at which a part bears no more weight
+BEARING = 0.3  # of a contact that is fading in or out, below which it is left out
+MOST_LIFT = 1.5  # body weights
 # The weights of the residuals, for forces in body weights and moments in body weights times leg lengths.
 BALANCE = np.array([1.0, 1.0, 6.0, 2.0, 2.0, 1.0])
 JOINT_LOAD, SPREADING = 1.0, 0.2
@@ -39,10 +42,12 @@ def needed_activations(creature: Creature, sketch: Sketch) -> Iterator[Array]:
     fit = TORQUE_FIT / np.maximum(abs(active).sum(1), 1e-9 * weight * length)
     scales = weight * np.r_[np.ones(3), np.full(3 + len(creature.axes), length)]
     weights = np.r_[BALANCE, np.full(len(creature.axes), JOINT_LOAD)] / scales
+    lift = _unseen_lift(creature, sketch, poses, bearing.max(1) > BEARING)
     for frame, (points, bears) in enumerate(zip(bottoms, bearing, strict=True)):
         before, now, after = (poses[frame + step] for step in range(3))
         torques = inverse_dynamics(creature, before, now, after, sketch.step).torques
-        if (used := bears > 0.05).any():
+        if (used := bears > BEARING).any():
+            torques[2] += lift * weight
             # The unknowns are pushes along the edges of each contact's friction pyramid.
             jacobians = Jacobian(creature, now).linear(spheres.bodies[used], points[used])
             pushes = (_PUSHES @ jacobians * weight * bears[used, None, None] ** 2).reshape(-1, len(torques)).T
@@ -65,7 +70,7 @@ def _padded_poses(creature: Creature, sketch: Sketch) -> Pose:
     count, positions = len(sketch.positions), sketch.positions
     travel = np.linspace(0, 1, count)[:, None, None] * (positions[-1] - positions[0]) * sketch.cycle
     positions = smoothed(creature, sketch, positions - travel) + travel
-    turns = rotations.from_matrix(rotations.nearest(smoothed(creature, sketch, sketch.poses.rotations)))
+    turns = rotations.from_matrix(rotations.orthonormal(smoothed(creature, sketch, sketch.poses.rotations)))
     if sketch.cycle:
         positions = np.r_[positions[[-2]] - travel[-1], positions, positions[[1]] + travel[-1]]
         turns = np.r_[turns[[-2]], turns, turns[[1]]]
@@ -80,6 +85,14 @@ def _padded_poses(creature: Creature, sketch: Sketch) -> Pose:
         :, bodies
     ]
     return replace(poses, axes=unit(np.einsum("faij,aj->fai", carriers, axis_directions(creature))))
+
+
+def _unseen_lift(creature: Creature, sketch: Sketch, poses: Pose, touching: Array) -> float:
+    """Body weights. A keyed run floats between its steps, and the legs must make up for that while they are down."""
+    if not (sketch.cycle and touching.any()):
+        return 0.0
+    lifts = 1 + np.diff(centres_of_mass(creature, poses)[:, 2], 2) / (sketch.step**2 * EARTH_GRAVITY)
+    return float(np.clip(lifts[~touching].sum() / touching.sum(), 0, MOST_LIFT))
 
 
 def _bearing(creature: Creature, spheres: ContactSpheres, heights: Array, planted: Array) -> Array:
