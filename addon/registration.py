@@ -34,6 +34,10 @@ from .ui.preview import charts, playing, session
 from .ui.preview import drawing as preview_drawing
 from .ui.preview import operators as preview_operators
 from .ui.preview import panel as preview_panel
+from .ui.skin import fields as skin_fields
+from .ui.skin import operators as skin_operators
+from .ui.skin import panel as skin_panel
+from .ui.skin import refreshing
 from .ui.tools import clicking, dragging, gizmos
 from .ui.train import forecast
 from .ui.train import operators as train_operators
@@ -62,6 +66,10 @@ MODULES: tuple[ModuleType, ...] = (
     creature_panels,
     muscle_panels,
     body_panels,
+    refreshing,
+    skin_fields,
+    skin_operators,
+    skin_panel,
     bake,
     pulse,
     preferences,

@@ -107,7 +107,7 @@ def bake_and_measure(
         notes = keys.notes + installing.let_play(changes, armature)
         notes += [] if for_export else _keep_older(changes, armature, writer.action, keys, history, options)
         notes += _install(changes, armature, writer.action, keys, options)
-        notes += muscles.equip(changes, armature, bodies, options) + skin_notes
+        notes += skin_notes
         grounds, remarks = lay_ground(changes, placing, take, motion, span[0], first, options)
         frame, bone = np.unravel_index(keys.errors.argmax(), keys.errors.shape)
         rows = _skin_frames(len(motion), int(frame), options)

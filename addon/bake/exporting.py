@@ -14,7 +14,7 @@ from ..rig.actions import is_usable
 from ..silence import quiet
 from .actions import fcurves_of, value_range
 from .baking import bake_and_measure
-from .game_files import read_back, select_only, write_fbx, write_glb
+from .game_files import name_as_no_bone, read_back, select_only, write_fbx, write_glb
 from .game_scene import apply_modifiers, members, set_free, start_at_zero
 from .glb import Glb, read_glb
 from .options import NOTICEABLE, BakeOptions, BakeReport
@@ -62,7 +62,7 @@ def bake_game_file(
         select_only(set(scene.objects) if in_place and suffix == ".fbx" else chosen)
         if suffix == ".fbx":
             if not same_skeleton and options.root_motion != "object":
-                _name_as_no_bone(obj)
+                name_as_no_bone(obj)
             write_fbx(partial.resolve(), obj, older_clips=in_place)
         else:
             write_glb(partial.resolve())
@@ -95,13 +95,6 @@ def _left_out(armature: bpy.types.Object, suffix: str, options: BakeOptions, rep
     others = [action for action in bpy.data.actions if suffix == ".fbx" and not is_usable(action, armature)]
     if names := [each.name for each in others if any(np.ptp(value_range(curve)) > 1e-3 for curve in fcurves_of(each))]:
         yield f"Only the armature's clips are written again, and not {listed(names)}"
-
-
-def _name_as_no_bone(armature: bpy.types.Object) -> None:
-    """The object becomes a node above the bones. Unreal makes a root bone of that, unless it has this name."""
-    if other := bpy.data.objects.get("Armature"):
-        other.name = "Armature.other"
-    armature.name = "Armature"
 
 
 def _with_clip(rig: Path, exported: Path) -> Glb:

@@ -29,6 +29,13 @@ def select_only(objects: Collection[bpy.types.Object]) -> None:
         obj.select_set(obj in objects)
 
 
+def name_as_no_bone(armature: bpy.types.Object) -> None:
+    """The object becomes a node above the bones. Unreal makes a root bone of that, unless it has this name."""
+    if other := bpy.data.objects.get("Armature"):
+        other.name = "Armature.other"
+    armature.name = "Armature"
+
+
 def write_glb(path: Path) -> None:
     """What is selected, with the scene's frames as one clip."""
     bpy.ops.export_scene.gltf(

@@ -8,6 +8,8 @@ from ..rig.meshes import bound_meshes, carrying_bone, vertices_of
 from ..rig.modifiers import enabled, weighted_copy
 from ..rig.reading import at_rest
 from ..rig.scratch import Scratch
+from ..settings.marks import NEAREST_MUSCLES
+from ..skin.colours import remove_colours
 from .actions import assign, fcurves_of, slot_of, transform_keys
 
 
@@ -56,6 +58,9 @@ def apply_modifiers(armature: bpy.types.Object) -> list[str]:
     """At rest, keeping weights and shape keys, which the exporters' own option does not. Returns what was lost."""
     lost = []
     for obj in members(armature):
+        if obj.type == "MESH" and NEAREST_MUSCLES in obj.data.attributes and not obj.data.library:
+            remove_colours(obj)
+            lost.append("the muscles' colours")
         if obj.type == "MESH" and any(each.type != "ARMATURE" for each in enabled(obj)):
             with Scratch() as scratch, at_rest(armature):
                 copy, left_out = weighted_copy(scratch, obj)

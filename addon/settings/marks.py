@@ -10,3 +10,5 @@ MESH_MARK = "thew_muscle"  # on a baked muscle's mesh, which is not skin: the mu
 DRIVER_MARK = "thew_at_rest"  # a variable of each driver for the skin, which tells its shape key from the artist's
 BASIS_MARK = "thew_basis"  # on a mesh that had no shape keys before the muscles'
 SLACK_MARK = "thew_slack"  # on the action whose muted strip lets the skin go slack where nothing keys it
+COLOURS_MARK = "thew_colours"  # on the node groups and the material that colour the skin by its muscles
+NEAREST_MUSCLES, MUSCLE_COVER = "thew_muscles", "thew_cover"  # on a mesh's points: three muscles, and their shares

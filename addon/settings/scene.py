@@ -1,5 +1,6 @@
 """`Scene.thew`: the display options of the sidebar and the overlay, and what is selected in them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import bpy
@@ -12,6 +13,14 @@ HANDLES = [
     ("COLLIDER", "Collider", "Drag the ends and radius of the active body's collider", "MESH_CAPSULE", 3),
     ("MASS", "Centre of Mass", "Drag the active body's centre of mass", "PIVOT_MEDIAN", 4),
 ]
+
+
+flex_watchers: list[Callable[[], None]] = []  # each is called when Flex changes
+
+
+def _flexed(settings: "SceneSettings", context: bpy.types.Context) -> None:
+    for watcher in flex_watchers:
+        watcher()
 
 
 def _switch(name: str, description: str, default: bool = False) -> Any:
@@ -33,9 +42,10 @@ class SceneSettings(bpy.types.PropertyGroup):
         "handles": EnumProperty(name="Handles", items=HANDLES, default="MUSCLE", options=set()),
         "flex": FloatProperty(
             name="Flex",
-            description="Show what this muscle does, on a ghost of the limb. The rig is not posed",
+            description="Show what this muscle does, on a ghost of the limb and in the skin. The rig is not posed",
             min=0.0,
             max=1.0,
+            update=_flexed,
             options=set(),
         ),
         "live_mirror": _switch("Live Mirror", "Make each change to the twin on the other side too", True),

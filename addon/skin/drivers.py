@@ -5,12 +5,14 @@ from string import ascii_letters
 
 import bpy
 
+from ..bake.muscles import path_of
 from ..settings.marks import DRIVER_MARK
-from .channels import path_of
 
 
-def drive(fcurve: bpy.types.FCurve, armature: bpy.types.Object, expression: str, properties: Sequence[str]) -> None:
-    """`expression` has a `{}` for each property. It gives zero in Rest Position, so the model is seen as it is."""
+def drive(
+    fcurve: bpy.types.FCurve, armature: bpy.types.Object, expression: str, properties: Sequence[str], at_rest: float = 0
+) -> None:
+    """`expression` has a `{}` for each property. Rest Position gives `at_rest`, and so shows the bare model."""
     for modifier in list(fcurve.modifiers):
         fcurve.modifiers.remove(modifier)
     fcurve.keyframe_points.clear()
@@ -20,7 +22,7 @@ def drive(fcurve: bpy.types.FCurve, armature: bpy.types.Object, expression: str,
         variable.name = name
         target = variable.targets[0]
         target.id, target.data_path, target.use_fallback_value = armature, path, True
-    driver.type, driver.expression = "SCRIPTED", f"0 if {DRIVER_MARK} else {expression.format(*letters)}"
+    driver.type, driver.expression = "SCRIPTED", f"{at_rest} if {DRIVER_MARK} else {expression.format(*letters)}"
 
 
 def own_drivers(data: bpy.types.ID | None) -> list[bpy.types.FCurve]:

@@ -73,9 +73,18 @@ def muscle_field(muscles: Musculature, surface: Surface, index: int, look: Look)
     spokes = surface.points[rows] - centre - np.outer(lengthwise, belly.along)
     distances = np.maximum(np.linalg.norm(spokes, axis=1), 1e-9 * height)
     angles = np.arccos(np.clip(spokes @ belly.outwards / distances, -1, 1))
+    free = own * surface.uncreased[rows]
+    nearness = free * _dome(np.hypot(lengthwise / reach, angles / np.pi) / HOLLOW_END)
+    if not nearness.any():
+        return NOTHING
+    if (free * _dome(np.hypot(lengthwise / reach, angles / HALF_ANGLE))).max() < 1 / MOST_LIFT:
+        # It faces into the body or a crease, or the mesh has no vertex over it. So it shows in the nearest free skin.
+        crest = nearness.argmax()
+        angles = np.arccos(np.clip(spokes @ spokes[crest] / (distances * distances[crest]), -1, 1))
+        lengthwise = lengthwise - lengthwise[crest]
 
     # The depth of the flesh, from the skin that is most nearly over the belly.
-    votes = own * surface.areas[rows] * _dome(np.hypot(lengthwise / reach, angles / HALF_ANGLE)) ** 2
+    votes = free * surface.areas[rows] * _dome(np.hypot(lengthwise / reach, angles / HALF_ANGLE)) ** 2
     if not votes.any():
         return NOTHING
     depth = float(votes @ distances / votes.sum())

@@ -11,13 +11,14 @@ from ..bake.curves import constant
 from ..bake.fitting import fitted
 from ..bake.history import action_users
 from ..bake.installing import Changes
-from ..bake.muscles import PREFIX, is_activation
+from ..bake.muscles import PREFIX, is_activation, path_of
 from ..rig.actions import is_usable
 from ..rig.meshes import bound_meshes
 from ..settings.marks import KEEPER, KEEPER_VERSION, MESH_MARK, SLACK_MARK
 from ..settings.skin import stored_looks
 from ..settings.storage import stored_plan, why_read_only
-from .channels import add_properties, path_of
+from .channels import add_properties
+from .colours import add_colours, colour_nodes, nearest_muscles, remove_colours
 from .drivers import own_drivers
 from .musculature import Musculature
 from .reading import Meshes, why_no_shapes
@@ -67,6 +68,15 @@ def add_shapes(
         if not had_shapes:  # shapes that were made again serve the older actions too, and can stay
             changes.callback(remove_shapes, obj)
         counts.append(write_shapes(obj, armature, muscles.creature, shapes, start, placing))
+        remove_colours(obj)
+    if looks.colours != "none" and usable:
+        nodes = colour_nodes(armature, [each.name for each in muscles.creature.muscles], looks.colours == "material")
+        tables = nearest_muscles(muscles, fields, len(surface.points))
+        for obj, start, _ in usable:
+            indices, shares = (table[start : start + len(obj.data.vertices)] for table in tables)
+            add_colours(obj, nodes, indices, shares)
+            if not had_shapes:
+                changes.callback(remove_colours, obj)
     return max(counts), faults
 
 
@@ -77,6 +87,7 @@ def remove_all(armature: bpy.types.Object) -> None:
     for obj in bound_meshes(armature):
         if not (obj.data.library or obj.data.override_library):
             remove_shapes(obj)
+            remove_colours(obj)
     for obj in [child for child in armature.children if MESH_MARK in child and not child.override_library]:
         collections, mesh, materials = obj.users_collection, obj.data, obj.data.materials[:]
         bpy.data.batch_remove([obj, mesh])

@@ -11,6 +11,7 @@ from .musculature import Musculature
 POSES = 24  # that are tried
 RANGE_USED = 0.8  # of each joint's, in them
 CRUSHED = 0.1  # of its area, as seen from the side that it should face
+COARSE = 0.025  # heights: a larger face is hardly turned by a bulge, and holding it would still a whole limb
 MOST_FACES = 30_000  # that are tried, since a crease on a dense mesh is many faces wide
 THIN = 0.06  # of its length: a narrower face is a sliver
 ROUNDS = 4  # for slivers that lie on one another
@@ -20,7 +21,9 @@ def folding(muscles: Musculature, points: Array, triangles: Array, bodies: Array
     """The triangles that plain skinning crushes or folds within the joints' ranges."""
     creature, own = muscles.creature, ((bodies == bodies[:, :1]) * weights).sum(1)
     blended = (own[triangles] < 0.98).any(1) | (np.ptp(bodies[triangles, 0], axis=1) > 0)
-    tried = triangles[blended][:: max(blended.sum() // MOST_FACES, 1)]
+    tried = triangles[blended]
+    tried = tried[np.linalg.norm(_normals(points[tried]), axis=1) < (COARSE * creature.height) ** 2]
+    tried = tried[:: max(len(tried) // MOST_FACES, 1)]
     used, corners = np.unique(tried, return_inverse=True)
     shares = np.zeros((len(used), len(creature.bodies)), np.float32)
     np.add.at(shares, (np.arange(len(used))[:, None], bodies[used]), weights[used])

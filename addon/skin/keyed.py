@@ -27,6 +27,10 @@ class Effort:
     frames: Array  # evenly spaced, over the action's range
     values: dict[str, Array]  # by property
 
+    @property
+    def summary(self) -> str:
+        return f'Keyed the muscles in "{self.playable.action.name}", frames {self.frames[0]:g} to {self.frames[-1]:g}'
+
 
 def work_out(armature: bpy.types.Object, muscles: Musculature, name: str) -> Steps[Effort]:
     """Changes nothing."""

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 MOST_SHAPES = 256
+MOST_AMOUNT = 10.0
+COLOURS = ("none", "attribute", "material")
 
 
 @dataclass(frozen=True)

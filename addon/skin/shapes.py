@@ -16,6 +16,7 @@ JIGGLE_SHARE = 0.25  # of the budget, at most, while muscles need the rest
 JIGGLE_AXES = {2: 1.0, 0: 0.4, 1: 0.15}  # of the stance, by how often impacts come that way
 ALL_TOGETHER = 0.0135  # heights: the most that overlapping shapes add up to
 LEAST_SHOWN = 0.004  # heights: a weak muscle still moves a shared shape this far
+MOST_BOOST = 1.7
 MOST_MEMBERS = 10  # of one shape, since a driver's expression is short
 APART = (1.0, 2.5, 30.0)  # times the cost of merging, for muscles on one body, on neighbours, and on any others
 LEAST_TRAVEL = 0.05  # of a muscle's length, added to how much its joints can shorten it
@@ -82,12 +83,14 @@ def shapes_of(
     calming = (1 + (total / (ALL_TOGETHER * muscles.creature.height)) ** 6) ** (-1 / 6)
     for group, field in zip(groups, plain, strict=True):
         amounts = [looks.of(names[index]).amount for index in group]
-        members = _members(surface, field.scaled(calming[field.rows]), fields, group, muscles.creature.height)
+        members, boost = _members(muscles, surface, field.scaled(calming[field.rows]), fields, group)
         if set(amounts) != {1}:
             field = _joined(surface, [fields[index] for index in group], amounts)
-        shapes.append(Shape(names[members[0].muscle], field.scaled(calming[field.rows]), members))
+        shapes.append(Shape(names[members[0].muscle], field.scaled(boost * calming[field.rows]), members))
     shapes = sorted(shapes, key=lambda shape: shape.members[0].muscle) + jiggles
-    return [shape if shape.name in sculpted else replace(shape, field=_unflipping(surface, shape.field)) for shape in shapes]
+    return [
+        shape if shape.name in sculpted else replace(shape, field=_unflipping(surface, shape.field)) for shape in shapes
+    ]
 
 
 def _unflipping(surface: Surface, field: Field) -> Field:
@@ -114,22 +117,24 @@ def _joined(surface: Surface, fields: list[Field], amounts: list[float]) -> Fiel
 
 
 def _members(
-    surface: Surface, joined: Field, fields: list[Field], group: list[int], height: float
-) -> tuple[Member, ...]:
-    """The largest first."""
-    moves = np.zeros_like(surface.points)
+    muscles: Musculature, surface: Surface, joined: Field, fields: list[Field], group: list[int]
+) -> tuple[tuple[Member, ...], float]:
+    """The largest first, and by how much to enlarge the shape for each of them to show."""
+    moves, least = np.zeros_like(surface.points), LEAST_SHOWN * muscles.creature.height
     moves[joined.rows] = joined.moves
     parts, crests = [], []
     for field in (fields[index] for index in group):
         parts.append(max(surface.areas[field.rows] @ (field.moves * moves[field.rows]).sum(1), 1e-30))
-        crest = field.cover.argmax()
-        crests.append(max(moves[field.rows[crest]] @ unit(field.moves[crest]), 1e-30))
+        top = field.rows[field.cover > field.cover.max() / 2]
+        # A muscle that a mask or armour holds down is not to be raised again.
+        crests.append(max(abs((moves[top] * surface.normals[top]).sum(1)).max() / min(field.cover.max(), 1), 1e-30))
+    room = ALL_TOGETHER * muscles.creature.height / max(joined.sizes.max(), 1e-30)
+    boost = float(max(min(least / min(crests), MOST_BOOST, room), 1))
     shares = np.array(parts) / max(parts)
-    tensions = np.minimum(np.maximum(shares**2, LEAST_SHOWN * height / np.array(crests)), 1)
+    tensions = np.minimum(np.maximum(shares**2, least / np.array(crests)) / boost, 1)
     order = np.argsort(-shares, kind="stable")[:MOST_MEMBERS]
-    return tuple(
-        Member(group[n], float(tensions[n]), float(shares[n] ** 2 / (shares[order] ** 2).sum())) for n in order
-    )
+    widenings = shares**2 / (shares[order] ** 2).sum() / boost
+    return tuple(Member(group[n], float(tensions[n]), float(widenings[n])) for n in order), boost
 
 
 def _groups(

@@ -25,7 +25,10 @@ MOSTLY = 0.5  # of the skin's area: a name that covers more, such as a coat call
 ONE_BONE = 0.99  # of every vertex's weight, for a shell to be rigid
 TRINKET = 0.04  # heights: a smaller rigid shell, such as a button, rides on the skin
 UNDERNEATH = 0.6  # of a rigid shell's area: if its body has less skin that bends, the shell is the limb itself
-HELD, FREE = 0.006, 0.04  # heights from armour or a crease, within which flesh is still, and beyond which it moves in full
+HELD, FREE = (
+    0.006,
+    0.04,
+)  # heights from armour or a crease, within which flesh is still, and beyond which it moves in full
 MOST_HELD_POINTS = 800  # on one body
 
 
@@ -35,12 +38,14 @@ class Surface:
 
     starts: Array  # (meshes + 1,)
     points: Array
+    triangles: Array
     normals: Array
     areas: Array  # that each vertex stands for
     edges: Array  # the mean length of those that meet at it, whichever side of a seam they are on
     bodies: Array  # (points, influences)
     weights: Array  # (points, influences), summing to one
     soft: Array  # 0 to 1: how freely it moves
+    uncreased: Array  # the part of that which keeps it out of the joints' creases
     slivers: Slivers
 
     def weight_on(self, bodies: Array, rows: Array | slice = slice(None)) -> Array:
@@ -81,17 +86,23 @@ def surface_of(
         kinds[start:stop] = kinds[start:stop] if kind is None else kind
     soft = (kinds == SOFT) * smoothstep(1 - (muscles.hard[bodies] * weights).sum(1))
 
-    held = np.r_[triangles[(kinds[triangles] == HARD).all(1)], folding(muscles, points, triangles, bodies, weights)]
-    places_held = np.r_[points[np.unique(held)], points[held].mean(1)]
-    holders = bodies[np.r_[np.unique(held), held[:, 0]], 0]
-    for body in np.unique(holders):
-        near = np.flatnonzero((soft > 0) & ((bodies == body) & (weights > 0)).any(1))
-        gaps = nearest(points[near], subsampled(places_held[holders == body], MOST_HELD_POINTS))[1] / height
-        soft[near] *= smoothstep(np.interp(gaps, (HELD, FREE), (0, 1)))
+    armour, creases = triangles[(kinds[triangles] == HARD).all(1)], folding(muscles, points, triangles, bodies, weights)
+    uncovered, uncreased = (_clear_of(each, points / height, bodies, weights) for each in (armour, creases))
+    soft = (soft * uncovered * uncreased).astype(np.float32)
     normals = np.stack([np.bincount(corners, column.repeat(3), len(points)) for column in faces.T], axis=1)[places]
-    return Surface(
-        starts, points, unit(normals), areas, edges, bodies, weights, soft.astype(np.float32), Slivers.of(points, triangles, places)
-    )
+    slivers = Slivers.of(points, triangles, places)
+    return Surface(starts, points, triangles, unit(normals), areas, edges, bodies, weights, soft, uncreased, slivers)
+
+
+def _clear_of(triangles: Array, points: Array, bodies: Array, weights: Array) -> Array:
+    """(points,): from 0 on these triangles to 1 well away from them, or on another body."""
+    corners, clear = np.unique(triangles), np.ones(len(points), np.float32)
+    places, owners = np.r_[points[corners], points[triangles].mean(1)], bodies[np.r_[corners, triangles[:, 0]], 0]
+    for body in np.unique(owners):
+        near = np.flatnonzero(((bodies == body) & (weights > 0)).any(1))
+        gaps = nearest(points[near], subsampled(places[owners == body], MOST_HELD_POINTS))[1]
+        clear[near] = np.minimum(clear[near], smoothstep(np.interp(gaps, (HELD, FREE), (0, 1))))
+    return clear
 
 
 def _plates(points: Array, areas: Array, shells: Array, bones: Array, weights: Array, bodies: Array) -> Array:

@@ -28,14 +28,14 @@ def test_meshes_stay_attached_and_bulge_in_a_file_opened_without_scripts(tmp_pat
     take = roaming_take(creature_of(armature, tree))
     for _ in range(2):
         bake_take(armature, take, BakeOptions(muscles="meshes"))
-    assert len(bpy.data.objects) == 2 + len(take.creature.muscles)
+    assert len(bpy.data.objects) == 3 + len(take.creature.muscles)  # with the rig, its skin and the core
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "muscles.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "muscles.blend"), use_scripts=False)
     muscle = take.creature.muscles[0]
     mesh, girths, reds = bpy.data.objects[muscle.name], [], []
     for frame in (1, 13, 26):
         bpy.context.scene.frame_set(frame)
-        rings = points_of(mesh).reshape(17, 8, 3)
+        rings = points_of(mesh).reshape(17, -1, 3)
         for ring, point in zip(rings[[0, -1]], muscle.path, strict=True):
             row, body = 5 * (frame - 1), take.creature.body_index[point.body]
             arm = quaternion_matrix(take.rotations[row, body]) @ np.subtract(

@@ -6,7 +6,7 @@ import pytest
 from support.bake_rigs import constrain, creature_of, walker
 from support.bake_scenes import animate, artists_work, everything, keys_of
 from support.bake_takes import roaming_take
-from thew.addon.bake import muscles
+from thew.addon.bake import baking
 from thew.addon.bake.baking import bake_steps, bake_take
 from thew.addon.bake.options import BakeOptions
 from thew.solver.errors import ThewError
@@ -49,13 +49,13 @@ def test_a_bake_cancelled_at_any_step_leaves_nothing(busy_rig):
 @pytest.mark.parametrize("nla_strip", [False, True])
 def test_a_failure_at_the_very_end_leaves_nothing(busy_rig, monkeypatch, nla_strip):
     armature, take = busy_rig
-    before, equip = everything(armature), muscles.equip
+    before, measure = everything(armature), baking.measure_skin
 
-    def equip_and_fail(*arguments):
-        equip(*arguments)
+    def measure_and_fail(*arguments):
+        measure(*arguments)
         raise MemoryError
 
-    monkeypatch.setattr(muscles, "equip", equip_and_fail)
+    monkeypatch.setattr(baking, "measure_skin", measure_and_fail)
     with pytest.raises(MemoryError):
         bake_take(armature, take, BakeOptions(muscles="meshes", nla_strip=nla_strip))
     assert everything(armature) == before

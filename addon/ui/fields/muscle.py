@@ -8,6 +8,7 @@ from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
 from ....solver.body.creature import Muscle
 from ...anatomy.plan import MusclePlan, Plan
+from ...settings.skin import store_looks, stored_looks
 from ...settings.storage import store_plan, stored_plan
 from .. import muscle_edits
 from ..drafts import Draft
@@ -129,7 +130,12 @@ def _edit_row(row: "MuscleRow", edit: Callable[[Plan, str], Plan], step: str) ->
 
 
 def _rename(row: "MuscleRow", title: str) -> None:
-    _edit_row(row, lambda plan, name: muscle_edits.rename_muscle(plan, name, title), "Rename Muscle")
+    def renamed(plan: Plan, name: str) -> Plan:
+        plan, armature = muscle_edits.rename_muscle(plan, name, title), active_armature(bpy.context)
+        store_looks(armature, stored_looks(armature).renamed(name, plan.muscles[row.index].name))
+        return plan
+
+    _edit_row(row, renamed, "Rename Muscle")
 
 
 def _enable(row: "MuscleRow", on: bool) -> None:

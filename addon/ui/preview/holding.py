@@ -16,6 +16,7 @@ from ....solver.mechanics.posing import Array
 from ...settings.marks import MUTED, NOTE, NOTE_VERSION
 from ...settings.renames import BonePlace, match_bones
 from ...settings.storage import bone_places
+from ...skin.channels import present_values, set_values
 
 _CHANNELS = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
 
@@ -42,6 +43,7 @@ def take_hold(armature: bpy.types.Object) -> None:
             "modes": [bone.rotation_mode for bone in bones],
             "channels": {name: read_channel(armature, name, size).tolist() for name, size in _CHANNELS.items()},
             "constraints": unmarked,
+            "muscles": present_values(armature),
         }
     )
 
@@ -119,6 +121,7 @@ def _restore(armature: bpy.types.Object, before: dict[str, Any]) -> None:
             renamed = (each for index, each in enumerate(bone.constraints) if index in place)
             if constraint := bone.constraints.get(name) or next(renamed, None):
                 constraint.mute = False
+    set_values(armature, dict.fromkeys(present_values(armature), 0.0) | before.get("muscles", {}))
     if before.get("position") == "REST":
         armature.data.pose_position = "REST"
     armature.update_tag(refresh={"DATA"})

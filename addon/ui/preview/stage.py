@@ -30,6 +30,7 @@ from ..preferences import needed_python
 from ..reporting import sentence
 from ..sidebar import armature_with
 from ..workbench import current_draft
+from .flesh import Flesh
 from .holding import hold_frame, put_back, take_hold
 from .placement import Placement
 from .puppet import Puppet
@@ -57,6 +58,7 @@ class Stage:
         else:
             raise ThewError("run Auto Setup first")
         self._puppet = Puppet(armature, creature, draft.body_of if draft else lambda bone: "")
+        self._flesh = Flesh(creature)
         self._name, self.uid, self.scene_uid = armature.name, armature.session_uid, scene.session_uid
         self.creature, self._frame_before, self._start = creature, scene.frame_float, None
         if armature.thew_direct.start == "POSE" and not trial:
@@ -210,6 +212,7 @@ class Stage:
         self._shown, armature = self.client.frame(self.frame), self.armature
         if self._shown and armature and NOTE in armature and armature.pose.bones.keys() == self._puppet.bone_names:
             self._puppet.pose(armature, self._shown["root"], self._shown["turns"], self.placement.correction)
+            self._flesh.show(armature, self.client.frames, self.frame, self.client.shot.rate)
             glow = np.sqrt(self._shown["activations"].clip(0) * GLOW)
             names = (muscle.name for muscle in self.creature.muscles)
             show_activations(armature, dict(zip(names, glow.tolist(), strict=True)))
