@@ -17,6 +17,7 @@ from ..rig.meshes import bound_meshes, is_hidden, vertices_of
 from ..rig.modifiers import after_armature, enabled
 from ..rig.reading import read_skins
 from ..rig.scratch import NAME, Scratch
+from ..skin.colours import NAME as COLOURS
 from .options import NOTICEABLE, BakeReport
 from .skeleton import inverted
 
@@ -186,5 +187,5 @@ def _extras(obj: bpy.types.Object, bones: list[bpy.types.Bone]) -> list[str]:
         "bone envelopes": any(each.use_bone_envelopes for each in armatures),
         "several Armature modifiers": len(armatures) > 1,
     }
-    found |= {f'what "{each.name}" does to a pose': True for each in shaping if each.name != NAME}
+    found |= {f'what "{each.name}" does to a pose': True for each in shaping if each.name not in (NAME, COLOURS)}
     return [name for name, present in found.items() if present]

@@ -44,6 +44,7 @@ def add_ecorche(changes: Changes, armature: bpy.types.Object, muscles: Musculatu
 
     def add(obj: bpy.types.Object, mark: str) -> bpy.types.Object:
         changes.callback(bpy.data.batch_remove, [obj, obj.data])
+        changes.callback(obj.shape_key_clear)
         collection.objects.link(obj)
         obj[MESH_MARK], obj.parent, obj.parent_type = mark, armature, "OBJECT"
         obj.data.materials.clear()

@@ -90,6 +90,7 @@ def remove_all(armature: bpy.types.Object) -> None:
             remove_colours(obj)
     for obj in [child for child in armature.children if MESH_MARK in child and not child.override_library]:
         collections, mesh, materials = obj.users_collection, obj.data, obj.data.materials[:]
+        obj.shape_key_clear()  # or its drivers would outlive it
         bpy.data.batch_remove([obj, mesh])
         unused = [each for each in materials if each and not each.users]
         bpy.data.batch_remove(

@@ -162,7 +162,9 @@ def _groups(
 
     groups = [[index] for index in chosen]
     while len(groups) > max(most, 0):
-        means = np.array([np.isin(range(len(fields)), group) / len(group) for group in groups])
+        means = np.zeros((len(groups), len(fields)))
+        for row, group in zip(means, groups, strict=True):
+            row[group] = 1 / len(group)
         shared, firsts = means @ overlaps @ means.T, [group[0] for group in groups]
         sizes, counts = np.sqrt(shared.diagonal()), np.array([len(group) for group in groups])
         values = np.cbrt(sizes) * [worth[group].max() for group in groups]

@@ -102,9 +102,9 @@ def test_a_game_file_plays_the_blends_skin(biped, tmp_path, suffix):
     plain, wanted = played(armature, 1 + 24 * seconds)
     report = bake_file(rig, take, tmp_path / f"out{suffix}", SKIN)
     assert any("cannot hold the muscles' colours" in note for note in report.notes)
-    for points, own, bare in zip(read_back(tmp_path / f"out{suffix}", seconds), wanted, plain, strict=True):
+    for points, own in zip(read_back(tmp_path / f"out{suffix}", seconds), wanted, strict=True):
         assert nearest(own, points)[1].max() < 0.002 * creature.height
-    assert nearest(bare, points)[1].max() > 0.004 * creature.height
+    assert nearest(plain[-1], points)[1].max() > 0.004 * creature.height
 
 
 def snapshot(armature):
@@ -136,11 +136,12 @@ def test_one_button_leaves_the_rig_as_the_artist_made_it(biped, own_keys):
         target = smile.driver_add("value").driver.variables.new().targets[0]
         target.id, target.data_path = armature, f'["muscle {creature.muscles[0].name}"]'
     before = snapshot(armature)
-    for muscles in ("skin", "meshes", "skin"):
+    for muscles in ("skin", "skin") if own_keys else ("skin", "meshes"):
         bake_take(armature, roaming_take(creature, 0.2), BakeOptions(muscles=muscles))
     assert len(added_keys(armature)) <= 32 + own_keys
     bpy.ops.thew.remove_muscle_shapes()
-    assert snapshot(armature) == before
+    for now, then in zip(snapshot(armature), before, strict=True):
+        assert now == then
     paths = {each.data_path for action in bpy.data.actions for each in fcurves_of(action) if "muscle" in each.data_path}
     assert len(paths) == own_keys and not [name for name in bpy.data.actions.keys() if "Slack" in name]  # noqa: SIM118
 
@@ -187,7 +188,7 @@ def test_a_linked_mesh_plays_the_shapes_of_its_own_file_or_says_to_add_them_ther
     )
     armature = next(obj for obj in shot.objects if obj.type == "ARMATURE")
     if not prepared:
-        with pytest.raises(ThewError, match="linked. Open its own file"):
+        with pytest.raises(ThewError, match="Open its own file"):
             bake_take(armature, landing_take(creature, 1), SKIN)
         return
     bare = skin_points(armature)

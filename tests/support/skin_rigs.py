@@ -6,13 +6,16 @@ import numpy as np
 from support.bake_takes import make_take
 from thew.addon.bake.installing import Changes
 from thew.addon.rig.meshes import bound_meshes, vertices_of
-from thew.addon.samples.catalogue import sample_creature
+from thew.addon.samples.catalogue import sample_creature, sample_plan
 from thew.addon.samples.scene import add_sample
+from thew.addon.settings.storage import store_plan
 from thew.addon.skin.fleshing import add_shapes, musculature_of
 
 
 def sample(name):
-    return add_sample(name), sample_creature(name)
+    armature = add_sample(name)
+    store_plan(armature, sample_plan(name))
+    return armature, sample_creature(name)
 
 
 def shaped(armature, creature):
