@@ -1,6 +1,7 @@
 """The muscle shapes on the sample biped, subdivided: the time and memory to make them, and their cost in playback.
 
-`python benchmarks/skin.py TAKE VERTICES`, with a take of the sample biped. Each size needs a process of its own, for its peak of memory.
+`python benchmarks/skin.py TAKE VERTICES`, with a take of the sample biped.
+Each size needs a process of its own, for its peak of memory.
 """
 
 import resource
@@ -65,9 +66,7 @@ def main(take_path: str, vertices: int) -> None:
     if vertices < 100_000:
         bake_take(armature, take, BakeOptions(begin=2, end=3.5, muscles="skin"))
         shaped = frame_seconds(skin)
-        print(
-            f"A frame takes {1e3 * plain:.1f} CPU ms plain and {1e3 * shaped:.1f} with them: {plain / shaped:.2f} of the rate"
-        )
+        print(f"A frame: {1e3 * plain:.1f} CPU ms plain, {1e3 * shaped:.1f} shaped, {plain / shaped:.2f} of the rate")
 
 
 if __name__ == "__main__":
