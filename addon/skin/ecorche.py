@@ -46,7 +46,7 @@ def add_ecorche(changes: Changes, armature: bpy.types.Object, muscles: Musculatu
         changes.callback(bpy.data.batch_remove, [obj, obj.data])
         changes.callback(obj.shape_key_clear)
         collection.objects.link(obj)
-        obj[MESH_MARK], obj.parent, obj.parent_type = mark, armature, "OBJECT"
+        obj[MESH_MARK], obj.parent = mark, armature
         obj.data.materials.clear()
         obj.data.materials.append(material)
         return obj
@@ -89,8 +89,10 @@ def _core(skin: bpy.types.Object, shifts: Array) -> bpy.types.Object:
     obj.name = mesh.name = f"{skin.name} Core"
     obj.hide_viewport = obj.hide_render = False
     obj.color = (*TENDON, 1)
-    obj.shape_key_clear()
     remove_colours(obj)
+    if mesh.shape_keys:
+        mesh.shape_keys.animation_data_clear()
+    obj.shape_key_clear()
     points = np.empty(shifts.size, np.float32)
     mesh.vertices.foreach_get("co", points)
     mesh.vertices.foreach_set("co", points + shifts.astype(np.float32).ravel())

@@ -68,7 +68,7 @@ def test_seams_stay_shut_and_clothes_move_with_the_skin(biped):
     trousers, skin = sleeve(armature, "Trousers", 0.2, 0.8), skin_of(armature)
     mesh = bmesh.new()
     mesh.from_mesh(skin.data)
-    bmesh.ops.split_edges(mesh, edges=mesh.edges[::3])
+    bmesh.ops.split_edges(mesh, edges=list(mesh.edges)[::3])
     mesh.to_mesh(skin.data)
     shaped(armature, creature)
     at_rest(armature)
