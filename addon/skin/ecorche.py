@@ -83,6 +83,8 @@ def _core_shifts(muscles: Musculature, meshes: Meshes) -> Array:
 def _core(skin: bpy.types.Object, shifts: Array) -> bpy.types.Object:
     obj = skin.copy()
     obj.data = mesh = skin.data.copy()
+    if mesh.shape_keys:
+        mesh.shape_keys.animation_data_clear()
     for each in (obj, mesh):
         if each.override_library:
             each.make_local(clear_liboverride=True)
@@ -90,8 +92,6 @@ def _core(skin: bpy.types.Object, shifts: Array) -> bpy.types.Object:
     obj.hide_viewport = obj.hide_render = False
     obj.color = (*TENDON, 1)
     remove_colours(obj)
-    if mesh.shape_keys:
-        mesh.shape_keys.animation_data_clear()
     obj.shape_key_clear()
     points = np.empty(shifts.size, np.float32)
     mesh.vertices.foreach_get("co", points)
@@ -152,6 +152,7 @@ def _moulded(muscles: Musculature, index: int, skin: BVHTree, line: Array, shape
     for shape, share in zip(shapes, (SLACK_DEPTH, ACTIVE_DEPTH), strict=True):
         spokes = np.reshape(line + (shape - line) * thickness, (-1, 3)) - feet
         fullness = np.linalg.norm(spokes, axis=1) / (share * depths(feet, unit(spokes)))
+        fullness[:SIDES] = fullness[-SIDES:] = 0  # its ends stay where they are attached
         moulded.append(feet + spokes * ((1 + fullness**8) ** (-1 / 8))[:, None])
     return moulded
 

@@ -8,6 +8,7 @@ from support.bake_takes import roaming_take
 from thew.addon.bake.baking import bake_take
 from thew.addon.bake.muscles import property_name
 from thew.addon.bake.options import BakeOptions
+from thew.addon.rig.meshes import bound_meshes
 from thew.solver.mechanics.posing import quaternion_matrix
 
 
@@ -26,9 +27,10 @@ def test_activations_are_keyed_properties(tolerance):
 def test_meshes_stay_attached_and_bulge_in_a_file_opened_without_scripts(tmp_path):
     armature, tree = walker()
     take = roaming_take(creature_of(armature, tree))
+    bpy.data.batch_remove(bound_meshes(armature))  # a skin would hold the bellies in
     for _ in range(2):
         bake_take(armature, take, BakeOptions(muscles="meshes"))
-    assert len(bpy.data.objects) == 3 + len(take.creature.muscles)  # with the rig, its skin and the core
+    assert len(bpy.data.objects) == 1 + len(take.creature.muscles)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "muscles.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "muscles.blend"), use_scripts=False)
     muscle = take.creature.muscles[0]

@@ -117,6 +117,7 @@ def snapshot(armature):
         sorted(skin.data.attributes.keys()),
         [sorted(each.keys()) for each in (armature, skin.data)],
         [each.keys() for each in (bpy.data.objects, bpy.data.node_groups, bpy.data.materials, bpy.data.collections)],
+        len(bpy.data.shape_keys),
     )
 
 
