@@ -83,8 +83,6 @@ def _core_shifts(muscles: Musculature, meshes: Meshes) -> Array:
 def _core(skin: bpy.types.Object, shifts: Array) -> bpy.types.Object:
     obj = skin.copy()
     obj.data = mesh = skin.data.copy()
-    if mesh.shape_keys:
-        mesh.shape_keys.animation_data_clear()
     for each in (obj, mesh):
         if each.override_library:
             each.make_local(clear_liboverride=True)
@@ -92,7 +90,9 @@ def _core(skin: bpy.types.Object, shifts: Array) -> bpy.types.Object:
     obj.hide_viewport = obj.hide_render = False
     obj.color = (*TENDON, 1)
     remove_colours(obj)
+    copied = getattr(mesh.shape_keys, "session_uid", None)
     obj.shape_key_clear()
+    bpy.data.batch_remove([keys for keys in bpy.data.shape_keys if keys.session_uid == copied])  # Blender leaves it
     points = np.empty(shifts.size, np.float32)
     mesh.vertices.foreach_get("co", points)
     mesh.vertices.foreach_set("co", points + shifts.astype(np.float32).ravel())
