@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...solver.body.creature import LIMB_ROLES, Vector
 from ...solver.mechanics.posing import Array
 from .facing import guess_facing
 from .geometry import REFLECT, as_vector, length, transformed
@@ -11,14 +12,15 @@ from .hinges import bend_axis, limb_of
 from .joints import guess_axes
 from .layout import Layout
 from .measure import Measure, Progress, counted_skins, measure_skin
-from .placement import bone_frames
+from .placement import bone_frames, uprighting
 from .plan import AxisPlan, BonePlan, Plan, with_edits
 from .props import guess_meshes
 from .rig_data import RigData
 from .routing import guess_muscles
-from .segments import find_segments
+from .segments import Segments, find_segments
 from .stance import guess_stance, ik_rest_pose
 from .survey import Survey
+from .upright import guess_up, stood_up
 
 TOE_LEVEL = 0.03  # heights: a body of a foot with skin below it is stood on
 HEAVY_TAIL = 0.08  # of the volume: a lighter tail hardly affects balance, and is passive
@@ -45,14 +47,16 @@ def guess_plan(
     measure = measure_skin(rig, plan.meshes, lambda share, what: report(0.7 * share, what), measure)
 
     report(0.7, "Finding the limbs")
-    facing = plan.facing or guess_facing(rig, measure)
     kept = {rig.bone_index[name]: bone for name, bone in keep.bones.items() if name in rig.bone_index and bone.edited}
     forced = [index for index, bone in kept.items() if "use" in bone.edited and bone.use == "body"]
-    survey = Survey(rig, measure, facing, forced)
-    plan = replace(plan, facing=facing, bones=_guess_bodies(survey, kept), skin_signature=measure.signature)
+    facing, survey, found = _read(rig, measure, plan, forced)
+    if "up" not in plan.edited and (up := guess_up(rig, measure, found)):
+        plan = replace(plan, up=up)
+        facing, survey, found = _read(rig, measure, plan, forced)
+    plan = replace(plan, facing=facing, bones=_guess_bodies(survey, found, kept), skin_signature=measure.signature)
 
     report(0.8, "Finding the stance and the joints")
-    at_rest = Layout(rig, replace(plan, stance=ik_rest_pose(rig, measure)), measure)
+    at_rest = Layout(rig, replace(plan, stance=ik_rest_pose(rig, measure, uprighting(rig, plan.up))), measure)
     bends = _bends(at_rest, survey)
     if "stance" not in plan.edited:
         plan = replace(plan, stance=guess_stance(at_rest, bends))
@@ -67,9 +71,16 @@ def guess_plan(
     return plan
 
 
-def _guess_bodies(survey: Survey, kept: dict[int, BonePlan]) -> dict[str, BonePlan]:
-    rig, found = survey.rig, find_segments(survey)
-    tree, names = found.tree, rig.bone_names
+def _read(rig: RigData, measure: Measure, plan: Plan, forced: list[int]) -> tuple[Vector, Survey, Segments]:
+    """The facing is that of the stance, as in a plan; the survey is of the rest pose, stood up."""
+    standing, turn = stood_up(rig, plan.up), uprighting(rig, plan.up)[:3, :3]
+    at_rest = as_vector(np.linalg.solve(turn, plan.facing)) if plan.facing else guess_facing(standing, measure)
+    survey = Survey(standing, measure, at_rest, forced)
+    return plan.facing or as_vector(turn @ at_rest), survey, find_segments(survey)
+
+
+def _guess_bodies(survey: Survey, found: Segments, kept: dict[int, BonePlan]) -> dict[str, BonePlan]:
+    rig, tree, names = survey.rig, found.tree, survey.rig.bone_names
     asked = {index: bone.use for index, bone in kept.items() if "use" in bone.edited}
     bodies = {part for part in tree.parents if asked.get(part, "body" if part in found.bodies else "merge") == "body"}
     order = tree.below(tree.root)
@@ -116,7 +127,7 @@ def _mirrored_from(layout: Layout, body: int) -> int | None:
 
 
 def _bends(layout: Layout, survey: Survey) -> dict[int, Array]:
-    limbs = [body for body in layout.bodies if layout.role(body) in ("leg", "arm")]
+    limbs = [body for body in layout.bodies if layout.role(body) in LIMB_ROLES]
     bends = {body: bend_axis(layout, survey, body) for body in limbs if limb_of(layout, body)[0] != body}
     return bends | {body: bends[twin] * -REFLECT for body in bends if (twin := _mirrored_from(layout, body)) in bends}
 

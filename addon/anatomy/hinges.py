@@ -91,7 +91,7 @@ def bend_axis(layout: Layout, survey: Survey, body: int) -> Array:
         return axis * np.sign(bend)
     for ik in layout.rig.ik_constraints:
         if ik.pole >= 0 and layout.body_of[ik.bone] == body:
-            towards = transformed(layout.space, layout.rig.heads[ik.pole]) - points[index]
+            towards = transformed(layout.space @ layout.upright, layout.rig.heads[ik.pole]) - points[index]
             if abs(lean := np.cross(unit(towards), above) @ axis) > CLEAR_POLE:
                 return axis * np.sign(lean)
     # Knees point forwards and elbows back, and a four-legged animal's front legs have elbows.

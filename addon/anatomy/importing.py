@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...solver.body.creature import Body, Creature
+from ...solver.body.creature import Body, Creature, Vector
 from ...solver.errors import ThewError
 from ...solver.mechanics.posing import Array, unit
 from .binding import keyed_bones
@@ -14,10 +14,11 @@ from .geometry import as_vector, length, transformed
 from .layout import Layout
 from .mass import mass_properties
 from .measure import Measure, counted_skins, measure_skin
-from .placement import as_matrix, real_space, stance_from_pose
+from .placement import as_matrix, real_space, stance_from_pose, uprighting
 from .plan import AxisPlan, BonePlan, ColliderPlan, MusclePlan, Plan, PointPlan
 from .props import guess_meshes
 from .rig_data import RigData
+from .upright import WORLD_AXES
 
 _MUSCLE_NUMBERS = (
     "max_force", "optimal_length", "stance_stretch", "max_speed", "activation_time", "deactivation_time", "elasticity",
@@ -44,7 +45,7 @@ def plan_from_creature(rig: RigData, creature: Creature, measure: Measure | None
         if body.name not in bones:
             raise ThewError(f'the body "{body.name}" has no bone in the binding, so it cannot be put on a rig')
     facing = as_vector(unit(as_matrix(binding.armature_from_creature)[:3, 0]))
-    measure = _matching_measure(rig, creature, facing, measure)
+    measure, up = _matching_measure(rig, creature, facing, measure)
     twins = {a: b for pair in creature.mirror_bodies for a, b in (pair, pair[::-1])}
     feet = {name for leg in creature.legs for name in leg.foot}
     settings = {bound.name: BonePlan("merge", bones[bound.body], edited=("use", "parent")) for bound in binding.bones}
@@ -55,11 +56,12 @@ def plan_from_creature(rig: RigData, creature: Creature, measure: Measure | None
         bones=settings,
         height=creature.height,
         facing=facing,
+        up=up,
         meshes=measure.meshes,
         stance=stance_from_pose(rig, {bound.name: as_matrix(bound.stance) for bound in binding.bones}),
         skin_signature=measure.signature,
         notes=creature.notes,
-        edited=("height", "facing", "meshes", "stance"),
+        edited=("height", "facing", "up", "meshes", "stance"),
     )
     layout, listed = Layout(rig, plan, measure), set(settings)
     for name, keyed, body in zip(rig.bone_names, keyed_bones(layout), layout.body_of, strict=True):
@@ -69,20 +71,26 @@ def plan_from_creature(rig: RigData, creature: Creature, measure: Measure | None
     return _marked_as_edited(_automatic_where_same(rig, exact, measure))
 
 
-def _matching_measure(rig: RigData, creature: Creature, facing: Any, measure: Measure | None) -> Measure:
-    """A creature does not say which meshes counted; those that give it the same scale are taken."""
+def _matching_measure(
+    rig: RigData, creature: Creature, facing: Vector, measure: Measure | None
+) -> tuple[Measure, Vector | None]:
+    """A creature does not say which meshes counted, or which way was up; those that give it the same scale are taken."""
     assert creature.binding is not None
-    if measure is not None and not rig.skins:
-        return measure
+    ups = [None, *(as_vector(unit(np.linalg.solve(rig.world_from_armature[:3, :3], axis))) for axis in WORLD_AXES)]
+    trunk = next(bone for bone in creature.binding.bones if bone.body == creature.bodies[0].name)
+    stance = as_matrix(trunk.stance)[:3, :3] @ rig.rest[rig.bone_index[trunk.name], :3, :3].T
+    turned = max(ups, key=lambda up: float((uprighting(rig, up)[:3, :3] * stance).sum()))
     scale = abs(np.linalg.det(as_matrix(creature.binding.armature_from_creature)))
     everything = tuple(skin.name for skin in counted_skins(rig, None))
     choices = dict.fromkeys([*([measure.meshes] if measure else []), guess_meshes(rig), everything])
     tried = []
     for meshes in choices:
         tried.append(measure_skin(rig, meshes, known=measure))
-        if abs(abs(np.linalg.det(real_space(rig, tried[-1], facing, creature.height)[0])) * scale - 1) < SAME_SCALE:
-            return tried[-1]
-    return tried[0]
+        for up in dict.fromkeys([turned, None]):
+            space = real_space(rig, tried[-1], facing, creature.height, up)[0]
+            if abs(abs(np.linalg.det(space)) * scale - 1) < SAME_SCALE:
+                return tried[-1], up
+    return tried[0], None
 
 
 def _exact(layout: Layout, creature: Creature, bones: dict[str, str]) -> Plan:

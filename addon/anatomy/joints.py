@@ -4,7 +4,7 @@ from math import radians
 
 import numpy as np
 
-from ...solver.body.creature import MIDDLE_AXIS_LIMIT
+from ...solver.body.creature import LIMB_ROLES, MIDDLE_AXIS_LIMIT
 from ...solver.mechanics.posing import Array, unit
 from .geometry import AHEAD, LEFT, UP, orthogonal, path_length, signed_angle
 from .hinges import is_sprawled, limb_of, limb_points
@@ -50,9 +50,9 @@ INSIDE_LIMIT = 1e-4  # rad short of what a joint can be, so that rounding never 
 def guess_axes(layout: Layout, survey: Survey, body: int, bend: Array | None, count: int | None) -> list[JointAxis]:
     """`bend` is the bending axis of a limb's inner joint. `count` overrules the usual number of axes."""
     role = layout.role(body)
-    turns, usual = _limb_axes(layout, body, bend) if role in ("leg", "arm") else _spine_axes(layout, body)
+    turns, usual = _limb_axes(layout, body, bend) if role in LIMB_ROLES else _spine_axes(layout, body)
     turns = turns[: count or usual]
-    turned = layout.moves[layout.parents[body], :3, :3] @ np.linalg.inv(layout.space[:3, :3])
+    turned = layout.moves[layout.parents[body], :3, :3] @ np.linalg.inv((layout.space @ layout.upright)[:3, :3])
     still = np.allclose(layout.moves[body], layout.moves[layout.parents[body]], atol=UNPOSED * abs(layout.space).max())
     swings = survey.action_rotations(layout.parents[body], body) @ turned.T if still else np.zeros((0, 3))
     widened = []
@@ -60,7 +60,7 @@ def guess_axes(layout: Layout, survey: Survey, body: int, bend: Array | None, co
         if len(swings):
             least, most = np.quantile(swings @ axis, [LOW_QUANTILE, HIGH_QUANTILE])
             lower, upper = np.clip(least, lower - MOST_WIDENING, lower), np.clip(most, upper, upper + MOST_WIDENING)
-        if role not in ("leg", "arm") and layout.mirror_image(body) == body and abs(axis[1]) < SIDEWAYS_AXIS:
+        if role not in LIMB_ROLES and layout.mirror_image(body) == body and abs(axis[1]) < SIDEWAYS_AXIS:
             lower, upper = min(lower, -upper), max(upper, -lower)
         limit = MIDDLE_AXIS_LIMIT - INSIDE_LIMIT if index == 1 else np.pi - INSIDE_LIMIT
         widened.append((axis, (round(max(float(lower), -limit), 4), round(min(float(upper), limit), 4))))

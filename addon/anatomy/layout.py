@@ -11,7 +11,7 @@ from ...solver.mechanics.posing import Array, unit
 from .geometry import REFLECT, as_vector, length, transformed, translation
 from .hierarchy import bodies_of_bones, body_parents
 from .measure import Cloud, Measure, measure_skin
-from .placement import as_matrix, bone_frames, real_space, snapped
+from .placement import as_matrix, bone_frames, real_space, snapped, uprighting
 from .plan import Plan
 from .rig_data import RigData
 
@@ -51,7 +51,8 @@ class Layout:
         self.root = next(body for body in self.bodies if self.parents[body] < 0)
         self.body_of = bodies_of_bones(rig, self.settings, measure.shared_weights, self.root)
         self.twins = self._twins()
-        self.space, self.height = real_space(rig, measure, plan.facing, plan.height)
+        self.space, self.height = real_space(rig, measure, plan.facing, plan.height, plan.up)
+        self.upright = uprighting(rig, plan.up)
         self._centre_space()
         self.moves = self._stance_moves()  # (bones, 4, 4): the armature's space at rest, to the stance
         self.frames = self.moves @ bone_frames(rig)  # (bones, 4, 4): local to creature space
@@ -180,7 +181,7 @@ class Layout:
         return twins
 
     def _centre_space(self) -> None:
-        heads = transformed(self.space, self.rig.heads)
+        heads = transformed(self.space @ self.upright, self.rig.heads)
         middles = [(heads[body, 1] + heads[self.twins.get(body, body), 1]) / 2 for body in self.bodies]
         self.space[:2, 3] -= heads[self.root, 0], np.median(middles)
 
@@ -192,7 +193,7 @@ class Layout:
             if not abs(np.linalg.det(move)) > 1e-9:
                 raise ThewError(f'the stance scales "{self.name(bone)}" to nothing; clear its scale and take it again')
         for body in self.subtree(self.root):
-            own.setdefault(body, own.get(self.parents[body], np.eye(4)))
+            own.setdefault(body, own.get(self.parents[body], self.upright))
         moves, corners = self._spread(own), self.measure.corners
         heights = (moves[corners.bones, 2, :3] * corners.points).sum(1) + moves[corners.bones, 2, 3]
         on_feet = np.isin(self.body_of[corners.bones], [body for body in self.bodies if self.settings[body].foot])

@@ -1,9 +1,10 @@
 """Finds the branches of the tree that are legs and arms, and which of their bones are real joints."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...solver.body.creature import Role
 from ...solver.mechanics.posing import Array, unit
 from .geometry import angle_between, length, path_length, sole_middle
 from .survey import Survey
@@ -17,10 +18,12 @@ SHORTEST_LEG = 0.08  # heights: anything shorter is a claw or a spike
 LEAST_RISE = 0.15  # of its length: a limb that rises less only lies on the ground
 FIN_STEEPNESS = 0.75  # cosine with the vertical: a single bone that is flatter is a fin
 MIDDLE_STEEPNESS = 0.85  # cosine with the vertical: a flatter limb on the midline is a tail
-FIN_DROP, FIN_SPREAD = 0.08, 0.75  # of the extent, and of the drop: a lone pair that is shorter or wider is fins
+FIN_DROP, FIN_SPREAD = 0.08, 0.75  # of its length, and of the drop: a lone pair that is shorter or wider is fins
 RAISED_FOOT, HIGHEST_FOOT = 0.15, 0.1  # of its span, and heights: a tip further off the floor is a hand
 FANG_SPAN = 0.35  # of the longest leg's: a shorter limb is a fang or a palp
 HIGHEST_FLOOR = 0.5  # of its span: if the lowest tip is higher, the creature lies on its belly
+FOLDED_SPAN = 0.5  # of its length: a leg that spans less is folded, as a frog's is, and counts as spanning this
+DANGLING_STEEPNESS, INSECT_LEGS = 0.6, 6  # cosine with the vertical, and how many such limbs can only be legs
 LEAST_SPAN, MOST_SPAN = 0.8, 1.25  # of another leg's, for a limb on the midline to be a leg and not a tail
 LEAST_VOLUME, MOST_VOLUME = 0.6, 1.6  # likewise
 FORK_LEVEL = 0.1  # of its length: branches that end this near the lowest one stand on the floor too
@@ -42,11 +45,14 @@ EAR_RATIO = 2  # times its volume: a limb behind it that is so much stouter is t
 SNOUT = 0.25  # of a part's volume: with no more than this beyond it on the midline, the part is a skull
 BLENDED = 0.2  # of its shared weights: a limb's outer half that shares more with other parts is face or cloth
 FINGER_RATIO, FINGER_REACH = 0.5, 0.4  # of the longest branch, and of the limb: branches so alike and short are fingers
+FLAT_WING, FLAT_FIN, SLICES = 3.0, 1.8, 6  # width over thickness, in so many slices; a fin has flesh at its root
 MOST_ARM_BODIES, LONG_ARM = 3, 6  # upper arm, forearm and hand; one more for a tentacle with more bones than this
 
 # Girdles, which merge into the trunk
 SHORT_GIRDLE, LONG_GIRDLE = 0.1, 0.3  # of the limb's length: a first bone this short is one, or this short if sideways
 GIRDLE_START, GIRDLE_SIDEWAYS = 0.6, 0.85  # of its end's offset, and cosine with the left: it leads outwards
+WING_GIRDLE = 0.25  # of its end's offset: where the girdle of a wing or a fin starts, at most
+SPIDER_REACH = 1.3  # times the knee's offset: a spider's foot is further out, and a hip is over its foot
 FOOT_LEVEL, THIGH_CLIMB = 0.1, 0.3  # heights, and sine: a bone that climbs in a limb to the floor is a spider's thigh
 
 # Twist bones, and the joints worth keeping
@@ -59,15 +65,20 @@ SHORTEST_BODY = 0.06  # of the limb's length: a shorter one adds a joint and no 
 class Limb:
     joints: list[int]  # the parts that start a body, from the trunk outwards
     tip: Array
+    role: Role = "leg"
+    dangles: bool = False  # a leg that is modelled in flight
 
 
 def find_legs(survey: Survey, tree: Tree) -> list[Limb]:
     """Limbs that reach down to the floor, which is the level of the lowest of their tips."""
     sides = [limb for top in side_branches(survey, tree) for limb in _downward_paths(survey, tree, top)]
-    legs = _standing(survey, [leg for path in sides if (leg := _as_leg(survey, tree, path))])
+    candidates = [leg for path in sides if (leg := _as_leg(survey, tree, path))]
+    legs = _standing(survey, tree, candidates)
     # The chains of a long skirt or coat nearly reach the floor too, but are all one sheet.
     floor = min((leg.tip[2] for leg in legs), default=0)
     legs = [leg for leg in legs if leg.tip[2] < floor + SOLE or _stands_free(survey, tree, leg.joints)]
+    if not legs and (dangling := _dangling(survey, tree, candidates)):
+        return [replace(leg, dangles=True) for leg in dangling]
     middles = [
         leg
         for top in tree.parents
@@ -80,7 +91,8 @@ def find_legs(survey: Survey, tree: Tree) -> list[Limb]:
         if len(leg.joints) > 1 and (not legs or any(_are_alike(tree, leg, other) for other in legs)):
             legs.append(leg)
     spans = [abs(tree.pivots[leg.joints[0]] - leg.tip) for leg in legs]
-    upright = any(span[2] > FIN_DROP * survey.extent and span[1] < FIN_SPREAD * span[2] for span in spans)
+    long = max(np.ptp(np.concatenate(list(survey.skin.values()))[:, 0]), 1)  # spread wings make it no longer
+    upright = any(span[2] > FIN_DROP * long and span[1] < FIN_SPREAD * span[2] for span in spans)
     return legs if len(legs) > 2 or upright else []
 
 
@@ -99,10 +111,27 @@ def find_arms(survey: Survey, tree: Tree, legs: list[Limb]) -> list[Limb]:
         near_midline = max(JAW_INWARDS * abs(tree.pivots[top][1]), JAW_GAP * survey.size)
         is_jaw = top in survey.twins and abs(tip[1]) < near_midline
         if (large or reach > WING_REACH) and not is_jaw and _stands_free(survey, tree, path):
-            path = _without_twists(survey, tree, _without_girdle(tree, path, tip))
-            most = MOST_ARM_BODIES + (len(path) > LONG_ARM)
-            arms.append(Limb(_strongest_joints(survey, tree, path, tip, most, keep_last=False), tip))
+            role = _arm_role(survey, tree, top, tip, bool(legs))
+            path = _without_girdle(tree, path, tip) if role == "arm" else _from_the_flank(tree, path)
+            path = _without_twists(survey, tree, path)
+            most = MOST_ARM_BODIES + (len(path) > LONG_ARM or role == "wing")
+            arms.append(Limb(_strongest_joints(survey, tree, path, tip, most, keep_last=False), tip, role))
     return [arm for arm in arms if not _is_ear(survey, tree, arm, arms + legs)]
+
+
+def _arm_role(survey: Survey, tree: Tree, top: int, tip: Array, has_legs: bool) -> Role:
+    """A flat limb is a wing on a creature with legs, or if the pair spans more than the body is long."""
+    long = np.ptp(np.concatenate(list(survey.skin.values()))[:, 0])
+    swims = not has_legs and long > max(2 * abs(tip[1]), 1)
+    if flatness(survey, tree, top) < (FLAT_FIN if swims else FLAT_WING):
+        return "arm"
+    return "fin" if swims else "wing"
+
+
+def _from_the_flank(tree: Tree, path: list[int]) -> list[int]:
+    """All of a wing's bones lead outwards, so only one that starts at the spine is a girdle."""
+    is_girdle = len(path) > 1 and abs(tree.pivots[path[0]][1]) < WING_GIRDLE * abs(tree.pivots[path[1]][1])
+    return path[is_girdle:]
 
 
 def _is_ear(survey: Survey, tree: Tree, limb: Limb, limbs: list[Limb]) -> bool:
@@ -200,7 +229,9 @@ def _as_leg(survey: Survey, tree: Tree, path: list[int]) -> Limb | None:
     leg = Limb(_strongest_joints(survey, tree, path, tip, MOST_LEG_BODIES, keep_last=True), tip)
     rise = max(tree.pivots[part][2] for part in path) - tip[2]
     is_fin = len(path) == 1 and _steepness(tree, leg) < FIN_STEEPNESS
-    return None if is_fin or rise < LEAST_RISE * whole or whole < SHORTEST_LEG else leg
+    is_folded = len(path) > 2 and length(tree.pivots[path[0]] - tip) < FOLDED_SPAN * whole
+    lies = rise < LEAST_RISE * whole * (FOLDED_SPAN if is_folded else 1)
+    return None if is_fin or lies or whole < SHORTEST_LEG else leg
 
 
 def _is_toe(survey: Survey, tree: Tree, path: list[int], tip: Array, whole: float) -> bool:
@@ -217,9 +248,34 @@ def _is_toe(survey: Survey, tree: Tree, path: list[int], tip: Array, whole: floa
     return bool(flat_foot or level < BALL_LEVEL or (small and last[2] - tip[2] < TOE_LEVEL * whole))
 
 
-def _standing(survey: Survey, legs: list[Limb]) -> list[Limb]:
+def _dangling(survey: Survey, tree: Tree, limbs: list[Limb]) -> list[Limb]:
+    """The legs of a creature that is modelled in flight, with its tail lowest. Without wings, one pair would be arms."""
+    hanging = [limb for limb in limbs if len(limb.joints) > 1 and _steepness(tree, limb) > DANGLING_STEEPNESS]
+    hanging = [limb for limb in hanging if flatness(survey, tree, limb.joints[0]) < FLAT_WING]
+    has_wings = any(flatness(survey, tree, top) > FLAT_WING for top in _long_branches(survey, tree))
+    return hanging if len(hanging) >= (2 if has_wings else INSECT_LEGS) else []
+
+
+def _long_branches(survey: Survey, tree: Tree) -> list[int]:
+    tips = {top: survey.furthest(tree.below(top), tree.pivots[top]) for top in side_branches(survey, tree)}
+    return [top for top, tip in tips.items() if length(tip - tree.pivots[top]) > WING_REACH * survey.size]
+
+
+def flatness(survey: Survey, tree: Tree, top: int) -> float:
+    """Width over thickness, of the usual slice across a limb."""
+    start, skin = tree.pivots[top], np.concatenate([survey.skin[part] for part in tree.below(top)])
+    reach = survey.furthest(tree.below(top), start) - start
+    slices = ((skin - start) @ reach / max(reach @ reach, 1e-30) * SLICES).astype(int)
+    across = skin - np.outer(skin @ unit(reach), unit(reach))
+    cuts = [across[slices == index] for index in range(1, SLICES) if (slices == index).sum() > SLICES]
+    spreads = np.array([np.linalg.eigvalsh(np.cov(cut.T)) for cut in cuts] or [np.ones(3)])
+    return float(np.median(np.sqrt(spreads[:, 2] / np.maximum(spreads[:, 1], 1e-12))))
+
+
+def _standing(survey: Survey, tree: Tree, legs: list[Limb]) -> list[Limb]:
     floor = min((leg.tip[2] for leg in legs), default=0)
-    spans = {leg: length(survey.heads[leg.joints[0]] - leg.tip) for leg in legs}
+    folded = {leg: FOLDED_SPAN * _path_length(tree, leg.joints, leg.tip) for leg in legs}
+    spans = {leg: max(length(survey.heads[leg.joints[0]] - leg.tip), folded[leg]) for leg in legs}
     down = [leg for leg in legs if leg.tip[2] - floor < min(RAISED_FOOT * spans[leg], HIGHEST_FOOT)]
     longest = max((spans[leg] for leg in down), default=0)
     return [leg for leg in down if spans[leg] > FANG_SPAN * longest and floor < HIGHEST_FLOOR * spans[leg]]
@@ -246,7 +302,7 @@ def _without_girdle(tree: Tree, path: list[int], tip: Array) -> list[int]:
         share = length(end - start) / _path_length(tree, path, tip)
         sideways = len(path) > 3 or abs(unit(end - start)[1]) > GIRDLE_SIDEWAYS
         outwards = sideways and abs(start[1]) < GIRDLE_START * abs(end[1])
-        climbs = tip[2] < FOOT_LEVEL and unit(end - start)[2] > THIGH_CLIMB
+        climbs = tip[2] < FOOT_LEVEL and unit(end - start)[2] > THIGH_CLIMB and abs(tip[1]) > SPIDER_REACH * abs(end[1])
         if not (share < SHORT_GIRDLE or (outwards and share < LONG_GIRDLE and not climbs)):
             break
         path = path[1:]

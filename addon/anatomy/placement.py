@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from ...solver.body.creature import Affine, Vector
 from ...solver.body.validation import HEIGHTS
 from ...solver.errors import ThewError
-from ...solver.mechanics.posing import Array
-from .geometry import UP, length, transformed, turn_about
+from ...solver.mechanics.posing import Array, rotation_about, unit
+from .geometry import AHEAD, UP, angle_between, length, orthogonal, transformed, turn_about
 from .measure import Measure
 from .rig_data import RigData
 
@@ -25,12 +25,24 @@ def heading(rig: RigData, facing: Vector | None) -> float:
     return float(np.radians(np.round(np.degrees(np.arctan2(ahead[1], ahead[0])), 2)))
 
 
-def real_space(rig: RigData, measure: Measure, facing: Vector | None, height: float | None) -> tuple[Array, float]:
+def uprighting(rig: RigData, up: Vector | None) -> Array:
+    """The 4 x 4 turn of the armature's space that takes `up` to the world's Z."""
+    turn, world = np.eye(4), rig.world_from_armature[:3, :3]
+    if up is not None and any(up):
+        lying = unit(world @ up)
+        axis = orthogonal(UP, np.cross(lying, UP), AHEAD)
+        turn[:3, :3] = np.linalg.inv(world) @ rotation_about(axis, angle_between(lying, UP)) @ world
+    return turn
+
+
+def real_space(
+    rig: RigData, measure: Measure, facing: Vector | None, height: float | None, up: Vector | None = None
+) -> tuple[Array, float]:
     """The matrix that stands the rig on z = 0 facing +X at its real size, and that size in metres."""
     if height is not None and not HEIGHTS[0] <= height <= HEIGHTS[1]:
         raise ThewError(f"the height must be a size in metres, above zero and below a million, not {height:g}")
     matrix: Array = turn_about(np.zeros(3), UP, -heading(rig, facing)) @ rig.world_from_armature
-    points = transformed(matrix, measure.corners.points)
+    points = transformed(matrix @ uprighting(rig, up), measure.corners.points)
     tall = max(np.ptp(points[:, 2]), FLATTEST * np.ptp(points, axis=0).max())
     metres = float(f"{tall * rig.metres_per_unit if height is None else height:.6g}")
     matrix[:3, 3] -= [*points[:, :2].mean(0), points[:, 2].min()]

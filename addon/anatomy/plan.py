@@ -120,6 +120,7 @@ class Plan:
 
     height: float | None = None  # m, of the skin at rest; None is its size in the scene
     facing: Vector | None = None  # in the armature's space; None is the world's -Y
+    up: Vector | None = None  # of the rest pose, in the armature's space, if that lies down; the stance stands it up
     meshes: tuple[str, ...] | None = None  # those that count; None is all that are rendered
     # For each posed bone, `rest.inverted() @ pose_bone.matrix` with its translation in bone lengths:
     # see `placement.stance_from_pose`. Other bones follow their body.

@@ -1,5 +1,7 @@
 """Estimates a skin for a bare skeleton: a capsule round each bone, thicker the more that the bone carries."""
 
+import re
+
 import numpy as np
 
 from ...solver.mechanics.posing import Array, unit
@@ -10,6 +12,9 @@ from .rig_data import RigData, Skin
 SIDES = 10  # of a capsule
 SHORTEST_BONE = 1e-3  # a shorter one is a stacked pivot, and gets no capsule
 ROOT_LEVEL, HIP_LEVEL = 0.02, 0.1  # a bone below the first, with a child above the second, is a root control
+END_NAME = re.compile(r"(?i:(?<![a-z])(end|leaf|nub|site)(?![a-z]))|(?<=[a-z\d])(End|Leaf|Nub|Site)(?![a-z])")
+POLE_NAME = re.compile("(?<![a-z])pole", re.IGNORECASE)
+EXACT_COPY = 1e-3  # of its length
 STRAY_TAIL = 0.7  # of its length: importers point tails anywhere; one this far from the children is replaced
 
 # A bone's radius goes with the square root of its load, which is the length of bone that it carries.
@@ -30,7 +35,10 @@ HEEL, SOLE_DEPTH, SOLE_RADIUS = 0.3, 0.01, 0.02  # as in a person; the heel is a
 
 def proxy_skin(rig: RigData) -> Skin:
     heads, tails = (transformed(rig.world_from_armature, ends) for ends in (rig.heads, rig.tails))
-    fleshless = {*rig.controls, *(ik.pole for ik in rig.ik_constraints)}
+    marks = end_bones(rig)
+    poles = [bone for bone, name in enumerate(rig.bone_names) if POLE_NAME.search(name)]  # an export has no IK
+    fleshless = {*rig.controls, *(ik.pole for ik in rig.ik_constraints), *poles, *marks}
+    tails[rig.parents[marks]] = heads[marks]
     bones = [bone for bone in range(len(heads)) if bone not in fleshless] or list(range(len(heads)))
     joints = np.r_[heads[bones], tails[bones]]
     size = float(max(np.ptp(joints[:, 2]), np.linalg.norm(joints[:, None, :2] - joints[:, :2], axis=2).max()))
@@ -87,6 +95,16 @@ def proxy_skin(rig: RigData) -> Skin:
     if np.linalg.det(rig.world_from_armature) < 0:
         triangles = triangles[:, ::-1]
     return Skin("", vertices, triangles, np.repeat(bones, count)[:, None], np.ones((len(vertices), 1)))
+
+
+def end_bones(rig: RigData) -> list[int]:
+    """Exporters add a bone beyond each last one, to mark where that ends. It is named so, or all are its exact copy."""
+    counts = np.bincount(rig.parents + 1, minlength=len(rig.parents) + 1)[1:]
+    leaves = [bone for bone, above in enumerate(rig.parents) if above >= 0 and not counts[bone] and counts[above] == 1]
+    spans = rig.tails - rig.heads
+    if all(length(spans[bone] - spans[rig.parents[bone]]) < EXACT_COPY * rig.lengths[bone] for bone in leaves):
+        return leaves if len(leaves) > 2 else []
+    return [bone for bone in leaves if END_NAME.search(rig.bone_names[bone])]
 
 
 def _capsule(start: Array, end: Array, radius: float) -> Array:

@@ -1,11 +1,11 @@
 """Groups the tree's parts into a few bodies: the trunk, the head, the tail and the limbs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...solver.body.creature import Role
-from .geometry import length
+from .geometry import REFLECT, length
 from .limbs import Limb, find_arms, find_legs, main_path
 from .survey import Survey
 from .tree import Tree, link_parts, middle_part, rooted
@@ -22,6 +22,7 @@ USUAL_TRUNK_BODIES, MOST_TRUNK_BODIES = 3, 8  # pelvis, waist and chest; a centi
 # Heads, tails and other ends of the midline
 SHORTEST_END, LIGHTEST_END = 0.15, 0.001  # h, and of the volume: anything less is a stub, and merges
 HEAD_OUT, HEAD_BEHIND = 0.02, 0.1  # heights: a head reaches this far beyond the trunk, and ends no further behind it
+LOW_HEAD_START, LOW_HEAD_TIP = 0.6, 0.8  # of the trunk, from its rear: where any other head starts and ends, at least
 HEAVY_END = 0.04  # of the volume: an end that is neither head nor tail moves if it is heavier, as an abdomen is
 LIGHTEST_TIP = 0.03  # of the end's volume: a joint that turns less is not worth its cost
 TAIL_BODY, MOST_TAIL_BODIES = 0.35, 3  # h of tail for each body, and enough of them to curve
@@ -40,7 +41,21 @@ class Segments:
 
 
 def find_segments(survey: Survey) -> Segments:
-    links = link_parts(survey)
+    """The skin decides where a limb hangs, unless the vertebra that the artist chose then comes out as head or tail."""
+    found, limbs = _segments(survey, link_parts(survey))
+    chosen = {_vertebra_above(survey, limb.joints[0]) for limb in limbs if found.feet}
+    if any(found.roles.get(part, "trunk") != "trunk" for part in chosen) or any(limb.dangles for limb in limbs):
+        found = _segments(survey, link_parts(survey, trusting=True))[0]
+    return found
+
+
+def _vertebra_above(survey: Survey, part: int) -> int:
+    while part >= 0 and not survey.is_central(part):
+        part = survey.part_parents[part]
+    return part
+
+
+def _segments(survey: Survey, links: list[tuple[int, int]]) -> tuple[Segments, list[Limb]]:
     tree = rooted(survey, links, middle_part(survey, links))
     if legs := find_legs(survey, tree):
         # The root is where the hindmost legs meet.
@@ -50,15 +65,13 @@ def find_segments(survey: Survey) -> Segments:
         shared = [part for part in ways[0] if all(part in way for way in ways)]
         tree = rooted(survey, links, next((p for p in reversed(shared) if survey.is_central(p)), shared[-1]))
         legs = find_legs(survey, tree)
-    arms = find_arms(survey, tree, legs)
-    legs, arms = _matched(survey, legs), _matched(survey, arms)
+    legs = _matched(survey, tree, legs)
+    arms = _matched(survey, tree, find_arms(survey, tree, legs))
     roles: dict[int, Role] = dict.fromkeys(tree.parents, "trunk")
     bodies = {tree.root}
-    kinds: tuple[tuple[list[Limb], Role], ...] = ((legs, "leg"), (arms, "arm"))
-    for limbs, role in kinds:
-        for limb in limbs:
-            roles |= dict.fromkeys(tree.below(limb.joints[0]), role)
-            bodies |= set(limb.joints)
+    for limb in legs + arms:
+        roles |= dict.fromkeys(tree.below(limb.joints[0]), limb.role)
+        bodies |= set(limb.joints)
     spans = [length(tree.pivots[leg.joints[0]] - leg.tip) for leg in legs]
     leg_length = float(np.mean(spans or [NOMINAL_LEG * survey.size]))
     anchors = [limb.joints[0] for limb in legs + arms] if legs else []
@@ -67,18 +80,23 @@ def find_segments(survey: Survey) -> Segments:
     for top, role in _ends(survey, tree, core, roles, leg_length).items():
         roles |= {part: role for part in tree.below(top) if roles[part] == "trunk"}
         bodies |= _end_joints(survey, tree, top, role, leg_length if legs else 0.0)
-    hands = {arm.joints[-1] for arm in arms if len(arm.joints) > 1}
-    return Segments(tree, bodies, roles, {leg.joints[-1] for leg in legs}, hands)
+    hands = {arm.joints[-1] for arm in arms if len(arm.joints) > 1 and arm.role == "arm"}
+    return Segments(tree, bodies, roles, {leg.joints[-1] for leg in legs}, hands), legs + arms
 
 
-def _matched(survey: Survey, limbs: list[Limb]) -> list[Limb]:
-    """With each right limb jointed like its twin, so that a close call never falls differently on the two sides."""
+def _matched(survey: Survey, tree: Tree, limbs: list[Limb]) -> list[Limb]:
+    """With each limb's twin a limb too, jointed like the left, so that no close call falls differently on two sides."""
     matched = list(limbs)
+    taken = {part for limb in limbs for part in tree.below(limb.joints[0])}
+    for limb in limbs:
+        image = [survey.twins.get(part, part) for part in limb.joints]
+        if not taken & set(tree.below(image[0])) and set(image) <= set(tree.below(image[0])):
+            matched.append(replace(limb, joints=image, tip=limb.tip * REFLECT))
     for left in (limb for limb in limbs if limb.tip[1] > 0):
         image = [survey.twins.get(part, part) for part in left.joints]
         for index, right in enumerate(limbs):
             if right is not left and set(image) & set(right.joints) and not set(image) & set(left.joints):
-                matched[index] = Limb(image, right.tip)
+                matched[index] = replace(left, joints=image, tip=right.tip)
     return matched
 
 
@@ -126,11 +144,14 @@ def _ends(survey: Survey, tree: Tree, core: set[int], roles: dict[int, Role], le
                 tips[top] = tip
     trunk = np.concatenate([survey.skin[part] for part in core])
     rear = trunk[:, 0].min()
+    middle, front = rear + np.ptp(trunk[:, 0]) * np.array([LOW_HEAD_START, LOW_HEAD_TIP])
     ends: dict[int, Role] = {}
     volumes = {top: tree.volume_below(top) for top in tips}
     beyond = {top: max((tip - trunk.max(0))[[0, 2]]) for top, tip in tips.items() if tip[0] > rear - HEAD_BEHIND}
     if beyond and max(beyond.values()) > HEAD_OUT:
         ends[max(beyond, key=lambda top: beyond[top] * volumes[top] ** (1 / 3))] = "head"
+    elif low := [top for top in tips if tips[top][0] > front and tree.pivots[top][0] > middle]:
+        ends[max(low, key=volumes.__getitem__)] = "head"  # it hangs under a hump
     behind = {top: tip for top, tip in tips.items() if top not in ends and tip[0] < rear}
     if behind:
         ends[max(behind, key=lambda top: length(behind[top] - tree.pivots[top]))] = "tail"

@@ -40,26 +40,27 @@ LOWEST_HAND = 0.15  # heights: long arms must not come down to the ground
 LOW_BODY = 0.3  # h: a tail that starts lower is left for the legs to raise
 TAIL_ROOM = 0.5  # of the height of its root: the most ground clearance that is asked of a tail
 PLUMB = 1e-3  # heights: a part that hangs this straight down has no way out of its own, and is swung about the left
-LIFTS = np.radians(np.arange(0, 61, 3))  # tried in turn; any steeper would change its look
+LIFTS = np.radians(np.arange(0, 91, 3))  # tried in turn, until one clears the ground
 
 # Feet
 WIDE_STANCE, NARROW_STANCE = 0.06, 0.03  # h outside the hip: two feet beyond the first cannot shift their weight
 # Where the weight belongs, from the back of the support to its front, and how far off it may be before the feet move
 BIPED_WEIGHT, WEIGHT = (0.42, 0.06), (0.5, 0.25)  # on two legs it is a little behind the middle, as in a person
-MOST_SHIFT = 0.5  # h: feet moved further would be another pose
+MOST_SHIFT = 1.2  # h: enough to bring forward the feet that a flying bird trails
+UNEVEN_FEET = 0.2  # h: feet that differ more in level are modelled in flight, and the trunk must sink to land them
 FLAT_FOOT_LEVEL = 0.3  # of the leg's length: a last joint below it is an ankle, whose foot stays level
 STRAIGHTEST_LEG, ZIGZAG = 0.997, 0.95  # of its full reach, so that it can still bend; times this with over two bones
 NO_SHIFT = 1e-4  # of the leg's span: a foot this near its place is left exactly as it is
 MOST_STRAIGHTENING, MOST_PREBEND, MOST_BENDING = 0.6, 1.0, 1.2  # rad: bounds of the search for the knees' angle
 
 
-def ik_rest_pose(rig: RigData, measure: Measure) -> dict[str, Affine]:
+def ik_rest_pose(rig: RigData, measure: Measure, upright: Array) -> dict[str, Affine]:
     """Moves each skinned foot that is its own leg's IK target to the end of that leg, as the live IK would."""
     size, poses = np.ptp(np.r_[rig.heads, rig.tails], axis=0).max(), {}
     for ik in rig.ik_constraints:
         gap = rig.tails[ik.bone] - rig.heads[ik.target]
         if ik.target >= 0 and measure.weighted[ik.target] and LEAST_IK_GAP * size < length(gap) < MOST_IK_GAP * size:
-            poses[rig.bone_names[ik.target]] = rig.rest[ik.target] + np.outer([*gap, 0], [0, 0, 0, 1])
+            poses[rig.bone_names[ik.target]] = upright @ translation(gap) @ rig.rest[ik.target]
     return stance_from_pose(rig, poses)
 
 
@@ -67,13 +68,13 @@ def guess_stance(layout: Layout, bends: dict[int, Array]) -> dict[str, Affine]:
     """`layout` is at rest, and `bends` has the bending axis of every knee and elbow in it."""
     if not layout.legs:
         return layout.plan.stance
-    moves = {body: np.eye(4) for body in layout.bodies}
+    moves, sink = {body: np.eye(4) for body in layout.bodies}, _sink(layout)
     for body in layout.bodies:
         if body != layout.root and layout.role(body) != layout.role(layout.parents[body]):
             if layout.role(body) == "arm":
                 _lower_arm(layout, body, moves)
             if layout.role(body) != "leg":
-                _lift_clear(layout, body, moves)
+                _lift_clear(layout, body, moves, sink)
     _mirror(layout, moves)
     _plant_feet(layout, bends, moves)
     _mirror(layout, moves)
@@ -118,13 +119,19 @@ def _lower_arm(layout: Layout, shoulder: int, moves: dict[int, Array]) -> None:
     moves |= dict.fromkeys(arm, move)
 
 
-def _lift_clear(layout: Layout, top: int, moves: dict[int, Array]) -> None:
+def _sink(layout: Layout) -> float:
+    """How far the trunk comes down for the shortest of dangling legs to reach the ground."""
+    highest = max(chain[-1, 2] for chain in _leg_points(layout))
+    return float(highest) if highest > UNEVEN_FEET * _leg_length(layout) else 0.0
+
+
+def _lift_clear(layout: Layout, top: int, moves: dict[int, Array], sink: float) -> None:
     """Raise a tail, or anything else that is no leg, off the level of the feet."""
     branch, pivot = layout.subtree(top), layout.pivots[top]
     skin = _skin(layout, branch, moves, 5000)
     if not len(skin) or any(layout.settings[body].foot for body in branch):
         return
-    floor = min(2 * CLEARANCE * _leg_length(layout), TAIL_ROOM * pivot[2])
+    floor = min(2 * CLEARANCE * _leg_length(layout), TAIL_ROOM * (pivot[2] - sink)) + sink
     if pivot[2] < LOW_BODY * _leg_length(layout):
         return
     outwards = (skin.mean(0) - pivot) * [1, layout.mirror_image(top) != top, 0]
@@ -135,8 +142,12 @@ def _lift_clear(layout: Layout, top: int, moves: dict[int, Array]) -> None:
         moves |= {body: turns[int((lowest >= floor).argmax())] @ moves[body] for body in branch}
 
 
+def _leg_points(layout: Layout) -> list[Array]:
+    return [limb_points(layout, limb_of(layout, layout.rig.bone_index[leg.name])) for leg in layout.legs]
+
+
 def _leg_length(layout: Layout) -> float:
-    ends = [limb_points(layout, limb_of(layout, layout.rig.bone_index[leg.name]))[[0, -1]] for leg in layout.legs]
+    ends = [chain[[0, -1]] for chain in _leg_points(layout)]
     return float(np.mean([max(hip[2], SPRAWLED_LEG * length(hip - tip)) for hip, tip in ends]))
 
 

@@ -52,7 +52,17 @@ class Survey:
             owners[stray] = receivers
             adrift = np.isin(inside_owners, root_controls)
             inside_owners[adrift] = owners[nearest(inside[adrift], skin)[0]]
-        self.parts: list[int] = sorted({*np.unique(owners).tolist(), *forced})
+        parts = {*np.unique(owners).tolist(), *forced}
+        self._divide(parts, (skin, owners), (inside, inside_owners))
+        if lacking := self._twins_without_skin():
+            self._divide(parts | lacking.keys(), (skin, owners), (inside, inside_owners))
+            self.twins |= lacking | {part: bone for bone, part in lacking.items()}
+        self._inherit_sides()
+
+    def _divide(self, parts: set[int], surface: tuple[Array, Array], filling: tuple[Array, Array]) -> None:
+        """Each of the two clouds is points, and the bone of each."""
+        (skin, owners), (inside, inside_owners) = surface, filling
+        self.parts: list[int] = sorted(parts)
         self.skin = {part: skin[owners == part] for part in self.parts}
         self.inside = {part: inside[inside_owners == part] for part in self.parts}
         self.volumes, self.centres = np.zeros(len(self.heads)), self.heads.copy()
@@ -62,9 +72,14 @@ class Survey:
             own = self.inside[part]
             self.volumes[part] = (len(own) + LEAST_VOLUME) / (len(inside) + LEAST_VOLUME * len(self.parts))
             self.centres[part] = (own if len(own) > FEWEST_INSIDE else self.skin[part]).mean(0)
-        twins = twins_of(self.heads[self.parts], self.centres[self.parts], rig.depths[self.parts], self.size)
+        twins = twins_of(self.heads[self.parts], self.centres[self.parts], self.rig.depths[self.parts], self.size)
         self.twins = {part: self.parts[twin] for part, twin in zip(self.parts, twins, strict=True) if twin >= 0}
-        self._inherit_sides()
+
+    def _twins_without_skin(self) -> dict[int, int]:
+        """Weights are painted unevenly: where twins hang from a lone part and from a bone that is none, that bone."""
+        above = {int(self.rig.parents[twin]): int(self.rig.parents[part]) for part, twin in self.twins.items()}
+        lone = set(self.parts) - self.twins.keys()
+        return {bone: part for bone, part in above.items() if part in lone and bone >= 0 and bone not in self.parts}
 
     def is_central(self, part: int) -> bool:
         return self.twins.get(part) == part
@@ -132,7 +147,10 @@ class Survey:
                 span = length(self.heads[child] - self.heads[part])
                 free = [each for each in self._children(twin) if self.twins.get(each, each) == each]
                 misses = {each: abs(length(self.heads[each] - self.heads[twin]) - span) for each in free}
-                if free and misses[other := min(free, key=misses.__getitem__)] <= SAME_SPAN * span:
+                if not free:
+                    continue
+                other, is_only = min(free, key=misses.__getitem__), len(children) == len(self._children(twin)) == 1
+                if is_only or misses[other] <= SAME_SPAN * span:
                     self.twins |= {child: other, other: child}
 
     def _children(self, part: int) -> list[int]:

@@ -14,6 +14,7 @@ TOUCHING = 0.02  # sizes: bones' ends this near each other meet, and so does ski
 REVERSED_ENDS = 0.3  # a bone is drawn backwards if its tail is within this share of its head's way to the parent's ends
 REVERSED_SKIN = 0.5  # and within this share of its head's way to the parent's skin
 RIVAL_MARGIN = 0.005  # sizes: another part of the trunk must be this much nearer to claim a bone
+BESIDE = 0.15  # sizes, seen from the side: a shoulder or a hip is this near its vertebra, unlike a foot
 HALF = 0.5  # of the volume: no branch from the middle part holds more
 
 # Scores for a link between two parts. Sharing most of their skin weights scores 1.
@@ -62,10 +63,13 @@ class Tree:
         return found[::-1]
 
 
-def link_parts(survey: Survey) -> list[tuple[int, int]]:
-    """The maximum spanning tree of the link scores, by Prim's algorithm."""
+def link_parts(survey: Survey, trusting: bool = False) -> list[tuple[int, int]]:
+    """The maximum spanning tree of the link scores, by Prim's algorithm.
+
+    If it is `trusting`, a bone hangs from the vertebra that the artist chose, whichever has the skin round it.
+    """
     parts = survey.parts
-    scores = _link_scores(survey)
+    scores = _link_scores(survey, trusting)
     place = {part: index for index, part in enumerate(parts)}
     images = [place[survey.twins.get(part, part)] for part in parts]
     paired = np.array([part in survey.twins for part in parts])
@@ -114,15 +118,15 @@ def rooted(survey: Survey, links: list[tuple[int, int]], root: int) -> Tree:
 
 
 def middle_part(survey: Survey, links: list[tuple[int, int]]) -> int:
-    """The part about which the mass is best balanced."""
+    """The part of the midline about which the mass is best balanced."""
     tree = rooted(survey, links, links[0][0] if links else survey.parts[0])
     part = tree.root
     while heavy := [c for c in tree.children[part] if tree.volume_below(c) > HALF]:
         part = heavy[0]
-    return part
+    return next((each for each in reversed(tree.path(tree.root, part)) if survey.is_central(each)), part)
 
 
-def _link_scores(survey: Survey) -> Array:
+def _link_scores(survey: Survey, trusting: bool) -> Array:
     parts, near = survey.parts, TOUCHING * survey.size
     place = {part: index for index, part in enumerate(parts)}
     shared = survey.measure.shared_weights[np.ix_(parts, parts)].astype(float)
@@ -151,7 +155,11 @@ def _link_scores(survey: Survey) -> Array:
             continue
         child, parent = place[part], place[above]
         touches = touch[child, parent]
-        if meets[parent, child] and (touches or list(survey.part_parents.values()).count(above) == 1):
+        if trusting and central[parent] and _is_beside(survey, part, above):
+            if not central[child]:
+                scores[child, central] = scores[central, child] = -FORBIDDEN
+            scores[child, parent] = CHAINED + EMBEDDED
+        elif meets[parent, child] and (touches or list(survey.part_parents.values()).count(above) == 1):
             scores[child, parent] += CHAINED
         elif _starts_in(survey, part, above) or (touches and not central[parent]):
             scores[child, parent] += EMBEDDED
@@ -165,7 +173,8 @@ def _points_back(survey: Survey, part: int, parent: int) -> bool:
     ends = np.array([survey.heads[parent], survey.tails[parent]])
     head, tail = (np.linalg.norm(ends - end[part], axis=1).min() for end in (survey.heads, survey.tails))
     head_gap, tail_gap = (_gap(end[part], survey, parent) for end in (survey.heads, survey.tails))
-    return tail < REVERSED_ENDS * head and tail_gap < REVERSED_SKIN * head_gap
+    spans_skin = (survey.centres[part] - survey.heads[part]) @ (survey.tails[part] - survey.heads[part]) > 0
+    return spans_skin and tail < REVERSED_ENDS * head and tail_gap < REVERSED_SKIN * head_gap
 
 
 def _starts_in(survey: Survey, part: int, parent: int) -> bool:
@@ -175,6 +184,14 @@ def _starts_in(survey: Survey, part: int, parent: int) -> bool:
         return gap <= TOUCHING * survey.size
     rivals = (other for other in survey.parts if survey.is_central(other) and other not in (part, parent))
     return all(gap <= _gap(survey.heads[part], survey, other) + RIVAL_MARGIN * survey.size for other in rivals)
+
+
+def _is_beside(survey: Survey, part: int, vertebra: int) -> bool:
+    """Whether a bone starts so near its parent that the artist meant it."""
+    onward = [child for child, above in survey.part_parents.items() if above == vertebra and survey.is_central(child)]
+    start, ends = survey.heads[vertebra], survey.heads[[vertebra, *(child for child in onward if child != part)]]
+    from_the_side = survey.heads[part] * [1, 0, 1]
+    return min(segment_distance(from_the_side, start, end) for end in ends) < BESIDE * survey.size
 
 
 def _gap(point: Array, survey: Survey, part: int) -> float:

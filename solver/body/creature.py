@@ -18,9 +18,10 @@ Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]  # w first
 MatrixRow = tuple[float, float, float, float]
 Affine = tuple[MatrixRow, MatrixRow, MatrixRow]  # the top three rows of a 4 x 4 matrix
-Role = Literal["trunk", "head", "tail", "leg", "arm", "other"]
+Role = Literal["trunk", "head", "tail", "leg", "arm", "wing", "fin", "other"]
 JointKind = Literal["driven", "passive", "fixed"]
 
+LIMB_ROLES: tuple[Role, ...] = ("leg", "arm", "wing", "fin")
 EARTH_GRAVITY = 9.81
 MIDDLE_AXIS_LIMIT = math.radians(80)  # keeps a three-axis joint clear of gimbal lock
 

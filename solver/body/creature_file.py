@@ -8,7 +8,7 @@ from .creature import Creature
 from .validation import creature_from_data, validated
 
 FORMAT = "thew-creature"
-VERSION = 1
+VERSION = 2
 
 
 def creature_to_text(creature: Creature) -> str:
