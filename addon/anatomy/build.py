@@ -17,6 +17,7 @@ from .placement import snapped
 from .plan import AxisPlan, MusclePlan, Plan
 from .rig_data import RigData
 from .strength import Loads, joint_loads, sized_muscles
+from .sureness import size_in_doubt
 
 RIGHT_ANGLE, PARALLEL = 1e-3, 0.01  # cosine, and sine: axes this square stay, and parallel ones are replaced
 NARROWEST_RANGE = 1e-3  # rad, for an axis whose limits are both zero, since a range may not be empty
@@ -58,6 +59,7 @@ def draft_creature(rig: RigData, plan: Plan, measure: Measure | None = None) -> 
         bodies=_finished_bodies(creature, layout, loads),
         muscles=sized_muscles(creature, plans, loads, plan),
         mirror_muscles=_muscle_pairs(creature.muscles, plans),
+        least_sure=size_in_doubt(layout, creature.mass) or plan.least_sure,
     )
 
 

@@ -77,7 +77,11 @@ def _alike_on_both_sides(creature: Creature, reach: Array) -> Array:
 def _adaptations(creature: Creature, driven: Creature, plan: Plan, reach: Array) -> tuple[Adaptation, ...]:
     """One for each joint that is too narrow for `reach`, or that `driven` has given muscles."""
     ranges, outwards = joint_ranges(creature), np.array([[-1], [1]])
-    extra = np.clip((reach - ranges) * outwards + SPARE_RANGE, 0, MOST_WIDENING)
+    # A pose that the action keeps is no cheat, however far it is from the stance, and nor is anything a wing does.
+    kept = np.maximum((reach.mean(0) - ranges) * outwards, 0)
+    is_wing = np.array([creature.bodies[body].role == "wing" for body in creature.axis_bodies], bool)
+    most = np.where(is_wing, np.inf, MOST_WIDENING + 2 * kept)
+    extra = np.clip((reach - ranges) * outwards + SPARE_RANGE, 0, most)
     utmost, found = joint_ranges(creature, np.inf), []
     for index, body in enumerate(driven.bodies):
         if not (body.joint and (columns := _columns(creature, body.name))):

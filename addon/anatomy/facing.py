@@ -51,11 +51,17 @@ def guess_facing(rig: RigData, measure: Measure) -> Vector:
     ahead = np.cross(normal, UP)
     space = np.eye(4)
     space[:3, :3], space[1, 3] = [ahead, normal, UP], -offset
-    ahead *= 1 if _vote(rig, measure, space @ rig.world_from_armature) >= 0 else -1
+    mapped = dict(rig.humanoid)
+    if {"leftUpperLeg", "rightUpperLeg"} <= mapped.keys():
+        left, right = transformed(rig.world_from_armature, rig.heads[[mapped["leftUpperLeg"], mapped["rightUpperLeg"]]])
+        lead = (left - right) @ normal
+    else:
+        lead = facing_vote(rig, measure, space @ rig.world_from_armature)
+    ahead *= 1 if lead >= 0 else -1
     return as_vector(unit(np.linalg.solve(rig.world_from_armature[:3, :3], ahead)))
 
 
-def _vote(rig: RigData, measure: Measure, space: Array) -> float:
+def facing_vote(rig: RigData, measure: Measure, space: Array) -> float:
     """The weighted sum of the cues: positive for +X of `space`, in which the mirror plane is y = 0."""
     skin, corners, heads = (transformed(space, p) for p in (measure.surface.points, measure.corners.points, rig.heads))
     floor, height, long = corners[:, 2].min(), np.ptp(corners[:, 2]) + 1e-30, np.ptp(skin[:, 0]) + 1e-30

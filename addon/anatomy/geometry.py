@@ -8,6 +8,7 @@ from ...solver.mechanics.posing import Array, rotation_about, unit
 
 AHEAD, LEFT, UP = np.eye(3)
 REFLECT = np.array([1.0, -1.0, 1.0])  # a point in the mirror plane y = 0; an axis of rotation takes the negative
+MIRROR = np.diag([*REFLECT, 1.0])
 
 LEAST_SINE = 0.3  # a vector nearer to a direction gives an unsteady perpendicular to it
 

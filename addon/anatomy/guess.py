@@ -4,21 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...solver.body.creature import LIMB_ROLES, Vector
+from ...solver.body.creature import Vector
 from ...solver.mechanics.posing import Array
 from .facing import guess_facing
+from .folding import folded_wings
 from .geometry import REFLECT, as_vector, length, transformed
 from .hinges import bend_axis, limb_of
+from .humanoid import limb_bones
 from .joints import guess_axes
 from .layout import Layout
 from .measure import Measure, Progress, counted_skins, measure_skin
-from .placement import bone_frames, uprighting
+from .placement import bone_frames, stance_from_pose, uprighting
 from .plan import AxisPlan, BonePlan, Plan, with_edits
 from .props import guess_meshes
 from .rig_data import RigData
 from .routing import guess_muscles
 from .segments import Segments, find_segments
 from .stance import guess_stance, ik_rest_pose
+from .sureness import least_sure
 from .survey import Survey
 from .upright import guess_up, stood_up
 
@@ -48,7 +51,7 @@ def guess_plan(
 
     report(0.7, "Finding the limbs")
     kept = {rig.bone_index[name]: bone for name, bone in keep.bones.items() if name in rig.bone_index and bone.edited}
-    forced = [index for index, bone in kept.items() if "use" in bone.edited and bone.use == "body"]
+    forced = [index for index, bone in kept.items() if "use" in bone.edited and bone.use == "body"] + limb_bones(rig)
     facing, survey, found = _read(rig, measure, plan, forced)
     if "up" not in plan.edited and (up := guess_up(rig, measure, found)):
         plan = replace(plan, up=up)
@@ -56,14 +59,17 @@ def guess_plan(
     plan = replace(plan, facing=facing, bones=_guess_bodies(survey, found, kept), skin_signature=measure.signature)
 
     report(0.8, "Finding the stance and the joints")
-    at_rest = Layout(rig, replace(plan, stance=ik_rest_pose(rig, measure, uprighting(rig, plan.up))), measure)
+    poses, upright = ik_rest_pose(rig, measure) | folded_wings(survey, found), uprighting(rig, plan.up)
+    first_stance = stance_from_pose(rig, {rig.bone_names[bone]: upright @ pose for bone, pose in poses.items()})
+    at_rest = Layout(rig, replace(plan, stance=first_stance), measure)
     bends = _bends(at_rest, survey)
     if "stance" not in plan.edited:
         plan = replace(plan, stance=guess_stance(at_rest, bends))
     local_bends = {body: at_rest.local_direction(body, axis) for body, axis in bends.items()}
     layout = Layout(rig, plan, measure)
     bends = {body: layout.direction(body, axis) for body, axis in local_bends.items()}
-    plan = replace(plan, bones=plan.bones | _guess_joints(layout, survey, bends, kept), notes=_notes(rig, plan))
+    plan = replace(plan, bones=plan.bones | _guess_joints(layout, survey, bends, kept))
+    plan = replace(plan, notes=_notes(rig, plan), least_sure=least_sure(at_rest, survey))
 
     report(0.9, "Routing the muscles")
     plan = guess_muscles(rig, plan, measure)
@@ -127,7 +133,7 @@ def _mirrored_from(layout: Layout, body: int) -> int | None:
 
 
 def _bends(layout: Layout, survey: Survey) -> dict[int, Array]:
-    limbs = [body for body in layout.bodies if layout.role(body) in LIMB_ROLES]
+    limbs = [body for body in layout.bodies if layout.role(body) in ("leg", "arm")]
     bends = {body: bend_axis(layout, survey, body) for body in limbs if limb_of(layout, body)[0] != body}
     return bends | {body: bends[twin] * -REFLECT for body in bends if (twin := _mirrored_from(layout, body)) in bends}
 

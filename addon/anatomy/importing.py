@@ -61,6 +61,7 @@ def plan_from_creature(rig: RigData, creature: Creature, measure: Measure | None
         stance=stance_from_pose(rig, {bound.name: as_matrix(bound.stance) for bound in binding.bones}),
         skin_signature=measure.signature,
         notes=creature.notes,
+        least_sure=creature.least_sure,
         edited=("height", "facing", "up", "meshes", "stance"),
     )
     layout, listed = Layout(rig, plan, measure), set(settings)
@@ -74,7 +75,7 @@ def plan_from_creature(rig: RigData, creature: Creature, measure: Measure | None
 def _matching_measure(
     rig: RigData, creature: Creature, facing: Vector, measure: Measure | None
 ) -> tuple[Measure, Vector | None]:
-    """A creature does not say which meshes counted, or which way was up; those that give it the same scale are taken."""
+    """A creature does not say which meshes counted, or which way was up; what gives the same scale is taken."""
     assert creature.binding is not None
     ups = [None, *(as_vector(unit(np.linalg.solve(rig.world_from_armature[:3, :3], axis))) for axis in WORLD_AXES)]
     trunk = next(bone for bone in creature.binding.bones if bone.body == creature.bodies[0].name)

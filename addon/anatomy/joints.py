@@ -18,6 +18,8 @@ HIP = (radians(100), radians(40), radians(40))
 SPRAWLED_HIP = (radians(55), radians(55), radians(30))
 SHOULDER = (radians(150), radians(80), radians(70))
 WING = (1.4, 1.3, 1.0)  # an arm that is held out, and so swings alike both ways
+WING_TIP = (radians(80), radians(40), radians(30))
+FIN = (radians(60), radians(35), radians(35))
 SPINE = (radians(35), radians(25), radians(25))
 NECK = (radians(45), radians(40), radians(45))
 TAIL = (radians(40), radians(40), radians(20))
@@ -50,7 +52,10 @@ INSIDE_LIMIT = 1e-4  # rad short of what a joint can be, so that rounding never 
 def guess_axes(layout: Layout, survey: Survey, body: int, bend: Array | None, count: int | None) -> list[JointAxis]:
     """`bend` is the bending axis of a limb's inner joint. `count` overrules the usual number of axes."""
     role = layout.role(body)
-    turns, usual = _limb_axes(layout, body, bend) if role in LIMB_ROLES else _spine_axes(layout, body)
+    if role in ("wing", "fin"):
+        turns, usual = _blade_axes(layout, body)
+    else:
+        turns, usual = _limb_axes(layout, body, bend) if role in LIMB_ROLES else _spine_axes(layout, body)
     turns = turns[: count or usual]
     turned = layout.moves[layout.parents[body], :3, :3] @ np.linalg.inv((layout.space @ layout.upright)[:3, :3])
     still = np.allclose(layout.moves[body], layout.moves[layout.parents[body]], atol=UNPOSED * abs(layout.space).max())
@@ -81,6 +86,18 @@ def _spine_axes(layout: Layout, body: int) -> tuple[list[JointAxis], int]:
     # An upright spine twists as it walks, and an upright neck must twist for the head to look round.
     twists = role in ("trunk", "head") and abs(along[2]) > UPRIGHT_SPINE and bool(layout.legs)
     return _either_way([pitch, np.cross(along, pitch), along], ranges), 3 if twists else 2
+
+
+def _blade_axes(layout: Layout, body: int) -> tuple[list[JointAxis], int]:
+    """A wing folds in its own plane, flaps out of it, and twists. Beyond its root, a fin only flaps."""
+    along, skin = unit(layout.far_end(body) - layout.pivots[body]), layout.flesh[body].skin
+    thinnest = np.linalg.eigh(np.cov(skin.T))[1][:, 0] if len(skin) > 3 else UP
+    outwards = LEFT * np.sign(layout.pivots[body][1])
+    fold = orthogonal(along, thinnest * np.sign(thinnest @ (UP + outwards)), UP)
+    flap, is_root = np.cross(along, fold), limb_of(layout, body)[0] == body
+    if layout.role(body) == "fin":
+        return _either_way([flap, fold, along], FIN), 3 if is_root else 1
+    return _either_way([fold, flap, along], WING if is_root else WING_TIP), 3
 
 
 def _limb_axes(layout: Layout, body: int, bend: Array | None) -> tuple[list[JointAxis], int]:

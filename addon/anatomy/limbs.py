@@ -114,7 +114,7 @@ def find_arms(survey: Survey, tree: Tree, legs: list[Limb]) -> list[Limb]:
             role = _arm_role(survey, tree, top, tip, bool(legs))
             path = _without_girdle(tree, path, tip) if role == "arm" else _from_the_flank(tree, path)
             path = _without_twists(survey, tree, path)
-            most = MOST_ARM_BODIES + (len(path) > LONG_ARM or role == "wing")
+            most = MOST_ARM_BODIES + (len(path) > LONG_ARM and role == "arm")
             arms.append(Limb(_strongest_joints(survey, tree, path, tip, most, keep_last=False), tip, role))
     return [arm for arm in arms if not _is_ear(survey, tree, arm, arms + legs)]
 
@@ -249,7 +249,7 @@ def _is_toe(survey: Survey, tree: Tree, path: list[int], tip: Array, whole: floa
 
 
 def _dangling(survey: Survey, tree: Tree, limbs: list[Limb]) -> list[Limb]:
-    """The legs of a creature that is modelled in flight, with its tail lowest. Without wings, one pair would be arms."""
+    """The legs of a creature that is modelled in flight, tail down. Without wings, one pair would be arms."""
     hanging = [limb for limb in limbs if len(limb.joints) > 1 and _steepness(tree, limb) > DANGLING_STEEPNESS]
     hanging = [limb for limb in hanging if flatness(survey, tree, limb.joints[0]) < FLAT_WING]
     has_wings = any(flatness(survey, tree, top) > FLAT_WING for top in _long_branches(survey, tree))

@@ -134,6 +134,7 @@ class Plan:
 
     skin_signature: str = ""  # of the meshes when they were last measured
     notes: tuple[str, ...] = ()  # what the guess had to assume
+    least_sure: str = ""  # the guess with the least evidence, and how to correct it
     edited: tuple[str, ...] = ()
 
 

@@ -48,6 +48,15 @@ class RigData:
     constraint_targets: tuple[tuple[int, int], ...] = ()  # (bone, the bone that a constraint makes it follow)
     notes: tuple[str, ...] = ()  # what reading had to leave out
     controls: tuple[int, ...] = ()  # bones whose Deform is off
+    constrained: tuple[int, ...] = ()  # bones with a constraint of any kind
+    humanoid: tuple[tuple[str, int], ...] = ()  # (a VRM's name for a bone, such as "leftUpperLeg"; the bone)
+
+    def lineage(self, bone: int) -> list[int]:
+        """From its root down to this bone."""
+        line = [bone]
+        while self.parents[line[-1]] >= 0:
+            line.append(int(self.parents[line[-1]]))
+        return line[::-1]
 
     @cached_property
     def bone_index(self) -> dict[str, int]:

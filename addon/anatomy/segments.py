@@ -6,6 +6,7 @@ import numpy as np
 
 from ...solver.body.creature import Role
 from .geometry import REFLECT, length
+from .humanoid import mapped_limbs
 from .limbs import Limb, find_arms, find_legs, main_path
 from .survey import Survey
 from .tree import Tree, link_parts, middle_part, rooted
@@ -42,7 +43,7 @@ class Segments:
 
 def find_segments(survey: Survey) -> Segments:
     """The skin decides where a limb hangs, unless the vertebra that the artist chose then comes out as head or tail."""
-    found, limbs = _segments(survey, link_parts(survey))
+    found, limbs = _segments(survey, link_parts(survey, trusting=bool(survey.rig.humanoid)))
     chosen = {_vertebra_above(survey, limb.joints[0]) for limb in limbs if found.feet}
     if any(found.roles.get(part, "trunk") != "trunk" for part in chosen) or any(limb.dangles for limb in limbs):
         found = _segments(survey, link_parts(survey, trusting=True))[0]
@@ -57,16 +58,14 @@ def _vertebra_above(survey: Survey, part: int) -> int:
 
 def _segments(survey: Survey, links: list[tuple[int, int]]) -> tuple[Segments, list[Limb]]:
     tree = rooted(survey, links, middle_part(survey, links))
-    if legs := find_legs(survey, tree):
+    if legs := mapped_limbs(survey, tree)[:2] or find_legs(survey, tree):
         # The root is where the hindmost legs meet.
         hindmost = min(tree.pivots[leg.joints[0]][0] for leg in legs)
         hips = [leg.joints[0] for leg in legs if tree.pivots[leg.joints[0]][0] < hindmost + SAME_HIPS]
         ways = [tree.path(tree.root, hip)[:-1] for hip in hips]
         shared = [part for part in ways[0] if all(part in way for way in ways)]
         tree = rooted(survey, links, next((p for p in reversed(shared) if survey.is_central(p)), shared[-1]))
-        legs = find_legs(survey, tree)
-    legs = _matched(survey, tree, legs)
-    arms = _matched(survey, tree, find_arms(survey, tree, legs))
+    legs, arms = _limbs(survey, tree)
     roles: dict[int, Role] = dict.fromkeys(tree.parents, "trunk")
     bodies = {tree.root}
     for limb in legs + arms:
@@ -82,6 +81,14 @@ def _segments(survey: Survey, links: list[tuple[int, int]]) -> tuple[Segments, l
         bodies |= _end_joints(survey, tree, top, role, leg_length if legs else 0.0)
     hands = {arm.joints[-1] for arm in arms if len(arm.joints) > 1 and arm.role == "arm"}
     return Segments(tree, bodies, roles, {leg.joints[-1] for leg in legs}, hands), legs + arms
+
+
+def _limbs(survey: Survey, tree: Tree) -> tuple[list[Limb], list[Limb]]:
+    """The legs, and the others."""
+    if mapped := mapped_limbs(survey, tree):
+        return mapped[:2], mapped[2:]
+    legs = _matched(survey, tree, find_legs(survey, tree))
+    return legs, _matched(survey, tree, find_arms(survey, tree, legs))
 
 
 def _matched(survey: Survey, tree: Tree, limbs: list[Limb]) -> list[Limb]:

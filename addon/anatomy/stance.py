@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from ...solver.body.creature import Affine
+from ...solver.body.creature import LIMB_ROLES, Affine
 from ...solver.mechanics.posing import Array, unit
 from .colliders import CLEARANCE, sole_points
 from .geometry import (
     LEFT,
+    MIRROR,
     REFLECT,
     UP,
     angle_between,
@@ -24,8 +25,6 @@ from .mass import mass_properties
 from .measure import Measure
 from .placement import stance_from_pose
 from .rig_data import RigData
-
-MIRROR = np.diag([*REFLECT, 1.0])
 
 # Lengths in h are in leg lengths.
 LEAST_IK_GAP, MOST_IK_GAP = 1e-4, 0.04  # of the skeleton's extent: less is noise, and more is a target placed away
@@ -48,27 +47,28 @@ WIDE_STANCE, NARROW_STANCE = 0.06, 0.03  # h outside the hip: two feet beyond th
 BIPED_WEIGHT, WEIGHT = (0.42, 0.06), (0.5, 0.25)  # on two legs it is a little behind the middle, as in a person
 MOST_SHIFT = 1.2  # h: enough to bring forward the feet that a flying bird trails
 UNEVEN_FEET = 0.2  # h: feet that differ more in level are modelled in flight, and the trunk must sink to land them
+FANNED = 0.5  # of its way from the middle of the feet: how much further out such a foot is put
 FLAT_FOOT_LEVEL = 0.3  # of the leg's length: a last joint below it is an ankle, whose foot stays level
 STRAIGHTEST_LEG, ZIGZAG = 0.997, 0.95  # of its full reach, so that it can still bend; times this with over two bones
 NO_SHIFT = 1e-4  # of the leg's span: a foot this near its place is left exactly as it is
 MOST_STRAIGHTENING, MOST_PREBEND, MOST_BENDING = 0.6, 1.0, 1.2  # rad: bounds of the search for the knees' angle
 
 
-def ik_rest_pose(rig: RigData, measure: Measure, upright: Array) -> dict[str, Affine]:
+def ik_rest_pose(rig: RigData, measure: Measure) -> dict[int, Array]:
     """Moves each skinned foot that is its own leg's IK target to the end of that leg, as the live IK would."""
     size, poses = np.ptp(np.r_[rig.heads, rig.tails], axis=0).max(), {}
     for ik in rig.ik_constraints:
         gap = rig.tails[ik.bone] - rig.heads[ik.target]
         if ik.target >= 0 and measure.weighted[ik.target] and LEAST_IK_GAP * size < length(gap) < MOST_IK_GAP * size:
-            poses[rig.bone_names[ik.target]] = upright @ translation(gap) @ rig.rest[ik.target]
-    return stance_from_pose(rig, poses)
+            poses[ik.target] = translation(gap) @ rig.rest[ik.target]
+    return poses
 
 
 def guess_stance(layout: Layout, bends: dict[int, Array]) -> dict[str, Affine]:
     """`layout` is at rest, and `bends` has the bending axis of every knee and elbow in it."""
     if not layout.legs:
         return layout.plan.stance
-    moves, sink = {body: np.eye(4) for body in layout.bodies}, _sink(layout)
+    moves, sink = {body: np.eye(4) for body in layout.bodies}, sink_to_land(layout)
     for body in layout.bodies:
         if body != layout.root and layout.role(body) != layout.role(layout.parents[body]):
             if layout.role(body) == "arm":
@@ -119,7 +119,7 @@ def _lower_arm(layout: Layout, shoulder: int, moves: dict[int, Array]) -> None:
     moves |= dict.fromkeys(arm, move)
 
 
-def _sink(layout: Layout) -> float:
+def sink_to_land(layout: Layout) -> float:
     """How far the trunk comes down for the shortest of dangling legs to reach the ground."""
     highest = max(chain[-1, 2] for chain in _leg_points(layout))
     return float(highest) if highest > UNEVEN_FEET * _leg_length(layout) else 0.0
@@ -134,7 +134,7 @@ def _lift_clear(layout: Layout, top: int, moves: dict[int, Array], sink: float) 
     floor = min(2 * CLEARANCE * _leg_length(layout), TAIL_ROOM * (pivot[2] - sink)) + sink
     if pivot[2] < LOW_BODY * _leg_length(layout):
         return
-    outwards = (skin.mean(0) - pivot) * [1, layout.mirror_image(top) != top, 0]
+    outwards = (skin.mean(0) - pivot) * [1, layout.role(top) in LIMB_ROLES and layout.mirror_image(top) != top, 0]
     axis = np.cross(unit(outwards), UP) if length(outwards) > PLUMB * layout.height else LEFT
     turns = [turn_about(pivot, axis, angle) for angle in LIFTS]
     lowest = np.array([transformed(turn, skin)[:, 2].min() for turn in turns])
@@ -164,6 +164,10 @@ def _plant_feet(layout: Layout, bends: dict[int, Array], moves: dict[int, Array]
         splay = abs(chain[-1, 1]) - abs(chain[0, 1])
         if len(limbs) == 2 and not is_sprawled(chain) and splay > WIDE_STANCE * size:
             shift[1] = -np.sign(chain[0, 1]) * (splay - NARROW_STANCE * size)
+    if len(limbs) > 2 and sink_to_land(layout):
+        tips = np.array([chain[-1] for chain in chains])
+        shifts[:, :2] = FANNED * (tips - tips.mean(0))[:, :2]
+    fan, ahead = shifts[:, 0].copy(), 0.0
     legs = {body for limb in limbs for body in layout.subtree(limb[0])}
     upper = {body: move for body, move in moves.items() if body not in legs}
     rear, front = (pick(pick(sole[:, 0]) for sole in soles) for pick in (min, max))
@@ -183,8 +187,9 @@ def _plant_feet(layout: Layout, bends: dict[int, Array], moves: dict[int, Array]
                 moves |= dict.fromkeys(layout.subtree(body), raised @ move)
         centres = [transformed(moves[body], solid.centre) for body, solid in masses.items()]
         centre = np.average(centres, axis=0, weights=[solid.mass for solid in masses.values()])
-        off = centre[0] - rear - along - shifts[0, 0]
-        shifts[:, 0] = np.clip(shifts[0, 0] + off - np.clip(off, -slack, slack), -MOST_SHIFT * size, MOST_SHIFT * size)
+        off = centre[0] - rear - along - ahead
+        ahead = np.clip(ahead + off - np.clip(off, -slack, slack), -MOST_SHIFT * size, MOST_SHIFT * size)
+        shifts[:, 0] = fan + ahead
         for limb, shift in zip(limbs, shifts, strict=True):
             shift[2] -= transformed(moves[limb[-1]], layout.flesh[limb[-1]].skin)[:, 2].min()
 

@@ -159,7 +159,9 @@ def _link_scores(survey: Survey, trusting: bool) -> Array:
             if not central[child]:
                 scores[child, central] = scores[central, child] = -FORBIDDEN
             scores[child, parent] = CHAINED + EMBEDDED
-        elif meets[parent, child] and (touches or list(survey.part_parents.values()).count(above) == 1):
+        elif survey.rig.humanoid or (
+            meets[parent, child] and (touches or list(survey.part_parents.values()).count(above) == 1)
+        ):
             scores[child, parent] += CHAINED
         elif _starts_in(survey, part, above) or (touches and not central[parent]):
             scores[child, parent] += EMBEDDED

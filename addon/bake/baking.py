@@ -26,6 +26,7 @@ from .motion import Motion, at_frame_rate, chosen_span
 from .object_motion import carried_places, check_movable, home_of, object_curves
 from .options import LAST_FRAME, NOTICEABLE, BakeOptions, BakeReport
 from .reduction import reduced
+from .riders import rider_moves, with_riders
 from .scheme import GROUND, Rig, deform_scheme, solve
 from .skeleton import Skeleton
 from .skin import Measured, measure_skin
@@ -72,6 +73,7 @@ def bake_and_measure(
     """A scene that is only there to be exported needs no care for its older actions."""
     options.check()
     _check_armature(armature, take, options)
+    take = with_riders(take, armature)
     take = replace(take, creature=fitted(take.creature, armature))
     bodies = BodyMap(take.creature)
     rate = scene.render.fps / scene.render.fps_base
@@ -87,7 +89,8 @@ def bake_and_measure(
     history = History(armature)
     frames = range(first, first + len(motion))
     places = yield from within(0, 0.02, carried_places(armature, history.home, frames))
-    keys = yield from within(0.02, 0.95, _find_keys(armature, bodies, motion, path, places, history, options))
+    wanted = bodies.wanted(motion.moves, rider_moves(take, bodies, motion, options.loop))
+    keys = yield from within(0.02, 0.95, _find_keys(armature, bodies, motion, wanted, path, places, history, options))
     placing = places[0] @ bodies.from_creature
 
     with Changes() as changes:
@@ -111,8 +114,8 @@ def bake_and_measure(
         grounds, remarks = lay_ground(changes, placing, take, motion, span[0], first, options)
         frame, bone = np.unravel_index(keys.errors.argmax(), keys.errors.shape)
         rows = _skin_frames(len(motion), int(frame), options)
-        wanted = None if options.bones else places[rows, None] @ keys.seen[rows]
-        parts = measure_skin(armature, bodies.names, first + rows, wanted)
+        seen = None if options.bones else places[rows, None] @ keys.seen[rows]
+        parts = measure_skin(armature, bodies.names, first + rows, seen)
         changes.pop_all()
 
     measured = Measured(parts, first + rows, np.linalg.inv(placing)[:3, :3] / take.creature.height)
@@ -182,6 +185,7 @@ def _find_keys(
     armature: bpy.types.Object,
     bodies: BodyMap,
     motion: Motion,
+    wanted: Array,
     path: Array,
     places: Array,
     history: History,
@@ -190,7 +194,7 @@ def _find_keys(
     wiring = Wiring(armature)
     bones = wiring.upstream(bodies.names)
     back = np.linalg.inv(places) @ places[0]  # undoes what a parent or a constraint does to the armature
-    path, wanted = back @ bodies.in_armature(path), back[:, None] @ bodies.wanted(motion.moves)
+    path, wanted = back @ bodies.in_armature(path), back[:, None] @ wanted
     posed = travelling = np.concatenate([wanted, path[:, None]], axis=1)
     if options.root_motion != "bone":
         posed = np.linalg.inv(path)[:, None] @ travelling

@@ -34,9 +34,10 @@ class BodyMap:
         """Motions of creature space, (..., 4, 4), as motions of the armature's."""
         return self.from_creature @ moves @ self.to_creature
 
-    def wanted(self, moves: Array) -> Array:
-        """(..., bones, 4, 4) for the bodies' moves, (..., bodies, 4, 4)."""
-        return self.from_creature @ moves[..., self.bodies, :, :] @ (self.to_creature @ self.stance)
+    def wanted(self, moves: Array, riding: Array | None = None) -> Array:
+        """(..., bones, 4, 4) for the bodies' moves, (..., bodies, 4, 4), and any moves of the bones on their bodies."""
+        stance = self.to_creature @ self.stance
+        return self.from_creature @ moves[..., self.bodies, :, :] @ (stance if riding is None else riding @ stance)
 
     def errors(self, actual: Array, wanted: Array) -> Array:
         """(..., bones): the farthest that any landmark of each bone is from its place."""

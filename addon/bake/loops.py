@@ -39,7 +39,9 @@ def closed_loop(take: Take, span: tuple[float, float], rate: float, strides: int
     footfalls = [(frame / fine, leg) for frame, leg in motion.footfalls]
     coarse = (values[::fine] for values in (motion.root, motion.turns, motion.activations, motion.planted))
     root, turns, activations, planted = coarse
-    return Motion(take.creature, rate, root, turns, activations, planted, tuple(footfalls)), strides
+    return Motion(
+        take.creature, rate, root, turns, activations, planted, tuple(footfalls), motion.times[::fine]
+    ), strides
 
 
 def _straightened(motion: Motion) -> Motion:

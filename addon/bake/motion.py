@@ -29,6 +29,7 @@ class Motion:
     activations: Array  # (frames, muscles)
     planted: Array  # (frames, legs), boolean
     footfalls: tuple[tuple[float, int], ...]  # (frame, leg), in order of time
+    times: Array  # (frames,): when each is in the take
 
     def __len__(self) -> int:
         return len(self.root)
@@ -77,6 +78,7 @@ def sample(take: Take, times: Array) -> Motion:
         activations=interpolated(take.activations, place),
         planted=planted[np.round(place).astype(int)],
         footfalls=tuple((float(f), int(leg)) for f, leg in zip(frames, legs, strict=True) if 0 < f <= len(times) - 1),
+        times=times,
     )
 
 

@@ -50,11 +50,18 @@ def edits_since(trained: Creature, now: Creature) -> list[str]:
 
 
 def is_older_export(trained: Creature, now: Creature) -> bool:
-    """Whether `trained` is the same rig with the same actions, from when exporting a clip widened the body itself."""
+    """Whether `trained` is the same rig with the same actions, as an older Thew exported it.
+
+    That widened the body itself for a clip, or kept no keys of the bones that are not simulated.
+    """
     if [clip.name for clip in trained.clips] != [clip.name for clip in now.clips] or edits_since(trained, now):
         return False
-    return any(clip.adaptations for clip in now.clips) and not any(
-        old.adaptations or _beyond(np.array(old.asked)[..., :2], np.array(new.asked)[..., :2], SAME_ANGLE)
+    is_older = any(
+        any(getattr(clip, name) for clip in now.clips) and not any(getattr(clip, name) for clip in trained.clips)
+        for name in ("adaptations", "keyed_bones")
+    )
+    return is_older and not any(
+        _beyond(np.array(old.asked)[..., :2], np.array(new.asked)[..., :2], SAME_ANGLE)
         for old, new in zip(trained.clips, now.clips, strict=True)
     )
 

@@ -1,6 +1,8 @@
 """Samples an action as the poses of a creature's bodies. `anatomy.clips.with_clips` then corrects them into a clip."""
 
+import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import bpy
@@ -10,13 +12,17 @@ from ...solver.body.creature import Creature
 from ...solver.errors import ThewError
 from ...solver.files.atomic import PathLike, read_bytes
 from ...solver.files.limits import RIG_MEGABYTES
-from ...solver.mechanics import rotations
+from ...solver.files.suffixes import RIG_SUFFIXES
 from ...solver.mechanics.posing import Array
 from ...solver.motion.sketch import MOST_SECONDS, Sketch, even_times
-from ..anatomy.placement import as_matrix
-from .actions import clip_name, find_action, read_poses
+from ..anatomy.borrowing import borrowed_poses, matching_bones
+from ..anatomy.rig_data import RigData
+from ..anatomy.sketching import sketched
+from .actions import Playable, clip_name, find_action, read_poses, usable_actions
+from .opening import open_rig
+from .reading import read_skeleton
 
-SAME_SIZE = 0.02  # a share; within it, a difference is squash and stretch
+_FILE_AND_ACTION = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, RIG_SUFFIXES))}))(?::(.*))?", re.IGNORECASE)
 _BVH_LENGTH = re.compile(rb"Frames:\s*(\d{1,15})\s+Frame Time:\s*(\d*\.?\d+(?:e-?\d+)?)", re.IGNORECASE)
 _BVH_HEADER_BYTES = 4_000_000
 
@@ -47,41 +53,48 @@ def _require_short(what: str, seconds: float, first_step: str = "") -> None:
 
 def read_sketch(armature: bpy.types.Object, creature: Creature, name: str, frames: Array | None = None) -> Sketch:
     """Where the action puts each body of the creature that was made from this rig: as a clip, or on even `frames`."""
+    playable, rig = find_action(armature, name), read_skeleton(armature)
+    blank, chosen = _timed(armature, playable, frames)
+
+    def read(bones: list[int]) -> Array:
+        return read_poses(armature, playable, chosen, [rig.bone_names[bone] for bone in bones])
+
+    return sketched(rig, creature, read, blank)
+
+
+def clip_file(text: str) -> tuple[Path, str] | None:
+    """The file and the action of FILE[:ACTION]. None if it is only the name of an action, as "walk.bvh" may be."""
+    parts = _FILE_AND_ACTION.fullmatch(text)
+    return (Path(parts[1]), parts[2] or "") if parts and (os.path.isfile(parts[1]) or os.sep in parts[1]) else None
+
+
+def read_borrowed_sketch(rig: RigData, creature: Creature, path: Path, name: str) -> Sketch:
+    """An action of another file with the same bones. Opening that replaces whatever Blender had open."""
     assert creature.binding is not None
-    playable, render = find_action(armature, name), bpy.context.scene.render
-    action, key_seconds = playable.action, render.fps_base / render.fps
-    first, last = action.frame_range
+    require_short_capture(path)
+    armature = open_rig(path)
+    try:
+        source, actions = read_skeleton(armature), usable_actions(armature)
+        mains = {bone.body: bone.name for bone in reversed(creature.binding.bones)}
+        bones = [mains[body.name] for body in creature.bodies]
+        matches = matching_bones(rig, source, bones)
+        playable = find_action(armature, name or (actions[0] if len(actions) == 1 else ""))
+        blank, frames = _timed(armature, playable, None)
+    except ThewError as error:
+        raise ThewError(f"{path}: {error}") from None
+    poses = read_poses(armature, playable, frames, source.bone_names)
+    poses = borrowed_poses(rig, source, matches, poses, rig.bone_index[bones[0]])
+    return sketched(rig, creature, lambda wanted: poses[:, wanted], blank if name else replace(blank, name=path.stem))
+
+
+def _timed(armature: bpy.types.Object, playable: Playable, frames: Array | None) -> tuple[Sketch, Array]:
+    """A sketch with no poses yet, and the frames to read for it."""
+    action, render = playable.action, bpy.context.scene.render
+    key_seconds, (first, last) = render.fps_base / render.fps, action.frame_range
     if frames is None:
         seconds = clip_seconds(action) if last - first > 1 else 1.0  # a single pose is held
         frames = np.minimum(first + even_times(seconds) / key_seconds, last)
     else:
         seconds = float(np.ptp(frames)) * key_seconds
-    bound = {bone.body: bone for bone in reversed(creature.binding.bones)}
-    bones = [bound[body.name] for body in creature.bodies]
-    trunk = armature.data.bones[bones[0].name]
-    above = [*reversed(trunk.parent_recursive), trunk]
-    poses = read_poses(armature, playable, frames, [bone.name for bone in (*above, *bones)])
-    poses = _at_own_size(*np.split(poses, [len(above)], axis=1))
-    back = as_matrix(creature.binding.armature_from_creature)
-    moves = np.linalg.inv(back) @ poses @ np.linalg.inv([as_matrix(bone.stance) for bone in bones]) @ back
-    if not np.isfinite(moves).all() or abs(moves).max() > 1e5 * max(creature.height, 1):
-        raise ThewError(f'the action "{action.name}" throws the bones to no real place; look for a broken key')
-    pivots = np.array([(*body.pivot, 1) for body in creature.bodies])
-    # The nearest rotation to each move leaves out its stretch.
-    left, _, right = np.linalg.svd(moves[..., :3, :3])
-    left[..., 2] *= np.linalg.det(left @ right)[..., None]
-    turns = rotations.continuous(rotations.from_matrix(left @ right))
-    positions = np.einsum("fbij,bj->fbi", moves[..., :3, :], pivots)
-    cyclic = action.use_frame_range and action.use_cyclic
-    return Sketch(clip_name(armature, action.name), seconds, positions, turns, key_seconds, cyclic)
-
-
-def _at_own_size(above: Array, poses: Array) -> Array:
-    """Animators resize a character by scaling its root. Undo that, about the outermost bone of that size."""
-    size, sizes = np.median(np.cbrt(abs(np.linalg.det(poses)))), np.cbrt(abs(np.linalg.det(above[0])))
-    if not size > 0 or abs(size - 1) < SAME_SIZE:
-        return poses
-    centre = above[0, np.argmax(abs(sizes / size - 1) < SAME_SIZE), :3, 3]
-    undo = np.diag([1 / size] * 3 + [1.0])
-    undo[:3, 3] = centre - centre / size
-    return undo @ poses
+    cyclic, nothing = action.use_frame_range and action.use_cyclic, np.zeros(0)
+    return Sketch(clip_name(armature, action.name), seconds, nothing, nothing, key_seconds, cyclic), frames

@@ -9,6 +9,7 @@ from ...solver.files.atomic import PathLike, is_same, require_readable
 from ...solver.files.limits import RIG_MEGABYTES
 from ...solver.files.suffixes import RIG_SUFFIXES
 from ..silence import quiet
+from .gltf import import_gltf
 from .meshes import bound_meshes
 
 
@@ -87,7 +88,7 @@ def _load(source: Path) -> None:
     elif suffix == ".bvh":
         result = bpy.ops.import_anim.bvh(filepath=str(source), use_fps_scale=True)
     else:
-        result = bpy.ops.import_scene.gltf(filepath=str(source))
+        result = import_gltf(source)
     if "FINISHED" not in result:
         raise RuntimeError("Blender's importer gave up on it")
 

@@ -10,6 +10,7 @@ import numpy as np
 from ...solver.errors import ThewError
 from ...solver.files.limits import MOST_BONES, MOST_VERTICES, require_at_most
 from ..anatomy.rig_data import IkConstraint, RigData, Skin
+from ..settings.marks import HUMANOID
 from .actions import sample_actions
 from .meshes import bound_meshes, likely_vertices, read_skin
 from .modifiers import weighted_copy
@@ -63,7 +64,14 @@ def read_skeleton(armature: bpy.types.Object) -> RigData:
         ik_constraints=iks,
         constraint_targets=targets,
         controls=tuple(i for i, bone in enumerate(bones) if not bone.use_deform),
+        constrained=tuple(index[b.name] for b in armature.pose.bones if b.constraints and b.name in index),
+        humanoid=tuple((role, index[name]) for role, name in _humanoid_map(armature.data).items() if name in index),
     )
+
+
+def _humanoid_map(data: bpy.types.Armature) -> dict[str, str]:
+    stored = data.get(HUMANOID)
+    return {role: str(name) for role, name in stored.items()} if hasattr(stored, "items") else {}
 
 
 def read_skins(

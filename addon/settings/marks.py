@@ -12,3 +12,4 @@ BASIS_MARK = "thew_basis"  # on a mesh that had no shape keys before the muscles
 SLACK_MARK = "thew_slack"  # on the action whose muted strip lets the skin go slack where nothing keys it
 COLOURS_MARK = "thew_colours"  # on the node groups and the material that colour the skin by its muscles
 NEAREST_MUSCLES, MUSCLE_COVER = "thew_muscles", "thew_cover"  # on a mesh's points: three muscles, and their shares
+HUMANOID = "thew_humanoid"  # on the data of an armature that came from a VRM: its bones' names, by their role

@@ -16,7 +16,7 @@ from ..rig.meshes import bound_meshes, carrying_bone, is_skinned
 from .renames import BonePlace, match_bones, match_meshes, with_bone_names
 
 FORMAT = "thew-settings"
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...solver.body.check import Finding, check_creature
 from ...solver.body.creature import Body, Creature, Muscle
+from ...solver.body.doubts import doubts
 from ...solver.body.validation import rounded
 from ...solver.errors import ThewError
 from ...solver.mechanics.posing import Array, unit
@@ -89,7 +90,7 @@ class Draft:
     @cached_property
     def findings(self) -> list[Finding]:
         try:
-            found = check_creature(self.finished_creature)
+            found = check_creature(self.finished_creature) + doubts(self.finished_creature)
         except ThewError as error:
             found = [Finding("error", sentence(str(error)) + ".")]
         return sorted(plan_findings(self.rig, self.plan) + found, key=lambda finding: finding.severity != "error")

@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 
 from ...solver.errors import ThewError
-from ...solver.files.atomic import backed_up, holds_something, read_text, write_text
+from ...solver.files.atomic import backed_up, holds_something, is_same, read_text, write_text
 from ...solver.files.typed_numbers import FRAME_RATE, SECONDS
 from ...training.tasks.catalogue import settings_of
 from ...training.tasks.task import GAIT_PREFIX, with_clips
@@ -54,11 +54,14 @@ def run(args: argparse.Namespace) -> None:
     protection = _protection(args, folder)
     with quiet():
         from ...addon.bake.saving import bake_file, check_output
+        from ...addon.rig.clips import clip_file
 
     check_output(args.rig, args.output)
     settings = run_settings(args, folder)
     names = (settings.task.clips or [settings.task.clip]) if "clip" in settings_of(settings.task) else []
     actions = [name for name in names if not name.casefold().startswith(GAIT_PREFIX)]
+    if any(is_same(file[0], args.output) for file in map(clip_file, actions) if file):
+        raise ThewError(f"{args.output} holds the clip; choose another name for the result")
     creature = creature_from_rig(args.rig, args.height, args.armature, actions=actions, scaling=scaling_of(args))
     if actions:
         spelled = dict(zip(actions, (clip.name for clip in creature.clips), strict=False))

@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from ...solver.body.check import summary
     from ...solver.body.creature_file import load_creature
+    from ...solver.body.doubts import doubts
     from ...solver.errors import ThewError
 
     if args.creature.lower().endswith(RIG_SUFFIXES):
@@ -46,6 +47,7 @@ def run(args: argparse.Namespace) -> int:
             warn("--height and --armature are ignored for a creature; give them with its rig")
         creature = load_creature(args.creature)
         findings = _findings(creature, args.task)
+    findings += doubts(creature)
     errors = [finding for finding in findings if finding.severity == "error"]
     if args.json:
         report = {
@@ -59,6 +61,7 @@ def run(args: argparse.Namespace) -> int:
             "legs": len(creature.legs),
             "findings": [asdict(finding) for finding in findings],
             "notes": creature.notes,
+            "least_sure": creature.least_sure,
             "clips": {clip.name: clip.notes for clip in creature.clips},
         }
         print(json.dumps(report, indent=2))

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...solver.errors import ThewError
-from ...solver.files.atomic import PathLike
+from ...solver.files.atomic import PathLike, require_readable
+from ...solver.files.limits import RIG_MEGABYTES
 from ..body_options import add_body_arguments, scaling_of
 from ..outputs import output_file
 from ..progress import progress_line
@@ -27,7 +28,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=output_file, required=True, metavar="creature.json", help="the file to write"
     )
     parser.add_argument(
-        "--clip", action="append", default=[], metavar="ACTION", help="an action to imitate; may be given several times"
+        "--clip",
+        action="append",
+        default=[],
+        metavar="ACTION|FILE[:ACTION]",
+        help="an action to imitate, of the rig or of a file with the same bones; may be given several times",
     )
 
 
@@ -45,9 +50,10 @@ def run(args: argparse.Namespace) -> None:
 
 def described(creature: "Creature") -> str:
     from ...solver.body.check import check_creature, summary
+    from ...solver.body.doubts import doubts
     from ...solver.motion.findings import check_clips
 
-    return summary(creature, check_creature(creature) + check_clips(creature))
+    return summary(creature, check_creature(creature) + doubts(creature) + check_clips(creature))
 
 
 def creature_from_rig(
@@ -69,10 +75,13 @@ def creature_from_rig(
     creature = scaling.applied(creature) if scaling else creature
     if actions:
         with quiet():
-            from ...addon.rig.clips import read_sketch
+            from ...addon.rig.clips import clip_file, read_borrowed_sketch, read_sketch
             from ...addon.rig.opening import find_armature
 
-            sketches = [read_sketch(find_armature(armature), creature, action) for action in actions]
+            sketches = [
+                read_sketch(find_armature(armature), creature, action) for action in actions if not clip_file(action)
+            ]
+            sketches += [read_borrowed_sketch(rig, creature, *file) for file in map(clip_file, actions) if file]
         sketches = list({each.name: each for each in sketches}.values())
         creature = with_clips(rig, plan, sketches, measure, progress, scaling)
     # Importers call every armature "root" or "Armature"; there the file has the better name.
@@ -94,7 +103,7 @@ def rig_and_plan(
     with quiet():
         from ...addon.anatomy.guess import guess_plan
         from ...addon.rig.actions import find_action
-        from ...addon.rig.clips import clip_seconds, require_short_capture
+        from ...addon.rig.clips import clip_file, clip_seconds, require_short_capture
         from ...addon.rig.opening import open_rig, version_warning
         from ...addon.rig.reading import read_rig
         from ...addon.settings import storage
@@ -104,7 +113,10 @@ def rig_and_plan(
             require_short_capture(path)
         found = open_rig(path, armature)
         for name in actions:
-            clip_seconds(find_action(found, name).action)
+            if file := clip_file(name):
+                require_readable(file[0], RIG_MEGABYTES)
+            else:
+                clip_seconds(find_action(found, name).action)
         plan = storage.stored_plan(found)
         authored = plan is not None and any(bone.use == "body" for bone in plan.bones.values())
         rig = read_rig(found, actions=not authored)

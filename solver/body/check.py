@@ -49,7 +49,7 @@ def summary(creature: Creature, findings: list[Finding]) -> str:
     lines = [
         f"{creature.name}: {creature.height:.3g} m, {creature.mass:.4g} kg, {len(creature.legs)} legs, "
         f"{len(creature.bodies)} bodies, {len(creature.axes)} joint axes, {len(creature.muscles)} muscles",
-        *(f"note: {note}" for note in creature.notes),
+        *(f"note: {note}" for note in (*creature.notes, creature.least_sure) if note),
         *(f'clip "{clip.name}": {note}' for clip in creature.clips for note in clip.notes),
         *(f"{finding.severity}: {finding.message}" for finding in findings),
     ]

@@ -7,7 +7,7 @@ with creature space, with its origin at the body's pivot.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -133,6 +133,15 @@ class Adaptation:
 
 
 @dataclass(frozen=True)
+class KeyedBone:
+    """A bone that is not simulated, and that a clip moves on its body: a jaw, a finger or a feather."""
+
+    bone: BoundBone
+    # Evenly spaced through the clip, with the body in its stance: the bone's head, and its turn from its own stance
+    poses: tuple[tuple[float, float, float, float, float, float, float], ...]
+
+
+@dataclass(frozen=True)
 class Clip:
     """A motion to imitate, already corrected. Its frames are evenly spaced from time zero to `seconds`."""
 
@@ -146,6 +155,7 @@ class Clip:
     notes: tuple[str, ...] = ()  # what was corrected
     asked: tuple[Vector, ...] = ()  # for each joint angle, before any correction: its least, its most, its top speed
     adaptations: tuple[Adaptation, ...] = ()
+    keyed_bones: tuple[KeyedBone, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -162,6 +172,7 @@ class Creature:
     binding: Binding | None = None
     notes: tuple[str, ...] = ()  # what the set-up had to guess or repair
     clips: tuple[Clip, ...] = ()
+    least_sure: str = field(default="", compare=False)  # of those guesses; rewording it makes no other creature
 
     @cached_property
     def body_index(self) -> dict[str, int]:

@@ -209,6 +209,13 @@ def _check_clip(creature: Creature, clip: Clip) -> None:
     _require(len(clip.asked) in (0, axes), f"{where}: asked has {len(clip.asked)} rows for {axes} axes")
     for adaptation in clip.adaptations:
         _check_adaptation(creature, adaptation, f"{where}: adaptations")
+    for keys in clip.keyed_bones:
+        _require_known(f"{where}: keyed_bones", "body", [keys.bone.body], creature.body_index)
+        sizes = np.linalg.norm(np.reshape(keys.poses, (-1, 7))[:, 3:], axis=1)
+        _require(
+            len(sizes) > 0 and abs(sizes - 1).max() < 0.01,
+            f'{where}: each pose of "{keys.bone.name}" must be a point and a unit quaternion',
+        )
     turns, angles = np.array(clip.root_rotations), np.reshape(clip.angles, (frames, axes))
     _require(abs(np.linalg.norm(turns, axis=1) - 1).max() < 0.01, f"{where}: root_rotations must be unit quaternions")
     _require(abs(angles).max(initial=0) <= 2 * math.pi, f"{where}: angles are in radians, within one turn of zero")

@@ -69,6 +69,13 @@ def orthonormal(matrices: Array) -> Array:
     return np.asarray(left @ right)
 
 
+def nearest(matrices: Array) -> Array:
+    """The rotation matrix that is nearest to each, which leaves out its stretch."""
+    left, _, right = np.linalg.svd(matrices)
+    left[..., 2] *= np.linalg.det(left @ right)[..., None]
+    return np.asarray(left @ right)
+
+
 def turns_between(first: Array, second: Array) -> Array:
     """The turn from one rotation matrix to another, about the world's axes, as axis times angle."""
     return to_vector(from_matrix(second @ first.swapaxes(-1, -2)))

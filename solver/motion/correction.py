@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..body.creature import Clip, Creature
+from ..body.creature import Clip, Creature, KeyedBone
 from ..mechanics import rotations
+from ..mechanics.interpolation import interpolated
 from ..mechanics.joint_strength import JointStrength
-from ..mechanics.posing import Array
+from ..mechanics.posing import Array, unit
 from .changes import changes_made
 from .findings import USABLE_SPEED, extremes
 from .fitting import fit, joint_ranges
@@ -20,6 +21,8 @@ from .sketch import Sketch
 from .timing import rests_at_ends, tidied
 
 INSIDE_LIMITS = 0.02  # rad, so that a muscle never has to hold a joint against its stop
+HELD = 1e-3  # leg lengths, and half radians: a keyed bone that moves less holds one pose
+MOST_KEYED_POSES = 12_000  # in a clip: a megabyte of its file
 SLOWER = (1.15, 1.3, 1.5)
 BEARABLE_STRAIN = 25.0  # training makes up for a joint or two that fall short for part of each stride
 
@@ -56,7 +59,26 @@ def corrected(creature: Creature, sketch: Sketch, asked: Array | None = None, on
         planted=tuple(map(tuple, planted.tolist())),
         notes=notes,
         asked=_rounded(asked.T, 3),
+        keyed_bones=_keyed_bones(creature, sketch),
     )
+
+
+def _keyed_bones(creature: Creature, sketch: Sketch) -> tuple[KeyedBone, ...]:
+    """On the clip's own timing. One that holds still gets one pose, and the rest share what a file has room for."""
+    if sketch.sources is None:
+        return ()
+    sizes = np.r_[[creature.length_scale] * 3, [1] * 4]
+    moving = [bone for bone, poses in sketch.keyed.items() if (np.ptp(poses, axis=0) > HELD * sizes).any()]
+    count = int(np.clip(MOST_KEYED_POSES // max(len(moving), 1), 2, len(sketch.sources)))
+    frames = interpolated(sketch.sources, np.linspace(0, len(sketch.sources) - 1, count))
+    keyed = []
+    for bone, read in sketch.keyed.items():
+        poses = interpolated(read, frames) if bone in moving else read[:1].copy()
+        poses[-1] = poses[0 if sketch.cycle else -1]
+        poses[:, :3] = np.round(poses[:, :3], 5 - round(np.log10(creature.length_scale)))
+        poses[:, 3:] = np.round(unit(poses[:, 3:]), 5)
+        keyed.append(KeyedBone(bone, _rounded(poses, 12)))
+    return tuple(keyed)
 
 
 def _at_a_bearable_tempo(

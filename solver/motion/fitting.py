@@ -87,7 +87,13 @@ def wobbles(now: Linearisation, values: Array, frequency: float, sizes: Array | 
 def _rough_angles(creature: Creature, sketch: Sketch, ranges: Array) -> Array:
     """Each joint's turn, split along its axes as if their order made no difference."""
     bodies, parents = creature.axis_bodies, np.array(creature.parents)[creature.axis_bodies]
-    bends = rotations.to_vector(rotations.product(rotations.inverse(sketch.turns[:, parents]), sketch.turns[:, bodies]))
-    angles, middle = np.einsum("fai,ai->fa", bends, axis_directions(creature)), ranges.mean(0)
+    turns = rotations.product(rotations.inverse(sketch.turns[:, parents]), sketch.turns[:, bodies])
+    bends, directions = rotations.to_vector(turns), axis_directions(creature)
+    angles, middle = np.einsum("fai,ai->fa", bends, directions), ranges.mean(0)
+    for columns in (np.flatnonzero(bodies == i) for i, body in enumerate(creature.bodies) if body.role == "wing"):
+        if len(columns) == 3:  # folding takes it so far round that the order does matter
+            hand, turn = np.linalg.det(directions[columns]), turns[:, columns[0]]
+            in_axes = np.c_[turn[:, 0], hand * turn[:, 1:] @ directions[columns].T]
+            angles[:, columns] = hand * rotations.to_euler(in_axes, "ZYX")
     # Past half a turn the short way round is the other way, which a shoulder cannot go.
     return np.asarray((angles - middle + np.pi) % (2 * np.pi) - np.pi + middle)

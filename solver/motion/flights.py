@@ -92,4 +92,4 @@ def ballistic(creature: Creature, sketch: Sketch, planted: Array) -> tuple[Sketc
         return sketch, planted
     times = np.r_[0, np.cumsum(paces)] * sketch.step
     nearest = np.round(np.interp(even_times(times[-1]), times, np.arange(len(times)))).astype(int)
-    return through(sketch, times, positions, sketch.turns), planted[nearest]
+    return through(sketch, times, slice(None), positions=positions), planted[nearest]

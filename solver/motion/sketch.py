@@ -1,10 +1,10 @@
 """An action as the artist keyed it: each body's pose over time, not yet fitted to the creature's joints."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..body.creature import Creature
+from ..body.creature import BoundBone, Creature
 from ..mechanics import rotations
 from ..mechanics.interpolation import hermite
 from ..mechanics.posing import Array, Pose, unit
@@ -27,6 +27,8 @@ class Sketch:
     marked_cyclic: bool = False
     cycle: bool = False  # as `Clip.cycle`
     notes: tuple[str, ...] = ()
+    keyed: dict[BoundBone, Array] = field(default_factory=dict)  # as `KeyedBone.poses`, on the frames that were read
+    sources: Array | None = None  # (frames,): which of those each frame shows, now that it may have been retimed
 
     @property
     def times(self) -> Array:
@@ -48,8 +50,15 @@ def even_times(seconds: float) -> Array:
     return np.linspace(0, seconds, int(np.clip(round(seconds * RATE), FEWEST_FRAMES, MOST_FRAMES)) + 1)
 
 
-def through(sketch: Sketch, times: Array, positions: Array, turns: Array, at_rest: bool = False) -> Sketch:
-    """The sketch that passes smoothly through these poses at these rising times, which start at zero."""
+def through(
+    sketch: Sketch, times: Array, frames: Array | slice, at_rest: bool = False, positions: Array | None = None
+) -> Sketch:
+    """The sketch that passes smoothly through these of its frames at these rising times, which start at zero."""
+    positions, turns = sketch.positions[frames] if positions is None else positions, sketch.turns[frames]
+    if sketch.sources is not None:
+        sketch = replace(
+            sketch, sources=np.interp(even_times(times[-1]), times, np.maximum.accumulate(sketch.sources[frames]))
+        )
     poses = np.concatenate([positions, rotations.continuous(turns)], axis=-1)
     poses = _monotone_cubic(times, poses, even_times(times[-1]), at_rest)
     return replace(sketch, seconds=float(times[-1]), positions=poses[..., :3], turns=unit(poses[..., 3:]))

@@ -55,7 +55,7 @@ def _without_reference_pose(creature: Creature, sketch: Sketch) -> Sketch:
         return sketch
     if moves[first:].max() < STILL:
         return sketch
-    sketch = through(sketch, sketch.times[:-first], sketch.positions[first:], sketch.turns[first:])
+    sketch = through(sketch, sketch.times[:-first], slice(first, None))
     return sketch.noting("Left out its first frame, a pose that has nothing to do with the next.")
 
 
@@ -69,7 +69,7 @@ def _with_in_betweens(creature: Creature, sketch: Sketch) -> Sketch:
     points = landmarks(creature, sketch)[keys]
     # A blocked cycle runs on through its seam, and anything else eases in and out.
     runs_on = not blocked or (sketch.marked_cyclic and _sizes(_in_place(points)[-1] - points[0]) < SAME_POSE)
-    sketch = through(sketch, sketch.times[keys], sketch.positions[keys], sketch.turns[keys], at_rest=not runs_on)
+    sketch = through(sketch, sketch.times[keys], keys, at_rest=not runs_on)
     return sketch.noting(f"Made smooth motion out of {len(jumps) + 1} stepped poses.")
 
 
@@ -80,7 +80,7 @@ def _without_frozen_end(creature: Creature, sketch: Sketch) -> Sketch:
     if len(moving) < 6 or moving[-1] > len(speeds) - 4 or speeds[moving[-2]] < 0.3 * speeds[moving].mean():
         return sketch
     kept = slice(moving[-1] + 2)
-    cut = through(sketch, sketch.times[kept], sketch.positions[kept], sketch.turns[kept])
+    cut = through(sketch, sketch.times[kept], kept)
     if not closed_if_cycle(creature, cut).cycle:
         return sketch
     return cut.noting(f"Left out its last {sketch.seconds - cut.seconds:.2f} s, in which nothing moves.")
@@ -117,8 +117,8 @@ def closed_if_cycle(creature: Creature, sketch: Sketch) -> Sketch:
         sketch = through(
             sketch,
             np.r_[sketch.times, sketch.seconds + sketch.key_seconds],
-            np.concatenate([sketch.positions, sketch.positions[:1] + drift]),
-            np.concatenate([sketch.turns, sketch.turns[:1]]),
+            np.r_[np.arange(len(sketch.positions)), 0],
+            positions=np.concatenate([sketch.positions, sketch.positions[:1] + drift]),
         )
     # Whatever still differs at the seam is spread over the whole cycle.
     share = np.linspace(0, 1, len(sketch.positions))[:, None, None]

@@ -8,6 +8,7 @@ from support.anatomy_rigs import moved, renamed, rolled, set_up
 from thew.addon.anatomy.build import build_creature
 from thew.addon.anatomy.importing import plan_from_creature
 from thew.solver.body.check import check_creature
+from thew.solver.body.doubts import doubts
 from thew.solver.errors import ThewError
 from thew.solver.mechanics.statics import holding_activations
 
@@ -27,7 +28,7 @@ def test_a_real_rig(blender, listed):
         return
     creature = set_up(rig, listed.height)
     assert len(creature.legs) == listed.legs
-    assert check_creature(creature) == []
+    assert check_creature(creature) + doubts(creature) == []
     assert holding_activations(creature).max() < 0.21
     longest = max(listed.height, np.ptp([body.centre for body in creature.bodies], axis=0).max())
     assert 1 < creature.mass / longest**3 < 150

@@ -1,4 +1,4 @@
-"""The real rigs of a folder, from the table in its README.md: File, Creature, Legs, Size (m)."""
+"""The real rigs of a folder and those in it, from the table in each README.md: File, Creature, Legs, Size (m)."""
 
 import os
 from pathlib import Path
@@ -17,8 +17,10 @@ def listed_rigs(folder=None):
     folder = folder or os.environ.get("THEW_RIGS")
     if not folder:
         return []
-    lines = (Path(folder) / "README.md").read_text(encoding="utf-8").splitlines()
+    return [rig for table in sorted(Path(folder).rglob("README.md")) for rig in _listed_in(table.parent)]
+
+
+def _listed_in(folder):
+    lines = (folder / "README.md").read_text(encoding="utf-8").splitlines()
     rows = [[cell.strip() for cell in line.split("|")[1:5]] for line in lines if line.count("|") > 4]
-    return [
-        Listed(Path(folder) / name, kind, int(legs), float(size)) for name, kind, legs, size in rows if legs.isdigit()
-    ]
+    return [Listed(folder / name, kind, int(legs), float(size)) for name, kind, legs, size in rows if legs.isdigit()]

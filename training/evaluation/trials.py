@@ -18,6 +18,7 @@ from ..control.controller import Controller
 DROP_HEIGHT = 0.5  # leg lengths
 DROP_STEPS, HOLD_STEPS = 240, 80
 AT_REST = 0.02  # leg lengths in a time unit
+DYING_DOWN = 0.8  # of the joints' motion in the quarter of the drop before
 DEEPEST = 0.08  # leg lengths into the ground
 MOST_SAG = np.radians(12)
 
@@ -29,15 +30,15 @@ class Trial:
     take: Take
 
 
-def drop_test(creature: Creature) -> Trial:
+def drop_test(creature: Creature, steps: int = DROP_STEPS) -> Trial:
     """Limp, from half a leg length. It should land on its colliders and come to rest."""
     stepper = Stepper(validated(creature), 1, 1, self_collision=True)
     stepper.place(
         stepper.everyone, stepper.root_positions() + np.array([0, 0, DROP_HEIGHT]), (1, 0, 0, 0), np.zeros(6), 0, 0
     )
-    take = _record(stepper, DROP_STEPS, "drop")
-    speeds = np.linalg.norm(take.positions[-1] - take.positions[-5], axis=1) / (take.time[-1] - take.time[-5])
-    speed = np.average(speeds, weights=[body.mass for body in take.creature.bodies])
+    take = _record(stepper, steps, "drop")
+    speeds = np.linalg.norm(take.positions[4:] - take.positions[:-4], axis=2) / (take.time[4] - take.time[0])
+    speed, at_rest = speeds @ take.creature.masses / creature.mass, AT_REST * stepper.units.speed
     if stepper.failures.any():
         return Trial(
             False, "The drop made the simulation unstable. Look for a tiny or very thin body and merge it.", take
@@ -45,8 +46,16 @@ def drop_test(creature: Creature) -> Trial:
     depth, deepest = _deepest(take)
     if depth > DEEPEST * creature.length_scale:
         return Trial(False, f'"{deepest}" went {depth:.2g} m into the ground. Give it a collider.', take)
-    if speed > AT_REST * stepper.units.speed:
-        restless = take.creature.bodies[int(speeds.argmax())].name
+    if speed[-1] > at_rest:
+        # Nothing stops a round body rolling, so only joints that will not settle are a fault.
+        shapes = (take.positions - take.positions[:, :1]) @ take.poses.rotations[:, 0]
+        bending = np.linalg.norm(shapes[4:] - shapes[:-4], axis=2) / (take.time[4] - take.time[0])
+        *_, before, last = (part.mean() for part in np.array_split(bending @ take.creature.masses / creature.mass, 4))
+        if last < max(at_rest, DYING_DOWN * before):
+            return Trial(True, "Dropped limp, it lands and is left rocking gently.", take)
+        if steps == DROP_STEPS:  # it may have toppled late
+            return drop_test(creature, 3 * steps)
+        restless = take.creature.bodies[int(bending[-len(bending) // 4 :].mean(0).argmax())].name
         return Trial(
             False,
             f'It is still moving after {take.time[-1]:.0f} s, "{restless}" most. Give the joints more damping.',

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import bpy
 import numpy as np
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
 
-from ....solver.body.creature import Axis, Body, Collider
+from ....solver.body.creature import Axis, Body, Collider, Role
 from ...anatomy.plan import DENSITIES, BonePlan, Plan
 from .. import body_edits
 from ..drafts import Draft
@@ -256,6 +256,14 @@ class BodyFields(bpy.types.PropertyGroup):
             max=1e6,
             step=0.1,
             precision=3,
+        ),
+        "role": view(
+            EnumProperty,
+            lambda draft: getattr(_built(draft), "role", None),
+            lambda draft, role: _edit(body_edits.change_body, draft, role=role),
+            name="Role",
+            description="What part of the creature this is. Auto Setup and training treat each in its own way",
+            items=[(role, role.title(), "") for role in get_args(Role)],
         ),
         "foot": _field(BoolProperty, "foot", name="Foot", description="The creature stands and walks on this body"),
         "gripper": _field(BoolProperty, "gripper", name="Gripper", description="It can hold on to a surface"),

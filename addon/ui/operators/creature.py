@@ -20,6 +20,7 @@ from ..workbench import fresh_scan
 from .editing import PlanEdit
 
 FACINGS = {"-Y": (0, -1, 0), "+Y": (0, 1, 0), "-X": (-1, 0, 0), "+X": (1, 0, 0)}
+UPS = {"+Z": (0, 0, 1), "-Z": (0, 0, -1)} | FACINGS
 
 
 def _measured_again(armature: bpy.types.Object, plan: Plan) -> Plan:
@@ -68,6 +69,22 @@ class THEW_OT_set_facing(PlanEdit, bpy.types.Operator):
         armature = needed_armature(context)
         ahead = armature.matrix_world.to_3x3().inverted_safe() @ Vector(FACINGS[self.facing])
         return with_guesses_following(armature, by_hand(draft.plan, facing=ahead.normalized()[:]))
+
+
+class THEW_OT_set_up_axis(PlanEdit, bpy.types.Operator):
+    """Which way in the scene is the top of the rest pose. If it lies down, the stance stands it up"""
+
+    bl_idname = "thew.set_up_axis"
+    bl_label = "Set Up Axis"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    up: bpy.props.EnumProperty(items=[(name, name, "") for name in UPS])  # type: ignore[valid-type]
+
+    def edit(self, context: bpy.types.Context, draft: Draft) -> Plan:
+        armature = needed_armature(context)
+        up = (armature.matrix_world.to_3x3().inverted_safe() @ Vector(UPS[self.up])).normalized()[:]
+        plan = automatic(draft.plan, "facing", "stance")
+        return with_guesses_following(armature, by_hand(plan, up=None if self.up == "+Z" else up))
 
 
 class THEW_OT_take_stance(PlanEdit, bpy.types.Operator):
@@ -143,6 +160,7 @@ CLASSES = (
     THEW_OT_measure_again,
     THEW_OT_toggle_mesh,
     THEW_OT_set_facing,
+    THEW_OT_set_up_axis,
     THEW_OT_take_stance,
     THEW_OT_reset_stance,
     THEW_OT_forget_missing,

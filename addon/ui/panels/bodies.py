@@ -70,6 +70,7 @@ class THEW_PT_bodies(DraftPanel, bpy.types.Panel):
             return
         if body != active_bone(armature):
             paragraph(layout, context, f'This bone is part of "{body}", which is shown below.')
+        layout.prop(settings.body, "role")
         row = layout.row(align=True)
         row.use_property_split = False
         row.prop(settings.body, "foot", toggle=True)

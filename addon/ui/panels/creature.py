@@ -6,7 +6,7 @@ from mathutils import Vector
 from ...anatomy.measure import same_skin
 from ..drafts import Draft
 from ..jobs import running_jobs
-from ..operators.creature import FACINGS
+from ..operators.creature import FACINGS, UPS
 from ..operators.editing import why_not_editable
 from ..reporting import sentence
 from ..sidebar import SidebarPanel, active_armature, needed_armature
@@ -85,6 +85,13 @@ class THEW_PT_stance(DraftPanel, bpy.types.Panel):
         row = labelled(self.layout, "Facing")
         for name in FACINGS:
             row.operator("thew.set_facing", text=name, depress=name == nearest).facing = name
+        up = (
+            needed_armature(context).matrix_world.to_3x3() @ Vector(draft.plan.up)
+            if draft.plan.up
+            else Vector(UPS["+Z"])
+        )
+        shown = max(UPS, key=lambda name: up.dot(UPS[name]))
+        labelled(self.layout, "Up").operator_menu_enum("thew.set_up_axis", "up", text=shown)
         row = labelled(self.layout, "Stance")
         row.operator("thew.take_stance", text="Use Pose")
         reset = row.row(align=True)
@@ -127,6 +134,8 @@ class THEW_PT_check(DraftPanel, bpy.types.Panel):
         findings = shown_findings(needed_armature(context))
         if not findings:
             layout.label(text="Checking..." if findings is None else "Nothing to fix")
+            if draft.creature and draft.creature.least_sure:
+                paragraph(layout, context, draft.creature.least_sure)
             return
         if draft.plan.skin_signature and not same_skin(draft.plan.skin_signature, draft.measure.signature):
             layout.operator("thew.measure_again", icon="FILE_REFRESH")

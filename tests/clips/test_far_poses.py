@@ -1,0 +1,81 @@
+"""A bird that is modelled with spread wings and an open beak, and that keys them otherwise."""
+
+from dataclasses import replace
+
+import bpy
+import numpy as np
+import pytest
+from mathutils import Quaternion
+
+from support.anatomy_kinds import BIRD
+from support.anatomy_rigs import body, rig_of, to_blender
+from thew.addon.anatomy.build import build_creature
+from thew.addon.anatomy.clips import with_clips
+from thew.addon.anatomy.guess import guess_plan
+from thew.addon.bake.baking import bake_take
+from thew.addon.bake.options import BakeOptions
+from thew.addon.rig.actions import find_action, read_poses
+from thew.addon.rig.clips import read_sketch
+from thew.addon.rig.reading import read_rig
+from thew.solver.body.adaptation import adapted_to
+from thew.solver.body.creature_file import creature_from_text, creature_to_text
+from thew.solver.mechanics import rotations
+from thew.solver.motion.findings import check_clips
+from thew.solver.motion.motion import Motion
+from thew.solver.take import Take
+
+FRAMES = np.arange(1, 14)
+# Each wing bone's turn about the vertical, and about its length: a Z, on edge above the back
+FOLD = {"wing": (1.2, -1.2), "forewing": (-2.4, 0.0), "wingtip": (2.6, 0.0), "feather": (0.9, 0.0)}
+
+
+def idling_bird():
+    armature = to_blender(rig_of(BIRD))
+    bones = armature.pose.bones
+    for frame in FRAMES.tolist():
+        for name, (swing, twist) in FOLD.items():
+            for side, sign in (("L", 1), ("R", -1)):
+                bone = bones[f"{name}.{side}"]
+                up = bone.bone.matrix_local.to_3x3().row[2]
+                bone.rotation_quaternion = Quaternion(up, sign * swing) @ Quaternion((0, 1, 0), sign * twist)
+        bones["beak"].rotation_quaternion = Quaternion((1, 0, 0), 0.5 - 0.3 * np.cos((frame - 1) * np.pi / 6))
+        for bone in bones:
+            bone.keyframe_insert("rotation_quaternion", frame=frame)
+    armature.animation_data.action.name = "Idle"
+    return armature
+
+
+def test_the_stance_has_the_wings_as_an_action_folds_them():
+    rig = read_rig(idling_bird())
+    folded, spread = (build_creature(each, guess_plan(each)) for each in (rig, replace(rig, action_poses=())))
+    assert body(folded, "wingtip.L").centre[1] < 0.5 * body(spread, "wingtip.L").centre[1]
+    assert body(folded, "wingtip.R").centre == pytest.approx(np.multiply(body(folded, "wingtip.L").centre, (1, -1, 1)))
+    assert ("wings" in spread.least_sure, "wings" in folded.least_sure) == (True, False)
+
+
+@pytest.mark.parametrize("stance", ["spread", "folded"])
+def test_a_clip_reaches_the_pose_and_a_bake_plays_the_beak_and_the_feathers(stance):
+    armature = idling_bird()
+    rig = read_rig(armature, actions=stance == "folded")
+    plan = guess_plan(rig)
+    creature = with_clips(rig, plan, [read_sketch(armature, build_creature(rig, plan), "Idle")])
+    assert check_clips(creature) == []
+    creature = adapted_to(creature_from_text(creature_to_text(creature)), ["Idle"])[0]
+    assert "beak" not in creature.body_index
+
+    time = np.linspace(0, 1, 101)
+    poses = Motion.of(creature.clips[0]).at(time).poses(creature)
+    idle = np.zeros((len(time), len(creature.muscles))), np.zeros((len(time), len(creature.bodies)))
+    take = Take(creature, time, poses.positions, rotations.from_matrix(poses.rotations), *idle, clip="Idle")
+    report = bake_take(armature, take, BakeOptions(name="Baked"))
+    assert report.error < 0.005
+
+    def turned(action, bone, against, frames):
+        matrices = read_poses(armature, find_action(armature, action), frames, [against, bone])[..., :3, :3]
+        return np.linalg.inv(matrices[:, 0]) @ matrices[:, 1]
+
+    for bone, against, most in (("beak", "head", 0.03), ("feather.L", "forewing.L", 0.03), ("wingtip.R", "chest", 0.3)):
+        second_lap = turned("Baked", bone, against, FRAMES + 12)
+        misses = rotations.turns_between(turned("Idle", bone, against, FRAMES), second_lap)
+        assert np.linalg.norm(misses, axis=1).max() < most, bone
+    assert bpy.data.actions["Idle"].users
