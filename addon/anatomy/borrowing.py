@@ -9,7 +9,8 @@ from ...solver.mechanics import rotations
 from ...solver.mechanics.posing import Array, unit
 from .rig_data import RigData
 
-LOYALTY = 0.05  # the weight of its parent's turn in a bone's own, which only settles the twist about a lone child
+ALIKE = 0.999  # cosine between two files' directions from a bone to its child
+LOYALTY = 0.001  # the weight of its parent's turn in a bone's own, which only settles the twist about a lone child
 SHORTEST_OFFSET = 1e-3  # of the skeleton's extent: a child that is nearer shows no direction
 
 
@@ -29,37 +30,46 @@ def matching_bones(rig: RigData, source: RigData, needed: list[str]) -> dict[int
 
 def borrowed_poses(rig: RigData, source: RigData, matches: dict[int, int], poses: Array, trunk: int) -> Array:
     """From (frames, the source's bones, 4, 4) to the same for the rig. Bones keep their lengths; `trunk` travels."""
-    ours, theirs = list(matches), list(matches.values())
-    worlds = [rotations.orthonormal(each.world_from_armature[:3, :3]) for each in (rig, source)]
-    space = _space(rig.heads[ours] @ worlds[0].T, source.heads[theirs] @ worlds[1].T)
-    links = [(bone, above) for bone in ours if (above := rig.parents[bone]) in matches]
-    offsets = np.array(
-        [(rig.heads[b] - rig.heads[a], source.heads[matches[b]] - source.heads[matches[a]]) for b, a in links]
-    )
-    scale = np.divide(*np.linalg.norm(offsets, axis=2).sum(0)) if links else 1.0
-    space = worlds[0].T @ space @ worlds[1]
-    turns = space @ rotations.orthonormal(poses[..., :3, :3]) @ source.rest[:, :3, :3].swapaxes(1, 2) @ space.T
-    floors = [
-        (each.heads[bones] @ world[2]).min()
-        for each, bones, world in zip((rig, source), (ours, theirs), worlds, strict=True)
-    ]
-    places = scale * poses[..., :3, 3] @ space.T + worlds[0][2] * (floors[0] - scale * floors[1])
+    ours, theirs = np.array(list(matches)), np.array(list(matches.values()))
+    our_world, their_world = (rotations.orthonormal(each.world_from_armature[:3, :3]) for each in (rig, source))
+    space = our_world.T @ _space(rig.heads[ours] @ our_world.T, source.heads[theirs] @ their_world.T) @ their_world
+    # From here on, all of the source is in the rig's axes and order.
+    heads, rests, posed = np.zeros_like(rig.heads), rig.rest[:, :3, :3].copy(), np.zeros((len(poses), *rig.heads.shape))
+    heads[ours], rests[ours] = source.heads[theirs] @ space.T, space @ source.rest[theirs, :3, :3]
+    posed[:, ours] = poses[:, theirs][..., :3, 3] @ space.T
+    spans = np.linalg.norm(rig.heads - rig.heads[rig.parents], axis=1)
+    linked = ours[np.isin(rig.parents[ours], ours) & (spans[ours] > SHORTEST_OFFSET * np.ptp(rig.heads))]
 
-    result, aligned = np.tile(rig.rest, (len(poses), 1, 1, 1)), {-1: np.eye(3)}
-    lineage = set(rig.lineage(trunk))
+    def scale(points: Array) -> float:
+        sizes = np.linalg.norm(points[linked] - points[rig.parents[linked]], axis=1) / spans[linked]
+        return 1 / max(float(np.median(sizes)), 1e-30) if len(linked) else 1.0
+
+    up = our_world[2]
+    places = scale(posed[0]) * posed + up * ((rig.heads[ours] @ up).min() - scale(heads) * (heads[ours] @ up).min())
+    offsets = rests.swapaxes(1, 2) @ _rest_differences(rig, heads, rests, linked) @ rig.rest[:, :3, :3]
+    result, lineage = np.tile(rig.rest, (len(poses), 1, 1, 1)), set(rig.lineage(trunk))
     for bone, parent in enumerate(rig.parents.tolist()):
         if parent >= 0:
             result[:, bone] = result[:, parent] @ np.linalg.inv(rig.rest[parent]) @ rig.rest[bone]
-        aligned[bone] = aligned[parent]
         if bone in matches:
-            children = [row for row, (_, above) in enumerate(links) if above == bone]
-            spans = offsets[children].reshape(-1, 2, 3)
-            spans = spans[np.linalg.norm(spans[:, 0], axis=1) > SHORTEST_OFFSET * np.ptp(rig.heads)]
-            aligned[bone] = _best_turn(unit(spans[:, 0]), unit(spans[:, 1]) @ space.T, LOYALTY * aligned[parent])
-            result[:, bone, :3, :3] = turns[:, matches[bone]] @ aligned[bone] @ rig.rest[bone, :3, :3]
+            result[:, bone, :3, :3] = space @ rotations.orthonormal(poses[:, matches[bone], :3, :3]) @ offsets[bone]
             if bone in lineage or parent in lineage - {trunk} or parent < 0:  # such as a foot that hangs from the root
-                result[:, bone, :3, 3] = places[:, matches[bone]]
+                result[:, bone, :3, 3] = places[:, bone]
     return result
+
+
+def _rest_differences(rig: RigData, heads: Array, rests: Array, linked: Array) -> Array:
+    """(bones, 3, 3): what turns each bone from the rig's rest pose to the source's, which is often a first frame."""
+    above = rig.parents[linked]
+    ours, theirs = (unit(points[linked] - points[above]) for points in (rig.heads, heads))
+    by_axes = rests @ rig.rest[:, :3, :3].swapaxes(1, 2)
+    same_pose = (ours * theirs).sum(1).min(initial=1) > ALIKE
+    if not same_pose and np.median(np.einsum("li,lij,lj->l", theirs, by_axes[above], ours)) > ALIKE:
+        return np.asarray(by_axes)
+    turns = np.tile(np.eye(3), (len(rests) + 1, 1, 1))
+    for bone, parent in enumerate(rig.parents):
+        turns[bone] = _best_turn(ours[above == bone], theirs[above == bone], LOYALTY * turns[parent])
+    return turns[:-1]
 
 
 def _space(ours: Array, theirs: Array) -> Array:

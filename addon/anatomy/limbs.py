@@ -131,7 +131,7 @@ def _arm_role(survey: Survey, tree: Tree, top: int, tip: Array, has_legs: bool) 
 def _from_the_flank(tree: Tree, path: list[int]) -> list[int]:
     """All of a wing's bones lead outwards, so only one that starts at the spine is a girdle."""
     is_girdle = len(path) > 1 and abs(tree.pivots[path[0]][1]) < WING_GIRDLE * abs(tree.pivots[path[1]][1])
-    return path[is_girdle:]
+    return path[1:] if is_girdle else path
 
 
 def _is_ear(survey: Survey, tree: Tree, limb: Limb, limbs: list[Limb]) -> bool:

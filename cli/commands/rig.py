@@ -82,7 +82,8 @@ def creature_from_rig(
                 read_sketch(find_armature(armature), creature, action) for action in actions if not clip_file(action)
             ]
             sketches += [read_borrowed_sketch(rig, creature, *file) for file in map(clip_file, actions) if file]
-        sketches = list({each.name: each for each in sketches}.values())
+        in_order = dict(zip(sorted(actions, key=lambda action: bool(clip_file(action))), sketches, strict=True))
+        sketches = list({in_order[action].name: in_order[action] for action in actions}.values())
         creature = with_clips(rig, plan, sketches, measure, progress, scaling)
     # Importers call every armature "root" or "Armature"; there the file has the better name.
     return creature if Path(path).suffix.lower() == ".blend" else replace(creature, name=Path(path).stem)

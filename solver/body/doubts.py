@@ -92,13 +92,24 @@ def _lone_parts(creature: Creature) -> Iterator[Finding]:
     lone = [i for i, body in enumerate(creature.bodies) if body.name not in paired and body.role in LIMB_ROLES]
     lone = [index for index in lone if abs(offsets[index]) > OFF_MIDLINE * creature.height]
     moments = creature.masses * offsets
-    if lone and abs(moments.sum()) < SAME_FLESH * abs(moments[lone].sum()):
+    balanced = moments.sum() * np.sign(moments[lone].sum()) < SAME_FLESH * abs(moments[lone].sum())
+    if lone and (balanced or any(_has_bone_opposite(creature, creature.bodies[index]) for index in lone)):
         names, side = [creature.bodies[index].name for index in lone], "right" if moments[lone].sum() > 0 else "left"
         yield _doubt(
             f"Its flesh is symmetric but its bodies are not: the {side} side has no joint to match {listed(names, 3)}. "
             "Include that side's bones as bodies.",
             names[0],
         )
+
+
+def _has_bone_opposite(creature: Creature, body: Body) -> bool:
+    if not (creature.binding and (own := [bone.body == body.name for bone in creature.binding.bones]) and any(own)):
+        return False
+    back = np.array(creature.binding.armature_from_creature)
+    heads = np.linalg.solve(back[:, :3], (np.array([b.rest_head for b in creature.binding.bones]) - back[:, 3]).T).T
+    head = heads[own.index(True)]
+    gaps = np.linalg.norm(heads - head * [1, -1, 1], axis=1)
+    return bool(gaps.min() < min(OFF_MIDLINE * creature.height, abs(head[1]) / 2))
 
 
 def _twins(creature: Creature) -> Iterator[Finding]:

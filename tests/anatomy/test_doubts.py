@@ -88,8 +88,8 @@ def test_the_panel_doubts_and_its_fields_correct(addon):
     for role, doubted in (("other", True), ("head", False)):
         bpy.context.scene.thew.body.role = role
         assert any("no head" in each.message for each in current_draft(armature).findings) == doubted
-    armature.rotation_euler.x = 1.5707963
+    armature.rotation_euler.x = -1.5707963
     bpy.context.view_layer.update()
-    for up, legs in (("+Z", 0), ("-Y", 2)):
+    for up, legs in (("+Z", 0), ("+Y", 2)):
         bpy.ops.thew.set_up_axis(up=up)
         assert len(current_draft(armature).creature.legs) == legs
