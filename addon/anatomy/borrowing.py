@@ -10,7 +10,7 @@ from ...solver.mechanics.posing import Array, unit
 from .rig_data import RigData
 
 ALIKE = 0.999  # cosine between two files' directions from a bone to its child
-LOYALTY = 0.001  # the weight of its parent's turn in a bone's own, which only settles the twist about a lone child
+LOYALTY = 0.001  # the weight of weak evidence, such as a parent's turn, which settles the twist about a lone child
 SHORTEST_OFFSET = 1e-3  # of the skeleton's extent: a child that is nearer shows no direction
 
 
@@ -32,16 +32,19 @@ def borrowed_poses(rig: RigData, source: RigData, matches: dict[int, int], poses
     """From (frames, the source's bones, 4, 4) to the same for the rig. Bones keep their lengths; `trunk` travels."""
     ours, theirs = np.array(list(matches)), np.array(list(matches.values()))
     our_world, their_world = (rotations.orthonormal(each.world_from_armature[:3, :3]) for each in (rig, source))
-    space = our_world.T @ _space(rig.heads[ours] @ our_world.T, source.heads[theirs] @ their_world.T) @ their_world
-    # From here on, all of the source is in the rig's axes and order.
-    heads, rests, posed = np.zeros_like(rig.heads), rig.rest[:, :3, :3].copy(), np.zeros((len(poses), *rig.heads.shape))
-    heads[ours], rests[ours] = source.heads[theirs] @ space.T, space @ source.rest[theirs, :3, :3]
-    posed[:, ours] = poses[:, theirs][..., :3, 3] @ space.T
     spans = np.linalg.norm(rig.heads - rig.heads[rig.parents], axis=1)
     linked = ours[np.isin(rig.parents[ours], ours) & (spans[ours] > SHORTEST_OFFSET * np.ptp(rig.heads))]
+    above, heads = rig.parents[linked], np.zeros_like(rig.heads)
+    heads[ours] = source.heads[theirs]
+    links = (points[linked] - points[above] for points in (rig.heads @ our_world.T, heads @ their_world.T))
+    space = our_world.T @ _space(next(links), next(links), above) @ their_world
+    # From here on, all of the source is in the rig's axes and order.
+    rests, posed = rig.rest[:, :3, :3].copy(), np.zeros((len(poses), *rig.heads.shape))
+    heads, rests[ours] = heads @ space.T, space @ source.rest[theirs, :3, :3]
+    posed[:, ours] = poses[:, theirs][..., :3, 3] @ space.T
 
     def scale(points: Array) -> float:
-        sizes = np.linalg.norm(points[linked] - points[rig.parents[linked]], axis=1) / spans[linked]
+        sizes = np.linalg.norm(points[linked] - points[above], axis=1) / spans[linked]
         return 1 / max(float(np.median(sizes)), 1e-30) if len(linked) else 1.0
 
     up = our_world[2]
@@ -72,10 +75,13 @@ def _rest_differences(rig: RigData, heads: Array, rests: Array, linked: Array) -
     return turns[:-1]
 
 
-def _space(ours: Array, theirs: Array) -> Array:
-    """The turn about the vertical that best lays the source's joints on the rig's."""
-    flat = [(points - points.mean(0)) * [1, 1, 0] for points in (theirs, ours)]
-    return _best_turn(*flat, np.diag([0, 0, abs(flat[0]).sum() * abs(flat[1]).sum() + 1]))
+def _space(ours: Array, theirs: Array, above: Array) -> Array:
+    """The turn about the vertical that lays the source's offsets from bone to child on the rig's.
+
+    Hips and shoulders count most, since no pose moves them on their parents.
+    """
+    weights = np.where(np.bincount(above)[above] > 1, 1, LOYALTY)[:, None] * [1, 1, 0]
+    return _best_turn(weights * unit(theirs), weights * unit(ours), np.diag([0.0, 0.0, 1.0]))
 
 
 def _best_turn(before: Array, after: Array, preferred: Array) -> Array:

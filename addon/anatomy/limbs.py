@@ -51,7 +51,7 @@ MOST_ARM_BODIES, LONG_ARM = 3, 6  # upper arm, forearm and hand; one more for a 
 # Girdles, which merge into the trunk
 SHORT_GIRDLE, LONG_GIRDLE = 0.1, 0.3  # of the limb's length: a first bone this short is one, or this short if sideways
 GIRDLE_START, GIRDLE_SIDEWAYS = 0.6, 0.85  # of its end's offset, and cosine with the left: it leads outwards
-WING_GIRDLE = 0.25  # of its end's offset: where the girdle of a wing or a fin starts, at most
+WING_GIRDLE = 0.12  # of its end's offset: where the girdle of a wing or a fin starts, at most
 SPIDER_REACH = 1.3  # times the knee's offset: a spider's foot is further out, and a hip is over its foot
 FOOT_LEVEL, THIGH_CLIMB = 0.1, 0.3  # heights, and sine: a bone that climbs in a limb to the floor is a spider's thigh
 

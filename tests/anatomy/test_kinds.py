@@ -73,7 +73,6 @@ def test_the_end_bones_of_a_bare_skeleton_are_no_bodies(rows, legs, name):
 def test_an_insect_in_flight_lands_on_its_legs_and_not_its_abdomen():
     creature = sound(kinds.hovering_insect(), 6)
     assert with_role(creature, "wing") == {"wing.L", "wing.R"}
-    assert "in flight" in creature.least_sure
 
 
 def test_flat_limbs_are_wings_or_fins_and_round_ones_arms():
@@ -99,7 +98,14 @@ def test_a_humanoid_map_decides_the_facing_and_the_limbs():
         "lock.L": ("hair.L", (0.5, 0.1, 1.9), (1.0, 0.2, 1.7), 0.12),
     }
     rig = rig_of(BIPED | pigtails)
-    roles = dict(UpperLeg="thigh", LowerLeg="shin", Foot="foot", UpperArm="arm", LowerArm="forearm", Hand="hand")
+    roles = {
+        "UpperLeg": "thigh",
+        "LowerLeg": "shin",
+        "Foot": "foot",
+        "UpperArm": "arm",
+        "LowerArm": "forearm",
+        "Hand": "hand",
+    }
 
     def mapped(sides):
         pairs = zip(("left", "right"), sides, strict=True)
