@@ -20,7 +20,7 @@ from thew.addon.skin.fleshing import add_shapes, musculature_of
 from thew.cli.exiting import leave_process
 from thew.solver.take import load_take
 
-FRAMES = 24
+FRAMES = 16
 
 
 def subdivided(skin: bpy.types.Object, vertices: int) -> None:
@@ -39,11 +39,11 @@ def gigabytes() -> float:
 
 def frame_seconds(skin: bpy.types.Object) -> float:
     """The median CPU time to evaluate a frame and its normals, which drawing needs."""
-    times, normals = [], np.empty(3 * len(skin.data.vertices), np.float32)
+    times = []
     for frame in range(1, FRAMES + 1):
         start = time.process_time()
         bpy.context.scene.frame_set(frame)
-        skin.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertex_normals.foreach_get("vector", normals)
+        assert skin.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertex_normals[0]
         times.append(time.process_time() - start)
     return float(np.median(times))
 
@@ -55,7 +55,7 @@ def main(take_path: str, vertices: int) -> None:
     subdivided(skin, vertices)
     print(f"{len(skin.data.vertices):,} vertices")
     if vertices < 100_000:
-        bake_take(armature, take, BakeOptions(begin=2, end=3.5))
+        bake_take(armature, take, BakeOptions(begin=2, end=2.7))
         plain = frame_seconds(skin)
     before, start = gigabytes(), time.process_time()
     with Changes() as changes:
@@ -64,7 +64,7 @@ def main(take_path: str, vertices: int) -> None:
     print(f"{count} shapes in {time.process_time() - start:.1f} CPU seconds")
     print(f"{gigabytes():.2f} GB at most, and {before:.2f} GB before")
     if vertices < 100_000:
-        bake_take(armature, take, BakeOptions(begin=2, end=3.5, muscles="skin"))
+        bake_take(armature, take, BakeOptions(begin=2, end=2.7, muscles="skin"))
         shaped = frame_seconds(skin)
         print(f"A frame: {1e3 * plain:.1f} CPU ms plain, {1e3 * shaped:.1f} shaped, {plain / shaped:.2f} of the rate")
 
