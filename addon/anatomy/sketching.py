@@ -32,7 +32,7 @@ def sketched(rig: RigData, creature: Creature, read: PoseReader, blank: Sketch) 
     poses = read([*above, *wanted])
     if not np.isfinite(poses).all():
         raise _broken(blank)
-    poses = _at_own_size(*np.split(poses, [len(above)], axis=1), len(bodies))
+    poses = _at_own_size(poses[:, : len(above)], poses[:, len(above) :], len(bodies))
     back = as_matrix(creature.binding.armature_from_creature)
     stances = [as_matrix(bound[body].stance) for body in bodies]
     moves = np.linalg.inv(back) @ poses[:, : len(bodies)] @ np.linalg.inv(stances) @ back

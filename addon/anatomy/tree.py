@@ -193,7 +193,7 @@ def _is_beside(survey: Survey, part: int, vertebra: int) -> bool:
     onward = [child for child, above in survey.part_parents.items() if above == vertebra and survey.is_central(child)]
     start, ends = survey.heads[vertebra], survey.heads[[vertebra, *(child for child in onward if child != part)]]
     from_the_side = survey.heads[part] * [1, 0, 1]
-    return min(segment_distance(from_the_side, start, end) for end in ends) < BESIDE * survey.size
+    return bool(min(segment_distance(from_the_side, start, end) for end in ends) < BESIDE * survey.size)
 
 
 def _gap(point: Array, survey: Survey, part: int) -> float:

@@ -91,10 +91,11 @@ def muscle_field(muscles: Musculature, surface: Surface, index: int, look: Look)
     half_angle = min(look.spread * min(HALF_ANGLE, WIDEST * height / depth), 0.6 * np.pi)
     radii = np.hypot(lengthwise / reach, angles / half_angle)
     own *= (1 - ramp(distances / depth, *FAR)) * ramp(distances / depth, 0, 0.6)
-    cover = own * _dome(radii)
+    cover: Array = own * _dome(radii)
     cover /= max((cover * surface.soft[rows]).max(), 1 / MOST_LIFT)
     # What the dome gains, the flesh round it gives up.
-    hollow, areas = own * _dome(radii / HOLLOW_END) * ramp(radii, 0.2, 1.1), surface.areas[rows]
+    hollow: Array = own * _dome(radii / HOLLOW_END) * ramp(radii, 0.2, 1.1)
+    areas = surface.areas[rows]
     hollow *= min(KEPT_VOLUME * (areas @ cover) / max(areas @ hollow, 1e-30), DEEPEST_HOLLOW)
 
     ridge = _dome(angles * distances / (TENDON_WIDTH * height)) * _dome(

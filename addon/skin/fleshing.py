@@ -136,7 +136,7 @@ def _let_slacken(changes: Changes, armature: bpy.types.Object, properties: list[
 
 
 def _remove_slack_strip(armature: bpy.types.Object) -> None:
-    tracks = armature.animation_data.nla_tracks if armature.animation_data else ()
+    tracks = armature.animation_data.nla_tracks if armature.animation_data else []
     for track in list(tracks):
         for strip in [each for each in track.strips if each.action and SLACK_MARK in each.action]:
             if (action := strip.action).library:

@@ -5,7 +5,8 @@ from typing import Literal
 
 MOST_SHAPES = 256
 MOST_AMOUNT = 10.0
-COLOURS = ("none", "attribute", "material")
+Colours = Literal["none", "attribute", "material"]
+COLOURS: tuple[Colours, ...] = get_args(Colours)
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Looks:
     muscles: dict[str, Look] = field(default_factory=dict)
     meshes: dict[str, bool] = field(default_factory=dict)  # whether each is flesh; the others are guessed
     most_shapes: int = 32
-    colours: Literal["none", "attribute", "material"] = "none"
+    colours: Colours = "none"
 
     def own(self, muscle: str) -> Look:
         return self.muscles.get(muscle, Look())

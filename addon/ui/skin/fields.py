@@ -65,7 +65,8 @@ def _of_one(setting: str, kind: Any, **options: Any) -> Any:
 
 
 def _groups(_: object, context: bpy.types.Context, text: str) -> list[str]:
-    armature = active_armature(context)
+    if not (armature := active_armature(context)):
+        return []
     names = {group.name for obj in bound_meshes(armature) for group in obj.vertex_groups}
     return sorted(names - set(armature.data.bones.keys()))
 
