@@ -1,7 +1,7 @@
 """The artist's settings for the skin. `settings.skin` stores them."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, get_args
 
 MOST_SHAPES = 256
 MOST_AMOUNT = 10.0
