@@ -8,7 +8,7 @@ import bpy
 from ...solver.errors import ThewError
 from ...solver.files.atomic import PathLike, is_same, replacing
 from ...solver.take import Take
-from ..rig.opening import find_armature, open_rig, require_unharmed, version_warning
+from ..rig.opening import enter_object_mode, find_armature, open_rig, require_unharmed, version_warning
 from ..settings.declaring import settings_declared
 from ..silence import quiet
 from .baking import bake_take
@@ -56,8 +56,8 @@ def bake_file(
     made_from = take.creature.binding.armature if take.creature.binding else ""
     if armature is None and getattr(bpy.context.scene.objects.get(made_from), "type", "") == "ARMATURE":
         obj = find_armature(made_from)
-    if bpy.context.object and bpy.context.object.mode != "OBJECT" and (obj.mode == "EDIT" or suffix != ".blend"):
-        bpy.ops.object.mode_set(mode="OBJECT")
+    if obj.mode == "EDIT" or suffix != ".blend":
+        enter_object_mode()
     write, warning = _bake_blend if suffix == ".blend" else bake_game_file, version_warning(rig)
     try:
         report = write(Path(rig), obj, take, Path(output), options, progress, fps)

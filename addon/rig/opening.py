@@ -110,3 +110,8 @@ def _cause(error: RuntimeError, source: Path) -> str:
     if "Traceback" in text or not text:
         return f"it is damaged, or is not a {source.suffix.lower()} file"
     return text.splitlines()[0].removeprefix("Error: ")
+
+
+def enter_object_mode() -> None:
+    if bpy.context.object and bpy.context.object.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")

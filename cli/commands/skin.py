@@ -28,13 +28,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    import bpy
-
     from ...addon.anatomy.build import build_creature
     from ...addon.bake.installing import Changes
     from ...addon.bake.saving import check_output
     from ...addon.bake.steps import finish
-    from ...addon.rig.opening import find_armature, require_unharmed
+    from ...addon.rig.opening import enter_object_mode, find_armature, require_unharmed
     from ...addon.settings.declaring import settings_declared
     from ...addon.settings.skin import store_looks, stored_looks
     from ...addon.skin.fleshing import add_shapes, musculature_of
@@ -49,8 +47,7 @@ def run(args: argparse.Namespace) -> None:
         rig, plan = rig_and_plan(args.rig, args.height, args.armature, progress)
         require_unharmed(args.rig, args.output)
         armature = find_armature(args.armature)
-        if bpy.context.object and bpy.context.object.mode != "OBJECT":
-            bpy.ops.object.mode_set(mode="OBJECT")
+        enter_object_mode()
         looks = stored_looks(armature)
         given = {name: value for name in ("amount", "jiggle") if (value := getattr(args, name)) is not None}
         looks = replace(looks, most_shapes=args.shapes or looks.most_shapes, colours=args.colours or looks.colours)

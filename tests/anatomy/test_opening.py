@@ -42,17 +42,27 @@ def test_a_vrm_brings_its_humanoid_map(tmp_path, version):
     assert len(set_up(rig).legs) == 2
 
 
-def test_draco_meshes_open(tmp_path):
-    def is_compressed(document):
-        assert "KHR_draco_mesh_compression" in document["extensionsRequired"]
+def test_draco_meshes_open_or_are_named_where_blender_lacks_the_library(tmp_path):
+    draco, has_library = "KHR_draco_mesh_compression", []
+
+    def require_draco(document):
+        has_library.append(draco in document.get("extensionsRequired", ()))
+        if not has_library[0]:
+            document.update(extensionsUsed=[draco], extensionsRequired=[draco])
+            document["meshes"][0]["primitives"][0]["extensions"] = {draco: {"bufferView": 0, "attributes": {}}}
 
     to_blender(RIG)
-    path = exported(tmp_path / "rig.glb", is_compressed, export_draco_mesh_compression_enable=True)
-    assert set_up(read_rig(open_rig(path))).mass == pytest.approx(CREATURE.mass, rel=0.02)
+    path = exported(tmp_path / "rig.glb", require_draco, export_draco_mesh_compression_enable=True)
+    if has_library[0]:
+        assert set_up(read_rig(open_rig(path))).mass == pytest.approx(CREATURE.mass, rel=0.02)
+    else:  # as in the wheel of 5.2
+        with pytest.raises(ThewError, match=r"Draco, which Blender .* cannot import\. Export it again"):
+            open_rig(path)
 
 
 @pytest.mark.parametrize(
-    ("extension", "name"), [("EXT_meshopt_compression", "meshopt"), ("KHR_texture_basisu", "KTX2")]
+    ("extension", "name"),
+    [("KHR_texture_basisu", "KTX2")] + [("EXT_meshopt_compression", "meshopt")] * (bpy.app.version < (5, 2)),
 )
 def test_what_blender_cannot_import_is_named_with_the_cure(tmp_path, extension, name):
     to_blender(RIG)

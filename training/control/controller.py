@@ -12,7 +12,6 @@ from ...solver.mechanics.joint_strength import JointStrength
 from ...solver.mechanics.posing import Array, ancestry
 from ...solver.mechanics.statics import holding_activations, stance_torques
 from ...solver.motion.motion import Motion
-from ...solver.runtime import Batch
 from ...solver.units import DT, STEP, Units
 from ..planners.demands import demands
 from ..planners.gaits import Gait
@@ -74,6 +73,8 @@ class Controller:
 
     def install(self, stepper: "Stepper") -> None:
         """Switch the reflex on. Its targets start out at the stance."""
+        from ...solver.runtime import Batch
+
         stepper.storage.write(Batch.muscles.excitation, self.excitation)
         stepper.storage.write(Batch.axes.reflex_stiffness, self.reflex[:, 0])
         stepper.storage.write(Batch.axes.reflex_damping, self.reflex[:, 1])
