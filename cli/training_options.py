@@ -28,7 +28,14 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--minutes", type=Number(MINUTES, 0.001), metavar="M", help="stop after this long")
     parser.add_argument("--seed", type=SEED, metavar="S", help="another seed gives another result (default 0)")
     parser.add_argument("--resume", action="store_true", help="go on with the run that is already there")
-    parser.add_argument("--start-from", type=Path, metavar="RUN", help="begin with another run's policy")
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument(
+        "--start-from",
+        type=Path,
+        metavar="RUN",
+        help="begin with its policy (default: the best beside the new run)",
+    )
+    start.add_argument("--from-scratch", action="store_true", help="begin with no earlier run's policy")
     parser.add_argument("--learner", choices=LEARNERS, help="default ppo")
     parser.add_argument("--network", choices=NETWORKS, help="for ppo; mamba has memory (default mlp)")
     parser.add_argument("--control", choices=CONTROLS, help="what actions set (default reflex)")

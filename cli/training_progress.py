@@ -33,6 +33,7 @@ def train_with_progress(
     from ..training.runs.policy import load_policy
     from ..training.runs.run import Run
     from ..training.runs.tensorboard_log import TensorBoardLog
+    from ..training.runs.warm_start import runs_beside, warm_start
     from ..training.tasks.fitting import creature_for, objections
     from ..training.trainer import train
 
@@ -49,6 +50,10 @@ def train_with_progress(
     if args.resume and start_from and run.checkpoint_path.exists():
         warn(f"--start-from is ignored, as {folder} goes on from its own policy; to use it, train in a new folder")
         start_from = None
+    may_choose = not (args.start_from or args.from_scratch or args.resume or run.exists)
+    if may_choose and (earlier := warm_start(creature, settings, runs_beside(folder))):
+        print(f"{earlier.sentence} Add --from-scratch to start afresh.", file=sys.stderr)
+        start_from = earlier.policy
     if args.network and settings.learner == "neat":
         warn("--network is ignored, as neat grows a network of its own")
     display, interrupt = _Display(settings.task.name), threading.Event()

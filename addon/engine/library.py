@@ -14,9 +14,9 @@ from ...solver.errors import ThewError
 from ...solver.files.schema import from_data, parse_json, strip_header
 from ...training.evaluation.findings import Finding, read_diagnosis
 from ...training.runs.file_names import CHECKPOINT_NAME, POLICY_NAME, SETTINGS_NAME
+from ...training.runs.header import read_header
 
 SHIPPED = Path(__file__).with_name("policies")
-MOST_HEADER_BYTES = 20_000_000
 MOST_FOLDERS = 2000  # that one search looks into
 
 
@@ -102,10 +102,7 @@ def _entry(path: Path, changed: float) -> Entry:
 
 
 def _header(path: Path) -> dict[str, Any]:
-    """Blender has no safetensors package, and needs only the JSON at the front."""
-    with path.open("rb") as file:
-        size = min(int.from_bytes(file.read(8), "little"), MOST_HEADER_BYTES)
-        header = json.loads(json.loads(file.read(size))["__metadata__"]["thew"])
+    header = read_header(path)
     return header["policy"] if path.name == CHECKPOINT_NAME else header
 
 

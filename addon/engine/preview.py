@@ -14,10 +14,15 @@ from .link import Link
 
 
 class PreviewClient:
-    """Plays a policy, or else a `trial` ("drop" or "hold"), or else a ragdoll. Frames count from zero."""
+    """Plays a policy, or else a `trial` ("drop" or "hold"), or else a ragdoll. Frames count from zero.
 
-    def __init__(self, python: Path, creature: Creature, shot: Shot, policy: Path | None, trial: str = "") -> None:
-        self.creature, self.shot, self.policy, self.trial = creature, shot, policy, trial
+    A policy plays on its own creature, unless the one given is `edited` from that.
+    """
+
+    def __init__(
+        self, python: Path, creature: Creature, shot: Shot, policy: Path | None, trial: str = "", edited: bool = False
+    ) -> None:
+        self.creature, self.shot, self.policy, self.trial, self.edited = creature, shot, policy, trial, edited
         self.generation = False  # play the champion of the generation that lies beside the policy, among its members
         self.frames: list[dict[str, Array]] = []  # past `ready` they are stale, but better to show than nothing
         self.about: Message | None = None  # the policy
@@ -31,7 +36,7 @@ class PreviewClient:
         """Start or restart the server. The same shot gives the same frames again."""
         self.link = Link(python, "play")
         self.ready, self.recording, self.problem = 0, False, ""
-        creature = None if self.policy else to_data(self.creature)
+        creature = None if self.policy and not self.edited else to_data(self.creature)
         playing = {"policy": self.policy and str(self.policy), "generation": self.generation}
         self._send("open", self.shot.arrays(), creature=creature, trial=self.trial, **playing)
 

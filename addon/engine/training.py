@@ -61,6 +61,7 @@ class TrainingClient:
         """Start a training. If one is running, its policy is the starting point of the new one."""
         self.creature, self.request, self.folder = creature, request, Path(request["folder"])
         self.progress: dict[str, Any] = {}
+        self.warm_start = ""  # a sentence that names the run which it started from
         self._first: tuple[float, float] | None = None  # the time and the samples of the first report
         self._rate = 0.0
         self.link.send("train", **request)
@@ -94,6 +95,8 @@ class TrainingClient:
                     self._rate = (now[1] - self._first[1]) / (now[0] - self._first[0])
             elif message.kind == "policy":
                 self.newest = Path(message["path"]), self.newest[1] + 1 if self.newest else 1
+            elif message.kind == "warm":
+                self.warm_start = message["text"]
             elif message.kind == "finished":
                 falls = (
                     "" if message["fall_rate"] is None else f"; {message['fall_rate']:.0%} of its tests end in a fall"

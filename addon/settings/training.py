@@ -111,6 +111,17 @@ class Training(bpy.types.PropertyGroup):
         "use_minutes": _stored(props.BoolProperty, "Limit the Time", "Otherwise it stops when the skill is learned"),
         "minutes": _number("Minutes", "How long it trains", 5, 0.01, 1e6, precision=1),
         "seed": _stored(props.IntProperty, "Seed", "Another seed learns another way of moving", min=0),
+        "from_scratch": _stored(
+            props.BoolProperty,
+            "From Scratch",
+            "Otherwise an edited creature or another skill starts from this rig's most useful run, and learns sooner",
+        ),
+        "on_edited": _stored(
+            props.BoolProperty,
+            "Play on the Edited Creature",
+            "From the next preview on. Otherwise a policy plays on the creature as it was when it was trained",
+            default=True,
+        ),
         "chosen": _stored(props.StringProperty, "Policy", "The one that was last played"),
         "places": _stored(props.StringProperty, "Runs", "Runs and policies that were added, one on each line"),
     }

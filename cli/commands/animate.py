@@ -41,6 +41,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    # Whatever can be refused is refused before the long work.
+    folder = run_folder(args.output, args.resume)
+    before = _digest(args.output)
+    protection = _protection(args, folder)
+
     from ...addon.engine.edits import is_older_export
     from ...solver.take import save_take
     from ...training.performing.playback import play
@@ -48,10 +53,6 @@ def run(args: argparse.Namespace) -> None:
     from ...training.runs.run import Run
     from ..training_progress import train_with_progress, warn_if_unlearned
 
-    # Whatever can be refused is refused before the long work.
-    folder = run_folder(args.output, args.resume)
-    before = _digest(args.output)
-    protection = _protection(args, folder)
     with quiet():
         from ...addon.bake.saving import bake_file, check_output
         from ...addon.rig.clips import clip_file

@@ -3,13 +3,13 @@
 import argparse
 import json
 import textwrap
-from pathlib import Path
 
 from ..held_out_options import add_held_out_arguments, held_out
+from ..policy_options import add_policy_arguments, chosen_policy
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("policy", type=Path, metavar="RUN", help="a run folder or a policy file")
+    add_policy_arguments(parser)
     parser.add_argument("--json", action="store_true")
     add_held_out_arguments(parser)
 
@@ -19,10 +19,9 @@ def run(args: argparse.Namespace) -> None:
     from ...training.evaluation.diagnosis import diagnose
     from ...training.evaluation.findings import ALL_CLEAR
     from ...training.evaluation.held_out import HeldOut
-    from ...training.runs.policy import load_policy
     from ...training.runs.run import Run
 
-    test, policy, run = held_out(args, HeldOut()), load_policy(args.policy), Run(args.policy)
+    test, policy, run = held_out(args, HeldOut()), chosen_policy(args), Run(args.policy)
     result, findings = test.evaluate(policy), diagnose(policy, run.metrics() if run.exists else ())
     if args.json:
         print(json.dumps(to_data(result) | to_data({"test": test, "diagnosis": findings})))

@@ -8,12 +8,13 @@ from ...solver.errors import ThewError
 from ...solver.files.typed_numbers import DEGREES, METRES, SECONDS, SPEED
 from ..outputs import output_file
 from ..parsing import SEED, Number, word
+from ..policy_options import add_policy_arguments, chosen_policy
 from ..progress import progress_line
 from ..streams import warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("policy", type=Path, metavar="RUN", help="a run folder or a policy file")
+    add_policy_arguments(parser)
     parser.add_argument("-o", "--output", type=output_file, required=True, metavar="take.npz")
     parser.add_argument(
         "--seconds", type=Number(SECONDS, 0.01), metavar="S", help="default 10, or the whole of a one-off move"
@@ -52,7 +53,6 @@ def run(args: argparse.Namespace) -> None:
     from ...training.performing.performer import perform
     from ...training.performing.playback import play
     from ...training.performing.shot import shot_from
-    from ...training.runs.policy import load_policy
     from ...training.tasks.task import Order
 
     if args.output.suffix.casefold() != ".npz":
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
     if args.like is None:
         with progress_line("Playing") as progress:
             order = Order(**given) if given else None
-            performance = play(load_policy(args.policy), args.seconds, args.seed or 0, order, progress)
+            performance = play(chosen_policy(args), args.seconds, args.seed or 0, order, progress)
     elif given or args.seconds or args.seed is not None:
         raise ThewError("--like takes the length, the seed and the orders from its take, so leave those out")
     else:
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
         except ThewError as error:
             raise ThewError(f"{args.like}: {error}") from None
         with progress_line("Playing") as progress:
-            performance = perform(load_policy(args.policy), shot, progress)
+            performance = perform(chosen_policy(args), shot, progress)
     save_take(performance.take, args.output)
     for sentence in performance.unlearned:
         warn(sentence)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from support.engine_sessions import add_quadruped
-from thew.addon.ui import scans
+from thew.addon.ui import pulse, scans
 from thew.addon.ui.preview.session import current_stage
 
 pytestmark = pytest.mark.usefixtures("studio")
@@ -143,7 +143,7 @@ def test_random_actions(seed, tmp_path):
         if name not in ("undo", "redo", "play", "leave", "save"):
             bpy.ops.ed.undo_push()
         if chance.random() < 0.5:
-            bpy.ops.thew.wait(seconds=0)
+            pulse.beat()
 
     for last_step in (meddler.leave, meddler.undo, meddler.reload):
         last_step()
@@ -160,7 +160,7 @@ def test_a_copy_is_itself_again_while_the_preview_goes_on(tmp_path):
     before, meddler = state(rig), Meddler(random.Random(0), tmp_path)
     meddler.play()
     bpy.ops.object.duplicate()
-    bpy.ops.thew.wait(seconds=0)
+    pulse.beat()
     assert state(bpy.context.object) == before != state(rig) and current_stage()
 
 

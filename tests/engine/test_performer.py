@@ -7,7 +7,6 @@ from thew.addon.samples.catalogue import sample_creature
 from thew.solver.body.creature import Clip
 from thew.training.performing.shot import Shot, muscle_groups, plain_cues
 from thew.training.tasks.catalogue import TASKS
-from thew.training.tasks.kernels.layout import TaskBatch
 
 pytestmark = pytest.mark.engine
 FRAMES = 20
@@ -73,6 +72,8 @@ def test_going_limp_lets_go_of_motors_and_grips(task, control):
 
 
 def test_a_jump_is_ordered_within_what_was_learned():
+    from thew.training.tasks.kernels.layout import TaskBatch
+
     def goal(**cues):
         storage = performer_of(TASKS["jump"], **cues).environment.storage
         return [

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import thew
-from support.engine_sessions import add_quadruped, previewed, settled, until
-from thew.addon.engine.library import entry_at
+from support.engine_sessions import add_quadruped, previewed, recorded, settled, until
+from thew.addon.engine.library import SHIPPED, entry_at
 from thew.addon.ui.preview import shelf
 from thew.addon.ui.preview.session import current_stage
 from thew.addon.ui.train.operators import current_training
@@ -69,6 +69,33 @@ def test_a_training_is_watched_changed_killed_resumed_and_stopped(tmp_path):
     best = previewed(filepath=str(standing)).client.frames[-1]["turns"]
     checkpoint = previewed(filepath=str(standing / "checkpoint.safetensors")).client.frames[-1]["turns"]
     assert np.array_equal(best, checkpoint)  # it was stopped before its first test, so they are the same policy
+
+
+def test_an_edited_creature_plays_its_old_policy_and_trains_on_from_it(tmp_path):
+    from thew.training.runs.policy import enclosing, load_policy
+    from thew.training.runs.run import Run, RunSettings
+
+    armature, policy = add_quadruped(12), load_policy(SHIPPED / "quadruped.safetensors")
+    run = Run(tmp_path / "earlier")
+    run.begin(policy.creature, RunSettings(policy.task))
+    run.policy_path.write_bytes((SHIPPED / "quadruped.safetensors").read_bytes())
+    run.save_checkpoint(*enclosing(policy, {"history": {"tests": [[policy.samples, 0.7, 0.0]]}}, {}))
+    bpy.context.scene.thew.creature.heavier = 1.2
+    for on_edited, times in ((True, 1.2), (False, 1)):
+        armature.thew_train.on_edited = on_edited
+        previewed(filepath=str(run.folder))
+        assert recorded(tmp_path / "take.npz").creature.mass == pytest.approx(times * policy.creature.mass, rel=0.01)
+    bpy.ops.thew.leave_preview()
+
+    for from_scratch in (False, True):
+        armature.thew_train.from_scratch = from_scratch
+        bpy.ops.thew.train()
+        training = current_training()
+        until(lambda training=training: training.newest or training.problem)
+        assert not training.problem and not training.progress  # it can be watched before it has learned anything
+        assert ("earlier run earlier" in training.warm_start) != from_scratch
+        assert load_policy(training.newest[0]).network.flattened().any() != from_scratch
+        training.close()
 
 
 def test_disabling_the_addon_ends_its_processes():

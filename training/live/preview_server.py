@@ -12,6 +12,7 @@ from ...solver.mechanics.posing import Array
 from ...solver.take import Take, save_take
 from ..evaluation.trials import drop_test, hold_test
 from ..performing.performer import Performer
+from ..performing.recasting import on_edited
 from ..performing.shot import Shot, shot_from
 from ..runs.file_names import GENERATION_NAME
 from ..runs.generation import Generation, load_generation
@@ -29,6 +30,7 @@ class PreviewServer:
         self._channel = channel
         self._performer: Performer | None = None
         self._members: list[Performer] = []  # of its generation, in the same shot
+        self._edited: Creature | None = None  # to play policies on, in place of their own
         self._trial: Take | None = None
         self._shot: Shot | None = None
         self._revision = self._sent = self._wanted = 0
@@ -60,10 +62,10 @@ class PreviewServer:
     def _open(self, message: Message) -> None:
         self._shot, self._sent = shot_from(message.arrays), 0
         self._performer, self._members, self._trial = None, [], None
+        creature = self._edited = message["creature"] and validated(from_data(Creature, message["creature"]))
         if message["policy"]:
             self._swap(message)
             return
-        creature = validated(from_data(Creature, message["creature"]))
         if message["trial"]:
             trial = {"drop": drop_test, "hold": hold_test}[message["trial"]](creature)
             self._trial = trial.take
@@ -94,7 +96,7 @@ class PreviewServer:
         generation = load_generation(beside) if message["generation"] and beside.exists() else None
         if generation and generation.champion.creature != policy.creature:  # the file is another run's
             generation = None
-        policy = generation.champion if generation else policy
+        policy = self._cast(generation.champion if generation else policy)
         if self._performer:
             self._sent = min(self._sent, self._performer.swap(policy, message["frame"]) + 1)
         else:
@@ -103,8 +105,11 @@ class PreviewServer:
         ranks = np.linspace(0, len(members) - 1, min(len(members), MOST_GHOSTS)).round().astype(int).tolist()
         if ranks or self._members:
             self._sent = 0  # ghosts always come and go for the whole shot
-        self._members = [Performer(policy.creature, members[rank], self._shot) for rank in ranks]
+        self._members = [Performer(policy.creature, self._cast(members[rank]), self._shot) for rank in ranks]
         self._describe(policy, generation, ranks, evolved=beside.exists())
+
+    def _cast(self, policy: Policy) -> Policy:
+        return on_edited(policy, self._edited) if self._edited else policy
 
     def _describe(self, policy: Policy, generation: Generation | None, ranks: list[int], evolved: bool) -> None:
         environment = self._performer.environment if self._performer else None

@@ -15,9 +15,12 @@ from ...solver.ground import Plane
 from ..evaluation.diagnosis import diagnose
 from ..evaluation.findings import save_diagnosis
 from ..performing.grounds import hills
+from ..performing.recasting import first_policy
 from ..runs.generation import save_generation
 from ..runs.policy import Policy, load_policy, save_policy
 from ..runs.run import Run, RunSettings
+from ..runs.warm_start import warm_start
+from ..tasks.fitting import creature_for, require_able
 from ..tasks.task import Task
 from ..tasks.task_file import checked
 from ..trainer import Progress, Training, train
@@ -57,8 +60,14 @@ class TrainingServer:
             task = checked(from_data(Task, request["task"]))
             settings = replace(before, task=task) if before else _settings(task, request)
             creature = None
+        creature = creature or validated(from_data(Creature, request["creature"]))
+        if request["resume"]:
+            if run.checkpoint_path.exists():
+                self._channel.send("policy", path=str(run.checkpoint_path))
+        elif not self._training:
+            start_from = self._begin(creature, settings, run, request["earlier"])
         summary = train(
-            creature or validated(from_data(Creature, request["creature"])),
+            creature,
             settings,
             run.folder,
             minutes=request["minutes"] or None,
@@ -76,6 +85,21 @@ class TrainingServer:
         if not self._next:
             falls = summary.evaluation.fall_rate if summary.evaluation else None
             self._channel.send("finished", reason=summary.stopped, samples=summary.samples, fall_rate=falls)
+
+    def _begin(self, creature: Creature, settings: RunSettings, run: Run, earlier: list[str]) -> Policy | None:
+        """Chooses the policy to start from, and gives the preview something to play while PyTorch loads."""
+        require_able(creature, settings.task)
+        run.require_free()
+        if start := warm_start(creature, settings, map(Path, earlier)):
+            self._channel.send("warm", text=start.sentence)
+        source = start.policy if start else None
+        self._offer(first_policy(creature_for(creature, settings.task)[0], settings.task, source), run)
+        return source
+
+    def _offer(self, policy: Policy, run: Run) -> None:
+        with suppress(ThewError):  # the preview can do without this one
+            save_policy(policy, path := run.folder / NEWEST_NAME)
+            self._channel.send("policy", path=str(path))
 
     def _interrupted(self) -> bool:
         while message := self._channel.receive(wait=False):
@@ -100,11 +124,10 @@ class TrainingServer:
             with suppress(FileInUseError):  # the next checkpoint will do
                 training.save()
         if self._due("policy", SECONDS_BETWEEN_POLICIES):
-            with suppress(ThewError):  # the preview can do without this one
+            with suppress(ThewError):
                 if generation := training.generation():
                     save_generation(generation, training.run.generation_path)
-                save_policy(training.policy(), path := Path(training.run.folder, NEWEST_NAME))
-                self._channel.send("policy", path=str(path))
+            self._offer(training.policy(), training.run)
         if progress and self._due("report", SECONDS_BETWEEN_REPORTS):
             rows = training.history.metrics
             self._channel.send(

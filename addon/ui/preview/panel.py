@@ -59,11 +59,15 @@ class THEW_PT_preview(EnginePanel, bpy.types.Panel):
                 row.operator("thew.preview", text=text).kind = kind
         draft = shown_draft(armature)
         applies = entry and (not stage or stage.client.policy == entry.path)
-        if entry and applies and draft and draft.creature and (edits := shelf.edits_for(entry, draft.creature)):
-            text = (
-                f"Edited since this was trained: {'; '.join(edits)}. It plays as it was then; train again to update it."
-            )
-            draw_note(layout, context, text)
+        if not (armature and entry and applies and draft and draft.creature):
+            return
+        if (edits := shelf.edits_for(entry, draft.creature)).phrases:
+            carried = stage.client.edited if stage else edits.keep_the_joints and armature.thew_train.on_edited
+            plays = "on the edited creature" if carried else "as it was then"
+            text = f"Edited since this was trained: {'; '.join(edits.phrases)}. It plays {plays}"
+            draw_note(layout, context, f"{text}; train again to update it.")
+            if edits.keep_the_joints and not stage:
+                layout.prop(armature.thew_train, "on_edited")
 
     def _draw_stage(self, context: bpy.types.Context, stage: Stage) -> None:
         layout, client = self.layout, stage.client

@@ -33,10 +33,12 @@ def needed_stage() -> Stage:
     return _stage
 
 
-def begin_preview(armature: bpy.types.Object, scene: bpy.types.Scene, policy: Path | None, trial: str = "") -> Stage:
+def begin_preview(
+    armature: bpy.types.Object, scene: bpy.types.Scene, policy: Path | None, trial: str = "", as_trained: bool = False
+) -> Stage:
     global _stage
     leave_preview()
-    _stage = Stage(armature, scene, policy, trial)
+    _stage = Stage(armature, scene, policy, trial, as_trained or not armature.thew_train.on_edited)
     _stage.hold()
     scene.frame_set(_stage.first)
     _stage.read_again()

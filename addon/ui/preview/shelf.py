@@ -2,13 +2,16 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import bpy
 
 from ....solver.body.creature import Creature
 from ....solver.errors import ThewError
+from ....training.runs.edited import as_edited
 from ...engine.edits import edits_since
 from ...engine.library import Entry, creature_of, search
 from ...settings.folders import unsaved_work_folder
@@ -19,6 +22,11 @@ STALE_AFTER = 5.0  # s
 WORK_SECONDS = 0.008
 
 
+class Edits(NamedTuple):
+    phrases: list[str]
+    keep_the_joints: bool = False
+
+
 @dataclass
 class _Shelf:
     key: object = None
@@ -27,7 +35,7 @@ class _Shelf:
     began: float = 0.0
     searching: Iterator[Entry | None] | None = None
     found: list[Entry] = field(default_factory=list)
-    compared: tuple[Entry, Creature, list[str]] | None = None
+    compared: tuple[Entry, Creature, Edits] | None = None
     to_compare: tuple[Entry, Creature] | None = None
 
 
@@ -65,23 +73,31 @@ def chosen_entry(armature: bpy.types.Object, now: bool = False) -> Entry | None:
     return max(listed, key=lambda each: (each.path == chosen, each.path.parts[-3:] == chosen.parts[-3:]), default=None)
 
 
-def edits_for(entry: Entry, creature: Creature) -> list[str]:
+def edits_for(entry: Entry, creature: Creature) -> Edits:
     """How the creature differs from the one that the entry was trained on; a moment late."""
     known = _shelf.compared
     if not (known and known[0] == entry and known[1] is creature):
         _shelf.to_compare = entry, creature
         pulse.start(_poll)
-    return known[2] if known and known[0].path == entry.path else []
+    return known[2] if known and known[0].path == entry.path else Edits([])
+
+
+def _edits(entry: Entry, creature: Creature) -> Edits:
+    try:
+        trained = creature_of(entry.path)
+    except ThewError as error:
+        return Edits([str(error)])
+    phrases = edits_since(trained, creature)
+    with suppress(ThewError):
+        return Edits(phrases, bool(phrases and as_edited(trained, creature)))
+    return Edits(phrases)
 
 
 def _poll() -> bool:
     shelf, deadline = _shelf, time.monotonic() + WORK_SECONDS
     if shelf.to_compare:
         (entry, creature), shelf.to_compare = shelf.to_compare, None
-        try:
-            shelf.compared = entry, creature, edits_since(creature_of(entry.path), creature)
-        except ThewError as error:
-            shelf.compared = entry, creature, [str(error)]
+        shelf.compared = entry, creature, _edits(entry, creature)
         pulse.redraw_sidebars()
     while shelf.searching and time.monotonic() < deadline:
         try:

@@ -5,17 +5,21 @@ the frames that are kept.
 """
 
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import bpy
 import numpy as np
 
+from ....solver.body.creature import Creature
 from ....solver.errors import ThewError
 from ....solver.mechanics.posing import Array
 from ....training.performing.shot import Shot
+from ....training.runs.edited import as_edited
 from ...anatomy.geometry import transformed
 from ...anatomy.placement import as_matrix
 from ...bake.fitting import fitted
+from ...engine.edits import edits_since
 from ...engine.library import creature_of
 from ...engine.preview import PreviewClient
 from ...settings.directions import list_groups
@@ -24,6 +28,7 @@ from ...settings.storage import why_read_only
 from .. import pulse
 from ..direct.ground import WatchedGround
 from ..direct.shots import Improvised, read_shot
+from ..drafts import Draft
 from ..overlay.drawing import show_activations
 from ..overlay.frames import PoseFollower, pose_matrices
 from ..preferences import needed_python
@@ -46,13 +51,24 @@ def _jump_differs(one: Shot, other: Shot) -> bool:
     return any(one.cues[0][name] != other.cues[0][name] for name in ("jump_height", "jump_distance"))
 
 
+def _edited(trained: Creature, draft: Draft) -> Creature | None:
+    """The rig's creature, if it has been edited and a policy for `trained` can play on it."""
+    with suppress(ThewError):
+        if draft.creature and edits_since(trained, draft.creature):
+            return as_edited(trained, draft.finished_creature)
+    return None
+
+
 class Stage:
-    def __init__(self, armature: bpy.types.Object, scene: bpy.types.Scene, policy: Path | None, trial: str) -> None:
+    def __init__(
+        self, armature: bpy.types.Object, scene: bpy.types.Scene, policy: Path | None, trial: str, as_trained: bool
+    ) -> None:
         if reason := why_read_only(armature):
             raise ThewError(reason)
         python, draft = needed_python(), current_draft(armature) if armature.thew_settings else None
+        edited = _edited(creature_of(policy), draft) if policy and draft and not as_trained else None
         if policy:
-            creature = creature_of(policy)
+            creature = edited or creature_of(policy)
         elif draft:
             creature = draft.finished_creature
         else:
@@ -77,7 +93,7 @@ class Stage:
         list_groups(armature, creature)
         self.placement = Placement(self.first, np.array(armature.matrix_world))
         self._asked = self._read(armature, scene)[0]
-        self.client = PreviewClient(python, creature, self._asked, policy, trial)
+        self.client = PreviewClient(python, creature, self._asked, policy, trial, edited is not None)
 
     @property
     def world_from_creature(self) -> Array:

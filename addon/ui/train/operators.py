@@ -45,7 +45,9 @@ def speed_record() -> Path:
 def _request(context: bpy.types.Context, armature: bpy.types.Object, creature: Creature, resume: str) -> dict[str, Any]:
     settings, task = armature.thew_train, chosen_task(armature, creature)
     name = "-".join([task.name, *(clip.name for clip in creature.clips if chosen_clip(armature))])
+    earlier = [] if resume or settings.from_scratch else shelf.entries(armature, now=True)
     return chosen_learner(armature) | {
+        "earlier": [str(entry.run) for entry in earlier if entry.kind == "best"],
         "creature": None if resume else to_data(creature),
         "task": to_data(task),
         "action": chosen_clip(armature),
@@ -158,7 +160,7 @@ class THEW_OT_watch_training(_WhileTraining, bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         if not (_training and _training.newest and (armature := armature_in_training())):
             raise ThewError("it has not begun to learn yet")
-        begin_preview(armature, context.scene, _training.newest[0]).follows = True
+        begin_preview(armature, context.scene, _training.newest[0], as_trained=True).follows = True
         return {"FINISHED"}
 
 

@@ -89,6 +89,7 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
         minutes = row.row()
         minutes.active = armature.thew_train.use_minutes
         minutes.prop(armature.thew_train, "minutes", text="")
+        column.prop(armature.thew_train, "from_scratch")
         if (draft := shown_draft(armature)) and draft.creature:
             self._draw_forecast(context, armature, draft)
             self._draw_estimate(context, armature, draft.creature)
@@ -154,10 +155,12 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
         row.scale_y = 1.4
         row.progress(factor=progress.get("share", 0), text=text)
         row.operator("thew.stop_training", icon="SNAP_FACE")
+        if training.newest and not (stage and stage.follows):
+            layout.operator("thew.watch_training", icon="HIDE_OFF")
+        if training.warm_start:
+            paragraph(layout, context, training.warm_start)
         if not progress:
             return
-        if not (stage and stage.follows):
-            layout.operator("thew.watch_training", icon="HIDE_OFF")
         figures, column = progress["row"], layout.column(align=True)
         column.label(text=f"{figures['samples'] / 1e6:.1f}M samples, score {figures['score']:.2f}")
         if "generation" in figures:
