@@ -51,7 +51,8 @@ def draft_creature(rig: RigData, plan: Plan, measure: Measure | None = None) -> 
     bodies = (replace(body, colliders=colliders[bone]) for bone, body in zip(order, creature.bodies, strict=True))
     creature = separated(replace(creature, bodies=tuple(bodies)), layout)
 
-    loads = joint_loads(creature, np.array([masses[body].volume for body in order]))
+    volumes = np.array([masses[body].volume for body in order])
+    loads = joint_loads(creature, volumes, np.array([layout.is_toe(body) for body in order]))
     plans = [muscle for muscle in plan.muscles if _is_usable(muscle, rig)]
     creature = replace(creature, muscles=tuple(_muscle(layout, muscle) for muscle in plans))
     return replace(

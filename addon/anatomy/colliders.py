@@ -34,6 +34,7 @@ LONG_SOLE, STRAIGHT_SOLE = 2, 0.97  # ratio of variances, and cosine with ahead:
 SHORTEST_FLAT_FOOT, NARROWEST_FLAT_FOOT = 0.2, 0.08  # h: the least that two legs can balance on
 SMALLEST_PAD, LARGEST_PAD = 0.025, 0.07  # h of radius: a smaller sphere catches on bumps, and a larger one rolls
 TOE_INSET, PAD_INSET = 0.6, 0.8  # radii inside the sole's end; less than one, since a sphere touches at its centre
+SHORTEST_TOE = 0.04  # h from the ball to the spheres at the tip, so that the ground can bend it
 LONG_PAW = 0.03  # h from its middle: a paw that reaches further gets two spheres
 
 # Overlaps
@@ -83,7 +84,7 @@ def sole_points(skin: Array, leg_length: float) -> Array:
 
 def _fits_alike(layout: Layout, body: int, other: int) -> bool:
     one, two = layout.settings[body], layout.settings[other]
-    return (one.collider, one.foot) == (two.collider, two.foot)
+    return (one.collider, one.foot, one.toe) == (two.collider, two.foot, two.toe)
 
 
 def _collider(start: Array, end: Array, radius: float) -> Collider:
@@ -96,9 +97,11 @@ def _rounded(shape: Collider, height: float) -> Collider:
 
 
 def _fit(layout: Layout, body: int, leg_length: float) -> list[Collider]:
-    settings, flesh = layout.settings[body], layout.flesh[body]
-    if settings.collider == "none":
+    settings, flesh = layout.settings[body], layout.whole_flesh[body]
+    if settings.collider == "none" or (settings.collider == "auto" and settings.role == "girdle"):
         return []
+    if settings.collider == "auto" and layout.is_toe(body) and len(layout.whole_flesh[layout.parents[body]].skin):
+        return _soles(layout, layout.parents[body], layout.whole_flesh[layout.parents[body]].skin, leg_length, body)
     skin = flesh.skin
     if len(skin) < 4:
         skin = np.linspace(layout.pivots[body], layout.far_end(body), 4)
@@ -118,7 +121,7 @@ def _fit(layout: Layout, body: int, leg_length: float) -> list[Collider]:
 
 
 def _capsules(layout: Layout, body: int, skin: Array) -> list[Collider]:
-    shape, inside = layout.settings[body].collider, layout.flesh[body].inside
+    shape, inside = layout.settings[body].collider, layout.whole_flesh[body].inside
     solid = inside if len(inside) > FEWEST_INSIDE else skin
     middle = solid.mean(0)
     axes = np.linalg.eigh(np.cov(solid.T))[1].T[::-1]
@@ -176,7 +179,8 @@ def _lowered(shape: Collider, floor: float) -> Collider:
     return _collider(shape.start - drop, shape.end - drop, shape.radius)
 
 
-def _soles(layout: Layout, body: int, skin: Array, leg_length: float) -> list[Collider]:
+def _soles(layout: Layout, body: int, skin: Array, leg_length: float, toe: int | None = None) -> list[Collider]:
+    """A foot's spheres, or those of its `toe`."""
     sole = sole_points(skin, leg_length)
     floor = sole[:, 2].min() if sole[:, 2].min() > ON_GROUND * leg_length else 0.0
     spreads, directions = np.linalg.eigh(np.cov(np.r_[sole, sole][:, :2].T))
@@ -195,5 +199,11 @@ def _soles(layout: Layout, body: int, skin: Array, leg_length: float) -> list[Co
         reach = np.where(half == half.max(), half - PAD_INSET * radius, 0) * [1, half[1] > half[0]]
         offsets = [-reach, reach] if length(reach) > LONG_PAW * leg_length else [np.zeros(2)]
     radius = float(snapped(radius, layout.height))
+    if toes := [child for child in layout.children(body) if layout.is_toe(child)]:
+        ball, sides = layout.pivots[toes[0]][:2] @ axes[0] - middle[0], sorted({offset[1] for offset in offsets})
+        heel, tip = (pick(offset[0] for offset in offsets) for pick in (min, max))
+        rows = [heel, ball] if heel < ball - radius else [ball]
+        rows = rows if toe is None else [max(tip, ball + SHORTEST_TOE * leg_length)]
+        offsets = [np.array([row, side]) for row in rows for side in sides]
     centres = [np.r_[(middle + offset) @ axes, floor + radius] for offset in offsets]
     return [_collider(centre, centre, radius) for centre in centres]

@@ -17,6 +17,7 @@ from .measure import Measure, Progress, counted_skins, measure_skin
 from .placement import bone_frames, stance_from_pose, uprighting
 from .plan import AxisPlan, BonePlan, Plan, with_edits
 from .props import guess_meshes
+from .relaxing import relaxed_poses
 from .rig_data import RigData
 from .routing import guess_muscles
 from .segments import Segments, find_segments
@@ -26,7 +27,7 @@ from .survey import Survey
 from .upright import guess_up, stood_up
 
 TOE_LEVEL = 0.03  # heights: a body of a foot with skin below it is stood on
-HEAVY_TAIL = 0.08  # of the volume: a lighter tail hardly affects balance, and is passive
+HEAVY_TAIL = 0.08  # of the volume: a biped balances with a heavier tail, so muscles hold it. Any other is passive.
 ALIKE_LIMBS = 0.25  # of a bone's length: twins that end further from each other's image get joints of their own
 
 
@@ -59,7 +60,8 @@ def guess_plan(
     plan = replace(plan, facing=facing, bones=_guess_bodies(survey, found, kept), skin_signature=measure.signature)
 
     report(0.8, "Finding the stance and the joints")
-    poses, upright = ik_rest_pose(rig, measure) | folded_wings(survey, found), uprighting(rig, plan.up)
+    poses = ik_rest_pose(rig, measure) | folded_wings(survey, found) | relaxed_poses(survey, found)
+    upright = uprighting(rig, plan.up)
     first_stance = stance_from_pose(rig, {rig.bone_names[bone]: upright @ pose for bone, pose in poses.items()})
     at_rest = Layout(rig, replace(plan, stance=first_stance), measure)
     bends = _bends(at_rest, survey)
@@ -97,25 +99,29 @@ def _guess_bodies(survey: Survey, found: Segments, kept: dict[int, BonePlan]) ->
     # Toes that the artist has made bodies stand on the ground with their foot.
     soles = {body_of[part] for foot in found.feet for part in tree.below(foot) if part == foot or part in bodies}
     grounded = {body_of[part] for part in order if survey.lowest(part) < TOE_LEVEL}
+    grounded |= {body_of[tree.parents[toe]] for toe in found.toes}
     soles = {body for body in soles if body in grounded or not soles & set(tree.below(body)[1:])}
     local = np.linalg.inv(survey.space @ bone_frames(rig))
     bones = {part: BonePlan("merge", names[body_of[receiver]]) for part, receiver in survey.root_controls.items()}
     for bone in set(np.flatnonzero(survey.measure.weighted).tolist()) - body_of.keys() - bones.keys():
         bones[bone] = BonePlan("merge", names[body_of[survey.part_for(bone)]])
     tail_volume = survey.volumes[[part for part in order if found.roles[part] == "tail"]].sum()
+    loose_tail = len(found.feet) > 2 or (bool(found.feet) and tail_volume < HEAVY_TAIL)
     for part in order:
         if body_of[part] != part:
             bones[part] = BonePlan("merge", names[body_of[part]])
             continue
         twin, role = survey.twins.get(part, part), found.roles[part]
+        is_toe = part in found.toes and body_of[tree.parents[part]] in soles
         at_head = length(tree.pivots[part] - survey.heads[part]) == 0
         bones[part] = BonePlan(
             parent="" if part == root else names[body_of[tree.parents[part]]],
-            joint="passive" if role == "tail" and found.feet and tail_volume < HEAVY_TAIL else "driven",
+            joint="passive" if (role == "tail" and loose_tail) or part in found.floppy else "driven",
             pivot=(0.0, 0.0, 0.0) if at_head else as_vector(transformed(local[part], tree.pivots[part])),
             role=role,
             foot=part in soles,
-            gripper=part in soles or any(body_of[hand] == part for hand in found.hands),
+            toe=is_toe,
+            gripper=(part in soles and not is_toe) or any(body_of[hand] == part for hand in found.hands),
             mirror=names[twin] if twin != part and twin in bodies else "",
         )
     for index, old in kept.items():
@@ -133,7 +139,7 @@ def _mirrored_from(layout: Layout, body: int) -> int | None:
 
 
 def _bends(layout: Layout, survey: Survey) -> dict[int, Array]:
-    limbs = [body for body in layout.bodies if layout.role(body) in ("leg", "arm")]
+    limbs = [body for body in layout.bodies if layout.role(body) in ("leg", "arm") and not layout.is_toe(body)]
     bends = {body: bend_axis(layout, survey, body) for body in limbs if limb_of(layout, body)[0] != body}
     return bends | {body: bends[twin] * -REFLECT for body in bends if (twin := _mirrored_from(layout, body)) in bends}
 

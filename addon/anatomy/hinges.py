@@ -17,6 +17,7 @@ from .geometry import (
 )
 from .layout import Layout
 from .limbs import SOLE
+from .small_parts import FRONT_LEG
 from .survey import Survey
 
 SPRAWL_WIDTH, SPRAWL_REACH = 0.4, 0.55  # of its length: it sprawls if a joint is this far out, or its foot this far off
@@ -32,23 +33,24 @@ DEEP_BEND, LEAST_TRAVEL = 0.5, 0.3  # rad: actions that move it this far decide 
 CLEAR_BEND = np.radians(4)  # less may be a modeller's slip; an arm, modelled straight, needs three times as much
 BENT_ELBOW = 0.35  # sine: an arm this bent at rest shows the plane that it bends in
 CLEAR_POLE = 0.3  # sine: a pole that is less far to one side does not say which
-FRONT_LEG = 0.2  # heights ahead of the hindmost hip
 WRIST_LEVEL = 0.55  # of the shoulder's height: a front leg's joint below it is the wrist, which folds like a knee
 
 
 def limb_of(layout: Layout, body: int) -> list[int]:
-    """The whole limb that a body is part of, from the trunk outwards."""
+    """The whole limb that a body is part of, from the trunk outwards, without its toes."""
     role, limb = layout.role(body), [body]
     while layout.parents[limb[0]] not in (-1, layout.root) and layout.role(layout.parents[limb[0]]) == role:
         limb.insert(0, layout.parents[limb[0]])
-    while onward := [child for child in layout.children(limb[-1]) if layout.role(child) == role]:
+    while onward := [
+        child for child in layout.children(limb[-1]) if layout.role(child) == role and not layout.is_toe(child)
+    ]:
         limb.append(max(onward, key=lambda child: len(layout.subtree(child))))
     return limb
 
 
 def limb_points(layout: Layout, limb: list[int]) -> Array:
     """Its joints, and then its tip."""
-    tip, skin = layout.far_end(limb[-1]), layout.flesh[limb[-1]].skin
+    tip, skin = layout.far_end(limb[-1]), layout.whole_flesh[limb[-1]].skin
     if layout.settings[limb[-1]].foot and len(skin):
         tip = sole_middle(skin, SOLE * layout.height)
     return np.array([*(layout.pivots[body] for body in limb), tip])
@@ -58,6 +60,11 @@ def is_sprawled(points: Array) -> bool:
     """Whether a leg sticks out like a spider's. It then bends in its own upright plane, and not fore and aft."""
     reach, whole = points[-1] - points[0], path_length(points)
     return bool(max(abs(points[:, 1] - points[0, 1]).max() / SPRAWL_WIDTH, length(reach[:2]) / SPRAWL_REACH) > whole)
+
+
+def is_in_front(layout: Layout, leg: list[int]) -> bool:
+    hips = [layout.pivots[layout.rig.bone_index[each.name]][0] for each in layout.legs]
+    return bool(layout.pivots[leg[0]][0] > min(hips, default=0) + FRONT_LEG * layout.height)
 
 
 def bend_axis(layout: Layout, survey: Survey, body: int) -> Array:
@@ -95,8 +102,7 @@ def bend_axis(layout: Layout, survey: Survey, body: int) -> Array:
             if abs(lean := np.cross(unit(towards), above) @ axis) > CLEAR_POLE:
                 return axis * np.sign(lean)
     # Knees point forwards and elbows back, and a four-legged animal's front legs have elbows.
-    hips = [layout.pivots[layout.rig.bone_index[leg.name]][0] for leg in layout.legs]
-    in_front = is_leg and points[0, 0] > min(hips, default=0) + FRONT_LEG * layout.height
+    in_front = is_leg and is_in_front(layout, limb)
     is_knee = (is_leg and not in_front) or (in_front and points[index, 2] < WRIST_LEVEL * points[0, 2])
     is_knee = is_knee != (is_leg and not in_front and index % 2 == 0)
     return axis if (np.cross(axis, below)[0] < 0) == is_knee else -axis

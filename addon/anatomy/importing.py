@@ -51,7 +51,8 @@ def plan_from_creature(rig: RigData, creature: Creature, measure: Measure | None
     settings = {bound.name: BonePlan("merge", bones[bound.body], edited=("use", "parent")) for bound in binding.bones}
     for body in creature.bodies:
         parent, twin = bones.get(body.parent or "", ""), bones.get(twins.get(body.name, ""), "")
-        settings[bones[body.name]] = BonePlan(parent=parent, role=body.role, foot=body.name in feet, mirror=twin)
+        is_foot, is_toe = body.name in feet, creature.body_index[body.name] in creature.toes
+        settings[bones[body.name]] = BonePlan(parent=parent, role=body.role, foot=is_foot, toe=is_toe, mirror=twin)
     plan = Plan(
         bones=settings,
         height=creature.height,
@@ -181,7 +182,7 @@ def _automatic_where_same(rig: RigData, plan: Plan, measure: Measure) -> Plan:
 
 def _marked_as_edited(plan: Plan) -> Plan:
     """Marks what the file brought as edited, so that running Auto Setup again leaves it alone."""
-    shape = {"use", "parent", "joint", "axes", "role", "foot", "gripper", "mirror"}
+    shape = {"use", "parent", "joint", "axes", "role", "foot", "toe", "gripper", "mirror"}
 
     def edits(bone: BonePlan) -> tuple[str, ...]:
         names = (field.name for field in fields(bone) if field.name != "edited")

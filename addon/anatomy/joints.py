@@ -5,10 +5,12 @@ from math import radians
 import numpy as np
 
 from ...solver.body.creature import LIMB_ROLES, MIDDLE_AXIS_LIMIT
+from ...solver.mechanics import rotations
 from ...solver.mechanics.posing import Array, unit
-from .geometry import AHEAD, LEFT, UP, orthogonal, path_length, signed_angle
-from .hinges import is_sprawled, limb_of, limb_points
+from .geometry import AHEAD, LEFT, UP, length, orthogonal, path_length, signed_angle
+from .hinges import is_in_front, is_sprawled, limb_of, limb_points
 from .layout import Layout
+from .small_parts import MOST_LEGS
 from .survey import Survey
 
 JointAxis = tuple[Array, tuple[float, float]]  # a direction in creature space, and the range about it
@@ -24,7 +26,11 @@ SPINE = (radians(35), radians(25), radians(25))
 NECK = (radians(45), radians(40), radians(45))
 TAIL = (radians(40), radians(40), radians(20))
 ANKLE = (radians(55), radians(25), radians(20))
+BLADE = (radians(25), radians(10), radians(10))
+COLLARBONE = (radians(20), radians(20), radians(10))  # ahead, up, twist
 WRIST = (radians(70), radians(30), radians(45))
+TOES_UP, TOES_DOWN = radians(70), radians(30)
+WRIST_FOLD, FETLOCK_FOLD = radians(130), radians(90)  # backwards, on four legs: at least this far
 
 # Lopsided ranges, as shares of those above unless they are in radians
 BIPED_HIP_BACK, HIP_BACK = 0.5, 0.9  # an upright thigh swings back much less than forwards
@@ -43,7 +49,7 @@ BIPED_ANKLE_LEVEL, ANKLE_LEVEL = 0.33, 0.2  # of the leg's length: a last joint 
 SIDEWAYS_AXIS = 0.5  # cosine with the left: below it, a midline joint bends left and right, so its range is even
 
 # The rig's actions may widen a range, but never narrow it.
-UNPOSED = 0.05  # relative: the actions are measured from rest, so they count only if the stance leaves the joint there
+UNPOSED = 0.5  # rad: the actions are measured from rest, so they count only if the stance leaves the joint near there
 LOW_QUANTILE, HIGH_QUANTILE = 0.02, 0.98  # leave out a stray pose
 MOST_WIDENING = 0.25  # rad: an action that goes further is cheating
 INSIDE_LIMIT = 1e-4  # rad short of what a joint can be, so that rounding never crosses that
@@ -53,13 +59,19 @@ def guess_axes(layout: Layout, survey: Survey, body: int, bend: Array | None, co
     """`bend` is the bending axis of a limb's inner joint. `count` overrules the usual number of axes."""
     role = layout.role(body)
     if role in ("wing", "fin"):
-        turns, usual = _blade_axes(layout, body)
+        turns, usual = _flat_limb_axes(layout, body)
+    elif role == "girdle":
+        turns, usual = _girdle_axes(layout, body)
+    elif layout.is_toe(body):
+        turns, usual = [(LEFT, (-TOES_UP, TOES_DOWN)), *_either_way([LEFT, AHEAD, UP], ANKLE)[1:]], 1
     else:
         turns, usual = _limb_axes(layout, body, bend) if role in LIMB_ROLES else _spine_axes(layout, body)
     turns = turns[: count or usual]
     turned = layout.moves[layout.parents[body], :3, :3] @ np.linalg.inv((layout.space @ layout.upright)[:3, :3])
-    still = np.allclose(layout.moves[body], layout.moves[layout.parents[body]], atol=UNPOSED * abs(layout.space).max())
-    swings = survey.action_rotations(layout.parents[body], body) @ turned.T if still else np.zeros((0, 3))
+    bent = layout.moves[body, :3, :3] @ np.linalg.inv(layout.moves[layout.parents[body], :3, :3])
+    posed = rotations.to_vector(rotations.from_matrix(rotations.orthonormal(bent)))
+    swings = survey.action_rotations(layout.parents[body], body) @ turned.T - posed
+    swings = swings if length(posed) < UNPOSED else swings[:0]
     widened = []
     for index, (axis, (lower, upper)) in enumerate(turns):
         if len(swings):
@@ -83,12 +95,22 @@ def _spine_axes(layout: Layout, body: int) -> tuple[list[JointAxis], int]:
     pitch = LEFT if is_central else orthogonal(along, np.cross(UP, along))
     along = orthogonal(pitch, along)
     ranges = {"trunk": SPINE, "head": NECK}.get(role, TAIL)
-    # An upright spine twists as it walks, and an upright neck must twist for the head to look round.
-    twists = role in ("trunk", "head") and abs(along[2]) > UPRIGHT_SPINE and bool(layout.legs)
+    # The girdles turn against each other in a walk, and on an upright neck the head must twist to look round.
+    is_upright = abs(along[2]) > UPRIGHT_SPINE and bool(layout.legs)
+    is_skull = role == "head" and all(layout.role(child) != "head" for child in layout.children(body))
+    twists = is_upright or 0 < len(layout.legs) <= MOST_LEGS if role == "trunk" else is_upright and is_skull
     return _either_way([pitch, np.cross(along, pitch), along], ranges), 3 if twists else 2
 
 
-def _blade_axes(layout: Layout, body: int) -> tuple[list[JointAxis], int]:
+def _girdle_axes(layout: Layout, body: int) -> tuple[list[JointAxis], int]:
+    """A shoulder blade swings fore and aft on the ribs. A collarbone swings ahead and back, and up and down."""
+    outwards = 1.0 if layout.far_end(body)[1] >= 0 else -1.0
+    if any(layout.role(child) == "leg" for child in layout.children(body)):
+        return _either_way([LEFT, AHEAD * outwards, UP * outwards], BLADE), 1
+    return _either_way([-UP * outwards, AHEAD * outwards, LEFT], COLLARBONE), 2
+
+
+def _flat_limb_axes(layout: Layout, body: int) -> tuple[list[JointAxis], int]:
     """A wing folds in its own plane, flaps out of it, and twists. Beyond its root, a fin only flaps."""
     along, skin = unit(layout.far_end(body) - layout.pivots[body]), layout.flesh[body].skin
     thinnest = np.linalg.eigh(np.cov(skin.T))[1][:, 0] if len(skin) > 3 else UP
@@ -132,12 +154,21 @@ def _limb_axes(layout: Layout, body: int, bend: Array | None) -> tuple[list[Join
     above = unit(points[index] - points[index - 1])
     is_last = index == len(limb) - 1 and index > 1
     is_low = points[index, 2] < (BIPED_ANKLE_LEVEL if is_biped else ANKLE_LEVEL) * path_length(points)
+    fold = 0.0
+    if is_leg and not is_biped and not is_sprawled(points):
+        fold = WRIST_FOLD if index == 2 and is_in_front(layout, limb) else FETLOCK_FOLD * (is_last and is_low)
     if is_last and is_leg and is_low and not is_sprawled(points):
-        return _either_way([LEFT, AHEAD * outwards, UP * outwards], ANKLE), 2 if is_biped else 1
+        return _folding(_either_way([LEFT, AHEAD * outwards, UP * outwards], ANKLE), fold), 2 if is_biped else 1
     along = orthogonal(bend, below)
     turns = _either_way([bend, np.cross(along, bend), along], WRIST)
     if not is_last or is_leg:
         bent = signed_angle(above, below, bend)
         slack = OVERSTRETCH if index == 1 else ANKLE[0] * (STRAIGHT_SLACK if bent < STRAIGHT_HOCK else BENT_SLACK)
         turns[0] = (bend, (min(-bent, 0) - slack, max(DEEPEST_BEND - bent, LEAST_BEND)))
-    return turns, 1
+    return _folding(turns, fold), 1
+
+
+def _folding(turns: list[JointAxis], fold: float) -> list[JointAxis]:
+    """With the first axis free to swing the foot at least this far backwards."""
+    axis, (lower, upper) = turns[0]
+    return [(axis, (lower, max(upper, fold)) if axis[1] > 0 else (min(lower, -fold), upper)), *turns[1:]]

@@ -129,6 +129,21 @@ class Layout:
                 pooled[body] = Flesh(inside, skin, (own.volume + other.volume) / 2)
         return pooled
 
+    def is_toe(self, body: int) -> bool:
+        own, above = self.settings[body], self.settings.get(self.parents[body])
+        return own.toe and own.foot and above is not None and above.foot
+
+    @cached_property
+    def whole_flesh(self) -> dict[int, Flesh]:
+        """A foot's with its toes', and a chest's with its girdles'."""
+        whole = dict(self.flesh)
+        for body in self.bodies:
+            if body != self.root and (self.is_toe(body) or self.settings[body].role == "girdle"):
+                part, host = self.flesh[body], whole[self.parents[body]]
+                inside, skin = np.r_[host.inside, part.inside], np.r_[host.skin, part.skin]
+                whole[self.parents[body]] = Flesh(inside, skin, host.volume + part.volume)
+        return whole
+
     def far_end(self, body: int) -> Array:
         """Where the body leads: its only child's pivot, or else the far side of its skin."""
         pivot, children, skin = self.pivots[body], self.children(body), self.flesh[body].skin
@@ -170,7 +185,7 @@ class Layout:
             return False
         if body in feet or self.settings[body].role == "leg":
             return True
-        return self.settings[body].role != "trunk" and self.children(body) == [below]
+        return self.settings[body].role not in ("trunk", "girdle") and self.children(body) == [below]
 
     def _twins(self) -> dict[int, int]:
         twins: dict[int, int] = {}

@@ -71,6 +71,7 @@ class BonePlan:
 
     role: Role | None = None
     foot: bool = False
+    toe: bool = False  # it shares one sole with the foot that it hangs from, and bends at the ball
     gripper: bool = False
     grip: float | None = None  # N
     mirror: str = ""  # the body on the other side

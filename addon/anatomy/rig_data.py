@@ -44,6 +44,7 @@ class RigData:
     world_from_armature: Array = field(default_factory=lambda: np.eye(4))  # the world has Z up
     metres_per_unit: float = 1.0  # of the world
     action_poses: tuple[Array, ...] = ()  # for each of some actions, a few poses like `rest`: they show how joints bend
+    idle_poses: Array | None = None  # likewise, of its idle or else its walk
     ik_constraints: tuple[IkConstraint, ...] = ()
     constraint_targets: tuple[tuple[int, int], ...] = ()  # (bone, the bone that a constraint makes it follow)
     notes: tuple[str, ...] = ()  # what reading had to leave out

@@ -8,6 +8,8 @@ from ...solver.body.creature import Role
 from .geometry import REFLECT, length
 from .humanoid import mapped_limbs
 from .limbs import Limb, find_arms, find_legs, main_path
+from .proxy_skin import END_NAME
+from .small_parts import find_ears, find_girdles, find_toes, find_trunk, spaced
 from .survey import Survey
 from .tree import Tree, link_parts, middle_part, rooted
 
@@ -17,7 +19,7 @@ NOMINAL_LEG = 0.3  # sizes: stands for the leg length of a creature without legs
 JOINT_SPACING = 0.35  # of an even piece of a chain: joints nearer together would make a sliver of a body
 
 # The trunk
-RIGID_TRUNK, SHORT_TRUNK = 0.35, 0.7  # h from hips to shoulders: up to the first it is one body, up to the second two
+RIGID_TRUNK = 0.35  # h from hips to shoulders: a shorter trunk is one body
 USUAL_TRUNK_BODIES, MOST_TRUNK_BODIES = 3, 8  # pelvis, waist and chest; a centipede gets one for each h
 
 # Heads, tails and other ends of the midline
@@ -27,9 +29,10 @@ LOW_HEAD_START, LOW_HEAD_TIP = 0.6, 0.8  # of the trunk, from its rear: where an
 HEAVY_END = 0.04  # of the volume: an end that is neither head nor tail moves if it is heavier, as an abdomen is
 LIGHTEST_TIP = 0.03  # of the end's volume: a joint that turns less is not worth its cost
 TAIL_BODY, MOST_TAIL_BODIES = 0.35, 3  # h of tail for each body, and enough of them to curve
+MOST_NOSE_BODIES = 3  # of an elephant's trunk
 LEGLESS_BODIES, MOST_LEGLESS_BODIES = 8, 5  # to a whole length, and each way from the middle: enough for a wave
 SKULL_VOLUME, SKULL_LENGTH = 0.2, 0.2  # of the head and neck, and h: smaller parts are the face
-SHORT_NECK, LONG_NECK = 0.2, 0.5  # h: a shorter neck is one body with the skull, and a longer one gets two bodies
+SHORT_NECK, LONG_NECK = 0.05, 0.5  # h: a shorter neck is one body with the skull, and a longer one gets two bodies
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,8 @@ class Segments:
     roles: dict[int, Role]  # of every part
     feet: set[int]  # the last joint of each leg
     hands: set[int]
+    toes: set[int]
+    floppy: set[int]  # the bodies of long ears and trunks
 
 
 def find_segments(survey: Survey) -> Segments:
@@ -76,11 +81,22 @@ def _segments(survey: Survey, links: list[tuple[int, int]]) -> tuple[Segments, l
     anchors = [limb.joints[0] for limb in legs + arms] if legs else []
     core = {tree.root} | {part for anchor in anchors for part in tree.path(tree.root, anchor)[:-1]}
     bodies |= _trunk_joints(survey, tree, anchors, leg_length)
+    floppy: set[int] = set()
     for top, role in _ends(survey, tree, core, roles, leg_length).items():
         roles |= {part: role for part in tree.below(top) if roles[part] == "trunk"}
-        bodies |= _end_joints(survey, tree, top, role, leg_length if legs else 0.0)
+        path = main_path(survey, tree, top)
+        if role == "head" and legs:
+            chains = find_ears(survey, tree, [part for part in tree.below(top) if roles[part] == "head"], leg_length)
+            if start := find_trunk(survey, tree, path, leg_length):
+                path, chains = path[:start], [*chains, spaced(tree, path[start:], MOST_NOSE_BODIES)]
+            floppy |= {part for chain in chains for part in chain}
+        bodies |= _end_joints(survey, tree, path, role, leg_length if legs else 0.0)
+    toes, girdles = find_toes(survey, tree, legs), find_girdles(survey, tree, legs, arms)
+    roles |= {part: "other" for top in floppy for part in tree.below(top)}
+    roles |= dict.fromkeys(girdles, "girdle")
+    bodies |= toes | girdles | floppy
     hands = {arm.joints[-1] for arm in arms if len(arm.joints) > 1 and arm.role == "arm"}
-    return Segments(tree, bodies, roles, {leg.joints[-1] for leg in legs}, hands), legs + arms
+    return Segments(tree, bodies, roles, {leg.joints[-1] for leg in legs}, hands, toes, floppy), legs + arms
 
 
 def _limbs(survey: Survey, tree: Tree) -> tuple[list[Limb], list[Limb]]:
@@ -120,9 +136,8 @@ def _trunk_joints(survey: Survey, tree: Tree, anchors: list[int], leg_length: fl
         span = length(end - start)
         if joints & set(way) or span < RIGID_TRUNK * leg_length:
             continue
-        count = USUAL_TRUNK_BODIES if span > SHORT_TRUNK * leg_length else 2
         places = {p: float((tree.pivots[p] - start) @ (end - start)) / span**2 for p in way if p not in tree.jointless}
-        joints |= _evenly(places, max(count, min(round(span / leg_length), MOST_TRUNK_BODIES)))
+        joints |= _evenly(places, max(USUAL_TRUNK_BODIES, min(round(span / leg_length), MOST_TRUNK_BODIES)))
     return joints
 
 
@@ -166,10 +181,9 @@ def _ends(survey: Survey, tree: Tree, core: set[int], roles: dict[int, Role], le
     return ends | dict.fromkeys(heavy, "other")
 
 
-def _end_joints(survey: Survey, tree: Tree, top: int, role: Role, leg_length: float) -> set[int]:
+def _end_joints(survey: Survey, tree: Tree, path: list[int], role: Role, leg_length: float) -> set[int]:
     """`leg_length` is zero for a creature without legs, which is all spine."""
-    path = main_path(survey, tree, top)
-    tip = survey.furthest(tree.below(path[-1]), tree.pivots[path[-1]])
+    top, tip = path[0], survey.furthest(tree.below(path[-1]), tree.pivots[path[-1]])
     points = np.array([*(tree.pivots[part] for part in path), tip])
     along = np.r_[0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))]
     shares = [tree.volume_below(part) / tree.volume_below(top) for part in path]
@@ -180,7 +194,9 @@ def _end_joints(survey: Survey, tree: Tree, top: int, role: Role, leg_length: fl
     if role != "head":
         return {top} | _evenly(places, min(round(along[-1] / leg_length / TAIL_BODY), MOST_TAIL_BODIES))
     # The skull is the last large part; what hangs from it is face.
-    large = [i for i in usable if shares[i] > SKULL_VOLUME and along[-1] - along[i] > SKULL_LENGTH * leg_length]
+    large = [i for i in usable if shares[i] > SKULL_VOLUME]
+    large = [i for i in large if along[-1] - along[i] > SKULL_LENGTH * leg_length]
+    large = [i for i in large if tree.children[path[i]] or not END_NAME.search(survey.rig.bone_names[path[i]])]
     skull = large[-1] if large else 0
     if along[skull] < SHORT_NECK * leg_length:
         return {top}

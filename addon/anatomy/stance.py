@@ -14,6 +14,7 @@ from .geometry import (
     length,
     nearest,
     path_length,
+    signed_angle,
     subsampled,
     transformed,
     translation,
@@ -31,7 +32,8 @@ LEAST_IK_GAP, MOST_IK_GAP = 1e-4, 0.04  # of the skeleton's extent: less is nois
 SPRAWLED_LEG = 0.6  # of its span: the least that a low leg's length counts for, as in `Creature.length_scale`
 
 # Arms and tails
-ARM_SPREAD = np.radians(14)  # from hanging straight down, which clears the hips
+ARM_SPREAD = np.radians(10)  # from hanging straight down, which clears the hips
+SOFT_ELBOW, SOFT_KNEE = np.radians(18), np.radians(9)  # from straight: nobody stands with them locked
 HELD_OUT = 0.5  # cosine with the left: an arm that is less sideways is posed already
 ARMPIT = 0.45  # of the arm's reach: nearer skin always touches the trunk, and is not tested
 ARM_ROOM, KEPT_ROOM = 0.035, 0.9  # of its reach, or of the gap at rest if that is less: kept clear of the body
@@ -73,7 +75,8 @@ def guess_stance(layout: Layout, bends: dict[int, Array]) -> dict[str, Affine]:
         if body != layout.root and layout.role(body) != layout.role(layout.parents[body]):
             if layout.role(body) == "arm":
                 _lower_arm(layout, body, moves)
-            if layout.role(body) != "leg":
+                _soften_elbow(layout, limb_of(layout, body), bends, moves)
+            if layout.role(body) not in ("leg", "girdle"):
                 _lift_clear(layout, body, moves, sink)
     _mirror(layout, moves)
     _plant_feet(layout, bends, moves)
@@ -119,6 +122,17 @@ def _lower_arm(layout: Layout, shoulder: int, moves: dict[int, Array]) -> None:
     moves |= dict.fromkeys(arm, move)
 
 
+def _soften_elbow(layout: Layout, arm: list[int], bends: dict[int, Array], moves: dict[int, Array]) -> None:
+    if len(arm) > 1 and arm[1] in bends:
+        bend = _softening(limb_points(layout, arm), bends[arm[1]], SOFT_ELBOW)
+        moves |= {body: moves[body] @ bend for body in layout.subtree(arm[1])}
+
+
+def _softening(chain: Array, axis: Array, least: float) -> Array:
+    """The turn of a limb's second joint that leaves it bent by at least so much."""
+    return turn_about(chain[1], axis, max(least - signed_angle(chain[1] - chain[0], chain[2] - chain[1], axis), 0))
+
+
 def sink_to_land(layout: Layout) -> float:
     """How far the trunk comes down for the shortest of dangling legs to reach the ground."""
     highest = max(chain[-1, 2] for chain in _leg_points(layout))
@@ -153,12 +167,12 @@ def _leg_length(layout: Layout) -> float:
 
 def _plant_feet(layout: Layout, bends: dict[int, Array], moves: dict[int, Array]) -> None:
     limbs = [limb_of(layout, layout.rig.bone_index[leg.name]) for leg in layout.legs]
-    limbs = [limb for limb in limbs if limb[0] != layout.root and len(layout.flesh[limb[-1]].skin)]
+    limbs = [limb for limb in limbs if limb[0] != layout.root and len(layout.whole_flesh[limb[-1]].skin)]
     if not limbs:
         return
     size, masses = _leg_length(layout), mass_properties(layout)
     chains = [limb_points(layout, limb) for limb in limbs]
-    soles = [sole_points(layout.flesh[limb[-1]].skin, size) for limb in limbs]
+    soles = [sole_points(layout.whole_flesh[limb[-1]].skin, size) for limb in limbs]
     shifts = np.array([[0, 0, -sole[:, 2].min()] for sole in soles])
     for shift, chain in zip(shifts, chains, strict=True):
         splay = abs(chain[-1, 1]) - abs(chain[0, 1])
@@ -177,9 +191,10 @@ def _plant_feet(layout: Layout, bends: dict[int, Array], moves: dict[int, Array]
         # Legs that come together are as long as they were, so the hips rise.
         spans = [(chain[_ankle(chain)] - chain[0], shift[1]) for chain, shift in zip(chains, shifts, strict=True)]
         lift = max(lift, *(span[2] + np.sqrt(span[2] ** 2 + span[1] ** 2 - (span[1] + y) ** 2) for span, y in spans))
+    longest = [_longest(limb, chain, bends) for limb, chain in zip(limbs, chains, strict=True)]
     for _ in range(4):
         # The trunk goes as high as it was, or as it must to clear the ground, if every leg can reach from there.
-        rise = min(lift, *(_headroom(chain, shift) for chain, shift in zip(chains, shifts, strict=True)))
+        rise = min(lift, *map(_headroom, chains, shifts, longest))
         raised = translation(rise * UP)
         moves |= {body: raised @ move for body, move in upper.items()}
         for limb, chain, shift in zip(limbs, chains, shifts, strict=True):
@@ -191,7 +206,7 @@ def _plant_feet(layout: Layout, bends: dict[int, Array], moves: dict[int, Array]
         ahead = np.clip(ahead + off - np.clip(off, -slack, slack), -MOST_SHIFT * size, MOST_SHIFT * size)
         shifts[:, 0] = fan + ahead
         for limb, shift in zip(limbs, shifts, strict=True):
-            shift[2] -= transformed(moves[limb[-1]], layout.flesh[limb[-1]].skin)[:, 2].min()
+            shift[2] -= transformed(moves[limb[-1]], layout.whole_flesh[limb[-1]].skin)[:, 2].min()
 
 
 def _ankle(chain: Array) -> int:
@@ -200,12 +215,20 @@ def _ankle(chain: Array) -> int:
     return len(chain) - 1 - int(len(chain) > 3 and is_flat and not is_sprawled(chain))
 
 
-def _headroom(chain: Array, shift: Array) -> float:
-    """How much higher the hip could be before the leg fell short of its foot's new place."""
+def _longest(limb: list[int], chain: Array, bends: dict[int, Array]) -> float:
+    """The furthest that a leg may reach in the stance."""
     ankle = _ankle(chain)
-    now = chain[ankle] - chain[0]
-    longest = max(length(now), STRAIGHTEST_LEG * path_length(chain[: ankle + 1]) * (1 if ankle <= 2 else ZIGZAG))
-    wanted = now + shift
+    if ankle == 2 and limb[1] in bends:
+        bend = _softening(chain, bends[limb[1]], SOFT_KNEE)
+        if not np.allclose(bend, np.eye(4)):
+            return length(transformed(bend, chain[2]) - chain[0])
+    straightest = STRAIGHTEST_LEG * path_length(chain[: ankle + 1]) * (1 if ankle <= 2 else ZIGZAG)
+    return max(length(chain[ankle] - chain[0]), straightest)
+
+
+def _headroom(chain: Array, shift: Array, longest: float) -> float:
+    """How much higher the hip could be before the leg fell short of its foot's new place."""
+    wanted = chain[_ankle(chain)] - chain[0] + shift
     return float(np.sqrt(max(longest**2 - wanted[0] ** 2 - wanted[1] ** 2, 0)) + wanted[2])
 
 

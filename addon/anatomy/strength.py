@@ -18,6 +18,7 @@ from .plan import MusclePlan, Plan
 STANDING_SHARE = 0.2  # of its strength, at most, to stand: the rest is for moving
 LEG_TORQUE = 0.5  # W h, shared among the pairs of legs: enough to run and jump
 FULL_LEVER, LEAST_LEVER_SHARE = 0.35, 0.25  # h: a joint nearer the leg's end needs less in proportion, down to this
+TOE_LOAD = 1.0  # W on the tip of a toe, shared among the pairs of legs: it gives way in a push, and the ball bears that
 TWIST_LEVER, TWIST_SHARE = 0.5, 0.4  # an axis with less of its reach as a lever twists the limb, and needs this share
 HELD_LEVEL = 4.0  # times the torque that holds out level all that it carries, so that it can swing that briskly
 PROPPED = 3  # times a leg's torque, at most, for a spine that has legs under both ends
@@ -44,8 +45,8 @@ class Loads:
     inertia: Array  # kg m^2 of all that the joint turns
 
 
-def joint_loads(creature: Creature, volumes: Array) -> Loads:
-    """`volumes` (bodies,) gives each limb's cross-section."""
+def joint_loads(creature: Creature, volumes: Array, toes: Array) -> Loads:
+    """`volumes` (bodies,) gives each limb's cross-section, and `toes` marks those that are `BonePlan.toe`."""
     bodies, directions, masses = creature.axis_bodies, axis_directions(creature), creature.masses
     tensors = np.array([inertia_matrix(body) for body in creature.bodies])
     carried = ancestry(creature).T[bodies]  # (joint angles, bodies)
@@ -57,7 +58,7 @@ def joint_loads(creature: Creature, volumes: Array) -> Loads:
     level = EARTH_GRAVITY * (carried * masses * np.maximum(reaches, gyration / 2)).sum(1)
 
     standing = abs(stance_torques(creature))
-    bearing = _bearing_torques(creature, bodies, directions, carried)
+    bearing = _bearing_torques(creature, directions, carried, toes)
     propped = np.array([creature.bodies[body].role == "trunk" for body in bodies], bool) & (bearing > 0)
     held = HELD_LEVEL * level
     held = np.where(propped, np.minimum(held, PROPPED * bearing), held)
@@ -105,8 +106,9 @@ def _either(given: float | None, automatic: float) -> float:
     return float(automatic) if given is None else given
 
 
-def _bearing_torques(creature: Creature, bodies: Array, directions: Array, carried: Array) -> Array:
+def _bearing_torques(creature: Creature, directions: Array, carried: Array, toes: Array) -> Array:
     """What each joint between two feet needs in order to run and jump; zero for the others."""
+    bodies = creature.axis_bodies
     torques = np.zeros(len(bodies))
     if not creature.legs:
         return torques
@@ -125,7 +127,9 @@ def _bearing_torques(creature: Creature, bodies: Array, directions: Array, carri
         reach = np.linalg.norm(offsets, axis=1).max()
         lever = np.linalg.norm(np.cross(offsets, direction), axis=1).max()
         share = max(lever / (FULL_LEVER * length), LEAST_LEVER_SHARE)
-        if reach > FULL_LEVER * length and lever < TWIST_LEVER * reach:
+        if toes[body]:
+            share = TOE_LOAD * reach / (LEG_TORQUE * length)
+        elif reach > FULL_LEVER * length and lever < TWIST_LEVER * reach:
             share = TWIST_SHARE
         torques[index] = full * min(share, 1.0)
     return torques

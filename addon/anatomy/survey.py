@@ -125,15 +125,23 @@ class Survey:
         """(poses, 3): how the actions turn one bone against another, as rotation vectors of the rest pose."""
         if not self.rig.action_poses:
             return np.zeros((0, 3))
-        turns = self._sampled_rotations[:, parent].swapaxes(1, 2) @ self._sampled_rotations[:, child]
+        return self._turns(
+            np.concatenate([poses[:, [parent, child]] for poses in self.rig.action_poses]), parent, child
+        )
+
+    def idle_rotations(self, parent: int, child: int) -> Array:
+        """Likewise, for `RigData.idle_poses`."""
+        poses = self.rig.idle_poses
+        return np.zeros((0, 3)) if poses is None else self._turns(poses[:, [parent, child]], parent, child)
+
+    def _turns(self, poses: Array, parent: int, child: int) -> Array:
+        moves = unit(poses[:, :, :3, :3].swapaxes(2, 3)).swapaxes(2, 3) @ self.rig.rest[
+            [parent, child], :3, :3
+        ].swapaxes(1, 2)
+        turns = moves[:, 0].swapaxes(1, 2) @ moves[:, 1]
         # Actions are played in the armature's own space, which a mirroring object turns over.
         space = rotations.orthonormal(self.space[:3, :3])
         return rotations.to_vector(rotations.from_matrix(turns)) @ space.T * np.linalg.det(space)
-
-    @cached_property
-    def _sampled_rotations(self) -> Array:
-        poses = np.concatenate(self.rig.action_poses)[:, :, :3, :3]
-        return unit(poses.swapaxes(2, 3)).swapaxes(2, 3) @ self.rig.rest[:, :3, :3].swapaxes(1, 2)
 
     def _inherit_sides(self) -> None:
         """Where the rest pose is lopsided, twins' children are twins, and a turned neck or tail is still midline."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
@@ -17,6 +17,7 @@ from .scratch import Scratch
 MOST_SAMPLED_ACTIONS = 10
 SAMPLES_AN_ACTION = 10
 MOST_BONE_SAMPLES = 30_000  # keeps a control rig of a thousand bones quick
+AT_EASE = ("idle", "walk")  # words in the names of actions that show how it likes to stand
 BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
 _POSE_PROPERTIES = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 
@@ -91,21 +92,30 @@ def read_poses(armature: bpy.types.Object, playable: Playable, frames: Array, bo
     return np.asarray(places[:, None] @ poses)
 
 
-def sample_actions(armature: bpy.types.Object, rig: RigData) -> tuple[Array, ...]:
-    """For `RigData.action_poses`: a few poses from each of several actions."""
+def sample_actions(armature: bpy.types.Object, rig: RigData) -> RigData:
+    """The rig with a few poses from each of several actions, and from the one in which it is most at ease."""
     actions = sorted(bpy.data.actions, key=lambda action: action.name)
     found = [each for action in actions if (each := _playable(action, armature))]
     if not found:
-        return ()
+        return rig
     most = max(1, min(MOST_SAMPLED_ACTIONS, MOST_BONE_SAMPLES // (SAMPLES_AN_ACTION * len(rig.bone_names))))
     with _proxy(armature, from_rest=True) as proxy:
         # The first frame of a capture is often a pose added for reference.
         shares = np.linspace(0, 1, SAMPLES_AN_ACTION + 1)[1:]
-        action_poses = [
-            proxy.play(each, np.interp(shares, (0, 1), each.action.frame_range), rig.bone_names)[0]
-            for each in found[:: -(-len(found) // most)]
-        ]
-    return tuple(poses for poses in action_poses if np.isfinite(poses).all())
+
+        def sampled(playables: list[Playable]) -> tuple[Array, ...]:
+            frames = [np.interp(shares, (0, 1), each.action.frame_range) for each in playables]
+            played = (proxy.play(*each, rig.bone_names)[0] for each in zip(playables, frames, strict=True))
+            return tuple(poses for poses in played if np.isfinite(poses).all())
+
+        action_poses, easy = sampled(found[:: -(-len(found) // most)]), sampled(_at_ease(found)[:1])
+    return replace(rig, action_poses=action_poses, idle_poses=easy[0] if easy else None)
+
+
+def _at_ease(playables: list[Playable]) -> list[Playable]:
+    """Idles and then walks, the plainest name first: "Idle" is more at ease than "Sword Idle"."""
+    by_length = sorted(playables, key=lambda each: len(_short_name(each.action.name)))
+    return [each for word in AT_EASE for each in by_length if word in _short_name(each.action.name).casefold()]
 
 
 def _slots(action: bpy.types.Action) -> list[tuple[Any, Any]]:

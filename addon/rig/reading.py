@@ -37,7 +37,7 @@ def read_rig(armature: bpy.types.Object, actions: bool = True) -> RigData:
     bpy.context.view_layer.update()  # now, so that handlers do not take the visit to the rest pose for an edit
     notes = tuple(f"The linked library {path} is missing." for path in missing_libraries())
     rig = replace(rig, skins=tuple(skin for skin in skins if len(skin.vertices)), notes=notes)
-    return replace(rig, action_poses=sample_actions(armature, rig)) if actions else rig
+    return sample_actions(armature, rig) if actions else rig
 
 
 def read_skeleton(armature: bpy.types.Object) -> RigData:

@@ -37,13 +37,15 @@ def _head(biped: Design) -> None:
 def _leg(biped: Design) -> None:
     biped.bone("thigh.L", "pelvis", (0.105, -0.05, 0.495), head=(0.092, 0, 0.91))
     biped.bone("shin.L", "thigh.L", (0.11, 0.035, 0.085))
-    biped.bone("foot.L", "shin.L", (0.115, -0.15, 0.025))
+    biped.bone("foot.L", "shin.L", (0.114, -0.095, 0.022))
+    biped.bone("toe.L", "foot.L", (0.115, -0.16, 0.02))
     biped.shape("thigh.L", (0.092, -0.008, 0.87), (0.105, -0.048, 0.52), (0.083, 0.055), squash=(0.94, 1.1, 1))
     biped.shape("shin.L", (0.105, -0.048, 0.48), (0.11, 0.03, 0.11), (0.053, 0.035), blend=0.01, colour=SKIN)
     biped.shape("shin.L", (0.107, -0.01, 0.36), (0.109, 0.018, 0.23), (0.056, 0.036), colour=SKIN)
     biped.shape("foot.L", (0.11, 0.058, 0.022), (0.11, 0.035, 0.08), (0.042, 0.034), blend=0.01, colour=SHOE)
-    biped.shape("foot.L", (0.11, 0.02, 0.05), (0.115, -0.1, 0.016), (0.04, 0.034), squash=(1.15, 1, 1), colour=SHOE)
-    biped.shape("foot.L", (0.11, 0.03, 0.01), (0.115, -0.13, 0.01), (0.028, 0.032), squash=(1.5, 1, 1), colour=SHOE)
+    biped.shape("foot.L", (0.11, 0.02, 0.05), (0.114, -0.075, 0.02), (0.04, 0.034), squash=(1.15, 1, 1), colour=SHOE)
+    biped.shape("foot.L", (0.11, 0.03, 0.01), (0.114, -0.075, 0.01), (0.028, 0.031), squash=(1.5, 1, 1), colour=SHOE)
+    biped.shape("toe.L", (0.114, -0.115, 0.01), (0.115, -0.132, 0.01), (0.03, 0.03), squash=(1.5, 1, 1), colour=SHOE)
 
 
 def _arm(biped: Design) -> None:

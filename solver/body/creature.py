@@ -18,7 +18,7 @@ Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]  # w first
 MatrixRow = tuple[float, float, float, float]
 Affine = tuple[MatrixRow, MatrixRow, MatrixRow]  # the top three rows of a 4 x 4 matrix
-Role = Literal["trunk", "head", "tail", "leg", "arm", "wing", "fin", "other"]
+Role = Literal["trunk", "head", "tail", "leg", "arm", "wing", "fin", "other", "girdle"]
 JointKind = Literal["driven", "passive", "fixed"]
 
 LIMB_ROLES: tuple[Role, ...] = ("leg", "arm", "wing", "fin")
@@ -187,6 +187,12 @@ class Creature:
     def axes(self) -> tuple[tuple[int, Axis], ...]:
         """Every joint degree of freedom with its body's index, in the order of the joint angles."""
         return tuple((i, axis) for i, body in enumerate(self.bodies) if body.joint for axis in body.joint.axes)
+
+    @cached_property
+    def toes(self) -> frozenset[int]:
+        """The bodies of a foot that hang from another body of that foot, by index."""
+        feet = {self.body_index[name] for leg in self.legs for name in leg.foot}
+        return frozenset(body for body in feet if self.parents[body] in feet)
 
     @cached_property
     def pivots(self) -> NDArray[Any]:

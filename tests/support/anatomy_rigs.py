@@ -143,6 +143,7 @@ def with_world(rig, matrix):
         lengths=np.linalg.norm(tails - heads, axis=1),
         skins=tuple(skins),
         action_poses=(),
+        idle_poses=None,
         world_from_armature=rig.world_from_armature @ matrix,
     )
 
@@ -157,7 +158,8 @@ def moved(rig, scale=1.0, turn=0.0, offset=(0, 0, 0)):
 def rolled(rig, seed=0):
     rolls = np.tile(np.eye(4), (len(rig.rest), 1, 1))
     rolls[:, :3, :3] = [rotation_about((0, 1, 0), a) for a in np.random.default_rng(seed).uniform(-3, 3, len(rolls))]
-    return replace(rig, rest=rig.rest @ rolls, action_poses=tuple(poses @ rolls for poses in rig.action_poses))
+    idle, actions = rig.idle_poses, tuple(poses @ rolls for poses in rig.action_poses)
+    return replace(rig, rest=rig.rest @ rolls, action_poses=actions, idle_poses=None if idle is None else idle @ rolls)
 
 
 def renamed(rig):

@@ -106,13 +106,15 @@ class Controller:
 
 
 def _reach(creature: Creature, whole_body: bool, helpers: Array) -> Array:
-    """The policy moves the legs and the trunk. Heads, tails and arms are left to the reflex, which looks calmer."""
+    """The policy moves the legs and the trunk. All else is left to the reflex, which looks calmer."""
     in_legs = [creature.body_index[name] for leg in creature.legs for name in leg.bodies]
     carries_leg = ancestry(creature)[in_legs].any(0)
     reach = []
     for index, axis in creature.axes:
         body = creature.bodies[index]
-        if index in in_legs:
+        if index in creature.toes or body.role == "girdle":
+            wanted = 0.0
+        elif index in in_legs:
             wanted = LEG_REACH
         elif carries_leg[index] or body.role == "trunk" or not in_legs:
             wanted = STUNT_REACH if whole_body else TRUNK_REACH

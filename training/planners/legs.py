@@ -25,10 +25,10 @@ def foot_homes(creature: Creature) -> Array:
 
 
 def foot_movers(creature: Creature, leg: Leg, foot: int) -> Array:
-    """The indices of the leg's driven joint axes that move its body `foot`."""
+    """The indices of the leg's driven joint axes that move its body `foot`. Toes stay rigid with their foot."""
     carried = ancestry(creature)[foot]
     own = {creature.body_index[name] for name in leg.bodies}
-    driven = {body for body in own if (joint := creature.bodies[body].joint) and joint.kind == "driven"}
+    driven = {body for body in own if (joint := creature.bodies[body].joint) and joint.kind == "driven"} - creature.toes
     return np.flatnonzero([body in driven and carried[body] for body, _ in creature.axes])
 
 

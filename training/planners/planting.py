@@ -32,7 +32,7 @@ def planted_poses(
     scale = creature.length_scale
     soles = [sole_points(creature, leg) for leg in creature.legs]
     tips = [[point for point in sole if point[1][0] > max(p[1][0] for p in sole) - 0.02 * scale] for sole in soles]
-    feet, toes = [tip[0][0] for tip in tips], np.array([np.mean([point[1] for point in tip], 0) for tip in tips])
+    feet, toes = [sole[0][0] for sole in soles], np.array([np.mean([point[1] for point in tip], 0) for tip in tips])
     levelness = np.array([0.3 if len(sole) > 2 else 0.1 for sole in soles])[:, None]
     free = np.unique(np.concatenate([foot_movers(creature, *each) for each in zip(creature.legs, feet, strict=True)]))
     limits, shares = INSIDE_LIMITS * creature.ranges, creature.masses / creature.mass
