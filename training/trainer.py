@@ -27,7 +27,7 @@ from .runs.generation import MOST_MEMBERS, Generation, save_generation
 from .runs.history import History
 from .runs.policy import Policy, load_policy, save_policy
 from .runs.run import Run, RunSettings
-from .runs.transfer import matched, sized_for
+from .runs.transfer import head_start, matched, sized_for
 from .tasks.environment import Environment
 from .tasks.fitting import controller_for, creature_for, require_able
 from .tasks.kernels.layout import TaskBatch
@@ -150,7 +150,9 @@ class Training:
 
     def start_from(self, policy: Policy) -> None:
         network, *figures = matched(policy, self.environment.sense_names, self.environment.action_names)
-        self.learner.adopt(network)
+        self.history.head_start = head_start(policy, self.task)
+        self.history.polish = min(self.history.polish + self.history.head_start, 1.0)
+        self.learner.adopt(network, self.history.head_start)
         self.learner.normaliser.adopt(*figures)
 
     def adjust(self, population: int | None = None, mutation: float | None = None) -> None:
@@ -196,7 +198,7 @@ class Training:
                     "samples": samples and learner.samples >= samples,
                     "minutes": minutes and spent >= 60 * minutes,
                 }
-                judged = None if samples or minutes else verdict(history.tests, self.usual_samples)
+                judged = None if samples or minutes else verdict(history.tests, self.usual_samples, history.head_start)
                 if stopped := next((reason for reason, holds in stops.items() if holds), judged):
                     break
                 row = self._update(check)
@@ -260,6 +262,8 @@ class Training:
     def _test_is_due(self) -> bool:
         """Told from the history, so that a test that was interrupted is held on resuming."""
         interval, tests = self.usual_samples / TESTS_IN_A_RUN, self.history.tests
+        if self.history.head_start and not tests:  # so that it never ends worse than it began
+            return True
         return self.learner.samples // interval > (tests[-1][0] if tests else 0) // interval
 
     def _test(self, check: Checker) -> None:

@@ -4,41 +4,64 @@ The book's first sweep is in `kinematics`. It folds the velocity products into e
 force, so these two deal only with what the joints' own accelerations add, and are cheap to repeat.
 """
 
-from .algebra import cross, isotropic, zero_vector
+from .algebra import cross, dot, isotropic, zero_vector
 from .compiling import stage
-from .contact import touch_load
+from .contact import touch_wrench, with_touch
 from .joints import within_hard_stops
 from .layout import Batch
-from .spatial import Spatial, at_point, free_acceleration, power, rigid_body, shifted, through_hinge
+from .spatial import Spatial, about_origin, at_point, free_acceleration, power, rigid_body, shifted, through_hinge
 
 
 @stage
-def sweep_inwards(batch: Batch, touch_count: int) -> None:
-    """Gather each subtree's articulated inertia and bias force, and find the root's acceleration."""
-    touch = touch_count - 1
-    subtree = rigid_body(isotropic(0.0), zero_vector(), 0.0, Spatial(zero_vector(), zero_vector()))
+def sweep_inertias(batch: Batch, pressed: int) -> None:
+    """Gather each subtree's articulated inertia. With the bias force too, it would not fit in the registers."""
+    place, subtree = pressed - 1, rigid_body(isotropic(0.0), zero_vector(), 0.0)
     for index in range(len(batch.links) - 1, -1, -1):
         link, work = batch.links[index], batch.link_work[index]
-        own = rigid_body(work.inertia, work.centre * link.mass, link.mass, work.bias)
         # Along a chain the subtree stays in registers; only side branches go through memory.
-        subtree = subtree + own if link.carries_next else own
+        if not link.carries_next:
+            subtree = rigid_body(isotropic(0.0), zero_vector(), 0.0)
+        subtree += rigid_body(work.inertia, work.centre * link.mass, link.mass)
         if link.branches:
-            subtree += batch.branch_work[index].subtree
-        while touch >= 0 and batch.touches[touch].link == index:
-            subtree += touch_load(batch.touches[touch])
-            touch -= 1
+            subtree += batch.branch_work[index].inertia
+        while place >= 0 and batch.pressed[place].link == index:
+            subtree = with_touch(subtree, batch.touches[batch.pressed[place].touch])
+            place -= 1
         if index == 0:
             break
         for axis in range(link.axis_end - 1, link.first_axis - 1, -1):
             hinge = batch.axis_work[axis]
-            subtree, hinge.coupling, hinge.unforced = through_hinge(
-                subtree, hinge.direction, hinge.pass_torque, hinge.pass_inertia
-            )
+            subtree, hinge.coupling, hinge.yielding = through_hinge(subtree, hinge.direction, hinge.pass_inertia)
         subtree = shifted(subtree, work.arm)
         if link.parent != index - 1:
             branch = batch.branch_work[link.parent]
-            branch.subtree = subtree if link.opens_branch else branch.subtree + subtree
-    batch.link_work[0].acceleration = free_acceleration(subtree)
+            branch.inertia = subtree if link.opens_branch else branch.inertia + subtree
+    batch.branch_work[0].inertia = subtree
+
+
+@stage
+def sweep_forces(batch: Batch, pressed: int) -> None:
+    """Gather each subtree's articulated bias force, and find the root's acceleration."""
+    place, bias = pressed - 1, Spatial(zero_vector(), zero_vector())
+    for index in range(len(batch.links) - 1, -1, -1):
+        link, work = batch.links[index], batch.link_work[index]
+        own = work.bias + batch.branch_work[index].bias if link.branches else work.bias
+        while place >= 0 and batch.pressed[place].link == index:
+            own -= touch_wrench(batch.touches[batch.pressed[place].touch])
+            place -= 1
+        bias = bias + own if link.carries_next else own
+        if index == 0:
+            break
+        for axis in range(link.axis_end - 1, link.first_axis - 1, -1):
+            hinge = batch.axis_work[axis]
+            torque = hinge.pass_torque - dot(hinge.direction, bias.angular)
+            bias += hinge.coupling * torque
+            hinge.unforced = torque * hinge.yielding
+        bias = about_origin(bias, work.arm)
+        if link.parent != index - 1:
+            branch = batch.branch_work[link.parent]
+            branch.bias = bias if link.opens_branch else branch.bias + bias
+    batch.link_work[0].acceleration = free_acceleration(batch.branch_work[0].inertia, bias)
 
 
 @stage

@@ -120,8 +120,8 @@ if TYPE_CHECKING:
 
     def lane_bits(mask: Mask) -> int: ...
     def any_lane(mask: Mask) -> bool: ...
+    def only_lane(lane: int) -> Mask: ...
     def get_lane(value: Lanes, lane: int) -> float: ...
-    def with_lane(value: Lanes, lane: int, number: float) -> Lanes: ...
 
 else:
 
@@ -144,17 +144,18 @@ else:
         )
 
     @intrinsic
+    def only_lane(typing_context: Any, lane: Any) -> Any:
+        def lower(context: Any, builder: ir.IRBuilder, call: Any, values: Sequence[ir.Value]) -> ir.Value:
+            bit = builder.trunc(builder.shl(values[0].type(1), values[0]), ir.IntType(WIDTH))
+            with emitting_to(builder):
+                return pack(context, builder, Mask(builder.bitcast(bit, ir.VectorType(ir.IntType(1), WIDTH))))
+
+        return WideType(Mask)(types.int64), lower
+
+    @intrinsic
     def get_lane(typing_context: Any, value: Any, lane: Any) -> Any:
         def lower(context: Any, builder: ir.IRBuilder, call: Any, values: Sequence[ir.Value]) -> ir.Value:
             number = builder.extract_element(builder.extract_value(values[0], 0), values[1])
             return builder.fpext(number, ir.DoubleType())
 
         return types.float64(value, types.int64), lower
-
-    @intrinsic
-    def with_lane(typing_context: Any, value: Any, lane: Any, number: Any) -> Any:
-        def lower(context: Any, builder: ir.IRBuilder, call: Any, values: Sequence[ir.Value]) -> ir.Value:
-            vector = builder.insert_element(builder.extract_value(values[0], 0), values[2], values[1])
-            return cgutils.pack_array(builder, [vector])
-
-        return WideType(Lanes)(WideType(Lanes), types.int64, types.float32), lower

@@ -11,32 +11,29 @@ from .algebra import (
     across,
     cross,
     dot,
-    isotropic,
     larger,
     length,
     length_bound,
-    outer,
     plus_cross,
     smaller,
     splat,
     sqrt,
     square,
-    symmetric,
     where,
     zero_vector,
 )
 from .bridge import any_lane
 from .compiling import inlined, stage
+from .height_fields import FAR, field_distances, field_view, is_clear, no_field
 from .lanes import Lanes, Mask
-from .layout import Batch, Touch
-from .spatial import Articulated, Spatial, at_point, point_load, wrench_at
-from .surfaces import box_distances, field_distances, ground_plane
+from .layout import Batch, ContactMemory, Sphere, Touch
+from .spatial import Articulated, Spatial, at_point, with_contact, wrench_at
+from .surfaces import box_distances, plane_clearance
 
 STIFFNESS = 600.0  # the whole weight on one sphere presses it in by 1/600 of a leg length
 DAMPING = 40.0
 RESISTANCE = STIFFNESS * DT + DAMPING  # force for each unit of speed at the substep's end
 MARGIN = 0.03  # how far a point might go in a substep beyond what its speed foretells
-LEAST_SLIDING_MASS = 0.005
 APART, PRESSING, HELD = 0.0, 1.0, 2.0
 
 
@@ -48,153 +45,195 @@ def _friction(batch: Batch, touch: Touch, push: Lanes, drag: Vec3) -> tuple[Lane
     was not pressing starts with none, and one that overstepped allows for the slide that follows.
     """
     push *= touch.pressing
-    limit = batch.whole.friction * larger(push, 0.0) + sqrt(
-        larger(square(touch.hold) - square(smaller(push, 0.0)), 0.0)
-    )
+    limit = batch.whole.friction * larger(push, 0.0)
+    if any_lane(touch.held):
+        limit += sqrt(larger(square(touch.hold) - square(smaller(push, 0.0)), 0.0))
     needed = larger(length(drag), 1e-12)
-    slide = larger(needed * touch.stick - limit, 0.0) * DT / (batch.links[touch.link].mass + LEAST_SLIDING_MASS)
+    slide = larger(needed * touch.stick - limit, 0.0) * batch.links[touch.link].slide
     return smaller(limit / needed, 1.0), smaller(limit / (needed + slide * RESISTANCE), 1.0)
 
 
 @inlined
-def _forces_if_stuck(touch: Touch, velocity: Vec3) -> tuple[Lanes, Vec3]:
-    """The normal force, and the drag that friction would have to cancel."""
-    parting = dot(velocity, touch.normal)
-    return touch.spring - parting * RESISTANCE, touch.shear_force + (velocity - touch.normal * parting) * RESISTANCE
+def _speed_change(batch: Batch, touch: Touch) -> Vec3:
+    """What the last pass added to the point's free velocity."""
+    return at_point(batch.link_work[touch.link].acceleration, touch.lever) * DT
 
 
 @inlined
-def _solved_velocity(batch: Batch, touch: Touch) -> Vec3:
-    return touch.free_velocity + at_point(batch.link_work[touch.link].acceleration, touch.lever) * DT
+def _push(touch: Touch, change: Vec3) -> Lanes:
+    return touch.free_push - dot(change, touch.normal) * RESISTANCE
 
 
-@stage
+@inlined
+def _drag(touch: Touch, change: Vec3) -> Vec3:
+    return touch.free_drag + across(change, touch.normal) * RESISTANCE
+
+
+@inlined
+def _forget(memory: ContactMemory) -> None:
+    memory.mode, memory.shear, memory.stick = splat(APART), zero_vector(), splat(0.0)
+
+
+@inlined
+def _note_pressed(batch: Batch, pressed: int, index: int, pressing: Mask) -> int:
+    """Append the touch to `pressed` if some lane presses, and return the new count. It takes no branch."""
+    entry = batch.pressed[pressed]
+    entry.link, entry.touch = batch.touches[index].link, index
+    return pressed + any_lane(pressing)
+
+
+@inlined
 def _add_touch(
-    batch: Batch, count: int, link: int, slot: int, near: Mask, gap: Lanes, normal: Vec3, centre: Vec3
+    batch: Batch, count: int, link: int, slot: int, sphere: Sphere, near: Mask, gap: Lanes, normal: Vec3, centre: Vec3
 ) -> int:
-    """Append a touch if some lane needs it, and return the new count."""
+    """Append a touch if some lane needs it, and return the new count. It starts from how it ended the last substep."""
     memory = batch.contacts[slot]
     if not any_lane(near):
-        memory.mode, memory.shear, memory.stick = splat(APART), zero_vector(), splat(0.0)
+        _forget(memory)
         return count
-    sphere, touch = batch.spheres[slot % len(batch.spheres)], batch.touches[count]
-    motion, body = batch.link_states[link].motion, batch.bodies[sphere.body]
+    touch, motion, body = batch.touches[count], batch.link_states[link].motion, batch.bodies[sphere.body]
     lever = centre - normal * sphere.radius
-    inward = cross(motion.angular, cross(motion.angular, centre))
-    coasting = at_point(batch.link_work[link].coasting, lever) + inward + batch.whole.gravity
+    coasting = at_point(batch.link_work[link].coasting, lever) + batch.whole.gravity
+    velocity = at_point(motion, lever) + plus_cross(coasting, motion.angular, cross(motion.angular, centre)) * DT
     gripping = body.grip * batch.body_shapes[sphere.body].grip_force > 0.0
     # A grip takes hold only in contact, where its spring starts slack, so it adds no energy.
     held = near & gripping & ((memory.mode > PRESSING) | (gap < 0.0))
     body.holds += where(held, 1.0, 0.0)
+    # The damper works only on the part of the substep's travel that lies below the surface.
+    spring = gap * -STIFFNESS - where(held, 0.0, larger(gap, 0.0)) * (DAMPING / DT)
+    push = spring - dot(velocity, normal) * RESISTANCE
+    pressing = near & ((memory.mode > APART) | held | (push > 0.0))
 
     touch.link, touch.body, touch.memory = link, sphere.body, slot
     touch.near, touch.held, touch.lever, touch.normal = near, held, lever, normal
-    touch.free_velocity = at_point(motion, lever) + coasting * DT
-    # The damper works only on the part of the substep's travel that lies below the surface.
-    touch.spring = gap * -STIFFNESS - where(held, 0.0, larger(gap, 0.0)) * (DAMPING / DT)
-    touch.shear_force = across(memory.shear, normal) * STIFFNESS
+    touch.free_velocity, touch.free_push = velocity, push
+    touch.free_drag = across(memory.shear * STIFFNESS + velocity * RESISTANCE, normal)
+    touch.pressing, touch.stick = where(pressing, 1.0, 0.0), where(pressing, memory.stick, 0.0)
     return count + 1
 
 
-@stage
-def find_touches(batch: Batch) -> int:
-    """Fill `touches`, in the order of the links, and return how many there are."""
-    plane, clearance = ground_plane(batch)
-    on_field, boxed = batch.whole.height_field > 0.0, len(batch.boxes) > 0
-    any_field, level = any_lane(on_field), ~(abs(plane.x) + abs(plane.y) > 0.0)
-    all_level = not any_lane(~level)
-    count = 0
-    for index in range(len(batch.links)):
-        link, state, up = batch.links[index], batch.link_states[index], batch.link_work[index].up
-        height = clearance + dot(plane, state.position)
-        margin = MARGIN + (length_bound(state.motion.linear) + length_bound(state.motion.angular) * link.reach) * DT
-        for slot in range(link.first_sphere, link.sphere_end if any_field or boxed else link.inner_sphere):
-            sphere = batch.spheres[slot]
-            rise = dot(up, sphere.centre)
-            if not all_level:
-                rise = where(level, rise, dot(plane, state.rotation @ sphere.centre))
-            gap, normal = height + rise - sphere.radius, plane
-            near = gap < margin
-            if slot >= link.inner_sphere:
-                near &= on_field
-            if not (boxed or any_lane(near | (batch.contacts[slot].mode > APART))):
-                continue
-            centre = state.rotation @ sphere.centre
-            if any_lane(near & on_field):
-                distance, way = field_distances(batch, near & on_field, state.position + centre, sphere.radius + margin)
-                gap, normal = where(on_field, distance - sphere.radius, gap), where(on_field, way, normal)
-                near &= gap < margin
-            count = _add_touch(batch, count, index, slot, near, gap, normal, centre)
-            if boxed:
-                distance, normal = box_distances(batch, state.position + centre)
-                gap = distance - sphere.radius
-                count = _add_touch(batch, count, index, slot + len(batch.spheres), gap < margin, gap, normal, centre)
-
-    # The first pass starts from how each contact ended the substep before.
-    for index in range(count):
-        touch = batch.touches[index]
-        body, memory = batch.bodies[touch.body], batch.contacts[touch.memory]
-        hold = where(touch.held, body.grip * batch.body_shapes[touch.body].grip_force / larger(body.holds, 1.0), 0.0)
-        push, _ = _forces_if_stuck(touch, touch.free_velocity)
-        pressing = touch.near & ((memory.mode > APART) | touch.held | (push > 0.0))
-        touch.hold, touch.pressing = hold, where(pressing, 1.0, 0.0)
-        touch.stick = where(pressing, memory.stick, 0.0)
-    return count
+@inlined
+def _margin(batch: Batch, index: int) -> Lanes:
+    motion = batch.link_states[index].motion
+    return MARGIN + (length_bound(motion.linear) + length_bound(motion.angular) * batch.links[index].reach) * DT
 
 
 @inlined
-def touch_load(touch: Touch) -> Articulated:
-    push, drag = _forces_if_stuck(touch, touch.free_velocity)
-    normal, stick = touch.normal, touch.stick * (RESISTANCE * DT)
-    inertia = isotropic(stick) + symmetric(outer(normal * (touch.pressing * (RESISTANCE * DT) - stick), normal))
-    return point_load(inertia, normal * (push * touch.pressing) - drag * touch.stick, touch.lever)
+def _add_touches(batch: Batch, any_field: bool, boxed: bool) -> int:
+    clearance = plane_clearance(batch)
+    count, plane, on_field = 0, batch.whole.ground_normal, batch.whole.height_field > 0.0
+    view = field_view(batch) if any_field else no_field()
+    for index in range(len(batch.links)):
+        link, state, work = batch.links[index], batch.link_states[index], batch.link_work[index]
+        height, margin, before = clearance + dot(plane, state.position), _margin(batch, index), count
+        by_field = on_field
+        if any_field:
+            by_field &= ~is_clear(batch, view, state.position, link.reach + margin)
+        if not (work.touched or boxed or any_lane(by_field | (height - link.reach < margin))):
+            continue
+        for slot in range(link.first_sphere, link.sphere_end if any_field or boxed else link.inner_sphere):
+            sphere = batch.spheres[slot]
+            centre = state.rotation @ sphere.centre
+            gap, normal, point = height + dot(plane, centre) - sphere.radius, plane, state.position + centre
+            if slot >= link.inner_sphere:
+                gap = splat(FAR)
+            if any_field and any_lane(by_field):
+                distance, way = field_distances(batch, view, by_field, point, sphere.radius + margin)
+                gap, normal = where(by_field, distance - sphere.radius, gap), where(by_field, way, normal)
+            count = _add_touch(batch, count, index, slot, sphere, gap < margin, gap, normal, centre)
+            if boxed:
+                distance, normal = box_distances(batch, point)
+                gap, other = distance - sphere.radius, slot + len(batch.spheres)
+                count = _add_touch(batch, count, index, other, sphere, gap < margin, gap, normal, centre)
+        work.touched = count - before
+    return count
 
 
 @stage
-def relinearise_touches(batch: Batch, count: int, unsettled: Mask) -> None:
+def find_touches(batch: Batch) -> tuple[int, int]:
+    """Fill `touches` and `pressed`, in the order of the links, and return how many each has."""
+    any_field, boxed, pressed = any_lane(batch.whole.height_field > 0.0), len(batch.boxes) > 0, 0
+    # Two calls, so that a plane gets code of its own, which keeps everything in registers.
+    count = _add_touches(batch, any_field, boxed) if any_field or boxed else _add_touches(batch, False, False)
     for index in range(count):
         touch = batch.touches[index]
-        push, drag = _forces_if_stuck(touch, _solved_velocity(batch, touch))
-        pressing = touch.near & (push > -touch.hold)
-        touch.stick = where(unsettled, where(pressing, _friction(batch, touch, push, drag)[1], 0.0), touch.stick)
-        touch.pressing = where(unsettled, where(pressing, 1.0, 0.0), touch.pressing)
+        body = batch.bodies[touch.body]
+        touch.hold = splat(0.0)
+        if any_lane(touch.held):
+            share = body.grip * batch.body_shapes[touch.body].grip_force / larger(body.holds, 1.0)
+            touch.hold = where(touch.held, share, 0.0)
+        pressed = _note_pressed(batch, pressed, index, touch.pressing > 0.0)
+    return count, pressed
+
+
+@inlined
+def with_touch(subtree: Articulated, touch: Touch) -> Articulated:
+    mass = touch.stick * (RESISTANCE * DT)
+    return with_contact(subtree, touch.lever, mass, touch.normal, touch.pressing * (RESISTANCE * DT) - mass)
+
+
+@inlined
+def touch_wrench(touch: Touch) -> Spatial:
+    return wrench_at(touch.lever, touch.normal * (touch.free_push * touch.pressing) - touch.free_drag * touch.stick)
 
 
 @stage
-def pushes_and_pulls(batch: Batch, count: int) -> tuple[Lanes, Lanes]:
+def relinearise_touches(batch: Batch, count: int, unsettled: Mask) -> int:
+    """Returns how many are now `pressed`."""
+    pressed = 0
+    for index in range(count):
+        touch = batch.touches[index]
+        change = _speed_change(batch, touch)
+        push, stick = _push(touch, change), splat(0.0)
+        pressing = touch.near & (push > -touch.hold)
+        if any_lane(pressing):
+            stick = where(pressing, _friction(batch, touch, push, _drag(touch, change))[1], 0.0)
+        touch.stick = where(unsettled, stick, touch.stick)
+        touch.pressing = where(unsettled, where(pressing, 1.0, 0.0), touch.pressing)
+        pressed = _note_pressed(batch, pressed, index, touch.pressing > 0.0)
+    return pressed
+
+
+@stage
+def pushes_and_pulls(batch: Batch, pressed: int) -> tuple[Lanes, Lanes]:
     """The sum of the last pass's normal forces that push, and of those that pull harder than they may."""
     pushes, pulls = splat(0.0), splat(0.0)
-    for index in range(count):
-        touch = batch.touches[index]
-        push = _forces_if_stuck(touch, _solved_velocity(batch, touch))[0] * touch.pressing
+    for index in range(pressed):
+        touch = batch.touches[batch.pressed[index].touch]
+        push = _push(touch, _speed_change(batch, touch)) * touch.pressing
         pushes, pulls = pushes + larger(push, 0.0), pulls + larger(-push - touch.hold, 0.0)
     return pushes, pulls
 
 
 @stage
-def settle_touches(batch: Batch, count: int, pushes: Lanes, pulls: Lanes, sense_weight: float) -> tuple[Spatial, Mask]:
+def settle_touches(
+    batch: Batch, count: int, pushes: Lanes, pulls: Lanes, sense_weight: float, is_last: bool
+) -> tuple[Spatial, Mask]:
     """The wrench of all contacts about the root's pivot, and the lanes that have any."""
     # A pull is dropped, and with it as much of the push: that much only balanced it, and alone would be a free kick.
     kept = larger(1.0 - pulls / larger(pushes, 1e-12), 0.0)
     total, total_push = Spatial(zero_vector(), zero_vector()), splat(0.0)
     for index in range(count):
         touch = batch.touches[index]
-        body, memory = batch.bodies[touch.body], batch.contacts[touch.memory]
-        velocity = _solved_velocity(batch, touch)
-        push, drag = _forces_if_stuck(touch, velocity)
+        body, memory, change = batch.bodies[touch.body], batch.contacts[touch.memory], _speed_change(batch, touch)
+        push, body.holds = _push(touch, change), splat(0.0)
         lasts = touch.near & (push > -touch.hold)
+        if not any_lane(lasts | (touch.pressing > 0.0)):
+            _forget(memory)
+            continue
+        drag = _drag(touch, change)
         stick, next_stick = _friction(batch, touch, push, drag)
         push = larger(push, -touch.hold) * touch.pressing
         force = (touch.normal * push - drag * smaller(stick, touch.stick)) * kept
 
-        sliding = across(velocity, touch.normal)
+        sliding = across(touch.free_velocity + change, touch.normal)
         memory.mode = where(lasts, where(touch.held, HELD, PRESSING), APART)
-        memory.shear = where(lasts, (touch.shear_force * (1 / STIFFNESS) + sliding * DT) * stick, zero_vector())
+        memory.shear = where(lasts, (across(memory.shear, touch.normal) + sliding * DT) * stick, zero_vector())
         memory.stick = where(lasts, next_stick, 0.0)
-        body.holds = splat(0.0)
         body.ground_force += force * sense_weight
         body.rubbing += abs(push) * length(sliding) * sense_weight
-        batch.link_work[touch.link].bias -= wrench_at(touch.lever, force)
+        if is_last:  # for `sense_joint_forces`
+            batch.link_work[touch.link].bias -= wrench_at(touch.lever, force)
         place = batch.link_states[touch.link].position + touch.lever
         total = Spatial(plus_cross(total.angular, place, force), total.linear + force)
         total_push += abs(push)

@@ -23,36 +23,42 @@ from .spatial import Spatial, at_point
 
 
 @stage
+def _pose_links(batch: Batch) -> None:
+    """As if the root stood still."""
+    root = batch.link_states[0]
+    root.position, root.rotation = zero_vector(), batch.whole.orientation
+    root.motion = Spatial(zero_vector(), zero_vector())
+    for index in range(1, len(batch.links)):
+        link, state = batch.links[index], batch.link_states[index]
+        parent = batch.link_states[link.parent]
+        rotation, spin = parent.rotation, parent.motion.angular
+        arm = batch.link_work[index].arm = rotation @ link.offset
+        state.position, velocity = parent.position + arm, at_point(parent.motion, arm)
+        for axis in range(link.first_axis, link.axis_end):
+            local, joint = batch.joint_axes[axis].direction, batch.axes[axis]
+            direction = batch.axis_work[axis].direction = rotation @ local
+            spin += direction * joint.speed
+            rotation *= about(local, joint.angle)
+        state.rotation, state.motion = rotation, Spatial(spin, velocity)
+
+
+@stage
 def place_links(batch: Batch) -> None:
     whole = batch.whole
     given_motion = batch.link_states[0].motion
     centre, momentum, angular_momentum, inertia = zero_vector(), zero_vector(), zero_vector(), isotropic(0.0)
 
-    # First as if the root stood still, adding up the momentum that the limbs then carry.
+    # First the momentum that the limbs carry while the root stands still.
+    _pose_links(batch)
     for index in range(len(batch.links)):
         link, state, work = batch.links[index], batch.link_states[index], batch.link_work[index]
-        if index == 0:
-            position, rotation, spin, velocity = zero_vector(), whole.orientation, zero_vector(), zero_vector()
-        else:
-            parent = batch.link_states[link.parent]
-            rotation, spin = parent.rotation, parent.motion.angular
-            arm = rotation @ link.offset
-            position, velocity = parent.position + arm, at_point(parent.motion, arm)
-            work.arm = arm
-            for axis in range(link.first_axis, link.axis_end):
-                local, joint = batch.joint_axes[axis].direction, batch.axes[axis]
-                direction = rotation @ local
-                spin += direction * joint.speed
-                rotation *= about(local, joint.angle)
-                batch.axis_work[axis].direction = direction
-        state.position, state.rotation, state.motion = position, rotation, Spatial(spin, velocity)
-        matrix = as_matrix(rotation)
-        own_centre, own_inertia = matrix @ link.centre, turned(link.inertia, matrix)
-        work.up, work.centre, work.inertia = matrix.z, own_centre, own_inertia
-        place, own_momentum = position + own_centre, plus_cross(velocity, spin, own_centre) * link.mass
+        matrix = as_matrix(state.rotation)
+        own_centre = work.centre = matrix @ link.centre
+        own_inertia = work.inertia = turned(link.inertia, matrix)
+        place, own_momentum = state.position + own_centre, at_point(state.motion, own_centre) * link.mass
         centre += place * link.mass
         momentum += own_momentum
-        angular_momentum = plus_cross(angular_momentum + own_inertia @ spin, place, own_momentum)
+        angular_momentum = plus_cross(angular_momentum + own_inertia @ state.motion.angular, place, own_momentum)
         inertia = with_point_mass(inertia + own_inertia, link.mass, place)
     angular_momentum -= cross(centre, momentum)
     inertia = with_point_mass(inertia, -1.0, centre)

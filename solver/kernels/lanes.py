@@ -20,8 +20,8 @@ from numba.core import cgutils
 from .target import WIDTH
 
 VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
-_INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
-_FUSE = ("contract",)  # multiply-adds may fuse; nothing may be reordered
+INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
+_FUSE = ("contract", "nsz")  # multiply-adds may fuse, and adding zero is free; nothing may be reordered
 
 _builders: list[ir.IRBuilder] = []
 
@@ -35,7 +35,8 @@ def emitting_to(builder: ir.IRBuilder) -> Iterator[None]:
         _builders.pop()
 
 
-def _code() -> ir.IRBuilder:
+def code() -> ir.IRBuilder:
+    """Where instructions are being written."""
     return _builders[-1]
 
 
@@ -68,19 +69,19 @@ class Mask(Wide):
 
     @classmethod
     def assemble(cls, vectors: Iterator[ir.Value]) -> Self:
-        return cls(_code().icmp_signed("<", _code().bitcast(next(vectors), _INTEGERS), _INTEGERS(None)))
+        return cls(code().icmp_signed("<", code().bitcast(next(vectors), INTEGERS), INTEGERS(None)))
 
     def vectors(self) -> list[ir.Value]:
-        return [_code().bitcast(_code().sext(self.flags, _INTEGERS), VECTOR)]
+        return [code().bitcast(code().sext(self.flags, INTEGERS), VECTOR)]
 
     def __and__(self, other: Mask) -> Mask:
-        return Mask(_code().and_(self.flags, other.flags))
+        return Mask(code().and_(self.flags, other.flags))
 
     def __or__(self, other: Mask) -> Mask:
-        return Mask(_code().or_(self.flags, other.flags))
+        return Mask(code().or_(self.flags, other.flags))
 
     def __invert__(self) -> Mask:
-        return Mask(_code().xor(self.flags, ir.Constant(self.flags.type, [1] * WIDTH)))
+        return Mask(code().xor(self.flags, ir.Constant(self.flags.type, [1] * WIDTH)))
 
 
 class Lanes(Wide):
@@ -93,41 +94,44 @@ class Lanes(Wide):
 
     @classmethod
     def broadcast(cls, scalar: ir.Value) -> Self:
-        first = _code().insert_element(VECTOR(None), scalar, ir.IntType(32)(0))
-        return cls(_code().shuffle_vector(first, first, _INTEGERS(None)))
+        first = code().insert_element(VECTOR(None), scalar, ir.IntType(32)(0))
+        return cls(code().shuffle_vector(first, first, INTEGERS(None)))
 
     def vectors(self) -> list[ir.Value]:
         return [self.vector]
 
     def call(self, intrinsic: str) -> Lanes:
         name = f"llvm.{intrinsic}.v{WIDTH}f32"
-        function = cgutils.get_or_insert_function(_code().module, ir.FunctionType(VECTOR, [VECTOR]), name)
-        return Lanes(_code().call(function, [self.vector]))
+        function = cgutils.get_or_insert_function(code().module, ir.FunctionType(VECTOR, [VECTOR]), name)
+        return Lanes(code().call(function, [self.vector]))
+
+    def whole_numbers(self) -> ir.Value:
+        return code().fptosi(self.vector, INTEGERS)
 
     def two_to_the(self) -> Lanes:
         """2 ** self, for whole numbers from -126 to 127."""
-        exponent = _code().fptosi((self + 127.0).vector, _INTEGERS)
-        return Lanes(_code().bitcast(_code().shl(exponent, _INTEGERS([23] * WIDTH)), VECTOR))
+        exponent = (self + 127.0).whole_numbers()
+        return Lanes(code().bitcast(code().shl(exponent, INTEGERS([23] * WIDTH)), VECTOR))
 
     def hashed(self, other: Lanes) -> Lanes:
         """A number from 0 to 1 that looks random, from two whole numbers below 2 ** 24."""
-        code = _code()
+        builder = code()
 
         def constant(number: int) -> ir.Value:
-            return _INTEGERS([number] * WIDTH)
+            return INTEGERS([number] * WIDTH)
 
         bits = constant(0x2545F491)
         for each in (self, other):
-            bits = code.add(bits, code.fptosi(each.vector, _INTEGERS))
+            bits = builder.add(bits, each.whole_numbers())
             for shift, factor in ((16, 0x7FEB352D), (15, 0x45D9F3B), (16, 0x2C1B3C6D)):
-                bits = code.mul(code.xor(bits, code.lshr(bits, constant(shift))), constant(factor))
-        return Lanes(code.sitofp(code.lshr(bits, constant(8)), VECTOR)) * 2.0**-24
+                bits = builder.mul(builder.xor(bits, builder.lshr(bits, constant(shift))), constant(factor))
+        return Lanes(builder.sitofp(builder.lshr(bits, constant(8)), VECTOR)) * 2.0**-24
 
     def _arithmetic(self, instruction: str, other: Real) -> Lanes:
-        return Lanes(getattr(_code(), instruction)(self.vector, lanes(other).vector, flags=_FUSE))
+        return Lanes(getattr(code(), instruction)(self.vector, lanes(other).vector, flags=_FUSE))
 
     def _compare(self, relation: str, other: Real) -> Mask:
-        return Mask(_code().fcmp_ordered(relation, self.vector, lanes(other).vector))
+        return Mask(code().fcmp_ordered(relation, self.vector, lanes(other).vector))
 
     def __add__(self, other: Real) -> Lanes:
         return self._arithmetic("fadd", other)
@@ -154,7 +158,7 @@ class Lanes(Wide):
         return lanes(other) / self
 
     def __neg__(self) -> Lanes:
-        return Lanes(_code().fneg(self.vector))
+        return Lanes(code().fneg(self.vector))
 
     def __abs__(self) -> Lanes:
         return self.call("fabs")
@@ -176,4 +180,4 @@ def lanes(value: Real) -> Lanes:
 def select(mask: Mask, chosen: Any, otherwise: Any) -> Any:
     chosen, otherwise = (each if isinstance(each, Wide) else lanes(each) for each in (chosen, otherwise))
     pairs = zip(chosen.vectors(), otherwise.vectors(), strict=True)
-    return type(chosen).assemble(_code().select(mask.flags, a, b) for a, b in pairs)
+    return type(chosen).assemble(code().select(mask.flags, a, b) for a, b in pairs)

@@ -29,6 +29,7 @@ class Link(Constant):
     centre: Vec3
     inertia: Sym3  # about its centre
     reach: Lanes  # from its pivot to its farthest collider point
+    slide: Lanes  # the speed that a unit of force gives it in a substep, at most
 
 
 class BodyShape(Constant):
@@ -110,7 +111,7 @@ class Crossing(Constant):
 
 
 class FieldShape(Constant):
-    first_height: int
+    first_node: float  # a multiple of 256, which float32 holds exactly
     columns: int  # along x
     rows: int
     repeats: int
@@ -119,10 +120,14 @@ class FieldShape(Constant):
     spacing: float
 
 
-class Height(Constant):
-    height: float
-    near_ceiling: float  # the greatest height within surfaces.NEAR
-    ceiling: float  # the greatest height within a creature's reach
+class Node(Constant):
+    """Of a height field. The rest describe the ground round it, within `height_fields.NEAR` and `MIDDLING`."""
+
+    height: Lanes
+    near_ceiling: Lanes  # the greatest height
+    near_bend: Lanes  # the range of either horizontal part of the normal
+    middling_ceiling: Lanes
+    middling_bend: Lanes
 
 
 # Each creature's state, inputs and senses.
@@ -206,8 +211,8 @@ class Box(Record):
 
 
 class LinkWork(Scratch):
+    touched: int  # some lane may remember a contact of its spheres
     arm: Vec3  # from its parent's pivot
-    up: Vec3  # the world's z, in its own frame
     centre: Vec3
     inertia: Sym3  # about its centre; then, once the bias is known, about its pivot
     coasting: Spatial  # its acceleration if no joint accelerated and the root fell freely, less gravity
@@ -216,7 +221,8 @@ class LinkWork(Scratch):
 
 
 class BranchWork(Scratch):
-    subtree: Articulated
+    inertia: Articulated
+    bias: Spatial
 
 
 class AxisWork(Scratch):
@@ -229,6 +235,7 @@ class AxisWork(Scratch):
     pass_torque: Lanes  # the two above, with the limits and motors of this pass
     pass_inertia: Lanes
     coupling: Spatial
+    yielding: Lanes  # its acceleration for each unit of torque
     unforced: Lanes  # its acceleration if its parent coasted
     acceleration: Lanes
     lever: Lanes  # of the limb-to-limb contact in hand
@@ -256,11 +263,18 @@ class Touch(Scratch):
     lever: Vec3  # from the link's pivot
     normal: Vec3
     free_velocity: Vec3  # after the substep, if the link coasted
-    spring: Lanes  # normal force if it ended the substep still
-    shear_force: Vec3
+    free_push: Lanes  # the normal force that it would then meet
+    free_drag: Vec3  # and the drag that friction would have to cancel
     hold: Lanes  # its part of a grip's force
     pressing: Lanes  # 1 or 0, in this pass
     stick: Lanes
+
+
+class Pressed(Scratch):
+    """A touch that presses in this pass, in some lane."""
+
+    link: int
+    touch: int
 
 
 class Batch(Directory):
@@ -275,7 +289,7 @@ class Batch(Directory):
     spans: Table[Span]
     crossings: Table[Crossing]
     field_shapes: Table[FieldShape]
-    heights: Table[Height]
+    nodes: Table[Node]
 
     whole: Whole
     link_states: Table[LinkState]
@@ -293,6 +307,7 @@ class Batch(Directory):
     lever_work: Table[LeverWork]
     capsule_work: Table[CapsuleWork]
     touches: Table[Touch]
+    pressed: Table[Pressed]
 
 
 open_batch = opener(Batch)

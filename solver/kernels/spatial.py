@@ -20,6 +20,7 @@ from .algebra import (
     symmetric,
     times_transposed,
     transposed,
+    with_point_mass,
 )
 from .bridge import wide
 from .lanes import Lanes, Real, lanes
@@ -50,25 +51,30 @@ def power(motion: Spatial, wrench: Spatial) -> Lanes:
 
 
 @wide
+def about_origin(wrench: Spatial, lever: Vec3) -> Spatial:
+    """The same wrench about a new origin, from which the old one lies at `lever`."""
+    return Spatial(plus_cross(wrench.angular, lever, wrench.linear), wrench.linear)
+
+
+@wide
 @dataclass
 class Articulated(Linear):
-    """The wrench that a subtree needs for an acceleration (alpha, a) of its top body:
+    """A subtree's inertia. For an acceleration (alpha, a) of its top body it needs, beyond its bias force:
 
-    torque = rotational @ alpha + coupling @ a + bias.angular
-    force  = coupling.T @ alpha + translational @ a + bias.linear
+    torque = rotational @ alpha + coupling @ a
+    force  = coupling.T @ alpha + translational @ a
     """
 
     rotational: Sym3
     coupling: Mat3
     translational: Sym3
-    bias: Spatial
 
 
 @wide
-def rigid_body(inertia: Sym3, first_moment: Vec3, mass: Real, bias: Spatial) -> Articulated:
+def rigid_body(inertia: Sym3, first_moment: Vec3, mass: Real) -> Articulated:
     h, zero = first_moment, lanes(0.0)
     return Articulated(
-        inertia, Mat3(Vec3(zero, -h.z, h.y), Vec3(h.z, zero, -h.x), Vec3(-h.y, h.x, zero)), isotropic(mass), bias
+        inertia, Mat3(Vec3(zero, -h.z, h.y), Vec3(h.z, zero, -h.x), Vec3(-h.y, h.x, zero)), isotropic(mass)
     )
 
 
@@ -81,46 +87,40 @@ def _plus_lever_cross(start: Mat3, lever: Vec3, rows: Mat3) -> Mat3:
 @wide
 def shifted(body: Articulated, lever: Vec3) -> Articulated:
     """The same subtree about a new origin, from which the old one lies at `lever`."""
-    coupling = transposed(_plus_lever_cross(transposed(body.coupling), lever, body.translational.full()))
     half_way = _plus_lever_cross(body.rotational.full(), lever, body.coupling)
+    coupling = transposed(_plus_lever_cross(transposed(body.coupling), lever, body.translational.full()))
     rotational = symmetric(_plus_lever_cross(transposed(half_way), lever, coupling))
-    bias = Spatial(plus_cross(body.bias.angular, lever, body.bias.linear), body.bias.linear)
-    return Articulated(rotational, coupling, body.translational, bias)
+    return Articulated(rotational, coupling, body.translational)
+
+
+def _plus_outer(body: Articulated, a: Spatial, b: Spatial) -> Articulated:
+    """For parallel `a` and `b`."""
+    rotational, translational = symmetric(outer(a.angular, b.angular)), symmetric(outer(a.linear, b.linear))
+    return body + Articulated(rotational, outer(a.angular, b.linear), translational)
 
 
 @wide
-def point_load(inertia: Sym3, force: Vec3, lever: Vec3) -> Articulated:
-    """A point that resists acceleration with `inertia` and is pushed by `force`: an implicit contact."""
-    rows = inertia.full()
-    coupling = transposed(Mat3(cross(lever, rows.x), cross(lever, rows.y), cross(lever, rows.z)))
-    rotational = symmetric(Mat3(cross(lever, coupling.x), cross(lever, coupling.y), cross(lever, coupling.z)))
-    return Articulated(rotational, coupling, inertia, wrench_at(lever, -force))
+def with_contact(body: Articulated, lever: Vec3, mass: Lanes, normal: Vec3, extra: Lanes) -> Articulated:
+    """With an implicit contact: a point that has `mass`, and `extra` along the normal."""
+    body = Articulated(with_point_mass(body.rotational, mass, lever), body.coupling, body.translational)
+    line = wrench_at(lever, normal)
+    return _plus_outer(body + rigid_body(isotropic(0.0), lever * mass, mass), line * extra, line)
 
 
 @wide
-def through_hinge(body: Articulated, axis: Vec3, torque: Lanes, added: Lanes) -> tuple[Articulated, Spatial, Lanes]:
-    """What is felt on the parent's side of a hinge that applies `torque` and has `added` inertia.
-
-    Also U / D and u / D of the book: the joint's acceleration is `u / D - power(parent's, U / D)`.
-    """
+def through_hinge(body: Articulated, axis: Vec3, added: Lanes) -> tuple[Articulated, Spatial, Lanes]:
+    """What is felt on the parent's side of a hinge that has `added` inertia; also U / D and 1 / D of the book."""
     reaction = Spatial(body.rotational @ axis, transposed(body.coupling) @ axis)
     yielding = 1.0 / larger(dot(axis, reaction.angular) + added, 1e-15)
     coupling = reaction * yielding
-    unforced = (torque - dot(axis, body.bias.angular)) * yielding
-    felt = Articulated(
-        body.rotational - symmetric(outer(coupling.angular, reaction.angular)),
-        body.coupling - outer(coupling.angular, reaction.linear),
-        body.translational - symmetric(outer(coupling.linear, reaction.linear)),
-        body.bias + reaction * unforced,
-    )
-    return felt, coupling, unforced
+    return _plus_outer(body, -coupling, reaction), coupling, yielding
 
 
 @wide
-def free_acceleration(body: Articulated) -> Spatial:
+def free_acceleration(body: Articulated, bias: Spatial) -> Spatial:
     """The acceleration of a body that nothing holds, by block elimination."""
     mobility = inverse(body.translational)
     carried = times_transposed(body.coupling, mobility.full())
     turning = body.rotational - symmetric(times_transposed(carried, body.coupling))
-    angular = inverse(turning) @ (carried @ body.bias.linear - body.bias.angular)
-    return Spatial(angular, -(mobility @ (body.bias.linear + transposed(body.coupling) @ angular)))
+    angular = inverse(turning) @ (carried @ bias.linear - bias.angular)
+    return Spatial(angular, -(mobility @ (bias.linear + transposed(body.coupling) @ angular)))

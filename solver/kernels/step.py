@@ -2,7 +2,7 @@
 
 from ..mechanics.posing import Array
 from ..units import DT
-from .aba import sense_joint_forces, sweep_inwards, sweep_outwards
+from .aba import sense_joint_forces, sweep_forces, sweep_inertias, sweep_outwards
 from .algebra import Vec3, cross, dot, splat, spun, where, zero_vector
 from .bridge import any_lane, wide
 from .compiling import flush_denormals, kernel, restore_float_mode, stage
@@ -28,7 +28,7 @@ def advance(addresses: Array, first_group: int, group_end: int, substeps: int, s
         batch = open_batch(addresses, group)
         motorised = any_lane(batch.whole.motorised > 0.0)
         if substeps:
-            _clear_senses(batch)
+            _begin(batch)
         for remaining in range(substeps, -1, -1):
             place_links(batch)
             if remaining or sense_muscles:
@@ -39,21 +39,22 @@ def advance(addresses: Array, first_group: int, group_end: int, substeps: int, s
             find_bias_forces(batch)
             pushes = _apply_pushes(batch)
             collide_limbs(batch, sense_weight)
-            touches = find_touches(batch)
+            touches, pressed = find_touches(batch)
             unsettled, pushed, pulled = splat(1.0) > 0.0, splat(0.0), splat(0.0)
             for passes in range(1, MOST_PASSES + 1):
                 if passes > 1:
-                    relinearise_touches(batch, touches, unsettled)
+                    pressed = relinearise_touches(batch, touches, unsettled)
                 linearise_joints(batch, passes == 1, motorised, unsettled)
-                sweep_inwards(batch, touches)
+                sweep_inertias(batch, pressed)
+                sweep_forces(batch, pressed)
                 sweep_outwards(batch, False)
                 if passes >= LEAST_PASSES:
                     # A settled lane keeps its choices, so further passes give it the same bits again.
-                    pushed, pulled = pushes_and_pulls(batch, touches)
+                    pushed, pulled = pushes_and_pulls(batch, pressed)
                     unsettled = pulled > TOLERATED_PULL
                     if not any_lane(unsettled):
                         break
-            contacts, touching = settle_touches(batch, touches, pushed, pulled, sense_weight)
+            contacts, touching = settle_touches(batch, touches, pushed, pulled, sense_weight, remaining == 1)
             if remaining == 1:
                 sense_joint_forces(batch)
             # After the contacts are settled: they would answer a motion that was not solved for with a huge force.
@@ -65,7 +66,10 @@ def advance(addresses: Array, first_group: int, group_end: int, substeps: int, s
 
 
 @stage
-def _clear_senses(batch: Batch) -> None:
+def _begin(batch: Batch) -> None:
+    """Clear the senses, and what the working space remembers of another group."""
+    for index in range(len(batch.links)):
+        batch.link_work[index].touched = 1
     for index in range(len(batch.bodies)):
         body = batch.bodies[index]
         body.ground_force, body.self_force, body.rubbing = zero_vector(), zero_vector(), splat(0.0)

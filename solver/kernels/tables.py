@@ -21,13 +21,14 @@ from numba.extending import intrinsic, models, register_model
 
 from .bridge import WideType, pack, unpack
 from .lanes import VECTOR, Lanes, Wide, emitting_to
-from .target import CHECKS_BOUNDS, WIDTH
+from .target import CHECKS_BOUNDS, HAS_GATHER, WIDTH
 
 R = TypeVar("R")
 D = TypeVar("D", bound="Directory")
 
 _BYTES = ir.IntType(8).as_pointer()
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+_OFFSETS = ir.VectorType(_INT32, WIDTH)
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ class Table(Generic[R]):
         def __get__(self, directory: "Directory", owner: type) -> "Table[R]": ...
         def __get__(self, directory: Any, owner: type) -> Any: ...
 
-    def __getitem__(self, index: int) -> R:
+    def __getitem__(self, index: int | Lanes | tuple[Lanes, Lanes]) -> R:
+        """Of constants, each lane may read a row of its own. A pair is added up beyond what float32 can count."""
         raise NotImplementedError("tables exist only inside kernels")
 
     def __len__(self) -> int:
@@ -122,8 +124,18 @@ class _DirectoryType(_Pointer):
     pass
 
 
+class _RowsType(_Pointer):
+    """A row of constants for each lane."""
+
+
 for _pointer in (_RecordType, _TableType, _DirectoryType):
     register_model(_pointer)(models.OpaqueModel)
+
+
+@register_model(_RowsType)
+class _RowsModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, rows_type: _RowsType) -> None:
+        super().__init__(manager, rows_type, ir.LiteralStructType([_BYTES, _OFFSETS]))
 
 
 def _address(builder: ir.IRBuilder, base: ir.Value, offset: int, kind: ir.Type) -> ir.Value:
@@ -187,24 +199,75 @@ def _set_field(context: Any, builder: ir.IRBuilder, call: Any, values: Sequence[
         builder.store(number, _address(builder, values[0], index * 4 * WIDTH, number.type), align=4)
 
 
+@infer_getattr
+class _GatheredFields(AttributeTemplate):
+    key = _RowsType
+
+    def generic_resolve(self, rows: _RowsType, name: str) -> types.Type | None:
+        field = rows.kind.fields().get(name)
+        return WideType(field.kind) if field and issubclass(field.kind, Wide) else None
+
+
+@lower_getattr_generic(_RowsType)
+def _gather_field(context: Any, builder: ir.IRBuilder, rows: _RowsType, value: ir.Value, name: str) -> ir.Value:
+    field, (base, offsets) = rows.kind.fields()[name], (builder.extract_value(value, i) for i in (0, 1))
+    with emitting_to(builder):
+        numbers = range(field.start, field.start + field.size)
+        vectors = (_gather(builder, builder.gep(base, [_INT64(4 * number)]), offsets) for number in numbers)
+        return pack(context, builder, field.kind.assemble(vectors))
+
+
+def _gather(builder: ir.IRBuilder, base: ir.Value, offsets: ir.Value) -> ir.Value:
+    """The floats at these offsets, which count in numbers."""
+    if HAS_GATHER:
+        mask = ir.VectorType(ir.IntType(1), WIDTH)([1] * WIDTH) if WIDTH == 16 else VECTOR([-1.0] * WIDTH)
+        name = "avx512.mask.gather.dps.512" if WIDTH == 16 else "avx2.gather.d.ps.256"
+        arguments = [VECTOR(None), base, offsets, mask, ir.IntType(32 if WIDTH == 16 else 8)(4)]
+        kind = ir.FunctionType(VECTOR, [each.type for each in arguments])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.{name}"), arguments)
+    floats, found = builder.bitcast(base, ir.FloatType().as_pointer()), VECTOR(None)
+    for lane in map(_INT32, range(WIDTH)):
+        number = builder.load(builder.gep(floats, [builder.extract_element(offsets, lane)]))
+        found = builder.insert_element(found, number, lane)
+    return found
+
+
 @infer_global(operator.getitem)
 class _Row(AbstractTemplate):
     def generic(self, arguments: Sequence[types.Type], keywords: Any) -> Any:
-        table = arguments[0]
-        return signature(_RecordType(table.kind), table, types.int64) if isinstance(table, _TableType) else None
+        table, index = arguments
+        if not isinstance(table, _TableType):
+            return None
+        if isinstance(index, WideType | types.UniTuple):
+            return signature(_RowsType(table.kind), table, index) if issubclass(table.kind, Constant) else None
+        return signature(_RecordType(table.kind), table, types.int64)
+
+
+def _check_bounds(builder: ir.IRBuilder, entry: ir.Value, index: ir.Value) -> None:
+    with builder.if_then(builder.icmp_unsigned(">=", index, _load(builder, entry, 8, _INT64, True)), likely=False):
+        builder.call(cgutils.get_or_insert_function(builder.module, ir.FunctionType(ir.VoidType(), []), "abort"), [])
 
 
 @lower_builtin(operator.getitem, _TableType, types.Integer)
 def _get_row(context: Any, builder: ir.IRBuilder, call: Any, values: Sequence[ir.Value]) -> ir.Value:
     record = call.args[0].kind
     if CHECKS_BOUNDS:
-        rows = _load(builder, values[0], 8, _INT64, constant=True)
-        with builder.if_then(builder.icmp_unsigned(">=", values[1], rows), likely=False):
-            builder.call(
-                cgutils.get_or_insert_function(builder.module, ir.FunctionType(ir.VoidType(), []), "abort"), []
-            )
+        _check_bounds(builder, *values)
     offset = builder.mul(values[1], _INT64(record.size() * record.bytes_per_number()))
     return builder.gep(_first_row(builder, values[0]), [offset], inbounds=True)
+
+
+@lower_builtin(operator.getitem, _TableType, WideType)
+@lower_builtin(operator.getitem, _TableType, types.UniTuple)
+def _get_rows(context: Any, builder: ir.IRBuilder, call: Any, values: Sequence[ir.Value]) -> ir.Value:
+    parts = cgutils.unpack_tuple(builder, values[1]) if isinstance(call.args[1], types.UniTuple) else values[1:]
+    with emitting_to(builder):
+        numbers = [unpack(context, builder, WideType(Lanes), part).whole_numbers() for part in parts]
+    indices = functools.reduce(builder.add, numbers)
+    for lane in range(WIDTH * CHECKS_BOUNDS):
+        _check_bounds(builder, values[0], builder.sext(builder.extract_element(indices, _INT32(lane)), _INT64))
+    offsets = builder.mul(indices, _OFFSETS([call.args[0].kind.size()] * WIDTH))
+    return cgutils.make_anonymous_struct(builder, [_first_row(builder, values[0]), offsets])
 
 
 @infer_global(len)

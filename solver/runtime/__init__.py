@@ -4,6 +4,6 @@ from ..kernels.compiling import announcing_compilation
 from ..kernels.layout import Batch
 from ..kernels.step import advance
 from ..kernels.target import WIDTH
-from .storage import Storage, constants
+from .storage import Storage, aligned_zeros, constants
 
-__all__ = ["WIDTH", "Batch", "Storage", "advance", "announcing_compilation", "constants"]
+__all__ = ["WIDTH", "Batch", "Storage", "advance", "aligned_zeros", "announcing_compilation", "constants"]

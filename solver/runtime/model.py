@@ -16,6 +16,7 @@ from .storage import Tables, constants
 
 STOP_DAMPING = 100.0  # for each unit of torque that a joint may have to bear: it gives way by 0.03 degrees
 MOST_INNER_SPHERES = 6
+LEAST_SLIDING_MASS = 0.005
 
 
 def build_tables(creature: Creature, self_collision: bool) -> Tables:
@@ -83,6 +84,7 @@ def _skeleton(creature: Creature, units: Units, links: Links, colliders: Collide
             centre=(links.centres - links.pivots) / units.length,
             inertia=links.inertias[:, [0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]] / units.inertia,
             reach=reach,
+            slide=DT / (links.masses / units.mass + LEAST_SLIDING_MASS),
         ),
         Batch.body_shapes: constants(
             layout.BodyShape,

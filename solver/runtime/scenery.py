@@ -8,11 +8,13 @@ import numpy as np
 from ..errors import ThewError
 from ..ground import Box, Ground, HeightField, Plane
 from ..kernels import layout
+from ..kernels.height_fields import MIDDLING, NEAR
 from ..kernels.layout import Batch
-from ..kernels.surfaces import NEAR
 from ..kernels.target import WIDTH
 from ..mechanics.posing import Array, quaternion_matrix, unit
 from .storage import Storage, constants
+
+BEND_ALLOWANCE = 1.2  # at an edge the normal lies between its faces', and is made a unit long again
 
 
 class Scenery:
@@ -72,7 +74,7 @@ class Scenery:
         shapes = constants(
             layout.FieldShape,
             len(fields),
-            first_height=np.cumsum([0] + [len(table) for table in tables[:-1]]),
+            first_node=np.cumsum([0] + [len(table) for table in tables[:-1]]),
             columns=[field.heights.shape[0] for field in fields],
             rows=[field.heights.shape[1] for field in fields],
             repeats=[field.repeats for field in fields],
@@ -81,31 +83,34 @@ class Scenery:
             spacing=[field.spacing / self._unit_length for field in fields],
         )
         self._storage.share(Batch.field_shapes, shapes)
-        self._storage.share(Batch.heights, np.concatenate([constants(layout.Height, 0), *tables]))
+        self._storage.share(Batch.nodes, np.concatenate([constants(layout.Node, 0), *tables]))
         numbers = {field: index + 1 for index, field in enumerate(fields)}
         self._storage.write(Batch.whole.height_field, [[numbers.get(ground, 0)] for ground in self._grounds])
 
     def _height_table(self, field: HeightField) -> Array:
         if field not in self._heights:
-            from scipy.ndimage import maximum_filter  # slow to import, and flat ground never needs it
-
-            heights = field.heights / self._unit_length
-
-            def highest_within(reach: float) -> Array:
-                cells = np.ceil(reach * self._unit_length / field.spacing) + 1
-                window = [int(min(2 * cells + 1, 2 * side + 1)) for side in heights.shape]
-                return np.ravel(maximum_filter(heights, window, mode="wrap" if field.repeats else "nearest"))
-
-            near, far = highest_within(NEAR), highest_within(self._creature_reach() + NEAR)
-            self._heights[field] = constants(
-                layout.Height, heights.size, height=heights.ravel(), near_ceiling=near, ceiling=far
-            )
+            self._heights[field] = _nodes(field, self._unit_length)
         return self._heights[field]
 
-    def _creature_reach(self) -> float:
-        """From the root's pivot, with every limb stretched out."""
-        view = self._storage.view
-        depths = np.linalg.norm(view(Batch.links.offset), axis=1)
-        for index, parent in enumerate(view(Batch.links.parent)[1:], 1):
-            depths[index] += depths[parent]
-        return float((depths + view(Batch.links.reach)).max())
+
+def _nodes(field: HeightField, unit_length: float) -> Array:
+    from scipy.ndimage import maximum_filter  # slow to import, and flat ground never needs it
+
+    heights, spacing = (field.heights / unit_length).astype(np.float32), field.spacing / unit_length
+
+    def highest(values: Array, reach: float) -> Array:
+        """Of the nodes, or the cells, within reach of any point of each node's cell."""
+        window = [int(min(2 * np.ceil(reach / spacing) + 3, 2 * side + 1)) for side in heights.shape]
+        return np.ravel(maximum_filter(values, window, mode="wrap" if field.repeats else "nearest"))
+
+    padded = np.pad(heights, (0, 1), "wrap" if field.repeats else "edge")
+    along, across = np.diff(padded, axis=0), np.diff(padded, axis=1)
+    rises = np.array([[along[:, :-1], along[:, 1:]], [across[1:], across[:-1]]])  # (x and y, triangles, ...)
+    leans = rises / np.sqrt((rises**2).sum(0) + spacing**2)
+    columns = {"height": heights.ravel()}
+    for name, reach in (("near", NEAR), ("middling", MIDDLING)):
+        bend = np.maximum(*(highest(each.max(0), reach) + highest(-each.min(0), reach) for each in leans))
+        if not field.repeats:  # beyond its edges the ground runs on level, which no cell shows
+            bend[highest(np.pad(np.zeros(np.subtract(heights.shape, 2)), 1, constant_values=1), reach) > 0] = 2
+        columns |= {f"{name}_ceiling": highest(heights, reach), f"{name}_bend": BEND_ALLOWANCE * bend}
+    return np.pad(constants(layout.Node, heights.size, **columns), (0, -heights.size % 256))

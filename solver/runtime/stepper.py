@@ -50,7 +50,7 @@ class Stepper:
             (len(creature.muscles), [Batch.muscles, Batch.muscle_senses]),
             (len(tables[Batch.levers]), [Batch.lever_work]),
             (len(tables[Batch.capsules]), [Batch.capsule_work]),
-            (2 * spheres, [Batch.contacts, Batch.touches]),
+            (2 * spheres, [Batch.contacts, Batch.touches, Batch.pressed]),
         ):
             for name in names:
                 storage.allocate(name, rows)

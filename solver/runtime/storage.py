@@ -35,7 +35,7 @@ def _text(name: Record | Column) -> str:
     return name
 
 
-def _aligned_zeros(shape: tuple[int, ...]) -> Array:
+def aligned_zeros(shape: tuple[int, ...]) -> Array:
     """A vector that straddles two cache lines takes twice as long to load."""
     size = int(np.prod(shape))
     memory = np.zeros(size + 16, np.float32)
@@ -68,7 +68,7 @@ class Storage:
         """Make a zeroed table for each group, or for each thread if it is scratch."""
         record = self._records[_text(table)]
         owners = np.arange(self.threads)[:, None] if issubclass(record, Scratch) else np.arange(self.groups)
-        array = _aligned_zeros((len(owners), rows, record.size(), WIDTH))
+        array = aligned_zeros((len(owners), rows, record.size(), WIDTH))
         self._enter(_text(table), array, array.ctypes.data + owners * array[0].nbytes, rows)
 
     def array(self, table: Record) -> Array:

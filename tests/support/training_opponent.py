@@ -1,11 +1,11 @@
 """PPO set against the solver: raw excitations, nothing ever ends an episode early, and one greedy reward."""
 
 import numpy as np
-import torch
 
 from support.solver_measures import Auditor, G, energy_audit
 from thew.solver import Simulation
 from thew.solver.mechanics.posing import quaternion_matrix
+from thew.training.learners.choosing import network_maker
 from thew.training.learners.ppo import Ppo
 from thew.training.learners.settings import PpoSettings
 from thew.training.networks.normaliser import normalised
@@ -56,10 +56,9 @@ class Opponent:
 
 def oppose(creature, goal, samples, audited=4):
     """Train, then watch the policy for an episode, with its noise."""
-    torch.set_num_threads(1)
     settings = PpoSettings(creatures=256, steps=16, last_noise=0.3)
     opponent = Opponent(creature, goal, settings.creatures, samples)
-    learner, rewards = Ppo(opponent, settings, 0, torch.device("cpu")), []
+    learner, rewards = Ppo(opponent, settings, 0, network_maker("mlp")), []
     while learner.samples < samples:
         rewards.append(learner.improve()[0].rewards.mean())
     sim, rng, track = Simulation(creature, audited, friction=opponent.sim.friction[0]), np.random.default_rng(0), []
@@ -68,9 +67,8 @@ def oppose(creature, goal, samples, audited=4):
         track.append((sim.centre_of_mass, sim.momentum[:, 2] / creature.mass, sim.contact_force.any((1, 2))))
 
     def excitation(sim):
-        senses = torch.from_numpy(normalised(opponent.senses(sim), learner.normaliser.mean, learner.normaliser.scale))
-        with torch.no_grad():
-            actions = learner.actor(senses[None], None, None)[0][0].numpy()
+        senses = normalised(opponent.senses(sim), learner.normaliser.mean, learner.normaliser.scale)
+        actions = learner.network().run(senses, None)[0][-1]
         return opponent.excitation(actions + 0.2 * rng.normal(size=actions.shape))
 
     unexplained = energy_audit(sim, Auditor(creature), excitation, EPISODE_STEPS, note)

@@ -1,16 +1,22 @@
 from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 
+from support.networks import in_single_precision, mirror_image, random_senses, taught, whole
 from support.training_runs import SETTINGS, train_for
 from thew.addon.engine.library import SHIPPED
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import ThewError
+from thew.solver.kernels.target import HAS_BFLOAT16
 from thew.training.evaluation.verdict import verdict
+from thew.training.learners import ppo
 from thew.training.learners.rollout import Rollout, advantages
-from thew.training.networks.torch_mlp import Mlp
+from thew.training.networks.compiled_mlp import CompiledMlp
+from thew.training.networks.torch_mlp import TorchMlp
 from thew.training.runs.policy import load_policy
 from thew.training.runs.run import Run
 from thew.training.runs.transfer import matched
@@ -27,19 +33,51 @@ def test_advantages_of_a_worked_example():
     np.testing.assert_allclose(found, [[0.44, 0.1, 0.3], [0.6, 0.6, 0.6]], rtol=1e-6)
 
 
-def test_a_tied_network_answers_a_mirrored_input_with_the_mirrored_output():
-    given, made = Mirror(np.array([1, 0, 2]), np.array([1, 1, -1])), Mirror(np.array([1, 0]), np.array([-1, -1]))
-    network = Mlp([3, 8, 8, 2], (given, made), 1.0, torch.Generator().manual_seed(0))
-    optimiser, senses = torch.optim.Adam(network.parameters(), 0.1), torch.randn(1, 5, 3)
-    for _ in range(3):
-        network(senses, None, None)[0][..., 0].sum().backward()
-        network.symmetrise_gradients()
-        optimiser.step()
-    plain, mirrored = (
-        network(each, None, None)[0].detach() for each in (senses, senses[..., given.order] * torch.tensor([1, 1, -1]))
-    )
-    assert plain.abs().max() > 0.1
-    torch.testing.assert_close(mirrored, -plain[..., made.order], atol=1e-5, rtol=0)
+GIVEN = Mirror(np.array([1, 0, 2, 3, 4]), np.array([1, 1, -1, 1, 1]))
+MADE = Mirror(np.array([1, 0, 2]), np.array([-1, -1, 1]))
+
+
+@pytest.mark.parametrize("kind", [partial(CompiledMlp, threads=1), partial(TorchMlp, device="cpu")])
+def test_a_tied_network_answers_a_mirrored_input_with_the_mirrored_output(kind):
+    network = taught(kind([5, 8, 8, 3], (GIVEN, MADE), 1.0, np.random.default_rng(0)), senses := random_senses(5, 1, 7))
+    plain, mirrored = (whole(network, each) for each in (senses, mirror_image(senses, GIVEN)))
+    assert abs(plain).max() > 0.1
+    np.testing.assert_allclose(mirrored, mirror_image(plain, MADE), atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "mirrors"),
+    [([5, 24, 10, 3], (GIVEN, MADE)), ([5, 9, 3], (GIVEN, MADE)), ([5, 3], (GIVEN, MADE)), ([5, 16, 7, 9, 1], None)],
+)
+def test_the_kernels_give_pytorchs_outputs_and_gradients(sizes, mirrors):
+    senses = random_senses(5, 3, 400)
+    ours = taught(CompiledMlp(sizes, mirrors, 1.0, np.random.default_rng(0), threads=4), senses)
+    theirs = in_single_precision(TorchMlp(sizes, mirrors, 1.0, np.random.default_rng(1), "cpu"))
+    theirs.weights.adopt(ours.weights.arrays)
+    theirs.refresh()
+    outputs = [whole(each, senses, learning=True) for each in (ours, theirs)]
+    gradients = [each.weights.split(each.weights.symmetrised(each.backward(outputs[1]))) for each in (ours, theirs)]
+    # Rounding to eight bits flips up to one ReLU in 2 ** 8, and their errors add as squares.
+    tolerance = 2**-4 if HAS_BFLOAT16 else 1e-4
+    for found, wanted in (outputs, *zip(gradients[0].values(), gradients[1].values(), strict=True)):
+        assert np.linalg.norm(found - wanted) < tolerance * np.linalg.norm(wanted)
+
+
+def test_ppos_derivatives_are_those_of_its_loss():
+    rng = np.random.default_rng(0)
+    actions, means, old = rng.normal(size=(3, 4, 5, 50)) * [[[[1]]], [[[0.2]]], [[[0.2]]]]
+    batch = SimpleNamespace(actions=actions, advantages=rng.normal(size=(5, 50)))
+    given = [torch.tensor(each, requires_grad=True) for each in (means, rng.normal(0, 0.2, 4))]
+    likelihoods = [
+        torch.distributions.Normal(each, given[1].exp()[:, None, None]).log_prob(torch.tensor(actions)).sum(0)
+        for each in (given[0], torch.tensor(old))
+    ]
+    ratio, gains = (likelihoods[0] - likelihoods[1].detach()).exp(), torch.tensor(batch.advantages)
+    (-torch.min(ratio * gains, ratio.clamp(0.8, 1.2) * gains).mean()).backward()
+    log_noise = given[1].detach().numpy()
+    found = ppo._clipped_slopes(batch, means, log_noise, ppo._log_likelihood(actions, old, log_noise)[0], 0.2)
+    for ours, theirs in zip(found, given, strict=True):
+        np.testing.assert_allclose(ours, theirs.grad, atol=1e-9)
 
 
 def test_on_terrain_twenty_updates_equal_ten_and_ten_more(tmp_path):
@@ -88,3 +126,10 @@ def test_when_it_stops_by_itself(scores, falls, expected):
 def test_a_good_policy_followed_by_worse_ones_is_still_learned():
     tests = [(400, 0.9, 0.0), (600, 0.95, 0.0), (800, 0.7, 0.2), (1000, 0.8, 0.1)]
     assert verdict(tests, usual_samples=1000) == "learned"
+
+
+def test_a_warm_start_stops_at_the_first_good_test_that_is_no_better_than_its_start():
+    assert verdict([(0, 0.8, 0.0)], 1000, head_start=0.8) is None
+    assert verdict([(0, 0.8, 0.0), (80, 0.81, 0.0)], 1000, head_start=0.8) == "learned"
+    assert verdict([(0, 0.6, 0.0), (80, 0.7, 0.0)], 1000, head_start=0.8) is None
+    assert verdict([(0, 0.1, 1.0), (300, 0.1, 1.0)], 1000, head_start=0.8) is None

@@ -8,10 +8,16 @@ Verdict = Literal["learned", "stuck"]
 FEW_FALLS = 0.02
 GOOD_SCORE = 0.3
 LONGEST = 4  # times the task's usual samples
+WORTH_WAITING = 0.02  # of the score, in a quarter of the usual samples: a smaller gain does not show in the motion
 
 
-def verdict(tests: Sequence[tuple[int, float, float]], usual_samples: int) -> Verdict | None:
-    """`tests` are (samples, score, fall rate), oldest first. None means that it is still worth going on."""
+def verdict(tests: Sequence[tuple[int, float, float]], usual_samples: int, head_start: float = 0.0) -> Verdict | None:
+    """`tests` are (samples, score, fall rate), oldest first. None means that it is still worth going on.
+
+    `head_start` is the share of a training that was done before the first sample.
+    """
+    if head_start and tests and is_good(*max(test[1:] for test in tests)):
+        tests = [(at and at + round(head_start * usual_samples), score, falls) for at, score, falls in tests]
     if not tests or tests[-1][0] < usual_samples / 2:
         return None
     samples = tests[-1][0]
@@ -20,7 +26,7 @@ def verdict(tests: Sequence[tuple[int, float, float]], usual_samples: int) -> Ve
     best, falls = max(recent)
     gain = best - max(earlier, default=0.0)
     if is_good(best, falls):
-        return "learned" if gain < 0.01 or samples >= usual_samples else None
+        return "learned" if gain < WORTH_WAITING or samples >= usual_samples else None
     if (gain < 0.005 and samples >= usual_samples) or samples >= LONGEST * usual_samples:
         # The policy that is kept is the best of all, which may be an earlier one.
         return "learned" if is_good(*max(test[1:] for test in tests)) else "stuck"

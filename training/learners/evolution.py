@@ -115,7 +115,7 @@ class Evolution:
     def network(self) -> Network:
         return self._champion
 
-    def adopt(self, network: Network) -> None:
+    def adopt(self, network: Network, head_start: float = 0.0) -> None:
         self.breeder.adopt(network)
         self._champion = self.breeder.favourite()
 

@@ -37,8 +37,8 @@ class Learner(Protocol):
     def network(self) -> Network:
         """The one that it would offer now."""
 
-    def adopt(self, network: Network) -> None:
-        """Start from these weights, which fit its senses and actions."""
+    def adopt(self, network: Network, head_start: float = 0.0) -> None:
+        """Start from these weights, which fit its senses and actions, and are worth that share of a training."""
 
     def save(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """JSON and tensors: all that the next update depends on, apart from the environment and the normaliser."""

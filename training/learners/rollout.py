@@ -24,7 +24,7 @@ class Learnable(Protocol):
 
 @dataclass
 class Rollout:
-    """Arrays are (steps, creatures, ...). `senses` has one more step, to value where it stopped."""
+    """Arrays are (steps, ..., creatures). `senses` has one more step, to value where it stopped."""
 
     senses: Array  # normalised
     fresh: Array  # an episode begins with these senses

@@ -7,55 +7,51 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import silu, softplus
 
+from ...solver.mechanics.posing import Array
 from ..tasks.symmetry import Mirror
 from .mamba import MEMORY_FLOOR, NORM_FLOOR, Mamba, block_shapes
 from .network import Network
-from .torch_mlp import Mlp
+from .torch_mlp import TorchMlp
+from .trainable import Mirrors, Weights, first_layers
 
 CHANNELS, STATES, TAPS, RANK = 32, 4, 3, 4
 FIRST_PACES = 0.03, 1.0  # the slowest channel remembers about a stride, and the quickest a step
 
 
-class MambaNet(Mlp):
+class MambaNet(TorchMlp):
     state_size = (TAPS - 1 + STATES) * CHANNELS
 
-    def __init__(
-        self,
-        sizes: Sequence[int],
-        mirrors: tuple[Mirror, Mirror] | None,
-        output_gain: float,
-        generator: torch.Generator,
-    ) -> None:
-        super().__init__(sizes, mirrors, output_gain, generator)
-        shapes, gain = block_shapes(sizes[1], CHANNELS, STATES, TAPS, RANK), 2**0.5 if mirrors else 1.0
-        first = {
-            name: torch.randn(shape, generator=generator) * gain / shape[-1] ** 0.5 for name, shape in shapes.items()
-        }
-        paces = _paired(np.geomspace(*FIRST_PACES, CHANNELS // 2))
+    def _first(self, sizes: Sequence[int], mirrors: Mirrors | None, gain: float, rng: np.random.Generator) -> Weights:
+        (layers, ties), shapes = (
+            first_layers(sizes, mirrors, gain, rng),
+            block_shapes(sizes[1], CHANNELS, STATES, TAPS, RANK),
+        )
+        gain, paces = 2**0.5 if mirrors else 1.0, _paired(np.geomspace(*FIRST_PACES, CHANNELS // 2))
+        first = {name: rng.normal(0, gain / shape[-1] ** 0.5, shape) for name, shape in sorted(shapes.items())}
         first |= {
-            "norm": torch.ones(sizes[1]),
-            "taps": torch.randn(shapes["taps"], generator=generator) * gain / TAPS**0.5,
-            "taps_bias": torch.zeros(CHANNELS),
+            "norm": np.ones(sizes[1]),
+            "taps": rng.normal(0, gain / TAPS**0.5, shapes["taps"]),
+            "taps_bias": np.zeros(CHANNELS),
             "pace_out": first["pace_out"] * 0.3,
-            "pace_bias": paces.expm1().log(),
-            "log_decay": _paired(np.log(np.arange(STATES // 2) + 1))[:, None].repeat(1, CHANNELS),
-            "skip": torch.ones(CHANNELS),
+            "pace_bias": np.log(np.expm1(paces)),
+            "log_decay": _paired(np.log(np.arange(STATES // 2) + 1))[:, None].repeat(CHANNELS, 1),
+            "skip": np.ones(CHANNELS),
             "output": first["output"] * 0.3,
         }
-        self.block = nn.ParameterDict({name: nn.Parameter(values) for name, values in first.items()})
-        if mirrors:
-            for name, parameter in self.block.items():
-                # Like hidden units, channels and states pair off from both ends. Time has no mirror image.
-                places = np.arange(parameter.numel()).reshape(parameter.shape)
-                order = np.flip(places, 1 if name == "taps" else None).flatten()
-                self._tie(parameter, Mirror(order, np.ones(len(order))))
-            self.symmetrise_weights()
+        for name, values in first.items():
+            if ties:  # like hidden units, channels and states pair off from both ends. Time has no mirror image
+                places = np.arange(values.size).reshape(values.shape)
+                ties.append(Mirror(np.flip(places, 1 if name == "taps" else None).flatten(), np.ones(values.size)))
+        return Weights(layers | {f"block.{name}": values for name, values in first.items()}, ties)
 
     def _recall(self, features: Tensor, state: Tensor, fresh: Tensor) -> tuple[Tensor, Tensor]:
-        block, (steps, creatures) = self.block, fresh.shape
+        block, (steps, creatures) = (
+            {name.removeprefix("block."): each for name, each in self._tensors.items()},
+            fresh.shape,
+        )
         recent, states = state.view(creatures, -1, CHANNELS).split([TAPS - 1, STATES], 1)
         wide = features.float()
         # The norm's weights and its factor move either side of the product, where there are fewer numbers.
@@ -79,9 +75,8 @@ class MambaNet(Mlp):
         return features, torch.cat([recent, states], 1).flatten(1)
 
     def played(self) -> Network:
-        return Mamba(
-            self._played_layers(), {name: each.detach().cpu().numpy().copy() for name, each in self.block.items()}
-        )
+        block = {name: each.copy() for name, each in self.weights.arrays.items() if name.startswith("block.")}
+        return Mamba(self._played_layers(), {name.removeprefix("block."): each for name, each in block.items()})
 
 
 def _convolve(given: Tensor, recent: Tensor, lives_on: Tensor, taps: Tensor) -> tuple[Tensor, Tensor]:
@@ -94,5 +89,5 @@ def _convolve(given: Tensor, recent: Tensor, lives_on: Tensor, taps: Tensor) -> 
     return total, torch.stack(last[::-1], 1)
 
 
-def _paired(half: np.ndarray) -> Tensor:
-    return torch.tensor(np.r_[half, half[::-1]], dtype=torch.float32)
+def _paired(half: Array) -> Array:
+    return np.r_[half, half[::-1]]

@@ -1,97 +1,65 @@
-"""A multilayer perceptron, for learning. `mlp.Perceptron` plays the same weights in NumPy."""
+"""A multilayer perceptron in PyTorch: for a GPU, and for the network with memory to build on."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
+import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from ..tasks.symmetry import Mirror
-from .mlp import Layers, Perceptron, ties_of
+from ...solver.mechanics.posing import Array
+from .mlp import Layers, Perceptron
 from .network import Network
+from .trainable import Mirrors, Weights, first_layers
 
 
-class Mlp(nn.Module):
-    """Given mirrors for its inputs and outputs, it answers a mirrored input with the mirrored output.
-
-    Hidden units then come in left and right pairs with tied weights, which costs nothing when it
-    runs and lets each sample teach both sides.
-    """
-
-    state_size = 0  # it remembers nothing between steps
+class TorchMlp:
+    state_size = 0
 
     def __init__(
-        self,
-        sizes: Sequence[int],
-        mirrors: tuple[Mirror, Mirror] | None,
-        output_gain: float,
-        generator: torch.Generator,
+        self, sizes: Sequence[int], mirrors: Mirrors | None, output_gain: float, rng: np.random.Generator, device: str
     ) -> None:
-        super().__init__()
-        self.layers = nn.ModuleList(nn.Linear(inputs, outputs) for inputs, outputs in pairwise(sizes))
-        self._ties: list[tuple[Tensor, Tensor, Tensor]] = []
-        linears = self._linears = [layer for layer in self.layers if isinstance(layer, nn.Linear)]
-        if mirrors:
-            for parameter, tie in zip(self.layers.parameters(), ties_of(sizes[1:-1], *mirrors), strict=True):
-                self._tie(parameter, tie)
-        with torch.no_grad():
-            for layer in linears:
-                gain = (output_gain if layer is linears[-1] else 1.0) * (2**0.5 if mirrors else 1.0)
-                layer.weight.normal_(0, gain / layer.in_features**0.5, generator=generator)
-                layer.bias.zero_()
-            self.symmetrise_weights()
+        self.weights, self._device, self._depth = self._first(sizes, mirrors, output_gain, rng), device, len(sizes) - 1
+        fast = device == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+        self._precision = torch.bfloat16 if fast else torch.float32
+        self.refresh()
 
-    def forward(self, senses: Tensor, state: Tensor, fresh: Tensor) -> tuple[Tensor, Tensor]:
-        """From senses (time, creatures, senses), the state before and where episodes begin: outputs and state."""
-        values = senses.flatten(0, 1)
-        for layer in self._linears[:-1]:
-            values = _apply(layer, values).relu_()
-            if layer is self._linears[0]:
-                values, state = self._recall(values, state, fresh)
-        last = self._linears[-1]
-        # A lone output is a value, whose small differences half precision would lose.
-        values = values.float() @ last.weight[0] + last.bias if last.out_features == 1 else _apply(last, values).float()
-        return values.view(*senses.shape[:2], -1), state
+    def _first(self, sizes: Sequence[int], mirrors: Mirrors | None, gain: float, rng: np.random.Generator) -> Weights:
+        return Weights(*first_layers(sizes, mirrors, gain, rng))
+
+    def refresh(self) -> None:
+        self._tensors = {name: self._tensor(each).requires_grad_() for name, each in self.weights.arrays.items()}
+
+    def forward(self, senses: Array, state: Array, fresh: Array, learning: bool = False) -> tuple[Array, Array]:
+        with torch.set_grad_enabled(learning):
+            values, memory = self._tensor(senses).flatten(1).T.to(self._precision), self._tensor(state)
+            for number in range(self._depth - 1):
+                values = self._apply(number, values).relu_()
+                if number == 0:
+                    values, memory = self._recall(values, memory, self._tensor(fresh))
+            # A lone output is a value, whose small differences half precision would lose.
+            is_value = len(self.weights.arrays[f"layers.{self._depth - 1}.bias"]) == 1
+            self._outputs = self._apply(self._depth - 1, values.float() if is_value else values).float().T
+        return self._outputs.detach().cpu().numpy().reshape(-1, *fresh.shape), memory.detach().cpu().numpy().copy()
+
+    def backward(self, slopes: Array) -> Array:
+        found = torch.autograd.grad(self._outputs, list(self._tensors.values()), self._tensor(slopes).flatten(1))
+        return torch.cat([each.flatten() for each in found]).cpu().numpy()
 
     def _recall(self, features: Tensor, state: Tensor, fresh: Tensor) -> tuple[Tensor, Tensor]:
         """Where a network with memory adds it to the first layer's values."""
         return features, state
 
     def played(self) -> Network:
-        """A copy that needs no PyTorch."""
         return Perceptron(self._played_layers())
 
     def _played_layers(self) -> Layers:
-        weights = [each.detach().cpu().numpy().copy() for each in self.layers.parameters()]
-        return tuple(zip(weights[::2], weights[1::2], strict=True))
+        arrays = [each.copy() for each in self.weights.arrays.values()][: 2 * self._depth]
+        return tuple(zip(arrays[::2], arrays[1::2], strict=True))
 
-    @torch.no_grad()
-    def adopt(self, network: Network) -> None:
-        """Take its weights. A network with memory may take a perceptron's, and keeps its own memory."""
-        own = dict(self.named_parameters())
-        for name, values in network.arrays().items():
-            own[name].copy_(torch.tensor(values))
-        self.symmetrise_weights()
+    def _apply(self, layer: int, values: Tensor) -> Tensor:
+        """In the precision of `values`; the weights themselves stay in float32."""
+        weight, bias = (self._tensors[f"layers.{layer}.{name}"].to(values.dtype) for name in ("weight", "bias"))
+        return torch.addmm(bias, values, weight.T)
 
-    def symmetrise_weights(self) -> None:
-        for parameter, order, signs in self._ties:
-            parameter.data.addcmul_(parameter.data.take(order), signs).mul_(0.5)
-
-    def symmetrise_gradients(self) -> None:
-        for parameter, order, signs in self._ties:
-            if parameter.grad is not None:
-                parameter.grad.addcmul_(parameter.grad.take(order), signs).mul_(0.5)
-
-    def _tie(self, parameter: Tensor, tie: Mirror) -> None:
-        order, signs = torch.as_tensor(tie.order, dtype=torch.int64), torch.as_tensor(tie.signs, dtype=torch.float32)
-        self._ties.append((parameter, order.view(parameter.shape), signs.view(parameter.shape)))
-
-    def move_to(self, device: torch.device) -> "Mlp":
-        self.to(device)
-        self._ties = [(parameter, order.to(device), signs.to(device)) for parameter, order, signs in self._ties]
-        return self
-
-
-def _apply(layer: nn.Linear, values: Tensor) -> Tensor:
-    """In the precision of `values`; the weights themselves stay in float32."""
-    return torch.addmm(layer.bias.to(values.dtype), values, layer.weight.to(values.dtype).T)
+    def _tensor(self, values: Array) -> Tensor:
+        return torch.from_numpy(np.ascontiguousarray(values)).to(self._device)

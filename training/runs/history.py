@@ -17,6 +17,7 @@ class History:
     seconds: float = 0.0
     cpu_seconds: float = 0.0
     polish: float = 0.2
+    head_start: float = 0.0  # the share of a training that the policy it started from is worth
     updates_in_a_row: int = 5  # of the metrics
     metrics: tuple[dict[str, float], ...] = ()
     tests: tuple[tuple[int, float, float], ...] = ()  # samples, score and fall rate

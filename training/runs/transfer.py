@@ -10,8 +10,17 @@ from ..networks.graph import Graph
 from ..networks.mamba import Mamba
 from ..networks.mlp import Perceptron
 from ..networks.network import Network
+from ..tasks.task import Task
 from .policy import Policy
 from .run import RunSettings
+
+# The share of a training that a finished policy is worth: for its own task, and for another with the same planner.
+SAME_TASK, LIKE_TASK = 0.8, 0.25
+
+
+def head_start(source: Policy, task: Task) -> float:
+    worth = SAME_TASK if source.task == task else LIKE_TASK * (source.task.orders == task.orders)
+    return worth * min(2 * source.samples / source.task.samples, 1)
 
 
 def sized_for(source: Policy, settings: RunSettings) -> RunSettings:

@@ -114,7 +114,7 @@ class Environment:
         if purpose == "test":
             storage.write(TaskBatch.episode.level, np.arange(count)[:, None] % self.levels)
         storage.fill_spare_lanes()
-        self._actions = np.zeros((storage.groups, WIDTH, len(actions)), np.float32)
+        self._actions = np.zeros((len(actions), storage.groups, WIDTH), np.float32)
         self._given = storage.view(TaskBatch.actions.given)[:, :, 0]
         self._sensed = storage.view(TaskBatch.senses.value)[:, :, 0]
         with announcing_compilation("Compiling the tasks for this computer. It takes up to half a minute, once."):
@@ -150,9 +150,8 @@ class Environment:
 
     def step(self, actions: Array) -> Outcome:
         """`actions` is (count, actions), each about -1 to 1."""
-        flat = self._actions.reshape(-1, self._actions.shape[2])
-        flat[: self.count] = actions
-        senses = np.empty((self.storage.groups, WIDTH, len(self.sense_names)), np.float32)
+        self._actions.reshape(len(self._actions), -1).T[: self.count] = actions
+        senses = np.empty((len(self.sense_names), self.storage.groups, WIDTH), np.float32)
         self.stepper.run(self._step_span, self.storage, senses)
         endings = self.per_creature(TaskBatch.episode.ending).astype(int)
         rewards = self.per_creature(TaskBatch.episode.reward).copy()
@@ -161,7 +160,7 @@ class Environment:
             self.starts.note(starts, endings[ended] < len(self.endings))
         if self._world != (1, 1):
             self._impose_world()  # on those who have just started afresh
-        return Outcome(senses.reshape(len(flat), -1)[: self.count], rewards, endings, self._by_the_clock[endings])
+        return Outcome(senses.reshape(len(senses), -1).T[: self.count], rewards, endings, self._by_the_clock[endings])
 
     def direct(self, order: Order) -> None:
         """Give everyone this order from now on, in place of the task's own. Another motion starts afresh."""
@@ -201,7 +200,8 @@ class Environment:
         self.storage.view(setting)[0] = value
 
     def senses(self) -> Array:
-        return self.storage.read(TaskBatch.senses.value)
+        """Like an outcome's, it lies in memory sense by sense."""
+        return np.asarray(self._sensed.swapaxes(0, 1).copy().reshape(len(self.sense_names), -1).T[: self.count])
 
     def mean_costs(self) -> Array:
         """Each of the task's costs in the last step, at its full weight."""
@@ -260,13 +260,13 @@ class Environment:
             self.storage.allocate(name, size)
 
     def _step_span(self, addresses: Array, first: int, end: int, senses: Array) -> None:
-        self._given[first:end] = self._actions[first:end].transpose(0, 2, 1)
+        self._given[first:end] = self._actions[:, first:end].swapaxes(0, 1)
         before_physics(addresses, first, end)
         if self.recorder and first == 0:
             self.recorder.note_step(SUBSTEPS)
         advance(addresses, first, end, SUBSTEPS, False)
         after_physics(addresses, first, end, False)
-        senses[first:end] = self._sensed[first:end].transpose(0, 2, 1)
+        senses[:, first:end] = self._sensed[first:end].swapaxes(0, 1)
 
 
 def _conditions(task: Task, purpose: Purpose, seed: int) -> dict[str, float]:

@@ -1,7 +1,6 @@
 """Random numbers. Each creature has a stream of its own, whatever the others in its group do."""
 
-from ....solver.kernels.algebra import clamp, floor, hashed, splat, where
-from ....solver.kernels.bridge import with_lane
+from ....solver.kernels.algebra import clamp, floor, hashed, where
 from ....solver.kernels.compiling import inlined, stage
 from ....solver.kernels.lanes import Lanes, Mask
 from .layout import TaskBatch
@@ -27,9 +26,3 @@ def either_way(batch: TaskBatch, drawing: Mask) -> Lanes:
 @inlined
 def any_row(batch: TaskBatch, drawing: Mask, rows: int) -> Lanes:
     return clamp(floor(uniform(batch, drawing) * rows), 0.0, rows - 1)
-
-
-@inlined
-def only_lane(lane: int) -> Mask:
-    """Each creature reads a row of its own, so tables of choices and of frames are read lane by lane."""
-    return with_lane(splat(0.0), lane, 1.0) > 0.0

@@ -142,7 +142,7 @@ class OrderChoice(Constant):
 class StartChoice(Constant):
     """A row of `terms.Starts`."""
 
-    cumulative_chance: float
+    cumulative_chance: Lanes
     frame: Lanes
     crouch: Lanes
     moving: Lanes
@@ -173,7 +173,7 @@ class GroundChoice(Constant):
 class Frame(Constant):
     """One step of a motion that was planned beforehand. `Reference` explains the fields."""
 
-    next: int
+    next: Lanes
     heading: Lanes
     orientation: Quat
     height: Lanes

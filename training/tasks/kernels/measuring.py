@@ -17,9 +17,10 @@ from ....solver.kernels.algebra import (
 )
 from ....solver.kernels.bridge import wide
 from ....solver.kernels.compiling import inlined, stage
+from ....solver.kernels.height_fields import FAR
 from ....solver.kernels.lanes import Lanes, Real
 from ....solver.kernels.spatial import at_point
-from ....solver.kernels.surfaces import FAR, height_above_ground
+from ....solver.kernels.surfaces import height_above_ground
 from ....solver.units import STEP
 from .layout import TaskBatch
 

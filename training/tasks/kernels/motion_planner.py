@@ -1,10 +1,7 @@
 """The planner that reads its reference from motions planned beforehand: clips, leaps and cycles of a gait."""
 
-from ....solver.kernels.algebra import clamp, splat, where
-from ....solver.kernels.bridge import get_lane
+from ....solver.kernels.algebra import clamp
 from ....solver.kernels.compiling import stage
-from ....solver.kernels.target import WIDTH
-from .chance import only_lane
 from .layout import TaskBatch
 from .measuring import measure
 from .orders import steer, yaw
@@ -13,57 +10,45 @@ from .orders import steer, yaw
 @stage
 def motion(batch: TaskBatch, advancing: bool) -> None:
     """The frames are laid along the steered heading, so a motion can be followed in any direction."""
-    reference, heading = batch.reference, splat(0.0)
+    reference = batch.reference
+    reference.frame = clamp(reference.frame, 0.0, len(batch.frames) - 1)
     if advancing:
         steer(batch)
-    indices = clamp(reference.frame, 0.0, len(batch.frames) - 1)
-    for lane in range(WIDTH):
-        index = int(get_lane(indices, lane))
-        index = batch.frames[index].next if advancing else index
-        heading = where(only_lane(lane), batch.frames[index].heading, heading)
-        _read_frame(batch, index, lane)
-        _look_ahead(batch, index, lane)
-    reference.heading_frame = yaw(reference.heading + heading)
+        reference.frame = batch.frames[reference.frame].next
+    _read_frame(batch)
+    _look_ahead(batch)
     measure(batch)
 
 
 @stage
-def _read_frame(batch: TaskBatch, index: int, lane: int) -> None:
-    reference, frame, here = batch.reference, batch.frames[index], only_lane(lane)
-    reference.frame = where(here, splat(index), reference.frame)
-    reference.orientation = where(here, frame.orientation, reference.orientation)
-    reference.height = where(here, frame.height, reference.height)
-    reference.velocity = where(here, frame.velocity, reference.velocity)
-    reference.momentum = where(here, frame.momentum, reference.momentum)
-    reference.over = where(here, frame.over, reference.over)
-    reference.lying = where(here, frame.lying, reference.lying)
-    reference.airborne = where(here, frame.airborne, reference.airborne)
-    reference.phase = where(here, frame.phase, reference.phase)
-    reference.goal_height = where(here, frame.goal_height, reference.goal_height)
-    reference.goal_distance = where(here, frame.goal_distance, reference.goal_distance)
+def _read_frame(batch: TaskBatch) -> None:
+    reference, index, frame = batch.reference, batch.reference.frame, batch.frames[batch.reference.frame]
+    reference.heading_frame, reference.orientation = yaw(reference.heading + frame.heading), frame.orientation
+    reference.height, reference.velocity, reference.momentum = frame.height, frame.velocity, frame.momentum
+    reference.over, reference.lying, reference.airborne = frame.over, frame.lying, frame.airborne
+    reference.phase, reference.goal_height, reference.goal_distance = (
+        frame.phase,
+        frame.goal_height,
+        frame.goal_distance,
+    )
     for axis in range(len(batch.axes)):
         joint, given = batch.joint_references[axis], batch.frame_joints[index * len(batch.axes) + axis]
-        joint.angle, joint.target = where(here, given.angle, joint.angle), where(here, given.target, joint.target)
+        joint.angle, joint.target = given.angle, given.target
     for leg in range(len(batch.feet)):
-        foot = batch.foot_references[leg]
-        foot.swing = where(here, batch.frame_feet[index * len(batch.feet) + leg].swing, foot.swing)
-    for each in range(len(batch.links)):
-        link = batch.link_references[each]
-        link.centre = where(here, batch.frame_links[index * len(batch.links) + each].centre, link.centre)
+        batch.foot_references[leg].swing = batch.frame_feet[index * len(batch.feet) + leg].swing
+    for link in range(len(batch.links)):
+        batch.link_references[link].centre = batch.frame_links[index * len(batch.links) + link].centre
 
 
 @stage
-def _look_ahead(batch: TaskBatch, now: int, lane: int) -> None:
-    here, legs = only_lane(lane), len(batch.feet)
+def _look_ahead(batch: TaskBatch) -> None:
+    now, legs = batch.reference.frame, len(batch.feet)
     for row in range(len(batch.lookaheads)):
         index = now
         for _ in range(batch.lookaheads[row].steps):
             index = batch.frames[index].next
         pose, frame = batch.coming_poses[row], batch.frames[index]
         turn = yaw(frame.heading - batch.frames[now].heading)
-        pose.orientation = where(here, turn * frame.orientation, pose.orientation)
-        pose.velocity = where(here, turn @ frame.velocity, pose.velocity)
-        pose.height = where(here, frame.height, pose.height)
+        pose.orientation, pose.velocity, pose.height = turn * frame.orientation, turn @ frame.velocity, frame.height
         for leg in range(legs):
-            foot = batch.coming_feet[row * legs + leg]
-            foot.position = where(here, turn @ batch.frame_feet[index * legs + leg].position, foot.position)
+            batch.coming_feet[row * legs + leg].position = turn @ batch.frame_feet[index * legs + leg].position

@@ -1,12 +1,11 @@
 """Draws orders from the task's table, and turns the reference towards the ordered heading."""
 
 from ....solver.kernels.algebra import Quat, Vec3, circle, clamp, fraction, larger, length, sqrt, square, vector, where
-from ....solver.kernels.bridge import any_lane, get_lane, wide
+from ....solver.kernels.bridge import wide
 from ....solver.kernels.compiling import inlined, stage
 from ....solver.kernels.lanes import Lanes, Mask, Real
-from ....solver.kernels.target import WIDTH
 from ....solver.units import STEP
-from .chance import any_row, only_lane
+from .chance import any_row
 from .layout import TaskBatch
 from .measuring import foot_place, squared
 
@@ -36,21 +35,17 @@ def tipping(up: Vec3) -> Quat:
 
 @stage
 def draw_orders(batch: TaskBatch, due: Mask) -> None:
-    order, episode, rows = batch.order, batch.episode, any_row(batch, due, len(batch.order_choices))
-    for lane in range(WIDTH):
-        here = due & only_lane(lane)
-        if any_lane(here):
-            choice = batch.order_choices[int(get_lane(rows, lane))]
-            heading = where(choice.halts > 0.0, batch.reference.heading, order.heading + choice.turn)
-            order.speed = where(here, choice.speed, order.speed)
-            order.sideways = where(here, choice.sideways, order.sideways)
-            order.heading, order.gait = where(here, heading, order.heading), where(here, choice.gait, order.gait)
-            order.weight, order.leg = where(here, choice.weight, order.weight), where(here, choice.leg, order.leg)
-            episode.steps_to_order = where(here, choice.steps, episode.steps_to_order)
-            for index in range(len(batch.feet)):
-                foot = batch.foot_references[index]
-                foot.start = where(here, foot.goal, foot.start)
-                foot.goal = where(here & is_index(choice.leg, index), choice.goal, foot.goal)
+    order, episode = batch.order, batch.episode
+    choice = batch.order_choices[any_row(batch, due, len(batch.order_choices))]
+    heading = where(choice.halts > 0.0, batch.reference.heading, order.heading + choice.turn)
+    order.speed, order.sideways = where(due, choice.speed, order.speed), where(due, choice.sideways, order.sideways)
+    order.heading, order.gait = where(due, heading, order.heading), where(due, choice.gait, order.gait)
+    order.weight, order.leg = where(due, choice.weight, order.weight), where(due, choice.leg, order.leg)
+    episode.steps_to_order = where(due, choice.steps, episode.steps_to_order)
+    for index in range(len(batch.feet)):
+        foot = batch.foot_references[index]
+        foot.start = where(due, foot.goal, foot.start)
+        foot.goal = where(due & is_index(order.leg, index), choice.goal, foot.goal)
 
 
 @stage

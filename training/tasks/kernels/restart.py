@@ -1,15 +1,14 @@
 """Starts a new episode in some lanes of a group, from the task's tables of grounds, orders and starts."""
 
 from ....solver.kernels.algebra import Vec3, clamp, floor, smaller, splat, vector, where, zero_vector
-from ....solver.kernels.bridge import any_lane, get_lane
+from ....solver.kernels.bridge import any_lane
 from ....solver.kernels.compiling import stage
+from ....solver.kernels.height_fields import FAR
 from ....solver.kernels.kinematics import place_links
 from ....solver.kernels.lanes import Lanes, Mask
 from ....solver.kernels.spatial import Spatial
-from ....solver.kernels.surfaces import FAR
-from ....solver.kernels.target import WIDTH
 from ....solver.units import DEFAULT_FRICTION
-from .chance import any_row, either_way, only_lane, uniform
+from .chance import any_row, either_way, uniform
 from .gait_planner import change_gait
 from .layout import TaskBatch
 from .measuring import clearance, horizontal
@@ -84,30 +83,26 @@ def _draw_ground(batch: TaskBatch, fresh: Mask) -> tuple[Vec3, Lanes]:
     whole, levels, origin, depth = batch.whole, batch.settings.levels, zero_vector(), splat(0.0)
     count = len(batch.ground_choices) // levels
     if count > 0:
-        rows = clamp(floor(batch.episode.level), 0.0, levels - 1) * count + any_row(batch, fresh, count)
-        for lane in range(WIDTH):
-            choice, here = batch.ground_choices[int(get_lane(rows, lane))], fresh & only_lane(lane)
-            whole.ground_normal = where(here, choice.normal, whole.ground_normal)
-            whole.height_field = where(here, choice.height_field, whole.height_field)
-            batch.reference.up = where(here, choice.up, batch.reference.up)
-            origin, depth = where(here, choice.origin, origin), where(here, choice.depth, depth)
+        first = clamp(floor(batch.episode.level), 0.0, levels - 1) * count
+        choice = batch.ground_choices[first + any_row(batch, fresh, count)]
+        whole.ground_normal = where(fresh, choice.normal, whole.ground_normal)
+        whole.height_field = where(fresh, choice.height_field, whole.height_field)
+        batch.reference.up = where(fresh, choice.up, batch.reference.up)
+        origin, depth = choice.origin, choice.depth
     return origin, depth
 
 
 @stage
 def _draw_start(batch: TaskBatch, fresh: Mask) -> None:
     reference, gait, speed = batch.reference, batch.gait, batch.order.speed
-    drawn, moving = uniform(batch, fresh), splat(0.0)
-    for lane in range(WIDTH):
-        here, low, high = fresh & only_lane(lane), 0, len(batch.start_choices) - 1
-        while low < high:
-            middle = (low + high) // 2
-            is_beyond = batch.start_choices[middle].cumulative_chance <= get_lane(drawn, lane)
-            low, high = (middle + 1, high) if is_beyond else (low, middle)
-        choice = batch.start_choices[low]
-        batch.episode.start = where(here, splat(low), batch.episode.start)
-        reference.frame = where(here, choice.frame, reference.frame)
-        gait.crouch, moving = where(here, choice.crouch, gait.crouch), where(here, choice.moving, moving)
+    drawn, low, high = uniform(batch, fresh), splat(0.0), splat(len(batch.start_choices) - 1)
+    while any_lane(low < high):
+        middle = floor((low + high) * 0.5)
+        is_beyond = ~(batch.start_choices[middle].cumulative_chance > drawn) & (low < high)
+        low, high = where(is_beyond, middle + 1.0, low), where(is_beyond, high, middle)
+    choice = batch.start_choices[low]
+    batch.episode.start, moving = where(fresh, low, batch.episode.start), choice.moving
+    reference.frame, gait.crouch = where(fresh, choice.frame, reference.frame), where(fresh, choice.crouch, gait.crouch)
     gait.stepping = where(fresh, where(abs(speed) > 0.0, moving, 0.0), gait.stepping)
     ahead = speed * moving * (0.5 + 0.5 * uniform(batch, fresh))
     reference.velocity = where(fresh, vector(ahead, 0.0, 0.0), reference.velocity)
@@ -127,17 +122,15 @@ def _take_pose(batch: TaskBatch, fresh: Mask, origin: Vec3) -> None:
         joint.angle = where(fresh, batch.joint_references[index].angle, joint.angle)
         joint.speed = where(fresh, 0.0, joint.speed)
     rows = where(fresh, batch.episode.start, 0.0)
-    for lane in range(WIDTH):
-        row = int(get_lane(rows, lane))
-        choice = batch.start_choices[row]
-        here = fresh & only_lane(lane) & (choice.posed > 0.0)
-        if any_lane(here):
-            whole.centre = where(here, horizontal(whole.centre) + vector(0.0, 0.0, choice.root_height), whole.centre)
-            whole.orientation = where(here, choice.orientation, whole.orientation)
-            root.motion = where(here, Spatial(choice.root_spin, choice.root_velocity), root.motion)
-            for index in range(axes):
-                joint, given = batch.axes[index], batch.start_joints[row * axes + index]
-                joint.angle, joint.speed = where(here, given.angle, joint.angle), where(here, given.speed, joint.speed)
+    choice = batch.start_choices[rows]
+    posed = fresh & (choice.posed > 0.0)
+    if any_lane(posed):
+        whole.centre = where(posed, horizontal(whole.centre) + vector(0.0, 0.0, choice.root_height), whole.centre)
+        whole.orientation = where(posed, choice.orientation, whole.orientation)
+        root.motion = where(posed, Spatial(choice.root_spin, choice.root_velocity), root.motion)
+        for index in range(axes):
+            joint, given = batch.axes[index], batch.start_joints[rows * axes + index]
+            joint.angle, joint.speed = where(posed, given.angle, joint.angle), where(posed, given.speed, joint.speed)
     spread = settings.variation * POSE_SPREAD * (1.0 - settings.gripping)  # or some foot would miss its hold
     for index in range(axes):
         joint, axis = batch.axes[index], batch.joint_axes[index]
