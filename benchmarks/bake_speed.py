@@ -50,7 +50,7 @@ def timed_row(name: str, take: Take, tolerance: float) -> str:
     report = bake_take(armature, take, BakeOptions(tolerance=tolerance), lambda _: ticks.append(time.thread_time()))
     seconds, longest = time.process_time() - start, np.diff([*ticks, time.thread_time()]).max()
     rig = f"{name}, {len(armature.data.bones)} bones"
-    return f"| {rig} | {report.onto} | {report.last_frame:,} | {seconds:.2f} | {longest:.2f} | {report.error:.2%} |"
+    return f"| {rig} | {report.onto} | {report.last_frame:,} | {seconds:.2f} | {longest:.2f} | {report.error:.4%} |"
 
 
 if __name__ == "__main__":

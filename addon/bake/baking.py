@@ -27,9 +27,10 @@ from .object_motion import carried_places, check_movable, home_of, object_curves
 from .options import LAST_FRAME, NOTICEABLE, BakeOptions, BakeReport
 from .reduction import reduced
 from .riders import rider_moves, with_riders
-from .scheme import GROUND, Rig, deform_scheme, solve
+from .scheme import GROUND, Rig, deform_scheme
 from .skeleton import Skeleton
 from .skin import Measured, measure_skin
+from .solving import solve
 from .stand_in import standing_in
 from .steps import Progress, Steps, finish, within
 from .travel import ground_path, ground_speed
@@ -247,7 +248,7 @@ def _solve(
 ) -> Steps[tuple[list[Curve], list[str]]]:
     scheme = deform_scheme(rig)
     if options.onto == "deform" and not dependants:
-        return (yield from solve(rig, scheme, wanted))[0], []
+        return (yield from solve(rig, scheme, wanted)).curves, []
     controls = yield from within(0, 0.15, find_controls(rig, armature))
     if options.loop and options.root_motion != "in-place":
         # A pole that stays behind would need other angles each time round.
@@ -255,7 +256,7 @@ def _solve(
     ladder = Ladder(rig, controls)
     if options.onto == "deform":
         yield from within(0.15, 0.25, ladder.try_out(wanted))
-        return (yield from within(0.25, 1, solve(rig, ladder.scheme | scheme, wanted)))[0], []
+        return (yield from within(0.25, 1, solve(rig, ladder.scheme | scheme, wanted))).curves, []
     curves = yield from within(0.15, 1, ladder.solve(wanted))
     return curves, ladder.messages(curves)
 

@@ -1,6 +1,7 @@
 """Animation channels as plain arrays, one value a frame, before they become an action."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -49,7 +50,7 @@ def constant(path: str, value: float, bone: str = "", index: int = 0) -> Curve:
 def transform_curves(owner: str, bone: str, basis: Basis, mode: str, unit_length: float, reach: float) -> list[Curve]:
     """All of one transform's channels. `unit_length` and `reach`, to the farthest skin it moves, are in heights."""
     turning = 2 * reach if mode in _ROTATION_PROPERTIES else reach
-    turns, unturned = (rotations.in_mode(each.rotation, mode) for each in (basis, AT_REST))
+    turns, unturned = rotations.in_mode(basis.rotation, mode), _unturned(mode)
     curves = []
     for name, values, rest, lever in (
         ("location", basis.location, AT_REST.location, unit_length),
@@ -57,13 +58,17 @@ def transform_curves(owner: str, bone: str, basis: Basis, mode: str, unit_length
         ("scale", basis.scale, AT_REST.scale, reach),
     ):
         path = f"{owner}.{name}" if owner else name
-        for index, column in enumerate(values.T):
-            curve = Curve(path, index, column, bone, lever, float(rest[0, index]))
-            if np.ptp(column) * lever < STILL:
-                value = rest[0, index] if curve.at_rest(column.mean()) else column.mean()
-                curve = replace(curve, values=np.array([value]))
-            curves.append(curve)
+        columns = np.ascontiguousarray(values.T)
+        means = columns.sum(1) / len(values)
+        levels = np.where(abs(means - rest[0]) * lever < STILL, rest[0], means)[:, None]
+        for index, still in enumerate((columns.max(1) - columns.min(1)) * lever < STILL):
+            curves.append(Curve(path, index, (levels if still else columns)[index], bone, lever, float(rest[0, index])))
     return curves
+
+
+@cache
+def _unturned(mode: str) -> Array:
+    return rotations.in_mode(AT_REST.rotation, mode)
 
 
 def rotation_property(mode: str) -> str:

@@ -8,7 +8,9 @@ from ...solver.errors import listed
 from ...solver.mechanics.posing import Array, ancestry
 from .controls import Controls
 from .curves import Curve
-from .scheme import Rig, Scheme, direct_scheme, solve
+from .head_start import solve_like
+from .scheme import Rig, Scheme, direct_scheme
+from .solving import Solution, solve
 from .steps import Steps, within
 
 CLOSE = 0.002  # heights; farther off, more bones are keyed
@@ -23,6 +25,7 @@ class Ladder:
         self.rig, self.controls = rig, controls
         self.scheme = controls.first
         self._errors = np.zeros(len(rig.bodies.names))  # of the simulated bones, with the scheme as it is
+        self._sample: Solution  # of that scheme, on the frames that were tried
         self._ancestry = ancestry(rig.bodies.creature)
 
     def try_out(self, wanted: Array) -> Steps[Array]:
@@ -36,9 +39,9 @@ class Ladder:
         trial = yield from within(0, 0.1, self.try_out(wanted))
         done = 0.1
         for count in range(MOST_ROUNDS):
-            curves, errors = yield from within(done, 0.15 * done + 0.85, solve(self.rig, self.scheme, wanted))
-            done = 0.15 * done + 0.85
-            assert errors is not None
+            solving = solve_like(self.rig, self.scheme, wanted, self._sample)
+            solution = yield from within(done, 0.15 * done + 0.85, solving)
+            done, errors = 0.15 * done + 0.85, solution.errors(self.rig)
             worst = np.setdiff1d(errors.argmax(0)[errors.max(0) > ACCEPTABLE], trial)
             if not len(worst) or count == MOST_ROUNDS - 1:
                 break
@@ -46,7 +49,7 @@ class Ladder:
             yield from within(done, done, self._climb(wanted[trial]))
             if self.scheme is before:
                 break
-        return curves
+        return solution.curves
 
     def messages(self, curves: list[Curve]) -> list[str]:
         scheme, first, wiring = self.scheme, self.controls.first.followers, self.rig.wiring
@@ -77,7 +80,7 @@ class Ladder:
 
     def _climb(self, wanted: Array) -> Steps[None]:
         """From the trunk outwards, since a body that is off puts all those beyond it off."""
-        self._errors = yield from self._tried(self.scheme, wanted)
+        self._sample, self._errors = yield from self._tried(self.scheme, wanted)
         errors = self._by_body(self._errors)
         waiting = {body: self._remedies(body) for body in set(self.rig.bodies.bodies.tolist())}
         while failing := [body for body in sorted(waiting) if errors[body] > CLOSE]:
@@ -92,18 +95,17 @@ class Ladder:
                 scheme = self.scheme
                 for remedy in tries.values():
                     scheme |= remedy
-                tried = yield from self._tried(scheme, wanted)
+                sample, tried = yield from self._tried(scheme, wanted)
                 after = self._by_body(tried)
                 helped = {body: tries[body] for body in tries if after[body] < max(HELPS * errors[body], CLOSE)}
                 if len(helped) == len(tries):
-                    self.scheme, self._errors, errors = scheme, tried, after
+                    self.scheme, self._sample, self._errors, errors = scheme, sample, tried, after
                     break
                 tries = helped
 
-    def _tried(self, scheme: Scheme, wanted: Array) -> Steps[Array]:
-        _, errors = yield from within(0, 0, solve(self.rig, scheme, wanted))
-        assert errors is not None
-        return np.nan_to_num(errors, nan=np.inf).max(0)
+    def _tried(self, scheme: Scheme, wanted: Array) -> Steps[tuple[Solution, Array]]:
+        solution = yield from within(0, 0, solve(self.rig, scheme, wanted))
+        return solution, np.nan_to_num(solution.errors(self.rig), nan=np.inf).max(0)
 
     def _by_body(self, errors: Array) -> Array:
         worst = np.zeros(len(self._ancestry))

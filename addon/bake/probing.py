@@ -14,7 +14,7 @@ TURN = 0.1  # radians
 SHIFT = 0.02  # heights
 ALIKE = 0.2  # a bone follows a nudge if it repeats it to within this share
 _NUDGES = 4  # a turn about each axis, then a shift
-_BATCH = 8  # bones nudged in one action; every curve costs time on every frame
+_BATCH = 24  # rounds of nudges in one action; every curve costs time on every frame
 _SLANT = unit(np.array([0.5, 0.6, 0.7]))  # along no axis, so that no mechanism is blind to it
 
 
@@ -32,31 +32,52 @@ class Response:
 
 
 def probe(rig: Rig, names: list[str], settings: dict[str, float]) -> Steps[dict[str, Response]]:
-    responses = {}
-    for start in range(0, len(names), _BATCH):
-        batch = names[start : start + _BATCH]
-        frames = 1 + _NUDGES * len(batch)
-        bases = {name: _nudges(1 + _NUDGES * i, frames, SHIFT * rig.bodies.height) for i, name in enumerate(batch)}
+    everyone, reached, responses = rig.skeleton.names, rig.downstream, {}
+    rounds = _rounds([name for name in names if not rig.wiring.is_overruled(name)], reached) or [[]]
+    for start in range(0, len(rounds), _BATCH):
+        batch = rounds[start : start + _BATCH]
+        frames, bases = 1 + _NUDGES * len(batch), {}
+        for index, together in enumerate(batch):
+            bases |= dict.fromkeys(together, _nudges(1 + _NUDGES * index, frames, SHIFT * rig.bodies.height))
         curves = rig.posed_curves(bases) + Scheme(settings=settings).setting_curves()
-        share = start / len(names)
-        played = yield from within(share, share, rig.stand_in.play(curves, frames, rig.skeleton.names))
-        neutral = played[0].astype(float)
-        for name, nudged in zip(batch, np.split(played[1:], len(batch)), strict=True):
-            responses[name] = _response(rig, name, neutral, nudged)
-    return responses
+        share = start / len(rounds)
+        played = yield from within(share, share, rig.stand_in.play(curves, frames, everyone))
+        still = played[0].astype(float)
+        neutral = dict(zip(everyone, still, strict=True))
+        for together, nudged in zip(batch, np.split(played[1:], len(batch)), strict=True):
+            turns = rotations.to_vector(rotations.from_matrix(_axes(nudged) @ _axes(still).transpose(0, 2, 1)))
+            shifts = nudged[3, :, :3, 3] - still[:, :3, 3]
+            for name in together:
+                rows = np.flatnonzero(reached[name])
+                moved = [everyone[row] for row in rows]
+                responses[name] = _response(rig, name, neutral, moved, turns[:, rows], shifts[rows])
+    idle = Response(neutral, False, False, frozenset(), frozenset(), frozenset(), {})
+    return {name: responses.get(name, idle) for name in names}
 
 
-def _response(rig: Rig, name: str, neutral: Array, nudged: Array) -> Response:
-    everyone, own = np.array(rig.skeleton.names, object), rig.skeleton.names.index(name)
-    turns = rotations.to_vector(rotations.from_matrix(_axes(nudged) @ _axes(neutral).transpose(0, 2, 1)))
+def _rounds(names: list[str], reached: dict[str, Array]) -> list[list[str]]:
+    """Bones that cannot move the same bone, such as those of two legs, are nudged on the same frames."""
+    rounds: list[list[str]] = [[] for _ in names]
+    taken = np.zeros((len(names), len(reached)), bool)
+    for name in names:
+        free = int((taken & reached[name]).any(1).argmin())
+        rounds[free].append(name)
+        taken[free] |= reached[name]
+    return [each for each in rounds if each]
+
+
+def _response(
+    rig: Rig, name: str, neutral: dict[str, Array], names: list[str], turns: Array, shifts: Array
+) -> Response:
+    """`turns` and `shifts` are those of the bones that it can move, which have these `names`."""
+    everyone, own = np.array(names, object), names.index(name)
     obeyed = np.linalg.norm(turns[:3, own], axis=1) > TURN / 2
     alike = obeyed[:, None] & (np.linalg.norm(turns[:3] - turns[:3, [own]], axis=2) < ALIKE * TURN)
-    shifts = nudged[3, :, :3, 3] - neutral[:, :3, 3]
     distance = float(np.linalg.norm(shifts[own]))
     moves = distance > SHIFT * rig.bodies.height / 4
     angles = np.linalg.norm(turns[3], axis=1)
     return Response(
-        neutral=dict(zip(rig.skeleton.names, neutral, strict=True)),
+        neutral=neutral,
         turns=bool(obeyed.any()),
         shifts=moves,
         swung=frozenset(everyone[alike.sum(0) >= 2]),

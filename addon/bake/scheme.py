@@ -1,23 +1,19 @@
-"""A scheme says which bones are keyed and what each one follows. Solving it gives their curves."""
+"""A scheme says which bones are keyed and what each one follows."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 import numpy as np
 
-from ...solver.mechanics import rotations
 from ...solver.mechanics.posing import Array, unit
 from ..rig.actions import bone_in_path
 from .body_map import BodyMap
 from .curves import Curve, constant, transform_curves
-from .skeleton import AT_REST, Basis, Freedom, Skeleton, inverted
+from .skeleton import AT_REST, Basis, Freedom, Skeleton
 from .stand_in import StandIn
-from .steps import Steps, within
 from .wiring import Link, Wiring, bone_path
 
 GROUND = -1  # the anchor of a root bone: the path over the ground, which follows the simulated bones in `wanted`
-MOST_PASSES = 8
-SETTLED = 5e-4  # heights
 
 
 @dataclass(frozen=True)
@@ -34,6 +30,16 @@ class Rig:
         """For each bone, which of the simulated bones it can move, as a boolean array."""
         upstream = [self.wiring.upstream([name]) for name in self.bodies.names]
         return {name: np.array([name in each for each in upstream]) for name in self.skeleton.names}
+
+    @cached_property
+    def downstream(self) -> dict[str, Array]:
+        """Likewise, which of all the skeleton's bones it can move, through any driver too."""
+        rows = {name: row for row, name in enumerate(self.skeleton.names)}
+        table = np.zeros((len(rows), len(rows)), bool)
+        for name, row in rows.items():
+            upstream = self.wiring.with_sources(self.wiring.upstream([name]))
+            table[[rows[each] for each in upstream if each in rows], row] = True
+        return dict(zip(rows, table, strict=True))
 
     @cached_property
     def reach(self) -> dict[str, Array]:
@@ -172,104 +178,3 @@ def deform_scheme(rig: Rig) -> Scheme:
 
 def releases(rig: Rig, bones: set[str]) -> dict[str, float]:
     return dict(link.off for link in rig.wiring.links if link.off and bones.intersection(link.bones))
-
-
-def solve(rig: Rig, scheme: Scheme, wanted: Array) -> Steps[tuple[list[Curve], Array | None]]:
-    """The curves, and the simulated bones' errors, (frames, bones), if the rig had to be played to find them.
-
-    A control's parent is often a mechanism that other controls move. So the rig is played, what its constraints
-    did is noted, and the controls are solved again with that in mind, until nothing changes.
-    """
-    aimed_at = _across_gaps(scheme, wanted)
-    goals = _goals(scheme, aimed_at)
-    settings = scheme.setting_curves()
-    if rig.wiring.is_plain(set(rig.skeleton.names)):
-        return rig.posed_curves(rig.skeleton.reach(goals)) + settings, None
-    pushed = _constrained(rig, scheme)
-    parents = {parent for name in pushed if (parent := rig.skeleton.parent[name])}
-    poles = {swivel.link.pole for swivel in scheme.pole_angles.values() if swivel.link.pole}
-    watched = list({*rig.bodies.names, *pushed, *parents, *poles})
-    seen: dict[str | None, Array] = {}
-    effects: dict[str, Array] = {}
-    curves: list[Curve] = []
-    for count in range(MOST_PASSES):
-        bases = rig.skeleton.reach(goals, effects)
-        yield _share(count)
-        before, curves = (
-            curves,
-            rig.posed_curves(_as_keyed(rig, scheme, bases)) + settings + _angle_curves(scheme, aimed_at, seen),
-        )
-        if _agree(before, curves):
-            break
-        played = yield from within(_share(count), _share(count + 1), rig.stand_in.play(curves, len(wanted), watched))
-        seen = {name: played[:, row].astype(float) for row, name in enumerate(watched)}
-        for name in pushed:
-            unconstrained = rig.skeleton.pose(name, bases.get(name, AT_REST), seen.get(rig.skeleton.parent[name]))
-            effects[name] = inverted(unconstrained) @ seen[name]
-    return curves, rig.bodies.errors(np.stack([seen[name] for name in rig.bodies.names], axis=1), wanted[:, :GROUND])
-
-
-def _share(passes: int) -> float:
-    return 1 - 0.7**passes  # how many there will be is not known
-
-
-def _across_gaps(scheme: Scheme, wanted: Array) -> Array:
-    moved = wanted.copy() if scheme.gaps else wanted
-    for gap in (gap for gap in scheme.gaps.values() if not scheme.turns_off(gap.link)):
-        moved[..., 3][:, gap.anchors] += (gap.target.goal(wanted) - gap.tip.goal(wanted))[:, None, :, 3]
-    return moved
-
-
-def _goals(scheme: Scheme, wanted: Array) -> dict[str, tuple[Array, Freedom]]:
-    goals = {name: (follower.goal(wanted), follower.freedom) for name, follower in scheme.followers.items()}
-    for name, swivel in scheme.poles.items():
-        goals[name][0][:, :3, 3] += swivel.pole_shift(wanted)
-    return goals
-
-
-def _as_keyed(rig: Rig, scheme: Scheme, totals: dict[str, Basis]) -> dict[str, Basis]:
-    """Allow for bones that copy another's own channels. Down a tail, finding this out would take a pass a bone."""
-    bases = dict(totals)
-    for link in rig.wiring.links:
-        if link.adds and link.owner in totals and link.target in totals and not scheme.turns_off(link):
-            undo = rotations.inverse(rig.skeleton.about(link.owner, totals[link.target].rotation, link.adds))
-            pair = undo, bases[link.owner].rotation
-            bases[link.owner] = replace(
-                bases[link.owner], rotation=rotations.product(*pair[:: 1 if link.adds_first else -1])
-            )
-    for name, link in scheme.copies.items():
-        basis = bases.pop(name)
-        if link.kind == "COPY_ROTATION":
-            bases[name] = replace(basis, rotation=AT_REST.rotation)
-            basis = replace(AT_REST, rotation=basis.rotation)
-        bases[str(link.target)] = basis
-    return bases
-
-
-def _constrained(rig: Rig, scheme: Scheme) -> set[str]:
-    """The bones whose constraints or drivers bear on what the followers must do."""
-    relevant = {each for name in scheme.followers for each in (name, *rig.skeleton.ancestors(name))}
-    # An IK chain that starts out in the wanted pose has nothing left to do, so its own followers ignore it.
-    chains = {name for link in rig.wiring.links if link.is_chain for name in link.bones}
-    exact = chains & scheme.followers.keys() | scheme.copies.keys()
-    return {name for name in relevant - exact if not rig.wiring.is_plain({name})}
-
-
-def _angle_curves(scheme: Scheme, wanted: Array, seen: dict[str | None, Array]) -> list[Curve]:
-    curves = []
-    for path, swivel in scheme.pole_angles.items():
-        if scheme.turns_off(swivel.link):
-            continue
-        pole = seen[swivel.link.pole] if seen and swivel.link.pole else swivel.pole.goal(wanted)
-        angles = swivel.pole_angles(wanted, np.array(swivel.link.pole_place or pole[:, :3, 3]))
-        curve = Curve(f"{path}.pole_angle", 0, angles, swivel.link.owner, lever=0.3)
-        curves.append(replace(curve, wraps=bool((abs(np.diff(angles)) > np.pi).any())))
-    return curves
-
-
-def _agree(before: list[Curve], after: list[Curve]) -> bool:
-    return len(before) == len(after) and all(
-        abs(old.values - new.values).max() * new.lever < SETTLED
-        for old, new in zip(before, after, strict=True)
-        if old is not new
-    )

@@ -12,7 +12,7 @@ from mathutils import Matrix
 
 from ...solver.mechanics import rotations
 from ...solver.mechanics.posing import Array, quaternion_matrix, unit
-from ...solver.mechanics.transforms import affine
+from ...solver.mechanics.transforms import affine, cross_columns, unit_columns
 
 Axes = tuple[bool, bool, bool]
 ALL: Axes = (True, True, True)
@@ -40,17 +40,18 @@ class Basis:
 
 
 AT_REST = Basis(np.zeros((1, 3)), rotations.IDENTITY[None], np.ones((1, 3)))
+_UNMOVED = AT_REST.matrices()
 
 
 def split(matrices: Array) -> Basis:
     """Shear cannot be keyed. What is kept exactly is the Y axis, on whose end a connected child sits."""
-    x, y, z = np.moveaxis(matrices[:, :3, :3], -1, 0)
-    along = unit(y)
-    across = np.cross(along, z)
-    x_across = x - along * (x * along).sum(1, keepdims=True)
-    aside = unit(across + np.where((x * across).sum(1, keepdims=True) < 0, -x_across, x_across))
-    axes = np.stack([aside, along, np.cross(aside, along)], axis=-1)
-    return Basis(matrices[:, :3, 3], rotations.from_matrix(axes), (axes * matrices[:, :3, :3]).sum(1))
+    x, y, z = linear = matrices[:, :3, :3].T.copy()
+    along = unit_columns(y)
+    across = cross_columns(along, z)
+    x_across = x - along * (x * along).sum(0)
+    aside = unit_columns(across + np.where((x * across).sum(0) < 0, -x_across, x_across))
+    axes = np.array([aside, along, cross_columns(aside, along)])
+    return Basis(matrices[:, :3, 3], rotations.from_matrix(axes.T), (axes * linear).sum(1).T)
 
 
 class Skeleton:
@@ -64,6 +65,10 @@ class Skeleton:
         self.names = list(self._bones)
         self.parent = {bone.name: bone.parent.name if bone.parent else None for bone in ordered}
         self.rest = {bone.name: np.array(bone.matrix_local, float) for bone in ordered}
+        self._from_parent = {
+            name: np.linalg.inv(self.rest[parent]) @ self.rest[name] if parent else self.rest[name]
+            for name, parent in self.parent.items()
+        }
         self.length = {bone.name: bone.length for bone in ordered}
         self.connected = {bone.name for bone in ordered if bone.use_connect and bone.parent}
         self.mode = {name: armature.pose.bones[name].rotation_mode for name in self.names}
@@ -72,38 +77,48 @@ class Skeleton:
         return [bone.name for bone in self._bones[name].parent_recursive]
 
     def reach(
-        self, goals: dict[str, tuple[Array, Freedom]], effects: dict[str, Array] | None = None
+        self,
+        goals: dict[str, tuple[Array, Freedom]],
+        effects: dict[str, Array] | None = None,
+        known: dict[str, Array] | None = None,
+        held: dict[str, Basis] | None = None,
     ) -> dict[str, Basis]:
         """The bases that put bones at their goals, (frames, 4, 4), with every other bone's basis at rest.
 
-        `effects` holds what constraints are expected to add to a bone, in its own space.
+        `effects` holds what constraints are expected to add to a bone, in its own space. Bones whose matrices are
+        `known`, and bases that are `held`, are not worked out.
         """
-        effects = effects or {}
-        upstream = {ancestor for name in goals for ancestor in self.ancestors(name)}
+        effects, known, held = effects or {}, known or {}, held or {}
+        upstream: set[str | None] = set()
+        for name in reversed(self.names):
+            if (name in goals and name not in held) or (name in upstream and name not in known):
+                upstream.add(self.parent[name])
         poses: dict[str | None, Array] = {}
-        bases = {}
+        bases = {name: held[name] for name in goals if name in held}
         for name in self.names:
             parent = poses.get(self.parent[name])
-            if name in goals:
+            if name in goals and name not in held:
                 goal, freedom = goals[name]
-                goal = goal @ np.linalg.inv(effects[name]) if name in effects else goal
+                goal = goal @ inverted(effects[name]) if name in effects else goal
                 bases[name] = self._limited(name, split(self._convert(name, goal, parent, invert=True)), freedom)
-            if name in upstream:
+            if name in known:
+                poses[name] = known[name]
+            elif name in upstream:
                 pose = self.pose(name, bases.get(name, AT_REST), parent)
                 poses[name] = pose @ effects[name] if name in effects else pose
         return bases
 
     def pose(self, name: str, basis: Basis, parent: Array | None) -> Array:
         """The bone's matrices before its constraints."""
-        return self._convert(name, basis.matrices(), parent, invert=False)
+        return self._convert(name, _UNMOVED if basis is AT_REST else basis.matrices(), parent, invert=False)
 
     def _convert(self, name: str, matrices: Array, parent: Array | None, invert: bool) -> Array:
         bone = self._bones[name]
-        parent = np.eye(4)[None] if parent is None else parent
-        parent_rest = self.rest[bone.parent.name] if bone.parent else np.eye(4)
+        parent = _UNMOVED if parent is None else parent
         if bone.use_inherit_rotation and bone.use_local_location and (bone.inherit_scale == "FULL" or _rigid(parent)):
-            frame = parent @ (np.linalg.inv(parent_rest) @ self.rest[name])
+            frame = parent @ self._from_parent[name]
             return (inverted(frame) if invert else frame) @ matrices
+        parent_rest = self.rest[bone.parent.name] if bone.parent else np.eye(4)
         rest = {"matrix_local": bone.matrix_local, "parent_matrix_local": Matrix(parent_rest.tolist())}
         return np.array(
             [
@@ -135,8 +150,8 @@ def _rigid(matrices: Array) -> bool:
 
 def inverted(matrices: Array) -> Array:
     """Affine inverses; where a rig has squashed a bone flat there is none, and zeros stand in."""
-    x, y, z = np.moveaxis(matrices[:, :3, :3], -1, 0)
-    rows = np.stack([np.cross(y, z), np.cross(z, x), np.cross(x, y)], axis=1)
-    volume = (rows[:, 0] * x).sum(1)[:, None, None]
-    linear = np.divide(rows, volume, out=np.zeros_like(rows), where=volume != 0)
-    return affine(linear, -np.einsum("fij,fj->fi", linear, matrices[:, :3, 3]))
+    x, y, z, offsets = matrices[:, :3].T.copy()
+    rows = np.array([cross_columns(y, z), cross_columns(z, x), cross_columns(x, y)])
+    volume = (rows[0] * x).sum(0)
+    rows *= np.divide(1, volume, out=np.zeros_like(volume), where=volume != 0)
+    return affine(rows.transpose(2, 0, 1), -(rows * offsets).sum(1).T)

@@ -4,8 +4,10 @@ The artist's rig is not touched until the bake is known to be good, and no skin 
 """
 
 import math
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+import operator
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -18,6 +20,18 @@ from .curves import Channel, Curve
 from .steps import Steps
 
 _FRAMES_A_STEP = 8
+_ROUNDING = 1e-6
+_REST_SETTINGS = "head", "tail", "roll", "parent", "use_inherit_rotation", "inherit_scale"
+
+
+class _Played(NamedTuple):
+    moving: list[Curve]
+    bones: list[str]
+    matrices: Array
+
+    def answers(self, moving: list[Curve], frames: int, bones: Sequence[str]) -> bool:
+        same = len(moving) == len(self.moving) and all(map(operator.is_, moving, self.moving))
+        return same and frames == len(self.matrices) and set(bones) <= set(self.bones)
 
 
 class StandIn:
@@ -28,17 +42,20 @@ class StandIn:
         self._from_world = np.array((obj.matrix_parent_inverse @ obj.matrix_basis).inverted_safe())
         self._untouched: dict[Channel, float] = {}
         self._present: dict[Channel, float] = {}
+        self._last: _Played | None = None
 
     def play(self, curves: Sequence[Curve], frames: int, bones: Sequence[str], loop: bool = False) -> Steps[Array]:
         """(frames, bones, 4, 4): the bones' matrices as Blender evaluates them, constraints and drivers included.
 
         They are in the armature's space where it stands now, even if the curves move the object.
         """
-        travels = any(curve.moves and curve.lever and not curve.bone for curve in curves)
+        moving, last = [curve for curve in curves if curve.moves], self._last
+        if not self._set_constants(curves) and last and last.answers(moving, frames, bones):
+            return last.matrices[:, [last.bones.index(name) for name in bones]]
+        self._last, travels = None, any(curve.lever and not curve.bone for curve in moving)
         writer = ActionWriter(NAME, self.object.name)
         try:
-            self._set_constants(curves)
-            for count, curve in enumerate(curve for curve in curves if curve.moves):
+            for count, curve in enumerate(moving):
                 if curve.keys is None:
                     writer.sketch(curve)
                 else:
@@ -46,21 +63,36 @@ class StandIn:
                 if count % 64 == 0:
                     yield 0.0
             assign(self.object.animation_data, writer.action)
-            return (yield from self._matrices(frames, [self._rows[name] for name in bones], travels))
+            matrices = yield from self._matrices(frames, [self._rows[name] for name in bones], travels)
+            self._last = _Played(moving, list(bones), matrices)
+            return matrices
         finally:
             self.object.animation_data.action = None
             bpy.data.actions.remove(writer.action)
 
-    def _set_constants(self, curves: Sequence[Curve]) -> None:
-        """These cost less as values than as curves. Whatever only earlier curves changed is put back."""
-        for channel in {curve.channel for curve in curves} - self._untouched.keys():
+    def part(self, bones: Collection[str], added: Mapping[str, str]) -> AbstractContextManager["StandIn"]:
+        """A copy with only these bones, which must include all that move them.
+
+        Each bone that is `added` rests like the one named beside it, or else at the origin with no parent.
+        """
+        self._set_constants([])
+        return standing_in(self.object, bones, {}, added)
+
+    def _set_constants(self, curves: Sequence[Curve]) -> bool:
+        """These cost less as values than as curves. Whatever only earlier curves changed is put back.
+
+        Returns whether any has changed.
+        """
+        given = {curve.channel: math.nan if curve.moves else curve.values.item() for curve in curves}
+        for channel in given.keys() - self._untouched.keys():
             self._untouched[channel] = self._present[channel] = present_value(self.object, channel)
-        values = self._untouched | {curve.channel: math.nan if curve.moves else curve.values[0] for curve in curves}
-        for channel, value in values.items():
-            if value != self._present[channel] and not math.isnan(value):
-                set_value(self.object, channel, value)
+        values, present = self._untouched | given, self._present
+        changes = {each: value for each, value in values.items() if value != present[each] and not math.isnan(value)}
+        for channel, value in changes.items():
+            set_value(self.object, channel, value)
         self._present = values
         self.object.update_tag()
+        return not all(abs(value - present[each]) < _ROUNDING for each, value in changes.items())
 
     def _matrices(self, frames: int, rows: list[int], travels: bool) -> Steps[Array]:
         result = np.empty((frames, len(rows), 4, 4), np.float32)
@@ -80,7 +112,12 @@ class StandIn:
 
 
 @contextmanager
-def standing_in(armature: bpy.types.Object, bones: Collection[str], values: dict[Channel, float]) -> Iterator[StandIn]:
+def standing_in(
+    armature: bpy.types.Object,
+    bones: Collection[str],
+    values: dict[Channel, float],
+    added: Mapping[str, str] | None = None,
+) -> Iterator[StandIn]:
     """The copy has only the named bones, since a face rig costs more to evaluate than the whole body."""
     with Scratch() as scratch:
         data = scratch.own(bpy.data.armatures, armature.data.copy())
@@ -99,13 +136,15 @@ def standing_in(armature: bpy.types.Object, bones: Collection[str], values: dict
                 set_value(copy, channel, value)
         for bone in copy.pose.bones:
             bone.custom_shape = None
-        _keep_only_bones(copy, scratch.scene, bones)
+        _set_bones(copy, scratch.scene, bones, added or {})
         _straighten_bendy_bones(copy)
         yield StandIn(copy, scratch.scene)
 
 
-def _keep_only_bones(copy: bpy.types.Object, scene: bpy.types.Scene, bones: Collection[str]) -> None:
-    if len(copy.data.bones) == len(bones):
+def _set_bones(
+    copy: bpy.types.Object, scene: bpy.types.Scene, bones: Collection[str], added: Mapping[str, str]
+) -> None:
+    if len(copy.data.bones) == len(bones) and not added:
         return
     layer = scene.view_layers[0]
     layer.update()
@@ -117,6 +156,11 @@ def _keep_only_bones(copy: bpy.types.Object, scene: bpy.types.Scene, bones: Coll
         if "FINISHED" in bpy.ops.object.mode_set(mode="EDIT"):  # if Blender refuses, the bake is only slower
             for bone in [bone for bone in copy.data.edit_bones if bone.name not in bones]:
                 copy.data.edit_bones.remove(bone)
+            for name, like in added.items():
+                new = copy.data.edit_bones.new(name)
+                new.tail = 0, 1, 0
+                for setting in _REST_SETTINGS if like else ():
+                    setattr(new, setting, getattr(copy.data.edit_bones[like], setting))
             bpy.ops.object.mode_set(mode="OBJECT")
 
 

@@ -35,6 +35,7 @@ class Link:
     local: bool  # it reads the target's own channels, and not where the target is
     adds: tuple[bool, bool, bool] | None = None  # the axes on which it adds the target's own turn to the owner's
     adds_first: bool = False
+    replaces: bool = False  # the owner's whole transform, however the rig is switched
     pole: str | None = None
     pole_angle: float = 0.0
     pole_place: tuple[float, ...] | None = None  # in the armature's space, of a pole that is an object and no bone
@@ -104,6 +105,12 @@ class Wiring:
         """Whether only their own keys and their parents move these bones."""
         return self._pushed.isdisjoint(names)
 
+    def is_overruled(self, name: str) -> bool:
+        """Whether a constraint always replaces the whole of its transform, so that its own channels do nothing."""
+        return not any(name in read for read in self._sources.values()) and any(
+            link.replaces for link in self.links if link.owner == name
+        )
+
     def ik_restraints(self, names: Iterable[str]) -> list[str]:
         """The paths of the axis locks and limits that these bones have switched on for IK."""
         return [path for name in names for path in self._restraints[name]]
@@ -158,6 +165,9 @@ class Wiring:
             axes = constraint.use_x, constraint.use_y, constraint.use_z
             if not (constraint.invert_x or constraint.invert_y or constraint.invert_z):
                 return replace(link, adds=axes, adds_first=constraint.mix_mode != "AFTER")
+        if constraint.type == "COPY_TRANSFORMS" and constraint.mix_mode == "REPLACE" and constraint.influence == 1:
+            switched = {f"{path}.{setting}" for setting in ("influence", "mute", "enabled")} & self.driven
+            return replace(link, replaces=live and target not in (None, bone.name) and not switched)
         if constraint.type != "IK":
             return link
         pole = self._own_bone(constraint.pole_target, constraint.pole_subtarget)

@@ -30,3 +30,11 @@ def carried(moves: Array, bodies: Array, columns: Array) -> Array:
     """Each of the columns, moved by the matrix of its own one of `bodies`."""
     own = moves[:, :3].T.astype(np.float32, order="C").take(bodies, axis=2)
     return np.asarray(own[0] * columns[0] + own[1] * columns[1] + own[2] * columns[2] + own[3])
+
+
+def unit_columns(columns: Array) -> Array:
+    return np.asarray(columns / np.sqrt((columns * columns).sum(0) + np.float32(1e-30)))
+
+
+def cross_columns(a: Array, b: Array) -> Array:
+    return np.array([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])

@@ -41,7 +41,8 @@ def test_it_falls_as_seldom_and_goes_as_fast(name):
     margin = 3 * np.sqrt(pooled * (1 - pooled) * (1 / EPISODES + 1 / TRIED))
     assert now.fall_rate == pytest.approx(then["fall_rate"], abs=margin)
     assert now.score > then["score"] * (1 - margin) - 0.02
-    if "speed_error" in then["figures"]:
+    # The speed of one that mostly falls is that of its falls. The first release's own varies by 0.1 with the seed.
+    if "speed_error" in then["figures"] and then["fall_rate"] < 0.5:
         assert now.figures["speed_error"] == pytest.approx(then["figures"]["speed_error"], abs=0.03)
         if not policy.task.speed_spread:  # or the mean depends on the orders that happen to be drawn
             assert now.figures["speed_m_s"] == pytest.approx(then["figures"]["speed_m_s"], rel=0.05)

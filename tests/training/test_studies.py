@@ -121,7 +121,7 @@ def test_a_table_that_is_open_in_a_spreadsheet_stops_no_run(jobs, unbroken, tmp_
         shutil.copytree(unbroken / jobs[0].name, folder / jobs[0].name)
         yield jobs[0], None
 
-    (tmp_path / TABLE_NAME).touch()
+    shutil.copy(unbroken / TABLE_NAME, tmp_path)
     with held_open(tmp_path / TABLE_NAME), pytest.raises(ThewError, match="another program has it open"):
         run_study(jobs[:1], tmp_path, copying, print)
     assert (tmp_path / jobs[0].name / RESULT_NAME).exists()
