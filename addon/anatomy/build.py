@@ -162,7 +162,9 @@ def _muscle(layout: Layout, muscle: MusclePlan) -> Muscle:
         bone = layout.rig.bone_index[point.bone]
         position = snapped(layout.point(bone, point.position), layout.height)
         path.append(PathPoint(layout.name(layout.body_of[bone]), as_vector(position)))
-    return Muscle(muscle.name, tuple(path), 1.0, 1.0, tone=muscle.tone, wraps=muscle.wraps, group=muscle.group)
+    girth = muscle.girth and muscle.girth * layout.height * float(np.sqrt(muscle.strength * layout.plan.stronger))
+    unsized = Muscle(muscle.name, tuple(path), 1.0, 1.0, tone=muscle.tone, wraps=muscle.wraps, group=muscle.group)
+    return replace(unsized, belly=muscle.belly, girth=girth)
 
 
 def _muscle_pairs(muscles: tuple[Muscle, ...], plans: list[MusclePlan]) -> tuple[tuple[str, str], ...]:

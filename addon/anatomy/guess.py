@@ -44,6 +44,8 @@ def guess_plan(
     """
     keep, report = keep or Plan(), progress or (lambda share, what: None)
     plan = replace(with_edits(Plan(), keep), muscles=keep.muscles, removed_muscles=keep.removed_muscles)
+    # A set-up with plain pairs keeps them, since its actions and its skin know them by name.
+    plan = replace(plan, named_muscles=keep.named_muscles or not any(muscle.drives for muscle in keep.muscles))
     if height is not None:
         plan = replace(plan, height=height, edited=tuple(dict.fromkeys([*plan.edited, "height"])))
     if "meshes" not in plan.edited:

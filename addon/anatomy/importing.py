@@ -146,6 +146,9 @@ def _exact(layout: Layout, creature: Creature, bones: dict[str, str]) -> Plan:
             tone=muscle.tone,
             group=muscle.group,
             wraps=muscle.wraps,
+            shares_load=muscle.girth is not None,
+            belly=muscle.belly,
+            girth=muscle.girth and muscle.girth / layout.height,
             mirror=twins.get(muscle.name, ""),
             **{name: getattr(muscle, name) for name in _MUSCLE_NUMBERS},
         )

@@ -90,7 +90,7 @@ def _either_way(axes: list[Array], ranges: tuple[float, float, float]) -> list[J
 
 def _spine_axes(layout: Layout, body: int) -> tuple[list[JointAxis], int]:
     role = layout.role(body)
-    along = unit(layout.far_end(body) - layout.pivots[body])
+    along = unit(layout.onward(body))
     is_central = body not in layout.twins and abs(along[1]) < SIDEWAYS_SPINE
     pitch = LEFT if is_central else orthogonal(along, np.cross(UP, along))
     along = orthogonal(pitch, along)

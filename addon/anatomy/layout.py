@@ -8,6 +8,7 @@ import numpy as np
 from ...solver.body.creature import Leg, Role, Vector
 from ...solver.errors import ThewError
 from ...solver.mechanics.posing import Array, unit
+from ...solver.mechanics.transforms import as_columns, carried
 from .geometry import REFLECT, as_vector, length, transformed, translation
 from .hierarchy import bodies_of_bones, body_parents
 from .measure import Cloud, Measure, measure_skin
@@ -129,6 +130,15 @@ class Layout:
                 pooled[body] = Flesh(inside, skin, (own.volume + other.volume) / 2)
         return pooled
 
+    @cached_property
+    def inside_and_rind(self) -> tuple[Cloud, Cloud]:
+        """Those clouds of the `Measure`, in the stance."""
+        inside, rind = (
+            Cloud(carried(self.moves, cloud.bones, as_columns(cloud.points)).T.astype(float), cloud.bones)
+            for cloud in (self.measure.inside, self.measure.rind)
+        )
+        return inside, rind
+
     def is_toe(self, body: int) -> bool:
         own, above = self.settings[body], self.settings.get(self.parents[body])
         return own.toe and own.foot and above is not None and above.foot
@@ -155,6 +165,12 @@ class Layout:
             if ((skin - pivot) @ along).max() > SHORTEST_SKIN * self.height:
                 return pivot + along * ((skin - pivot) @ along).max()
         return self.point(body, (0.0, 1.0, 0.0))
+
+    def onward(self, body: int) -> Array:
+        """From its pivot to its far end; in the spine, to the next vertebra, whatever else hangs from it."""
+        axial = [each for each in (body, *self.children(body)) if self.role(each) in ("trunk", "head")]
+        span = self.pivots[axial[-1]] - self.pivots[body] if axial[:-1] == [body] else np.zeros(3)
+        return span if length(span) > SHORTEST_BODY * self.height else self.far_end(body) - self.pivots[body]
 
     @cached_property
     def legs(self) -> tuple[Leg, ...]:

@@ -42,6 +42,7 @@ class Measure:
     inside: Cloud  # evenly through the volume
     point_volume: float  # that each of those stands for, in the armature's units
     surface: Cloud  # evenly over the skin
+    rind: Cloud  # on the skin, and just outside it: the nearest tells how deep a point lies
     corners: Cloud  # vertices, among them the highest and lowest of every bone
     vertex_counts: Array  # (bones,): how many each moves most
     weighted: Array  # (bones,), boolean: it moves some skin
@@ -108,11 +109,11 @@ def _measure(rig: RigData, skins: tuple[Skin, ...], names: tuple[str, ...], prog
     corners = vertices[np.where(flipped[:, None], triangles[:, ::-1], triangles)]
     areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1) / 2
     progress(0.4, "Measuring the volume")
-    inside, point_volume = fill(corners, INSIDE_POINTS)
+    inside, point_volume, outside = fill(corners, INSIDE_POINTS)
 
     progress(0.8, "Sharing it among the bones")
     surface, surface_bones, joins = _sample_surface(vertices, triangles, areas, bones, weights, len(rig.parents))
-    inside_bones = surface_bones[nearest(inside, surface)[0]]
+    inside_bones, outside_bones = (surface_bones[nearest(points, surface)[0]] for points in (inside, outside))
     kept = _corner_indices(vertices, owners, np.flatnonzero(used))
 
     def by_bone(amounts: Array) -> Array:
@@ -132,6 +133,7 @@ def _measure(rig: RigData, skins: tuple[Skin, ...], names: tuple[str, ...], prog
         inside=Cloud(transformed(back, inside), inside_bones),
         point_volume=point_volume * abs(np.linalg.det(back)),
         surface=Cloud(transformed(back, surface), surface_bones),
+        rind=Cloud(transformed(back, np.r_[surface, outside]), np.r_[surface_bones, outside_bones]),
         corners=Cloud(transformed(back, vertices[kept]), owners[kept]),
         vertex_counts=np.bincount(owners[used], minlength=len(area)),
         weighted=np.bincount(bones[weights > LEAST_WEIGHT], minlength=len(area)) > 0,

@@ -17,6 +17,7 @@ from ...solver.body.creature import Affine, JointKind, Role, Vector
 BoneUse = Literal["body", "merge"]
 ColliderShape = Literal["auto", "capsule", "sphere", "none", "custom"]
 
+TWO_JOINTS = 4  # see `MusclePlan.drives`
 DENSITIES = {"flesh": 1000.0, "fat": 900.0, "bone": 1900.0, "armour": 2700.0, "feather": 100.0}  # kg / m^3
 
 
@@ -97,6 +98,9 @@ class MusclePlan:
     muted: bool = False
     wraps: bool = True
     mirror: str = ""  # the muscle on the other side
+    shares_load: bool = False  # across two joints, it takes a share of their strength from the others that have this
+    belly: tuple[float, float] = (0.0, 1.0)  # as in `Muscle`
+    girth: float | None = None  # as in `Muscle`, but in heights of the creature
 
     # As in `Muscle`. Left as None they are sized for the load and the range of the joint it pulls on most.
     max_force: float | None = None
@@ -108,6 +112,7 @@ class MusclePlan:
     elasticity: float | None = None
 
     # A guessed muscle's purpose: it turns the bone of its last point about axis abs(n), from 1, the way of n's sign.
+    # With abs(n) of `TWO_JOINTS`, that is the first axis, and it crosses the joint before as well.
     # Zero for a muscle made by hand, which guessing again never touches.
     drives: int = 0
     edited: tuple[str, ...] = ()
@@ -118,6 +123,7 @@ class Plan:
     bones: dict[str, BonePlan] = field(default_factory=dict)  # a bone that is not here merges into its parent
     muscles: tuple[MusclePlan, ...] = ()
     removed_muscles: tuple[tuple[str, int], ...] = ()  # (bone, `drives`) of guessed muscles that were deleted
+    named_muscles: bool = False  # a vertebrate's, where its joints are recognised; otherwise a plain pair for each axis
 
     height: float | None = None  # m, of the skin at rest; None is its size in the scene
     facing: Vector | None = None  # in the armature's space; None is the world's -Y

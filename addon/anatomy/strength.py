@@ -27,6 +27,7 @@ LEGLESS_TORQUE = 0.5  # W h, at most: a body without legs lies on the ground, an
 # What it gets
 MUSCLE_STRESS = 300_000.0  # Pa, as in real muscle, over a quarter of the limb's cross-section
 MOST_SURPLUS = 2.0  # times what it needs, so that a fat limb is not absurdly strong
+TWO_JOINT_SHARE = 0.25  # of either joint's strength, at most: with more, neither could move without the other
 IDLE_TORQUE = 0.01  # W h, for a muscle that turns no joint
 PASSIVE_SAG = 0.12  # rad, if a passive joint held its load out level: a tail that sways but does not droop
 
@@ -42,6 +43,7 @@ class Loads:
 
     strength: Array  # N m that muscles should give, either way
     spring: Array  # N m / rad that holds the joint near the stance with no muscle
+    standing: Array  # N m, with its sign, that the stance takes
     inertia: Array  # kg m^2 of all that the joint turns
 
 
@@ -57,7 +59,8 @@ def joint_loads(creature: Creature, volumes: Array, toes: Array) -> Loads:
     gyration = np.sqrt(np.trace(tensors, axis1=1, axis2=2) / (2 * masses))
     level = EARTH_GRAVITY * (carried * masses * np.maximum(reaches, gyration / 2)).sum(1)
 
-    standing = abs(stance_torques(creature))
+    holding = stance_torques(creature)
+    standing = abs(holding)
     bearing = _bearing_torques(creature, directions, carried, toes)
     propped = np.array([creature.bodies[body].role == "trunk" for body in bodies], bool) & (bearing > 0)
     held = HELD_LEVEL * level
@@ -73,16 +76,16 @@ def joint_loads(creature: Creature, volumes: Array, toes: Array) -> Loads:
     natural = MUSCLE_STRESS * section / 4 * np.sqrt(section / np.pi) / 2
     strength = np.clip(natural, needed, MOST_SURPLUS * needed)
     spring = np.maximum(np.maximum(level, standing) / PASSIVE_SAG, bearing)
-    return Loads(*(_alike_on_both_sides(creature, each) for each in (strength, spring, inertias.sum(1))))
+    strength, spring, inertia = (_alike_on_both_sides(creature, each) for each in (strength, spring, inertias.sum(1)))
+    return Loads(strength, spring, holding, inertia)
 
 
 def sized_muscles(creature: Creature, plans: list[MusclePlan], loads: Loads, plan: Plan) -> tuple[Muscle, ...]:
     """The creature's muscles, which so far have only their paths, with their forces, lengths and speeds."""
-    length, time = creature.length_scale, creature.time_scale
-    sized = []
-    for muscle, wanted, arms in zip(creature.muscles, plans, muscle_geometry(creature)[1], strict=True):
-        axis, arm = main_axis(creature, arms)
-        torque = IDLE_TORQUE * creature.mass * EARTH_GRAVITY * length if axis is None else loads.strength[axis]
+    time, moment_arms = creature.time_scale, muscle_geometry(creature)[1]
+    torques, sized = _torques(creature, plans, moment_arms, loads), []
+    for muscle, wanted, arms, torque in zip(creature.muscles, plans, moment_arms, torques, strict=True):
+        arm = main_axis(creature, arms)[1]
         optimal, stretch = sized_fibres(creature, arms, wanted.optimal_length)
         stretch = _either(wanted.stance_stretch, stretch)
         force = _either(wanted.max_force, torque / arm / stance_force_share(stretch))
@@ -100,6 +103,25 @@ def sized_muscles(creature: Creature, plans: list[MusclePlan], loads: Loads, pla
             )
         )
     return tuple(sized)
+
+
+def _torques(creature: Creature, plans: list[MusclePlan], moment_arms: Array, loads: Loads) -> Array:
+    """What each muscle gives about its main axis. See `MusclePlan.shares_load`."""
+    axes = [main_axis(creature, arms)[0] for arms in moment_arms]
+    torques = np.full(len(plans), IDLE_TORQUE * creature.mass * EARTH_GRAVITY * creature.length_scale)
+    spanning = np.zeros(moment_arms.shape)  # the torques of the two-joint muscles
+    for index, (axis, arms) in enumerate(zip(axes, moment_arms, strict=True)):
+        if axis is not None and plans[index].shares_load and len({*creature.axis_bodies[arms != 0]}) > 1:
+            spanning[index] = TWO_JOINT_SHARE * arms / (abs(arms) / loads.strength).max()
+            torques[index] = abs(spanning[index, axis])
+    for index, (axis, arms) in enumerate(zip(axes, moment_arms, strict=True)):
+        if axis is not None and not spanning[index].any():
+            way = np.sign(arms[axis])
+            shared = np.maximum(way * spanning[:, axis], 0).sum() * plans[index].shares_load
+            shared = min(shared, (1 - TWO_JOINT_SHARE) * loads.strength[axis])
+            # It holds the stance alone, since its helper would turn the other joint too.
+            torques[index] = max(loads.strength[axis] - shared, way * loads.standing[axis] / STANDING_SHARE)
+    return torques
 
 
 def _either(given: float | None, automatic: float) -> float:

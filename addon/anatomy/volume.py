@@ -15,11 +15,12 @@ TRIAL_CELLS, MOST_CELLS = 200_000, 6_000_000  # to find how much of the box is f
 VOTES = 4  # of six: a tube with both ends open still counts
 THINNEST_BOX = 0.01  # of its longest side, so that a flat sheet still gets a lattice
 SYMMETRIC = 1e-4  # skewness: with less, noise would decide which way an axis points
+NEIGHBOURS = np.r_[np.eye(3, dtype=int), -np.eye(3, dtype=int)]
 TIE_BREAK = [0.83, 0.47, 0.31]  # such an axis points this way, to which no rig is aligned
 
 
-def fill(corners: Array, wanted: int) -> tuple[Array, float]:
-    """About `wanted` points inside these triangles (triangles, 3, 3), and the volume that each stands for."""
+def fill(corners: Array, wanted: int) -> tuple[Array, float, Array]:
+    """About `wanted` points inside these triangles (triangles, 3, 3), the volume of each, and those just outside."""
     flat = corners.reshape(-1, 3)
     middle = flat.mean(0)
     frame = TILT @ _principal_axes(corners)
@@ -27,11 +28,21 @@ def fill(corners: Array, wanted: int) -> tuple[Array, float]:
     low, extent = aligned.min((0, 1)), np.ptp(aligned, axis=(0, 1))
     box = float(np.prod(np.maximum(extent, THINNEST_BOX * extent.max())))
     if not box > 0:
-        return np.zeros((0, 3)), 0.0
+        return np.zeros((0, 3)), 0.0, np.zeros((0, 3))
     step = (box / TRIAL_CELLS) ** (1 / 3)
     share = max(len(_inside_cells((aligned - low) / step)), 1) / TRIAL_CELLS
     step = (box / min(wanted / share, MOST_CELLS)) ** (1 / 3)
-    return (_inside_cells((aligned - low) / step) * step + low) @ frame + middle, step**3
+    cells = _inside_cells((aligned - low) / step)
+    inside, outside = ((each * step + low) @ frame + middle for each in (cells, _beside(cells)))
+    return inside, step**3, outside
+
+
+def _beside(cells: Array) -> Array:
+    """The empty cells next to these."""
+    filled = np.zeros(cells.max(0, initial=0) + 3, bool)
+    filled[tuple(cells.T + 1)] = True
+    beside = np.unique(np.ravel_multi_index((cells[:, None] + 1 + NEIGHBOURS).reshape(-1, 3).T, filled.shape))
+    return np.transpose(np.unravel_index(beside[~filled.ravel()[beside]], filled.shape)) - 1
 
 
 def _principal_axes(corners: Array) -> Array:

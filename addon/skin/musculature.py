@@ -14,6 +14,7 @@ from ..anatomy.plan import DENSITIES, Plan
 
 RINGS = 17
 BELLY_REACH = 0.5  # of the muscle's length, either side of the middle: the skin tents beyond the belly's own ends
+TENTING = 1.4  # times the belly's length, at most, for a muscle with long tendons
 MOST_SLIDE = 0.7  # of that reach, towards the middle of the limb, which is where the model has its flesh
 MIDLINE = 0.01  # heights
 NECK_LOAD = 0.4  # of its own mass: a neck carries more, and a skull, with its jaw and ears, less
@@ -129,7 +130,10 @@ class Musculature:
         feet = {body: self.on_bones(body, middle[None])[0] for body in crossed}
         host = min(crossed, key=lambda body: round(length(feet[body] - middle) / creature.height, 6))
         outwards = rejection(middle - feet[host], along)
-        axis, reach = middle - outwards, BELLY_REACH * float(course.length[index])
+        axis, reach = (
+            middle - outwards,
+            BELLY_REACH * float(min(course.length[index], TENTING * self.bellies.lengths[index])),
+        )
         on_limb = creature.bodies[host].role in ("leg", "arm") or bool(self.body_sides[host])
         slide = MOST_SLIDE * reach * on_limb
         axis = axis + along * np.clip((self.centres[host] - axis) @ along, -slide, slide)

@@ -93,6 +93,12 @@ class Muscle:
     tone: float = 0.03  # the excitation that the reflex keeps in it at rest
     wraps: bool = True
     group: str = ""
+    # How it is drawn, which has no effect on how it pulls
+    belly: tuple[float, float] = (
+        0.0,
+        1.0,
+    )  # where the flesh starts and ends, in shares of the path; the rest is tendon
+    girth: float | None = None  # m: the radius that there is room for, however strong it is
 
 
 @dataclass(frozen=True)

@@ -169,6 +169,8 @@ def _check_muscle(muscle: Muscle) -> None:
         _require(getattr(muscle, name) > 1e-30, f"{where}: {name} must be above zero")
     _require(muscle.elasticity >= 0, f"{where}: elasticity must not be negative")
     _require(0 <= muscle.tone <= 1, f"{where}: tone must be from 0 to 1")
+    _require(0 <= muscle.belly[0] < muscle.belly[1] <= 1, f"{where}: belly must be two rising shares from 0 to 1")
+    _require(muscle.girth is None or muscle.girth > 0, f"{where}: girth must be above zero")
 
 
 def _check_proportions(creature: Creature) -> None:

@@ -13,8 +13,10 @@ from .posing import Array, perpendicular, unit
 from .transforms import as_columns, carried
 
 STRESS = 2.2e6  # N on a square metre of belly, for each metre of leg: so a mouse and a giant look alike
+FITTED_AREA = 3.0  # times as much for a muscle with a `girth`, which keeps it under the skin: nearer to real flesh
 TENDON = 0.22  # of the belly's radius
 BULGE = 0.6  # how much thicker the belly is when fully active
+TENDON_DETAIL = 0.3  # a tendon is plain, and gets this share of the rings that a belly of its length would
 BEND_SHARE = 0.3  # a stretch that goes round a joint gets rings as if it were this much of the muscle longer
 
 
@@ -39,18 +41,23 @@ class Bellies:
         self._known: dict[object, Course] = {
             key: known.get(key) or _course(creature, muscle, rings)
             for muscle in creature.muscles
-            for key in [(muscle.path, muscle.wraps)]
+            for key in [(muscle.path, muscle.wraps, muscle.belly)]
         }
-        courses = [self._known[muscle.path, muscle.wraps] for muscle in creature.muscles]
+        courses = [self._known[muscle.path, muscle.wraps, muscle.belly] for muscle in creature.muscles]
         self.course = course = Course(*(np.array(column) for column in zip(*courses, strict=True)))
         self._bodies = np.stack([course.bodies[..., 0], course.bodies[..., 1], course.bodies.max(2)])
         self._points = as_columns([course.points[:, :, 0], course.points[:, :, 1], course.pivots])
         self._shares = np.array([1 - course.shares, course.shares], np.float32)
         areas = np.array([muscle.max_force for muscle in creature.muscles]) / (STRESS * creature.length_scale)
-        self.radii = np.minimum(np.sqrt(areas / np.pi), 0.25 * course.length)
-        fullness = np.maximum(np.sin(np.pi * course.along), 0)
+        areas *= [FITTED_AREA if muscle.girth else 1 for muscle in creature.muscles]
+        rooms = [muscle.girth or np.inf for muscle in creature.muscles]
+        starts, ends = np.reshape([muscle.belly for muscle in creature.muscles], (-1, 2)).T
+        self.lengths = course.length * (ends - starts)  # without the tendons
+        self.radii = np.minimum.reduce([np.sqrt(areas / np.pi), 0.25 * self.lengths, rooms])
+        along = np.clip((course.along - starts[:, None]) / (ends - starts)[:, None], 0, 1)
+        fullness = np.maximum(np.sin(np.pi * along), 0)
         self.flesh = np.minimum(1.7 * fullness, 1) ** 2  # (muscles, rings): 0 for tendon, 1 for belly
-        self._girths = self.radii[:, None] * (TENDON + (1 - TENDON) * fullness**1.5)
+        self._girths = self.radii[:, None] * belly_profile(along)
         self._girths[:, [0, -1]] = 0  # closes the ends
         self._swelling = BULGE * fullness**4
         turns = np.linspace(0, 2 * np.pi, sides, endpoint=False)
@@ -88,6 +95,11 @@ class Bellies:
         return tube_triangles(numbers.reshape(self.sides, count, -1).transpose(1, 2, 0))
 
 
+def belly_profile(along: Array) -> Array:
+    """Its radius at these shares of its length, over the greatest."""
+    return np.asarray(TENDON + (1 - TENDON) * np.maximum(np.sin(np.pi * along), 0) ** 1.5)
+
+
 def line_lengths(centres: Array) -> Array:
     """(muscles,), of `centre_lines`."""
     steps = centres[..., 1:] - centres[..., :-1]
@@ -121,7 +133,9 @@ def _course(creature: Creature, muscle: Muscle, rings: int) -> Course:
     owners, points = np.array([body for body, _ in knots]), np.array([point for _, point in knots])
     lengths = np.linalg.norm(np.diff(points, axis=0), axis=1) + 1e-12
     reach = np.r_[0, lengths.cumsum()]
-    detail = np.r_[0, (lengths + BEND_SHARE * reach[-1] * muscle.wraps * (np.diff(owners) != 0)).cumsum()]
+    fleshy = np.diff(reach.clip(*np.multiply(muscle.belly, reach[-1])))
+    bends = BEND_SHARE * fleshy.sum() * muscle.wraps * (np.diff(owners) != 0)
+    detail = np.r_[0, (fleshy + TENDON_DETAIL * (lengths - fleshy) + bends).cumsum()]
     places = np.interp(np.linspace(0, detail[-1], rings), detail, np.arange(len(points)))
     span = np.minimum(places.astype(int), len(points) - 2)
     shares = places - span

@@ -108,7 +108,7 @@ def test_no_hierarchy_at_all():
     assert tree(set_up(rig_of({name: (None, *row[1:]) for name, row in BIPED.items()}))) == tree(clean("biped"))
 
 
-def test_helpers_poles_end_bones_fingers_and_clavicles_are_no_bodies():
+def test_helpers_poles_end_bones_and_fingers_are_no_bodies():
     rows = dict(list(BIPED.items())[:3])
     rows["helper"] = ("hips", (0, 0, 0.92), (0, 0, 0.92), 0)
     rows["clavicle.L"] = ("chest", (0.03, 0, 1.45), (0.19, 0, 1.43), 0.06)
@@ -119,7 +119,8 @@ def test_helpers_poles_end_bones_fingers_and_clavicles_are_no_bodies():
         rows[f"finger{finger}.L"] = ("hand.L", (0.86, y, 1.43), (0.9, y, 1.43), 0.015)
         rows[f"nail{finger}.L"] = (f"finger{finger}.L", (0.9, y, 1.43), (0.94, y, 1.43), 0.015)
     creature = set_up(rig_of(rows))
-    assert tree(creature) == tree(clean("biped"))
+    girdles = {"clavicle.L": "chest", "clavicle.R": "chest", "arm.L": "clavicle.L", "arm.R": "clavicle.R"}
+    assert tree(creature) == tree(clean("biped")) | girdles
     assert not [bone for bone in creature.binding.bones if bone.name.startswith(("finger", "nail", "pole", "end"))]
 
 

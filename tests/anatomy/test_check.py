@@ -37,12 +37,12 @@ def finding(creature, words, severity="error"):
 
 
 def test_an_axis_that_can_be_pulled_only_one_way():
-    found = finding(with_muscles(lambda m: m.name != "shin.L back" and m), "only one way")
-    assert (found.body, found.muscle) == ("shin.L", "shin.L forward")
+    found = finding(with_muscles(lambda m: m.name != "tibialis anterior.L" and m), "only one way")
+    assert (found.body, found.muscle) == ("foot.L", "soleus.L")
 
 
 def test_an_axis_with_no_muscle():
-    assert finding(with_muscles(lambda m: not m.name.startswith("hand.R") and m), "no muscle").body == "hand.R"
+    assert finding(with_muscles(lambda m: m.path[-1].body != "hand.R" and m), "no muscle").body == "hand.R"
 
 
 def test_a_muscle_that_crosses_no_joint():
@@ -51,8 +51,8 @@ def test_a_muscle_that_crosses_no_joint():
 
 
 def test_a_joint_too_weak_for_the_stance():
-    weak = with_muscles(lambda m: replace(m, max_force=m.max_force / 1000) if m.name.startswith("foot.L") else m)
-    assert finding(weak, "too weak").muscle.startswith("foot.L")
+    weak = with_muscles(lambda m: replace(m, max_force=m.max_force / 1000) if m.path[-1].body == "foot.L" else m)
+    assert finding(weak, "too weak").muscle == "soleus.L"
 
 
 def test_a_limp_leg():

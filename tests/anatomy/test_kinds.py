@@ -32,7 +32,7 @@ def with_role(creature, role):
 def test_a_chest_plate_weighted_to_the_waist_leaves_the_arms_on_the_chest():
     creature = sound(kinds.mannequin(), 2)
     assert with_role(creature, "head") <= {"Neck", "Head"}
-    assert body(creature, "Arm.L").parent == body(creature, "Neck").parent
+    assert body(creature, "Shoulder.L").parent == body(creature, "Neck").parent
 
 
 def test_a_head_that_hangs_under_a_hump_is_a_head():

@@ -183,7 +183,7 @@ def test_a_deleted_bone_is_a_finding_and_the_rest_still_builds():
     rig = rig_of({name: row for name, row in BIPED.items() if name != "hand.L"})
     found = plan_findings(replace(rig, skins=()), guessed())
     assert {finding.body for finding in found} == {"hand.L", "hand.R", ""}
-    assert {finding.muscle.split()[0] for finding in found if finding.muscle} == {"hand.L", "hand.R"}
+    assert {finding.muscle.split()[0] for finding in found if finding.muscle} == {"wrist"}
     assert "hand.L" not in build_creature(rig, guessed()).body_index
 
 

@@ -123,7 +123,7 @@ def test_generated_rigify(kind, height, legs, mass):
     creature = set_up(rig, height)
     assert (len(creature.legs), creature.mass) == (legs, pytest.approx(mass, rel=0.25))
     assert check_creature(creature) == []
-    assert len(creature.bodies) <= 25
+    assert sum(body.role != "girdle" for body in creature.bodies) <= 25
     keyed = {bone.name: bone.body for bone in creature.binding.bones}
     assert all(name.startswith("DEF-") for name in keyed)
     assert keyed["DEF-thigh.L.001"] == "DEF-thigh.L"

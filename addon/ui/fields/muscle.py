@@ -16,6 +16,8 @@ from ..selection import active_muscle
 from ..sidebar import active_armature, redraw_viewports
 from .views import for_result, live_mirror, view
 
+SHORTEST_BELLY = 0.05  # of the path
+
 
 def _active(draft: Draft) -> MusclePlan | None:
     return active_muscle(bpy.context, draft.plan)
@@ -51,6 +53,20 @@ def _physical(field: str, name: str, description: str, **options: Any) -> Any:
     return view(
         FloatProperty, read, write, name=name, description=description, **({"min": 1e-6, "max": 1e12} | options)
     )
+
+
+def _tendon(end: int, name: str, description: str) -> Any:
+    def read(draft: Draft) -> float | None:
+        muscle = _active(draft)
+        return abs(end - muscle.belly[end]) if muscle else None
+
+    def write(draft: Draft, share: float) -> Plan:
+        start, finish = getattr(_active(draft), "belly", MusclePlan.belly)
+        if end:
+            return _changed(draft, "belly", (start, min(max(1 - share, start + SHORTEST_BELLY), 1.0)))
+        return _changed(draft, "belly", (max(min(share, finish - SHORTEST_BELLY), 0.0), finish))
+
+    return view(FloatProperty, read, write, name=name, description=description, subtype="FACTOR", min=0.0, max=1.0)
 
 
 def _group_names(_: object, context: bpy.types.Context, text: str) -> list[str]:
@@ -89,6 +105,19 @@ class MuscleFields(bpy.types.PropertyGroup):
             "wraps",
             name="Wrap Round Joints",
             description="Curve round a bending joint and keep its leverage. Otherwise it runs straight",
+        ),
+        "origin_tendon": _tendon(0, "Tendon at Origin", "How much of its start is drawn as tendon"),
+        "insertion_tendon": _tendon(1, "Tendon at Insertion", "How much of its end is drawn as tendon"),
+        "girth": view(
+            FloatProperty,
+            lambda draft: _active(draft) and (getattr(_active(draft), "girth", None) or 0.0),
+            lambda draft, value: _changed(draft, "girth", value or None),
+            name="Room",
+            description="The thickest that its belly is drawn, as a radius in creature heights. Zero for no limit",
+            min=0.0,
+            max=1.0,
+            step=0.1,
+            precision=3,
         ),
         "max_force": _physical("max_force", "Force (N)", "Newtons of pull at its best length", step=1000, precision=1),
         "optimal_length": _physical(

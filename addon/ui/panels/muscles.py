@@ -114,6 +114,8 @@ class THEW_PT_muscle_path(MusclePanel, bpy.types.Panel):
                 row.operator("thew.remove_point", text="", icon="X").index = index
         labelled(column, "", share=0.28).operator("thew.add_point", icon="ADD")
         labelled(column, "", share=0.28).prop(context.scene.thew.muscle, "wraps")
+        for name in ("origin_tendon", "insertion_tendon", "girth"):
+            column.prop(context.scene.thew.muscle, name)
 
 
 class THEW_PT_muscle_torque(MusclePanel, bpy.types.Panel):
