@@ -14,6 +14,7 @@ from ui_driver import Window, arguments, checked, install, play, settle, thew
 
 REDRAWS = 40
 IDLE_SECONDS = 3
+DRAW_CALLS = ("draw_surface", "draw_lines", "draw_flat", "draw_cutouts")
 SWITCHES = ("show_colliders", "show_limits", "show_mass")
 
 spent: Counter[str] = Counter()
@@ -44,7 +45,7 @@ def measure(window: Window, title: str, change: Callable[[int], None], rows: lis
         while not calls["draw_labels"]:
             yield
         totals.append(1000 * (spent["draw_creature"] + spent["draw_labels"]) / calls["draw_labels"])
-        submitting.append(1000 * (spent["draw_surface"] + spent["draw_lines"]) / calls["draw_labels"])
+        submitting.append(1000 * (sum(spent[name] for name in DRAW_CALLS)) / calls["draw_labels"])
         rebuilds += calls["_make_layers"] * (step > 0)
     median, ninetieth = statistics.median(totals), statistics.quantiles(totals, n=10)[-1]
     rows.append(f"{title:36}{median:8.2f}{ninetieth:8.2f}{statistics.median(submitting):12.2f}{rebuilds:10}")
@@ -60,8 +61,9 @@ def session() -> Iterator[None]:
     drawing.detach()
     for name in ("draw_creature", "draw_labels"):
         time_calls(drawing, name)
-    for name in ("draw_surface", "draw_lines"):
-        time_calls(drawing.painting, name)
+    for name in DRAW_CALLS:
+        if hasattr(drawing.painting, name):  # an older checkout lacks some
+            time_calls(drawing.painting, name)
     time_calls(drawing.Picture, "_make_layers")
     drawing.attach()
     yield from window.open_tab("Thew")

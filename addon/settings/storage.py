@@ -49,7 +49,7 @@ _readings: dict[int, _Reading] = {}  # by the armature's session_uid, which surv
 
 def declare() -> None:
     """Make the property known. Do this before opening a file, or Blender drops what an override changed in it."""
-    if "thew_settings" not in bpy.types.Object.bl_rna.properties:
+    if not hasattr(bpy.types.Object, "thew_settings"):
         bpy.types.Object.thew_settings = bpy.props.StringProperty(
             name="Thew Settings", options={"HIDDEN"}, override={"LIBRARY_OVERRIDABLE"}
         )

@@ -9,9 +9,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def run_in_window(blender, script, folder, seconds=600):
+def run_in_window(blender, script, folder, seconds=600, checkout=ROOT):
     """The script runs in `folder`, with the zip's path as its argument. Returns all that Blender printed."""
-    builder = [sys.executable, str(ROOT / "tools" / "build_extension.py"), str(folder)]
+    builder = [sys.executable, str(checkout / "tools" / "build_extension.py"), str(folder)]
     zip_path = subprocess.run(builder, check=True, capture_output=True, text=True).stdout.splitlines()[-1]
     # Everything is copied, because a sandboxed Blender may see only the folder that it starts in.
     for source in (script, Path(__file__).with_name("ui_driver.py")):

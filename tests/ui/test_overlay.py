@@ -1,3 +1,4 @@
+import itertools
 import math
 from dataclasses import replace
 
@@ -128,8 +129,9 @@ def test_each_part_is_drawn_only_when_it_is_on_and_colour_shows_activation(arms,
     settings.muscle.max_force = 5000
     nothing = Wanted(muscles=False)
     assert not painted(arms, nothing).any()
-    for part in ({"colliders": True}, {"limits": True}, {"balance": True}, {"muscle": "biceps.L", "flex": 1.0}):
-        assert painted(arms, nothing._replace(**part)).any(), part
+    parts = [{name: True} for name in ("muscles", "colliders", "limits", "balance")]
+    for part, coarse in itertools.product([*parts, {"muscle": "biceps.L", "flex": 1.0}], (False, True)):
+        assert painted(arms, nothing._replace(**part, coarse=coarse)).any(), part
     at_belly = round(64 * (1 + 0.245)), round(64 * (1 + 0.46))
     relaxed, tense = (painted(arms, Wanted(), np.array([effort]))[at_belly] for effort in (0.0, 1.0))
     assert relaxed[0] > 3 * relaxed[1] > 0

@@ -3,24 +3,22 @@
 from collections.abc import Mapping
 from typing import Any
 
-import blf
 import bpy
 import numpy as np
 from mathutils import Matrix
 
 from ..selection import active_body, active_muscle
 from ..sidebar import active_armature, redraw_viewports, tab_is_open
-from ..units import mass_text
 from ..workbench import shown_draft
-from . import colours, painting
+from . import labels, painting
 from .frames import pose_matrices
 from .picture import Layers, Picture, Wanted
 
-LABEL_SIZE = 11
+SMALL = 450  # pixels to the creature's height, before the interface's scale, below which it is drawn more coarsely
 
 _handlers: list[Any] = []
 _pictures: dict[int, Picture] = {}  # only the active armature's is kept
-_unlabelled: list[tuple[Layers, Matrix]] = []  # handed from the 3D pass of a redraw to its 2D pass
+_unlabelled: list[tuple[labels.Labels, Matrix]] = []  # handed from the 3D pass of a redraw to its 2D pass
 _activations: dict[int, Mapping[str, float]] = {}
 
 
@@ -56,7 +54,7 @@ def current_layers(context: bpy.types.Context) -> tuple[Layers, Matrix] | None:
         _pictures.clear()
         _pictures[armature.session_uid] = picture
     settings, muscle = context.scene.thew, active_muscle(context, draft.plan)
-    editing = tab_is_open(context)
+    editing, matrix = tab_is_open(context), Matrix(picture.follower.world_from_creature(armature))
     wanted = Wanted(
         settings.show_muscles,
         settings.show_colliders,
@@ -67,11 +65,21 @@ def current_layers(context: bpy.types.Context) -> tuple[Layers, Matrix] | None:
         active_body(armature, draft),
         settings.handles if editing else "NONE",
         settings.flex if editing else 0.0,
+        _is_small(context, matrix, draft.creature.height),
+        context.scene.unit_settings.system,
     )
     given = _activations.get(armature.session_uid)
     activations = None if given is None else np.array([given.get(each.name, 0.0) for each in draft.creature.muscles])
     layers = picture.layers(pose_matrices(armature), wanted, activations)
-    return layers, Matrix(picture.follower.world_from_creature(armature))
+    return layers, matrix
+
+
+def _is_small(context: bpy.types.Context, world_from_creature: Matrix, height: float) -> bool:
+    """Judged at the point that the view turns about, since that is near whatever is being looked at."""
+    view = context.region_data
+    depth = view.view_distance if view.is_perspective else 1.0
+    pixels = height * world_from_creature.median_scale * view.window_matrix[1][1] * context.region.height / 2
+    return view.view_perspective != "CAMERA" and pixels < SMALL * painting.pixel_size() * depth
 
 
 def draw_creature() -> None:
@@ -81,7 +89,7 @@ def draw_creature() -> None:
         return
     layers, matrix = current
     if layers.labels:
-        _unlabelled.append(current)
+        _unlabelled.append((layers.labels, matrix))
     draw_layers(layers, matrix, context.scene.thew.show_in_front)
 
 
@@ -94,35 +102,20 @@ def draw_layers(layers: Layers, matrix: Matrix, in_front: bool) -> None:
         if layers.fans:
             painting.draw_flat(layers.fans)
         for lines in layers.lines:
-            painting.draw_lines(lines, 1.3)
+            if layers.coarse and painting.pixel_size() < 1.5:  # plain lines are one pixel wide on every screen
+                painting.draw_flat(lines)
+            else:
+                painting.draw_lines(lines, 1.3)
         if layers.chosen:
             with painting.placed(Matrix(), in_front=True):
                 painting.draw_surface(layers.chosen)
 
 
 def draw_labels() -> None:
-    if not _unlabelled:
-        return
-    context, (layers, matrix) = bpy.context, _unlabelled.pop()
-    labels = sorted(layers.labels, key=lambda label: (not label[2], -label[1]))
-    clip = np.c_[[label[0] for label in labels], np.ones(len(labels))] @ np.array(
-        (context.region_data.perspective_matrix @ matrix).transposed()
-    )
-    pixels = (clip[:, :2] / np.maximum(clip[:, 3:], 1e-9) + 1) / 2 * (context.region.width, context.region.height)
-    size = LABEL_SIZE * painting.pixel_size()
-    pixels[0, 1] += 1.4 * size * labels[0][2]  # the active body's keeps clear of its handle
-    crowded = (np.abs(pixels[:, None] - pixels) < (4.2 * size, 1.3 * size)).all(2)
-    covered = clip[:, 3] <= 0
-    blf.size(0, size)
-    blf.enable(0, blf.SHADOW)
-    blf.shadow(0, 6, 0, 0, 0, 0.9)
-    for index, (_, kilograms, active) in enumerate(labels):
-        if not covered[index]:  # where labels would overlap, the heaviest body's shows
-            covered |= crowded[index]
-            blf.color(0, *(colours.ACTIVE if active else colours.NEEDLE))
-            blf.position(0, pixels[index, 0] - 1.5 * size, pixels[index, 1] - 0.3 * size, 0)
-            blf.draw(0, mass_text(context.scene, kilograms))
-    blf.disable(0, blf.SHADOW)
+    if _unlabelled:
+        context, (masses, matrix) = bpy.context, _unlabelled.pop()
+        to_clip = context.region_data.perspective_matrix @ matrix
+        labels.draw_masses(masses, to_clip, (context.region.width, context.region.height))
 
 
 def attach() -> None:
@@ -136,4 +129,5 @@ def detach() -> None:
     _pictures.clear()
     _unlabelled.clear()
     _activations.clear()
+    labels.release()
     painting.release()

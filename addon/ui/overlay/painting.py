@@ -64,14 +64,19 @@ def triangle_buffer(triangles: Array) -> gpu.types.GPUIndexBuf:
     return gpu.types.GPUIndexBuf(type="TRIS", seq=np.ascontiguousarray(triangles, np.int32))
 
 
+def pair_buffer(pairs: Array) -> gpu.types.GPUIndexBuf:
+    return gpu.types.GPUIndexBuf(type="LINES", seq=np.ascontiguousarray(pairs, np.int32))
+
+
 def surface_batch(
     vertices: Array, normals: Array, colours: Array, triangles: gpu.types.GPUIndexBuf
 ) -> gpu.types.GPUBatch:
     return gpu.types.GPUBatch(type="TRIS", buf=_vertices(pos=vertices, normal=normals, color=colours), elem=triangles)
 
 
-def line_batch(ends: Array, colours: Array) -> gpu.types.GPUBatch:
-    return gpu.types.GPUBatch(type="LINES", buf=_vertices(pos=ends, color=colours))
+def line_batch(ends: Array, colours: Array, pairs: gpu.types.GPUIndexBuf | None = None) -> gpu.types.GPUBatch:
+    indexed = {"elem": pairs} if pairs else {}
+    return gpu.types.GPUBatch(type="LINES", buf=_vertices(pos=ends, color=colours), **indexed)
 
 
 def flat_batch(corners: Array, colours: Array) -> gpu.types.GPUBatch:
@@ -137,6 +142,16 @@ def draw_lines(batch: gpu.types.GPUBatch, width: float) -> None:
     gpu.state.depth_test_set("NONE")
     gpu.state.depth_mask_set(False)
     batch.draw(shader)
+
+
+def draw_cutouts(texture: gpu.types.GPUTexture, corners: Array, in_texture: Array) -> None:
+    """Triangles of a texture whose colours are multiplied by its opacity already."""
+    shader = gpu.shader.from_builtin("IMAGE")
+    shader.bind()
+    shader.uniform_sampler("image", texture)
+    gpu.state.blend_set("ALPHA_PREMULT")
+    gpu.types.GPUBatch(type="TRIS", buf=_vertices(pos=corners, texCoord=in_texture)).draw(shader)
+    gpu.state.blend_set("NONE")
 
 
 def pixel_size() -> float:

@@ -15,7 +15,6 @@ from ...anatomy.geometry import orthogonal
 from . import colours
 from .colours import Colour
 
-_HALF_TURN = np.linspace(0, math.pi, 6)[:, None]
 _FULL_TURN = np.linspace(0, 2 * math.pi, 13)[:, None]
 _PAD = 0.5 * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])  # in radii: the patch that a round end stands on
 TOUCHING = 0.04  # in leg lengths above the lowest point
@@ -43,20 +42,22 @@ def joined(sketches: Iterable[Sketch]) -> Sketch:
     return Sketch(*(np.concatenate(column) for column in zip(nothing, *sketches, strict=True)))
 
 
-def collider_sketch(creature: Creature, body: int, active: bool) -> Sketch:
+def collider_sketch(creature: Creature, body: int, active: bool, coarse: bool = False) -> Sketch:
     own = creature.bodies[body]
     holds = own.grip > 0 or any(own.name in leg.foot for leg in creature.legs)
     colour = colours.ACTIVE if active else colours.FOOT if holds else colours.COLLIDER
-    return joined(stroke(line, body, colour) for collider in own.colliders for line in _capsule_lines(collider))
+    return joined(stroke(line, body, colour) for collider in own.colliders for line in _capsule_lines(collider, coarse))
 
 
-def _capsule_lines(collider: Collider) -> list[Array]:
+def _capsule_lines(collider: Collider, coarse: bool) -> list[Array]:
+    whole = np.linspace(0, 2 * math.pi, 9)[:, None] if coarse else _FULL_TURN
+    half = np.linspace(0, math.pi, 5 if coarse else 6)[:, None]
     start, end = np.array(collider.start), np.array(collider.end)
     along = unit(end - start) if collider.start != collider.end else np.array([0.0, 0.0, 1.0])
     first = orthogonal(along) * collider.radius
     second = np.cross(along, first)
-    ring = np.cos(_FULL_TURN) * first + np.sin(_FULL_TURN) * second
-    caps = [np.cos(_HALF_TURN) * side + np.sin(_HALF_TURN) * collider.radius * along for side in (first, second)]
+    ring = np.cos(whole) * first + np.sin(whole) * second
+    caps = [np.cos(half) * side + np.sin(half) * collider.radius * along for side in (first, second)]
     rings = [start + ring] if collider.start == collider.end else [start + ring, end + ring]
     return [*rings, *(np.vstack([end + cap, start - cap, end + cap[:1]]) for cap in caps)]
 
@@ -90,12 +91,12 @@ def dials(creature: Creature, body: int, active: bool) -> list[Dial]:
     return found
 
 
-def limit_sketch(creature: Creature, body: int, active: bool) -> Sketch:
+def limit_sketch(creature: Creature, body: int, active: bool, coarse: bool = False) -> Sketch:
     """A fan for each axis on the parent, and a needle that turns with the body."""
     joint, parent, strokes = creature.bodies[body].joint, creature.parents[body], []
     for dial, axis, tint in zip(dials(creature, body, active), joint.axes if joint else (), colours.AXES, strict=False):
         colour = (*tint[:3], 1.0 if active else 0.6)
-        arc = dial.rim(np.linspace(*axis.range, 25 if active else 9))
+        arc = dial.rim(np.linspace(*axis.range, 25 if active else 5 if coarse else 9))
         strokes.append(stroke(np.vstack([dial.centre, arc, dial.centre]), parent, colour))
         if active:
             strokes.append(stroke(np.array([dial.centre, dial.centre + 1.12 * dial.zero]), body, colours.NEEDLE))
