@@ -15,7 +15,7 @@ from ..silence import quiet
 from .actions import fcurves_of, value_range
 from .baking import bake_and_measure
 from .game_files import name_as_no_bone, read_back, select_only, write_fbx, write_glb
-from .game_scene import apply_modifiers, members, set_free, start_at_zero
+from .game_scene import apply_mirrors, apply_modifiers, members, set_free, start_at_zero
 from .glb import Glb, read_glb
 from .options import NOTICEABLE, BakeOptions, BakeReport
 from .skin import MANY_BONES
@@ -44,10 +44,11 @@ def bake_game_file(
     # A game file holds no controls, only what they did, on every frame.
     muscles = "none" if options.muscles == "properties" else options.muscles
     plain = replace(options, onto="deform", tolerance=0.0, start_frame=scene.frame_current, muscles=muscles)
+    lost = apply_mirrors(obj) if muscles == "skin" else []
     report, measured = finish(bake_and_measure(obj, take, plain, scene, for_export=True), progress)
     with replacing(output) as partial, quiet():
         extras = (extra for part in measured.parts for extra in part.extras)
-        lost = [extra for extra in extras if (extra, suffix) != (MANY_BONES, ".fbx")] + apply_modifiers(obj)
+        lost += [extra for extra in extras if (extra, suffix) != (MANY_BONES, ".fbx")] + apply_modifiers(obj)
         warnings = [
             *_ignored(suffix, options, fps, rate),
             *(_left_out(obj, suffix, options, report) if in_place else ()),

@@ -1,5 +1,7 @@
 """Making an opened scene into what a game file can hold. It is changed freely, so it is never the artist's own."""
 
+from itertools import takewhile
+
 import bpy
 import numpy as np
 from mathutils import Matrix
@@ -65,10 +67,31 @@ def apply_modifiers(armature: bpy.types.Object) -> list[str]:
             with Scratch() as scratch, at_rest(armature):
                 copy, left_out = weighted_copy(scratch, obj)
                 lost += [f'the modifier "{name}"' for name in left_out] + _apply(scratch, obj, copy)
+            for modifier in enabled(obj):
+                modifier.show_viewport = modifier.type == "ARMATURE"
+    return lost
+
+
+def apply_mirrors(armature: bpy.types.Object) -> list[str]:
+    """Likewise, but only as far as a Mirror before the Armature, so that each half can get its own muscles."""
+    lost = []
+    for obj in members(armature):
+        names = [each.name for each in takewhile(lambda each: each.type != "ARMATURE", enabled(obj))]
+        while names and obj.modifiers[names[-1]].type != "MIRROR":
+            names.pop()
+        if obj.type == "MESH" and names and not obj.library:
+            with Scratch() as scratch:
+                copy = scratch.copy(obj)
+                for modifier in copy.modifiers:
+                    modifier.show_viewport = modifier.name in names
+                lost += _apply(scratch, obj, copy)
+            for name in names:
+                obj.modifiers[name].show_viewport = obj.modifiers[name].show_render = False
     return lost
 
 
 def _apply(scratch: Scratch, obj: bpy.types.Object, copy: bpy.types.Object) -> list[str]:
+    """Gives the object the mesh that its copy evaluates to."""
     keys = obj.data.shape_keys
     copy.show_only_shape_key, copy.active_shape_key_index = True, 0
     graph = scratch.graph
@@ -78,8 +101,6 @@ def _apply(scratch: Scratch, obj: bpy.types.Object, copy: bpy.types.Object) -> l
         copy.active_shape_key_index = index
         shapes.append((block, vertices_of(copy.evaluated_get(scratch.graph).data)))
     obj.data = mesh
-    for modifier in enabled(obj):
-        modifier.show_viewport = modifier.type == "ARMATURE"
     for block, points in shapes:
         if len(points) == len(mesh.vertices):
             new = obj.shape_key_add(name=block.name, from_mix=False)

@@ -107,7 +107,8 @@ def why_no_shapes(obj: bpy.types.Object, armature: bpy.types.Object) -> str:
     if any(other.data == mesh and other != obj for other in bpy.data.objects if other.users_scene):
         return "another object shares its mesh, and would bulge with it. Use Object > Relations > Make Single User"
     if copying := next((each for each in enabled(obj) if each.type in ("MIRROR", "ARRAY")), None):
-        return f'its modifier "{copying.name}" would copy each bulge to another limb. Apply it'
+        game = ", or write a .glb or .fbx, for which that is done" * (copying.type == "MIRROR")
+        return f'its modifier "{copying.name}" would copy each bulge to another limb. Apply it{game}'
     return "" if is_skinned(obj, armature) else "it is not skinned"
 
 

@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ...addon.anatomy.build import build_creature
+    from ...addon.bake.game_scene import apply_mirrors
     from ...addon.bake.installing import Changes
     from ...addon.bake.saving import check_output
     from ...addon.bake.steps import finish
@@ -48,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
         require_unharmed(args.rig, args.output)
         armature = find_armature(args.armature)
         enter_object_mode()
-        looks = stored_looks(armature)
+        lost, looks = [] if suffix == ".blend" else apply_mirrors(armature), stored_looks(armature)
         given = {name: value for name in ("amount", "jiggle") if (value := getattr(args, name)) is not None}
         looks = replace(looks, most_shapes=args.shapes or looks.most_shapes, colours=args.colours or looks.colours)
         store_looks(armature, replace(looks, whole=replace(looks.whole, **given)))
@@ -61,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
         for effort in efforts:
             add_keys(effort)
         lines = [f"The skin has {count} muscle shapes", *(effort.summary for effort in efforts)]
-        lost = save_skinned(armature, efforts[0].playable if efforts else None, args.rig, args.output)
+        lost += save_skinned(armature, efforts[0].playable if efforts else None, args.rig, args.output)
     print(*lines, f"Wrote {args.output}", sep="\n")
     for fault in faults + [f"A {suffix} file cannot hold {', '.join(lost)}"] * bool(lost):
         warn(fault)

@@ -16,6 +16,7 @@ from thew.addon.bake.game_files import read_back
 from thew.addon.bake.options import BakeOptions
 from thew.addon.bake.saving import bake_file
 from thew.addon.engine.library import SHIPPED
+from thew.addon.rig.opening import open_rig
 from thew.addon.settings.skin import store_looks
 from thew.addon.settings.storage import store_plan, stored_plan
 from thew.addon.skin.looks import Looks
@@ -105,6 +106,29 @@ def test_a_game_file_plays_the_blends_skin(biped, tmp_path, suffix):
     for points, own in zip(read_back(tmp_path / f"out{suffix}", seconds), wanted, strict=True):
         assert nearest(own, points)[1].max() < 0.002 * creature.height
     assert nearest(plain[-1], points)[1].max() > 0.004 * creature.height
+
+
+def test_a_game_file_gives_each_half_of_a_mirrored_skin_its_own_muscles(biped, tmp_path):
+    import bmesh
+
+    from thew.addon.anatomy.geometry import nearest
+
+    armature, creature = biped
+    take, rig, seconds = roaming_take(creature, 0.5), tmp_path / "rig.blend", np.array([11]) / 24
+    bpy.ops.wm.save_as_mainfile(filepath=str(rig))
+    bake_take(armature, take, SKIN)
+    plain, wanted = played(armature, 1 + 24 * seconds)
+    skin, mesh = skin_of(open_rig(rig)), bmesh.new()
+    mesh.from_mesh(skin.data)
+    halving = {"plane_no": (1, 0, 0), "dist": 1e-5, "clear_inner": True}
+    bmesh.ops.bisect_plane(mesh, geom=[*mesh.verts, *mesh.edges, *mesh.faces], **halving)
+    mesh.to_mesh(skin.data)
+    skin.modifiers.new("Mirror", "MIRROR")
+    skin.modifiers.move(len(skin.modifiers) - 1, 0)
+    bpy.ops.wm.save_as_mainfile(filepath=str(rig))
+    assert not bake_file(rig, take, tmp_path / "out.glb", SKIN).warnings
+    (points,) = read_back(tmp_path / "out.glb", seconds)
+    assert nearest(wanted[0], points)[1].max() < 0.002 * creature.height < nearest(plain[0], points)[1].max() / 2
 
 
 def snapshot(armature):
