@@ -25,7 +25,8 @@ HOLLOW_END, DEEPEST_HOLLOW = 2.1, 0.42  # the flesh sinks round its foot: times 
 KEPT_VOLUME = 0.7  # of the dome's that is taken from there; the rest is the skin standing off the bone
 LEAST_FACING = 0.5  # cosine: where the skin slants to the move, that is longer by as much
 FAR = (1.8, 2.8)  # times the skin's distance from the bone, over which what stands off the body is left behind
-MOST_LIFT = 3.0  # for a mesh so coarse that no vertex is near the crest
+LEAST_COVER = 1 / 3  # of the dome, on any free skin; with less it is moved
+MOST_LIFT = 5.0  # for a mesh so coarse that no vertex is near the crest
 
 FLAT_RISE, FLAT_REACH = 0.0055, 1.3  # a trunk's muscles are sheets: heights, and times as long
 TENDON_RISE, TENDON_WIDTH = 0.3, 0.011  # of the dome's rise, and heights from its crest to its foot
@@ -69,15 +70,21 @@ def muscle_field(muscles: Musculature, surface: Surface, index: int, look: Look)
     rows = np.flatnonzero((lengthwise > -HOLLOW_END * reach) & (lengthwise < max(HOLLOW_END * reach, tendon_end)))
     own = ramp(surface.weight_on(belly.bodies, rows), *OWN_WEIGHT)
     rows, own = rows[own > 0], own[own > 0]
+    if not len(rows):
+        return NOTHING
     own, lengthwise = own * _on_its_side(muscles, surface, belly, rows), lengthwise[rows]
     spokes = surface.points[rows] - centre - np.outer(lengthwise, belly.along)
     distances = np.maximum(np.linalg.norm(spokes, axis=1), 1e-9 * height)
     angles = np.arccos(np.clip(spokes @ belly.outwards / distances, -1, 1))
-    free = own * surface.uncreased[rows]
+    # Normals only choose where the crest goes: not on skin that faces the bone, such as the ribs beside an arm.
+    facings = (spokes * surface.normals[rows]).sum(1) / distances
+    facings *= np.sign((own * surface.areas[rows]) @ np.where(distances <= np.median(distances), facings, 0))
+    clear = surface.uncreased[rows] * ramp(facings, 0, LEAST_FACING)
+    free = own * clear
     nearness = free * _dome(np.hypot(lengthwise / reach, angles / np.pi) / HOLLOW_END)
     if not nearness.any():
         return NOTHING
-    if (free * _dome(np.hypot(lengthwise / reach, angles / HALF_ANGLE))).max() < 1 / MOST_LIFT:
+    if (free * _dome(np.hypot(lengthwise / reach, angles / HALF_ANGLE))).max() < LEAST_COVER:
         # It faces into the body or a crease, or the mesh has no vertex over it. So it shows in the nearest free skin.
         crest = nearness.argmax()
         angles = np.arccos(np.clip(spokes @ spokes[crest] / (distances * distances[crest]), -1, 1))
@@ -92,7 +99,7 @@ def muscle_field(muscles: Musculature, surface: Surface, index: int, look: Look)
     radii = np.hypot(lengthwise / reach, angles / half_angle)
     own *= (1 - ramp(distances / depth, *FAR)) * ramp(distances / depth, 0, 0.6)
     cover: Array = own * _dome(radii)
-    cover /= max((cover * surface.soft[rows]).max(), 1 / MOST_LIFT)
+    cover /= max((cover * clear).max(), 1 / MOST_LIFT)
     # What the dome gains, the flesh round it gives up.
     hollow: Array = own * _dome(radii / HOLLOW_END) * ramp(radii, 0.2, 1.1)
     areas = surface.areas[rows]
@@ -107,7 +114,7 @@ def muscle_field(muscles: Musculature, surface: Surface, index: int, look: Look)
     bulk = max(float(np.sqrt(muscles.bellies.radii[index] / max(neighbours.max(), 1e-30))), WEAKEST)
     rise = min(np.clip(RISE * depth * bulk, LOWEST * height, HIGHEST * height), MOST_RISE * depth)
     rise = rise if belly.on_limb else min(rise, FLAT_RISE * height)
-    facing = votes @ abs((spokes * surface.normals[rows]).sum(1) / distances) / votes.sum()
+    facing = votes @ facings / votes.sum()
     heights = rise / max(facing, LEAST_FACING) * surface.soft[rows] * (cover - hollow + belly.on_limb * own * ridge)
     used = heights != 0
     moves = spokes[used] * (heights / distances)[used, None]

@@ -23,12 +23,15 @@ _WORDS = {
 }
 MOSTLY = 0.5  # of the skin's area: a name that covers more, such as a coat called hair, is not believed
 ONE_BONE = 0.99  # of every vertex's weight, for a shell to be rigid
+NEARLY_ONE_BONE = 0.85  # of a shell's whole weight: automatic weights blend a plate's rim with the next bone
+MOSTLY_BENDING = 2 / 3  # of the area; a figure with less is made of rigid parts, like a mannequin
 TRINKET = 0.04  # heights: a smaller rigid shell, such as a button, rides on the skin
 UNDERNEATH = 0.6  # of a rigid shell's area: if its body has less skin that bends, the shell is the limb itself
 HELD, FREE = (
     0.006,
     0.04,
 )  # heights from armour or a crease, within which flesh is still, and beyond which it moves in full
+SOLE = 0.005, 0.025  # heights above the lowest point, likewise: a bulge there would go through the ground
 MOST_HELD_POINTS = 800  # on one body
 
 
@@ -45,7 +48,7 @@ class Surface:
     bodies: Array  # (points, influences)
     weights: Array  # (points, influences), summing to one
     soft: Array  # 0 to 1: how freely it moves
-    uncreased: Array  # the part of that which keeps it out of the joints' creases
+    uncreased: Array  # the part of that which keeps it out of the joints' creases, and off the soles
     slivers: Slivers
 
     def weight_on(self, bodies: Array, rows: Array | slice = slice(None)) -> Array:
@@ -81,13 +84,14 @@ def surface_of(
     shells = np.concatenate(
         [shell_labels(skin.vertices, skin.triangles) + start for skin, start in zip(skins, starts, strict=False)]
     )
-    kinds[_plates(points / height, areas, shells, bones[:, 0], weights[:, 0], bodies[:, 0])] = HARD
+    kinds[_plates(points / height, areas, shells, bones[:, 0], weights[:, 0], bodies[:, 0]) & (kinds != LOOSE)] = HARD
     for start, stop, kind in zip(starts, starts[1:], chosen, strict=False):
         kinds[start:stop] = kinds[start:stop] if kind is None else kind
     soft = (kinds == SOFT) * smoothstep(1 - (muscles.hard[bodies] * weights).sum(1))
 
     armour, creases = triangles[(kinds[triangles] == HARD).all(1)], folding(muscles, points, triangles, bodies, weights)
     uncovered, uncreased = (_clear_of(each, points / height, bodies, weights) for each in (armour, creases))
+    uncreased *= smoothstep(np.interp((points[:, 2] - points[:, 2].min()) / height, SOLE, (0, 1)))
     soft = (soft * uncovered * uncreased).astype(np.float32)
     normals = np.stack([np.bincount(corners, column.repeat(3), len(points)) for column in faces.T], axis=1)[places]
     slivers = Slivers.of(points, triangles, places)
@@ -106,11 +110,22 @@ def _clear_of(triangles: Array, points: Array, bodies: Array, weights: Array) ->
 
 
 def _plates(points: Array, areas: Array, shells: Array, bones: Array, weights: Array, bodies: Array) -> Array:
-    """(points,), boolean: those of large shells that move with one bone, on top of skin that bends."""
+    """(points,), boolean: those of large shells that move with one bone, on top of skin that bends. Also those that
+    nearly do, where they take the place of such skin: artists delete what armour hides, and keep what is under straps.
+    """
     _, first, shells = np.unique(shells, return_index=True, return_inverse=True)
     rigid = np.bincount(shells, (bones != bones[first][shells]) | (weights < ONE_BONE)) == 0
-    sizes = np.zeros(len(first))
+    _, examples, pairs = np.unique(shells * (bones.max() + 1) + bones, return_index=True, return_inverse=True)
+    main = examples[
+        np.bincount(pairs, areas * weights) > NEARLY_ONE_BONE * np.bincount(shells, areas)[shells[examples]]
+    ]
+    stiff, hosts, sizes = rigid.copy(), bodies[first], np.zeros(len(first))
+    stiff[shells[main]], hosts[shells[main]] = True, bodies[main]
     np.maximum.at(sizes, shells, np.linalg.norm(points - points[first][shells], axis=1))
-    bending = np.bincount(bodies, areas * ~rigid[shells])
-    covering = bending[bodies[first]] > UNDERNEATH * np.bincount(bodies, areas * rigid[shells])[bodies[first]]
-    return np.asarray((rigid & covering & (sizes > TRINKET))[shells])
+
+    def has_skin_beneath(chosen: Array) -> Array:
+        own, bending = (np.bincount(bodies, areas * each[shells]) for each in (chosen, ~chosen))
+        return np.asarray((bending > UNDERNEATH * own)[hosts])
+
+    replacing = stiff & ~has_skin_beneath(stiff) & (areas @ ~stiff[shells] > MOSTLY_BENDING * areas.sum())
+    return np.asarray((((rigid & has_skin_beneath(rigid)) | replacing) & (sizes > TRINKET))[shells])

@@ -82,7 +82,8 @@ def test_seams_stay_shut_and_clothes_move_with_the_skin(biped):
 
 
 @pytest.mark.parametrize(
-    ("name", "bone", "holds"), [("Thing", "thigh.L", True), ("LegArmour", None, True), ("Long Hair", None, False)]
+    ("name", "bone", "holds"),
+    [("Thing", "thigh.L", True), ("LegArmour", None, True), ("Long Hair", None, False)],
 )
 def test_armour_and_hair_are_left_alone_and_flesh_does_not_come_through_armour(biped, name, bone, holds):
     armature, creature = biped
@@ -95,6 +96,20 @@ def test_armour_and_hair_are_left_alone_and_flesh_does_not_come_through_armour(b
     store_looks(armature, Looks(meshes={name: True}))
     shaped(armature, creature)
     assert sizes(tensed(armature, muscle))[rows_of(armature, worn)].max() > 0.005
+
+
+def test_a_blended_shell_is_armour_where_the_skin_beneath_it_was_deleted(biped):
+    import bmesh
+
+    armature, creature = biped
+    worn, skin, mesh = sleeve(armature, "Thing", 0.14, 0.44), skin_of(armature), bmesh.new()
+    shaped(armature, creature)
+    assert worn.data.shape_keys
+    mesh.from_mesh(skin.data)
+    bmesh.ops.delete(mesh, geom=[each for each in mesh.verts if 0.12 < each.co.z < 0.47 and each.co.x > 0])
+    mesh.to_mesh(skin.data)
+    shaped(armature, creature)
+    assert worn.data.shape_keys is None
 
 
 def test_a_body_with_the_mass_of_armour_does_not_bulge(biped):
@@ -147,6 +162,7 @@ def test_rest_position_shows_the_bare_model_however_tense_it_is(biped):
         armature[f"muscle {muscle.name}"] = 1.0
     armature.update_tag()
     assert 0.003 < sizes(skin_points(armature) - bare).max() / creature.height < 0.02
+    assert not (skin_points(armature) - bare)[bare[:, 2] < 0.004 * creature.height].any()  # the soles
     armature.data.pose_position = "REST"
     assert skin_points(armature) == pytest.approx(bare, abs=1e-6)
 
