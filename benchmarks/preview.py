@@ -5,6 +5,7 @@ Times are given in CPU seconds as well as by the clock, which also counts whatev
 
 import os
 import resource
+import subprocess
 import sys
 import tempfile
 import time
@@ -16,10 +17,12 @@ import numpy as np
 
 import thew
 from thew.addon.engine.library import SHIPPED
+from thew.addon.engine.link import WORKER
 from thew.addon.ui import pulse
 from thew.addon.ui.preview.charts import network_columns
 from thew.addon.ui.preview.session import current_stage
 from thew.addon.ui.train.operators import current_training
+from thew.addon.ui.workbench import current_draft
 from thew.cli.exiting import leave_process
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
@@ -79,6 +82,38 @@ def speed() -> None:
         print(f"Blender is held at most {1000 * seconds:.0f} CPU ms by {name}")
 
 
+def waiting() -> None:
+    """By the clock, from a press to a second frame that differs from the first. Train is followed by Watch It Learn."""
+
+    def moves() -> bool:
+        client = current_stage().client
+        assert not client.problem, client.problem
+        return len(client.frames) > 1 and not np.array_equal(client.frames[0]["turns"], client.frames[1]["turns"])
+
+    def train_and_watch() -> None:
+        bpy.ops.thew.train()
+        beat_until(lambda: current_training().newest or current_training().problem)
+        bpy.ops.thew.watch_training()
+
+    os.environ["THEW_ENGINE"] = sys.executable
+    subprocess.run([sys.executable, "-I", WORKER, "prepare"], check=True, stdout=subprocess.DEVNULL)
+    thew.register()
+    for sample in ("quadruped", "biped", "monster"):
+        bpy.ops.wm.read_homefile(use_empty=True)
+        bpy.ops.thew.add_sample(sample=sample)
+        assert not [each for each in current_draft(bpy.context.object).findings if each.severity == "error"]
+        with tempfile.TemporaryDirectory() as folder:
+            bpy.ops.wm.save_as_mainfile(filepath=str(Path(folder, "shot.blend")))
+            for name, press in (("Preview", bpy.ops.thew.preview), ("Train", train_and_watch)):
+                began = time.monotonic()
+                press()
+                beat_until(moves)
+                print(f"{sample}, {name}: {time.monotonic() - began:.1f} s to the first moving frame", flush=True)
+                bpy.ops.thew.leave_preview()
+            current_training().close()
+    thew.unregister()
+
+
 def megabytes(pid: int) -> float:
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
 
@@ -127,6 +162,6 @@ def directing() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("speed", "memory", "directing"):
-        {"speed": speed, "memory": memory, "directing": directing}[part]()
+    for part in sys.argv[1:] or ("speed", "waiting", "memory", "directing"):
+        {"speed": speed, "waiting": waiting, "memory": memory, "directing": directing}[part]()
     leave_process(0)

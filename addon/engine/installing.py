@@ -25,6 +25,7 @@ DOWNLOADS = {
     False: "NumPy, Numba, SciPy and safetensors: about 120 MB to download, 0.5 GB on disk",
     True: "NumPy, Numba, SciPy, safetensors, Matplotlib, NEAT, CPU PyTorch: about 350 MB to download, 1.4 GB on disk",
 }
+TIDYING = 0.97  # the share of an install that is done by then
 _FINISHED = "thew-engine.txt"  # written last, so a folder without it holds a broken install
 _REMOVE = "import shutil, sys; [shutil.rmtree(each, ignore_errors=True) for each in sys.argv[1:]]"
 
@@ -56,6 +57,12 @@ def torch_requests(pip_settings: str, offline: bool, system: str = sys.platform)
         return [[TORCH]]
     own_source = offline or re.search(r"\.(index-url|no-index)=", pip_settings)
     return [[CPU_TORCH], [TORCH] if own_source else ["--index-url", CPU_WHEELS, CPU_TORCH]]
+
+
+def stated_progress(output: str) -> tuple[float, str] | None:
+    """From the last line such as "40% Compiling the tasks"."""
+    found = re.findall(r"^(\d+)% (.+?)\r?$", output, re.MULTILINE)
+    return (int(found[-1][0]) / 100, found[-1][1]) if found else None
 
 
 def _has_torch(folder: Path) -> bool:
@@ -106,7 +113,7 @@ class Installation:
         for place in unwanted:
             (place / _FINISHED).unlink(missing_ok=True)
         # In a process, because deleting so many files would hold Blender for seconds.
-        yield from self._run(0.97, "Tidying up", sys.executable, "-c", _REMOVE, *unwanted)
+        yield from self._run(TIDYING, "Tidying up", sys.executable, "-c", _REMOVE, *unwanted)
 
     def _build(self, folder: Path, trains: bool, wheels: Path | None) -> Iterator[None]:
         python = python_in(folder)
@@ -124,7 +131,7 @@ class Installation:
             except ThewError as error:
                 if request is requests[-1] or "No matching distribution found for torch" not in str(error):
                     raise
-        yield from self._run(0.75, "Compiling for this computer", python, WORKER, "prepare")
+        yield from self._run(0.6, "Compiling for this computer", python, WORKER, "prepare")
 
     def _run(self, share: float, what: str, python: str | Path, *arguments: str | Path) -> Generator[None, None, str]:
         """Returns the end of what it printed."""
@@ -133,6 +140,8 @@ class Installation:
         self.share, self.what, self._child = share, what, Child([python, *PYTHON_OPTIONS, *arguments])
         while (status := self._child.process.poll()) is None:
             self.detail = self._child.last_line()
+            if stated := stated_progress(self._child.output()):
+                self.share, self.what = share + (TIDYING - share) * stated[0], stated[1]
             yield
         output = self._child.output()
         if status:

@@ -12,10 +12,11 @@ from ...solver.body.creature import Creature
 from ...training.learners.settings import MUTATIONS, POPULATIONS, EvolutionSettings
 from ...training.tasks.catalogue import SKILLS, TASKS, settings_of
 from ...training.tasks.task import USUAL_CLOSENESS, Style, Task
-from ..rig.actions import is_usable
+from ..rig.actions import clip_name, is_usable
 from .stored import number, stored
 
 STYLES = ("energy", "smoothness", "stride", "crouch")
+CLIP_FIELDS = ("clip", *(f"clip_{number}" for number in range(2, 9)))
 LOWEST_JUMP = 0.45  # that it learns, as a share of the highest
 
 # A .blend stores a choice by its place in these, so new ones go at the end.
@@ -51,6 +52,10 @@ def _plays_on_the_rig(settings: bpy.types.PropertyGroup, action: bpy.types.Actio
     return is_usable(action, settings.id_data)
 
 
+def _action(name: str, description: str) -> Any:
+    return _stored(props.PointerProperty, name, description, type=bpy.types.Action, poll=_plays_on_the_rig)
+
+
 class Training(bpy.types.PropertyGroup):
     __annotations__ = {
         "skill": _choice(
@@ -59,9 +64,8 @@ class Training(bpy.types.PropertyGroup):
             {name: (each.title, each.summary) for name, each in SKILLS.items()},
             default="WALK",
         ),
-        "clip": _stored(
-            props.PointerProperty, "Action", "The one to imitate", type=bpy.types.Action, poll=_plays_on_the_rig
-        ),
+        "clip": _action("Action", "The one to imitate"),
+        **{name: _action("And", "Another action for the same policy to learn") for name in CLIP_FIELDS[1:]},
         "closeness": _number(
             "Closeness",
             "At 1 it keeps as close to the action as it can; at 0 it moves at its ease",
@@ -132,10 +136,10 @@ def offered_settings(armature: bpy.types.Object) -> tuple[str, ...]:
     return settings_of(TASKS[armature.thew_train.skill.lower()])
 
 
-def chosen_clip(armature: bpy.types.Object) -> str:
-    """The name of the action that it is set to imitate, if any."""
-    settings = armature.thew_train
-    return settings.clip.name if "clip" in offered_settings(armature) and settings.clip else ""
+def chosen_clips(armature: bpy.types.Object) -> list[str]:
+    """The names of the actions that it is set to imitate."""
+    actions = (getattr(armature.thew_train, name) for name in CLIP_FIELDS if "clip" in offered_settings(armature))
+    return list(dict.fromkeys(action.name for action in actions if action))
 
 
 def chosen_task(armature: bpy.types.Object, creature: Creature) -> Task:
@@ -153,6 +157,8 @@ def chosen_task(armature: bpy.types.Object, creature: Creature) -> Task:
         "wall": float(round(math.degrees(settings.wall))),
     }
     changes = {name: value for name, value in given.items() if value and name in offered}
+    if len(clips := chosen_clips(armature)) > 1:
+        changes["clips"] = tuple(clip_name(armature, name) for name in clips)
     return replace(task, style=style, control=settings.control.lower(), **changes)
 
 

@@ -6,7 +6,7 @@ from support.engine_sessions import add_quadruped, previewed, settled, until
 from thew.addon.settings.training import chosen_task
 from thew.addon.ui.preview import shelf
 from thew.addon.ui.preview.session import current_stage
-from thew.addon.ui.train.forecast import shown_forecast
+from thew.addon.ui.train.forecast import creature_to_train, shown_forecast
 from thew.addon.ui.train.operators import current_training
 from thew.addon.ui.workbench import current_draft
 from thew.solver.body.creature_file import load_creature
@@ -66,6 +66,16 @@ def test_an_empty_action_gets_a_clear_message():
         bpy.ops.thew.train()
     armature.thew_train.clip = bpy.data.actions.new("Blank")
     assert "is empty" in forecast_of(armature).problem
+
+
+def test_several_actions_become_the_clips_of_one_task():
+    armature = add_quadruped(12)
+    settings, nod = armature.thew_train, key_a_nod(armature)
+    settings.skill, settings.clip, settings.clip_2, settings.clip_4 = "IMITATE", nod, nod, nod.copy()
+    settings.clip_4.name = "Bow"
+    assert not forecast_of(armature).problem
+    creature = creature_to_train(armature, current_draft(armature))
+    assert chosen_task(armature, creature).clips == tuple(clip.name for clip in creature.clips) == ("Nod", "Bow")
 
 
 @pytest.mark.engine

@@ -14,26 +14,11 @@ FOR_TRAINING = ("torch", "matplotlib", "PIL")
 SECONDS_TO_SAVE = 4.0  # that a training has for its checkpoint once Blender is gone
 
 
-def prepare() -> None:
-    """Load every package that is there and compile the kernels, so that a fault shows now and no preview waits."""
-    from ...solver.body.creature import Axis, Body, Collider, Creature, Joint, Muscle, PathPoint
-    from ...solver.body.validation import validated
-    from ..tasks.catalogue import TASKS
-    from ..tasks.environment import Environment
-
-    importlib.import_module("..learners.ppo" if importlib.util.find_spec("torch") else ".preview_server", __package__)
-    inertia, ball = (0.01, 0.01, 0.01, 0.0, 0.0, 0.0), (Collider((0, 0, 0.1), (0, 0, 0.1), 0.1),)
-    hinge = Joint("driven", (Axis((0, 1, 0), (-1, 1)),))
-    base = Body("base", None, (0, 0, 0.1), 1, (0, 0, 0.1), inertia, colliders=ball)
-    top = Body("top", "base", (0, 0, 0.2), 1, (0, 0, 0.4), inertia, hinge)
-    muscle = Muscle("muscle", (PathPoint("base", (0.05, 0, 0.1)), PathPoint("top", (0.05, 0, 0.4))), 100, 0.2)
-    creature = validated(Creature("smallest", 0.5, (base, top), (muscle,)))
-    Environment(creature, TASKS["stand"], 1, "perform")
-
-
 def serve(role: str) -> None:
     if role == "prepare":
         try:
+            from .preparing import prepare
+
             return prepare()
         except (ImportError, OSError) as error:
             traceback.print_exc()

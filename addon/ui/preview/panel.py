@@ -82,7 +82,7 @@ class THEW_PT_preview(EnginePanel, bpy.types.Panel):
             if not client.link.open:
                 layout.operator("thew.restart_preview", icon="FILE_REFRESH")
         elif not client.frames:
-            paragraph(layout, context, "Starting the engine. The first time, it compiles for up to a minute.")
+            paragraph(layout, context, "Starting the engine. After an update, it compiles for up to a minute.")
         elif client.about:
             newest = "Training: " * stage.follows
             layout.label(text=f"{newest}{client.about['task']}, {client.about['samples'] / 1e6:.1f}M samples")

@@ -20,7 +20,7 @@ from ....training.tasks.fitting import objections
 from ....training.tasks.task import Task
 from ...anatomy.clips import with_clips
 from ...rig.clips import read_sketch
-from ...settings.training import chosen_clip, chosen_task
+from ...settings.training import chosen_clips, chosen_task
 from .. import pulse
 from ..drafts import Draft
 from ..jobs import Job, Progress, progress_cursor
@@ -32,7 +32,7 @@ from ..workbench import QUIET, is_busy
 @dataclass
 class _Correction:
     draft: Draft
-    sketch: Sketch
+    sketches: list[Sketch]
     job: Job[Creature]
 
 
@@ -41,7 +41,7 @@ class Forecast:
     uid: int  # the armature's
     draft: Draft
     task: Task
-    clip: str
+    clips: list[str]
     due: float = field(default_factory=lambda: time.monotonic() + QUIET)  # a slider may still be moving
     corrections: list[str] = field(default_factory=list)
     objections: list[Finding] = field(default_factory=list)
@@ -55,8 +55,8 @@ _correction: _Correction | None = None
 
 
 def creature_to_train(armature: bpy.types.Object, draft: Draft) -> Creature:
-    """With the clip that it is to imitate, as its action is now. It waits for the correction."""
-    if not chosen_clip(armature):
+    """With the clips that it is to imitate, as their actions are now. It waits for the correction."""
+    if not chosen_clips(armature):
         return draft.finished_creature
     with progress_cursor():
         return _correcting(armature, draft).result()
@@ -65,11 +65,11 @@ def creature_to_train(armature: bpy.types.Object, draft: Draft) -> Creature:
 def shown_forecast(armature: bpy.types.Object, draft: Draft) -> Forecast | None:
     """It never waits, so a panel may call it. None for a skill that any creature can attempt."""
     global _forecast
-    task, clip, known = chosen_task(armature, draft.needed_creature()), chosen_clip(armature), _forecast
-    if not (clip if "clip" in settings_of(task) else orders_of(task).can_object or ground_of(task).can_object):
+    task, clips, known = chosen_task(armature, draft.needed_creature()), chosen_clips(armature), _forecast
+    if not (clips if "clip" in settings_of(task) else orders_of(task).can_object or ground_of(task).can_object):
         return None
-    if not (known and known.draft is draft and (known.task, known.clip) == (task, clip)):
-        _forecast = Forecast(armature.session_uid, draft, task, clip)
+    if not (known and known.draft is draft and (known.task, known.clips) == (task, clips)):
+        _forecast = Forecast(armature.session_uid, draft, task, clips)
         pulse.start(_poll)
     return _forecast
 
@@ -77,19 +77,24 @@ def shown_forecast(armature: bpy.types.Object, draft: Draft) -> Forecast | None:
 def _correcting(armature: bpy.types.Object, draft: Draft) -> Job[Creature]:
     global _correction
     with out_of_preview(armature):
-        sketch, known = read_sketch(armature, draft.finished_creature, chosen_clip(armature)), _correction
-    if not (known and known.draft is draft and _same(known.sketch, sketch)):
+        sketches = [read_sketch(armature, draft.finished_creature, name) for name in chosen_clips(armature)]
+    known = _correction
+    if not (known and known.draft is draft and _same(known.sketches, sketches)):
         if known:
             known.job.cancel()
             if _forecast and _forecast.job:  # it waits for that one
                 _drop()
-        job = Job("Correcting", partial(with_clips, draft.rig, draft.measured_plan, [sketch], draft.measure))
-        known = _correction = _Correction(draft, sketch, job)
+        job = Job("Correcting", partial(with_clips, draft.rig, draft.measured_plan, sketches, draft.measure))
+        known = _correction = _Correction(draft, sketches, job)
     return known.job
 
 
-def _same(first: Sketch, second: Sketch) -> bool:
-    return all(np.array_equal(value, getattr(second, name)) for name, value in vars(first).items())
+def _same(before: list[Sketch], now: list[Sketch]) -> bool:
+    return len(before) == len(now) and all(
+        np.array_equal(value, getattr(second, name))
+        for first, second in zip(before, now, strict=True)
+        for name, value in vars(first).items()
+    )
 
 
 def _poll() -> bool:
@@ -109,10 +114,10 @@ def _advance(forecast: Forecast, armature: bpy.types.Object) -> None:
     if forecast.job:
         if forecast.job.finished:
             (forecast.corrections, forecast.objections), forecast.finished = forecast.job.result(), True
-    elif forecast.clip != chosen_clip(armature):  # it was changed while the panel was closed
+    elif forecast.clips != chosen_clips(armature):  # it was changed while the panel was closed
         _drop()
     elif time.monotonic() > forecast.due and not is_busy():
-        correcting = _correcting(armature, forecast.draft) if forecast.clip else None
+        correcting = _correcting(armature, forecast.draft) if forecast.clips else None
 
         def foresee(_: Progress) -> tuple[list[str], list[Finding]]:
             creature = correcting.result() if correcting else forecast.draft.finished_creature
@@ -130,7 +135,7 @@ def _drop() -> None:
 @bpy.app.handlers.persistent
 def _scene_changed(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
     edited = (update.id.name for update in depsgraph.updates if isinstance(update.id, bpy.types.Action))
-    if _forecast and scene == bpy.context.scene and _forecast.clip in edited:
+    if _forecast and scene == bpy.context.scene and not {*_forecast.clips}.isdisjoint(edited):
         _drop()
 
 

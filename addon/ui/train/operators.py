@@ -13,7 +13,7 @@ from ....solver.files.schema import to_data
 from ....training.runs.file_names import CREATURE_NAME, POLICY_NAME
 from ...engine.library import free_path
 from ...engine.training import TrainingClient
-from ...settings.training import chosen_clip, chosen_evolution, chosen_learner, chosen_task, offered_settings
+from ...settings.training import chosen_clips, chosen_evolution, chosen_learner, chosen_task, offered_settings
 from .. import pulse
 from ..direct.shots import first_world
 from ..preferences import needed_python, training_threads, user_folder, work_folder
@@ -44,13 +44,13 @@ def speed_record() -> Path:
 
 def _request(context: bpy.types.Context, armature: bpy.types.Object, creature: Creature, resume: str) -> dict[str, Any]:
     settings, task = armature.thew_train, chosen_task(armature, creature)
-    name = "-".join([task.name, *(clip.name for clip in creature.clips if chosen_clip(armature))])
+    name = "-".join([task.name, *(clip.name for clip in creature.clips if chosen_clips(armature))])
     earlier = [] if resume or settings.from_scratch else shelf.entries(armature, now=True)
     return chosen_learner(armature) | {
         "earlier": [str(entry.run) for entry in earlier if entry.kind == "best"],
         "creature": None if resume else to_data(creature),
         "task": to_data(task),
-        "action": chosen_clip(armature),
+        "action": chosen_clips(armature),
         "evolution": chosen_evolution(armature),
         "folder": resume or str(free_path(work_folder() / "runs" / bpy.path.clean_name(armature.name), name)),
         "resume": bool(resume),
@@ -64,7 +64,7 @@ def _request(context: bpy.types.Context, armature: bpy.types.Object, creature: C
 def _creature_to_train(armature: bpy.types.Object) -> Creature:
     if not armature.thew_settings:
         raise ThewError("run Auto Setup first")
-    if "clip" in offered_settings(armature) and not chosen_clip(armature):
+    if "clip" in offered_settings(armature) and not chosen_clips(armature):
         raise ThewError("choose the action to imitate")
     return creature_to_train(armature, current_draft(armature))
 

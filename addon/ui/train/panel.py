@@ -7,7 +7,7 @@ from ....solver.files.schema import to_data
 from ....training.runs.file_names import CREATURE_NAME
 from ....training.tasks.catalogue import TASKS
 from ...engine.training import FALLS, TrainingClient, samples_a_second
-from ...settings.training import STYLES, chosen_clip, chosen_learner, chosen_task, offered_settings
+from ...settings.training import CLIP_FIELDS, STYLES, chosen_clips, chosen_learner, chosen_task, offered_settings
 from ..drafts import Draft
 from ..panels.creature import SEVERITY_ICONS
 from ..panels.parts import draw_note, paragraph
@@ -45,7 +45,13 @@ def _running_here(context: bpy.types.Context) -> TrainingClient | None:
 
 def _set_otherwise(armature: bpy.types.Object, training: TrainingClient) -> bool:
     same_task = to_data(chosen_task(armature, training.creature)) == training.progress["task"]
-    return not same_task or chosen_clip(armature) != training.request["action"]
+    return not same_task or chosen_clips(armature) != training.request["action"]
+
+
+def _clip_fields(armature: bpy.types.Object) -> list[str]:
+    """Those that hold an action, and the first that is free."""
+    free = [name for name in CLIP_FIELDS if not getattr(armature.thew_train, name)]
+    return [name for name in CLIP_FIELDS if name not in free[1:]]
 
 
 def _columns(layout: bpy.types.UILayout) -> bpy.types.UILayout:
@@ -79,7 +85,8 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
         column = _columns(layout)
         if armature:
             for name in ("skill", *filter(None, map(_PROPERTY_OF.get, offered_settings(armature)))):
-                column.prop(armature.thew_train, name)
+                for field in _clip_fields(armature) if name == "clip" else [name]:
+                    column.prop(armature.thew_train, field)
         if here:
             self._draw_running(context, here, armature)
             return
@@ -113,7 +120,7 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
             paragraph(
                 layout, context, f"It will learn to jump {low:.2f} to {high:.2f} m high, and up to {far:.2f} m far."
             )
-        elif "clip" in offered_settings(armature) and not chosen_clip(armature):
+        elif "clip" in offered_settings(armature) and not chosen_clips(armature):
             paragraph(layout, context, "Choose one of this rig's actions. A few rough poses will do.")
         if not (forecast := shown_forecast(armature, draft)):
             return
