@@ -56,6 +56,7 @@ IMITATIONS = (
     ("khronos_fox.glb", "Walk", 20e6, "walk"),
     ("quat_man.fbx", "Man_Walk", 20e6, "walk"),
     ("quat_trex.fbx", "TRex_Run", 20e6, "run"),
+    ("m2m_dragon.glb", "Walk", 20e6, "walk"),
     (FLIP_RIG, "Backflip", 60e6, "backflip"),
 )
 MOST_SAMPLES_TO_STAND = 3e6  # for every other rig

@@ -12,6 +12,7 @@ from .rig_data import RigData, Skin
 SIDES = 10  # of a capsule
 SHORTEST_BONE = 1e-3  # a shorter one is a stacked pivot, and gets no capsule
 ROOT_LEVEL, HIP_LEVEL = 0.02, 0.1  # a bone below the first, with a child above the second, is a root control
+UPRIGHT_HANDLE, HANDLE_GAP = 0.9, 0.03  # cosine, and sizes: so is an upright one whose ends no child is this near
 END_NAME = re.compile(r"(?i:(?<![a-z])(end|leaf|nub|site)(?![a-z]))|(?<=[a-z\d])(End|Leaf|Nub|Site)(?![a-z])")
 POLE_NAME = re.compile("(?<![a-z])pole", re.IGNORECASE)
 EXACT_COPY = 1e-3  # of its length
@@ -52,6 +53,10 @@ def proxy_skin(rig: RigData) -> Skin:
         if on_top and children[bone] and heads[bone, 2] < floor + ROOT_LEVEL * size:
             rise = heads[children[bone], 2].max() - floor
             root_controls += [bone] * bool(rise > HIP_LEVEL * size or np.allclose(heads[children[bone]], heads[bone]))
+        elif on_top and len(children[bone]) > 2:
+            gaps = np.linalg.norm(heads[children[bone], None] - [heads[bone], tails[bone]], axis=2)
+            is_upright = unit(tails[bone] - heads[bone])[2] > UPRIGHT_HANDLE
+            root_controls += [bone] * bool(is_upright and gaps.min() > HANDLE_GAP * size)
     bones = [bone for bone in bones if bone not in root_controls]
     ends = tails.copy()
     beyond = np.zeros(len(heads))

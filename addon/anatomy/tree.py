@@ -147,6 +147,9 @@ def _link_scores(survey: Survey, trusting: bool) -> Array:
         away = segment_distance(survey.heads[parts], survey.heads[parts[spine]], survey.tails[parts[spine]])
         scores[on_trunk, spine] += NEAR_SPINE * np.exp(-away[on_trunk] / (SPINE_RANGE * survey.size))
     scores += (ENDS_MEET + np.outer(on_trunk, on_trunk)) * (meets | meets.T) * touch
+    # A spine that is drawn both ways from the hips is two chains, and with no skin no weights join them.
+    spines = central & np.array(tops) & (not survey.measure.meshes)
+    scores += ENDS_MEET * np.outer(spines, spines) * touch
     for ik in survey.rig.ik_constraints:
         if ik.bone in place and ik.target in place and meets[place[ik.bone], place[ik.target]]:
             scores[place[ik.bone], place[ik.target]] += IK_TARGET

@@ -135,7 +135,7 @@ def _shape(
 
 
 def _moulded(muscles: Musculature, index: int, skin: BVHTree, line: Array, shapes: list[Array]) -> list[Array]:
-    """Thickened to fill its share of the flesh, and pressed in wherever it would come through the skin."""
+    """Thickened to its share of the flesh, raised to the skin, and pressed in wherever it would come through."""
     placed, radii, far = muscles.placed[index], muscles.bellies.radii, muscles.creature.height / 2
 
     def depths(starts: Array, ways: Array) -> Array:
@@ -148,9 +148,11 @@ def _moulded(muscles: Musculature, index: int, skin: BVHTree, line: Array, shape
     thickness = 1 + (growth - 1) * muscles.bellies.flesh[index, :, None, None] ** 0.5
     feet = np.array([muscles.on_bones(body, line[:, 0]) for body in np.unique(muscles.bellies.course.bodies[index])])
     feet = feet[np.linalg.norm(feet - line[:, 0], axis=2).argmin(0), range(RINGS)].repeat(SIDES, 0)
+    sunk = depth - (line[:, 0] - placed.axis) @ placed.outwards - growth * radii[index] / 2
+    lifted = line + (np.maximum(sunk, 0) * muscles.bellies.flesh[index] ** 0.5)[:, None, None] * placed.outwards
     moulded = []
     for shape, share in zip(shapes, (SLACK_DEPTH, ACTIVE_DEPTH), strict=True):
-        spokes = np.reshape(line + (shape - line) * thickness, (-1, 3)) - feet
+        spokes = np.reshape(lifted + (shape - line) * thickness, (-1, 3)) - feet
         fullness = np.linalg.norm(spokes, axis=1) / (share * depths(feet, unit(spokes)))
         fullness[:SIDES] = fullness[-SIDES:] = 0  # its ends stay where they are attached
         moulded.append(feet + spokes * ((1 + fullness**8) ** (-1 / 8))[:, None])

@@ -11,7 +11,7 @@ from .musculature import Musculature
 POSES = 24  # that are tried
 RANGE_USED = 0.8  # of each joint's, in them
 CRUSHED = 0.1  # of its area, as seen from the side that it should face
-COARSE = 0.025  # heights: a larger face is hardly turned by a bulge, and holding it would still a whole limb
+COARSE = 0.04  # heights: a larger face is hardly turned by a bulge, and holding it would still a whole limb
 MOST_FACES = 30_000  # that are tried, since a crease on a dense mesh is many faces wide
 THIN = 0.06  # of its length: a narrower face is a sliver
 ROUNDS = 4  # for slivers that lie on one another

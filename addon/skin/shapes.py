@@ -152,7 +152,8 @@ def _groups(
     overlaps = (samples @ samples.T).astype(float) + 1e-30 * np.eye(len(fields))
     overlaps += overlaps[np.ix_(twins, twins)]
     names = [muscle.name for muscle in muscles.creature.muscles]
-    worth = np.array([1.0 if looks.own(name) == Look() else BY_HAND for name in names])
+    by_hand = np.array([looks.own(name) != Look() for name in names])
+    worth = np.where(by_hand, BY_HAND, 1.0)
     travels = abs(muscle_geometry(muscles.creature)[1]) @ np.ptp(muscles.creature.ranges, axis=0)
     worth *= LEAST_TRAVEL + travels / muscles.bellies.course.length  # the eye follows those that change most
     worth *= np.cbrt(muscles.bellies.radii) * [1 if belly.on_limb else ON_TRUNK for belly in placed]
@@ -170,6 +171,8 @@ def _groups(
         values = np.cbrt(sizes) * [worth[group].max() for group in groups]
         costs = np.minimum.outer(values, values) * (1.02 - shared / np.outer(sizes, sizes)) ** 2
         costs *= means @ apart @ means.T
+        # One that lies on another would merge with it for nothing, and its own settings would then hardly show.
+        costs += costs.max() * (np.add.outer(means @ by_hand, means @ by_hand) > 0)
         costs[(sides[firsts, None] != sides[firsts]) | (np.add.outer(counts, counts) > MOST_MEMBERS)] = np.inf
         np.fill_diagonal(costs, np.inf)
         if np.isinf(costs.min()):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from support import anatomy_kinds as kinds
-from support.anatomy_rigs import BIPED, QUADRUPED, body, rig_of, set_up, snake_rows
+from support.anatomy_rigs import BIPED, QUADRUPED, body, reparented, rig_of, set_up, snake_rows
 from thew.addon.anatomy.build import build_creature
 from thew.addon.anatomy.guess import guess_plan
 from thew.addon.anatomy.importing import plan_from_creature
@@ -68,6 +68,13 @@ def test_the_end_bones_of_a_bare_skeleton_are_no_bodies(rows, legs, name):
     creature, plain = sound(kinds.with_end_bones(rows, name), legs), set_up(replace(rig_of(rows), skins=()))
     assert creature.body_index == plain.body_index
     assert creature.mass == pytest.approx(plain.mass, rel=0.01)
+
+
+def test_a_handle_above_a_bare_spine_that_is_drawn_both_ways_is_no_body():
+    rows = {"handle": (None, (0, 0, 0.9), (0, 0, 1.2), 0), "rump": ("handle", (0, 0.16, 0.6), (0, 0.4, 0.6), 0)}
+    rows |= reparented(QUADRUPED, back="handle", tail1="rump", thigh_L="handle", arm_L="handle")
+    creature = sound(rig_of({name: (*row[:3], None) for name, row in rows.items() if name != "hips"}), 4)
+    assert (creature.bodies[0].name, with_role(creature, "head")) == ("rump", {"neck", "head"})
 
 
 def test_an_insect_in_flight_lands_on_its_legs_and_not_its_abdomen():

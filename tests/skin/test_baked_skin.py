@@ -82,6 +82,7 @@ def test_a_slack_muscle_bulges_as_it_shortens(biped):
     armature, creature = biped
     take = roaming_take(creature)
     take.activations[:] = 0
+    store_looks(armature, Looks(most_shapes=len(creature.muscles) * 2))  # so that none shares its shape
     bake_take(armature, take, SKIN)
     knee, flexor, rows = armature.pose.bones["shin.L"], muscle_on(creature, "shin.L", 1), []
     key = next(block for block in added_keys(armature) if block.name == f"Thew {flexor}")

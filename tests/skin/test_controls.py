@@ -38,8 +38,10 @@ def lifts(armature, muscle):
 def test_each_setting_changes_the_bulge_at_once_on_both_sides(thighs):
     armature, left, right = thighs
     skin, plain, heights = bpy.context.scene.thew.skin, lifts(armature, right), skin_points(armature)[:, 2]
+    skin.muscle.amount = 2  # which gives it a shape of its own
+    doubled = lifts(armature, right).max()
     skin.amount, skin.muscle.amount = 0.5, 3
-    assert lifts(armature, right).max() == pytest.approx(1.5 * plain.max(), rel=0.05)
+    assert doubled > 1.5 * plain.max() and lifts(armature, right).max() == pytest.approx(0.75 * doubled, rel=0.05)
     skin.amount, skin.muscle.amount = 1, 1
     for setting in ("spread", "length"):
         setattr(skin.muscle, setting, 0.5)
@@ -121,7 +123,8 @@ def test_the_colour_attribute_holds_activation_and_strain(thighs):
     skin = skin_of(armature)
     bpy.context.scene.thew.skin.colours = "ATTRIBUTE"
     crest = lifts(armature, left).argmax()
-    armature[f"muscle {left}"], armature[f"muscle widening: {left}"] = 0.8, 0.85**-0.5 - 1
+    for name in (left, "rectus femoris.L"):  # one lies on the other
+        armature[f"muscle {name}"], armature[f"muscle widening: {name}"] = 0.8, 0.85**-0.5 - 1
     armature.update_tag()
     colours = np.empty((len(skin.data.vertices), 4), np.float32)
     evaluated = skin.evaluated_get(bpy.context.evaluated_depsgraph_get()).data

@@ -77,7 +77,7 @@ def test_the_command_writes_the_action_with_its_skin(biped, tmp_path, suffix):
     armature, fullness = open_rig(out), []
     for frame in (1, 25):
         bpy.context.scene.frame_set(frame)
-        fullness.append(sum(block.value for block in added_keys(armature) if "shin" in block.name))
+        fullness.append(sum(block.value for block in added_keys(armature) if "vasti" in block.name))
     assert 15 < len(added_keys(armature)) <= 20 and fullness[1] > fullness[0] + 0.1
 
 

@@ -36,7 +36,7 @@ MANNEQUIN = {
     "Hips": (None, (0, 0, 1.04), (0, 0, 1.14), (0.3, 0.2)),
     "Spine": ("Hips", (0, 0, 1.14), (0, 0, 1.24), (0.24, 0.17)),
     "Spine1": ("Spine", (0, 0, 1.24), (0, 0, 1.33), (0.28, 0.2)),
-    "Spine2": ("Spine1", (0, 0, 1.33), (0, 0, 1.5), (0.1, 0.1)),
+    "Spine2": ("Spine1", (0, 0, 1.33), (0, 0, 1.5), (0.06, 0.06)),
     "Neck": ("Spine2", (0, 0, 1.5), (0, 0, 1.6), 0.09),
     "Head": ("Neck", (0, 0, 1.6), (0, 0, 1.8), 0.17),
     "Shoulder.L": ("Spine2", (0.1, 0, 1.44), (0.18, 0, 1.43), 0.08),
@@ -53,8 +53,8 @@ MANNEQUIN = {
 def mannequin():
     """An inner mesh of joints, and over it a shell whose chest plate is weighted to the middle of the spine."""
     rig = rig_of(MANNEQUIN)
-    plate = box(0, (0, 0, 1.36), (0.34, 0.24, 0.26), "Surface")
-    shell = blended(rig, plate, only=("Spine1", "Arm.L", "Arm.R"))
+    plate = box(0, (0, 0, 1.35), (0.34, 0.24, 0.28), "Surface")
+    shell = blended(rig, plate, only=("Spine1", "Shoulder.L", "Shoulder.R"))
     askew = rig.rest @ turn_about(np.zeros(3), np.eye(3)[0], np.pi / 2)  # as glTF leaves the bones' tails
     return replace(rig, rest=askew, skins=(replace(rig.skins[0], name="Joints"), shell))
 
