@@ -12,6 +12,22 @@ from ...training.live.messages import Message
 from ...training.performing.shot import Shot
 from .link import Link
 
+_standing_by: list[tuple[Path, Link]] = []
+
+
+def stand_by(python: Path | None) -> None:
+    """Start a server that the next preview need not wait for; with None, only end the one that is waiting."""
+    while _standing_by:
+        _standing_by.pop()[1].close()
+    if python:
+        _standing_by.append((python, Link(python, "stand-by")))
+
+
+def _server(python: Path) -> Link:
+    if _standing_by and _standing_by[0][0] == python and _standing_by[0][1].child.process.poll() is None:
+        return _standing_by.pop()[1]
+    return Link(python, "play")
+
 
 class PreviewClient:
     """Plays a policy, or else a `trial` ("drop" or "hold"), or else a ragdoll. Frames count from zero.
@@ -34,7 +50,7 @@ class PreviewClient:
 
     def start_engine(self, python: Path) -> None:
         """Start or restart the server. The same shot gives the same frames again."""
-        self.link = Link(python, "play")
+        self.link = _server(python)
         self.ready, self.recording, self.problem = 0, False, ""
         creature = None if self.policy and not self.edited else to_data(self.creature)
         playing = {"policy": self.policy and str(self.policy), "generation": self.generation}

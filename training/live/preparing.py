@@ -23,7 +23,7 @@ def prepare() -> None:
     _begin(5, "Compiling the solver")
     Stepper(creature, 1, 1, True)
     _begin(40, "Compiling the tasks")
-    Environment(creature, task, 1, "perform")
+    load_kernels()
     if not importlib.util.find_spec("matplotlib"):  # it is for playback only
         return
     _begin(75, "Compiling the learners")
@@ -36,6 +36,14 @@ def prepare() -> None:
     _begin(90, "Loading the packages for training")
     for name in (".training_server", "..pictures.report", *["torch"] * bool(importlib.util.find_spec("torch"))):
         importlib.import_module(name, __package__)
+
+
+def load_kernels() -> None:
+    """Those that a preview needs."""
+    from ..tasks.catalogue import TASKS
+    from ..tasks.environment import Environment
+
+    Environment(_smallest_creature(), TASKS["stand"], 1, "perform")
 
 
 def _begin(percent: int, what: str) -> None:

@@ -42,9 +42,12 @@ def _run_server(role: str, channel: Channel) -> None:
     if missing := lacks[0] + (lacks[1] if role == "train" else []):
         purpose = "train" if role == "train" else "play"
         raise ThewError(f"the engine cannot {purpose}: its Python lacks {', '.join(missing)}")
-    if role == "play":
+    if role in ("play", "stand-by"):
+        from .preparing import load_kernels
         from .preview_server import PreviewServer
 
+        if role == "stand-by":
+            load_kernels()
         PreviewServer(channel).serve()
     elif role == "train":
         from .training_server import TrainingServer

@@ -12,6 +12,7 @@ from ....solver.errors import ThewError
 from ....solver.files.schema import to_data
 from ....training.runs.file_names import CREATURE_NAME, POLICY_NAME
 from ...engine.library import free_path
+from ...engine.preview import stand_by
 from ...engine.training import TrainingClient
 from ...settings.training import chosen_clips, chosen_evolution, chosen_learner, chosen_task, offered_settings
 from .. import pulse
@@ -82,6 +83,7 @@ def _poll() -> bool:
         redraw_viewports()  # for the learning curve, which is not worth more redraws of a heavy scene
         best = _training.folder / POLICY_NAME
         if not _training.running:
+            stand_by(None)
             shelf.search_again()
             if armature and best.exists():
                 armature.thew_train.chosen = str(best)
@@ -111,6 +113,7 @@ class THEW_OT_train(OnRig, bpy.types.Operator):
         creature = load_creature(Path(resume, CREATURE_NAME)) if resume else _creature_to_train(armature)
         _training = TrainingClient(python, creature, speed_record(), _request(context, armature, creature, resume))
         _armature_uid = armature.session_uid
+        stand_by(python)  # for Watch It Learn
         if (stage := current_stage()) and stage.follows:
             stage.follows = False
         pulse.start(_poll)
@@ -173,6 +176,7 @@ def _close(*_: object) -> None:
     if _training:
         _training.close()
     _training = None
+    stand_by(None)
 
 
 def attach() -> None:
