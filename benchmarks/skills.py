@@ -57,6 +57,7 @@ IMITATIONS = (
     ("quat_man.fbx", "Man_Walk", 20e6, "walk"),
     ("quat_trex.fbx", "TRex_Run", 20e6, "run"),
     ("m2m_dragon.glb", "Walk", 20e6, "walk"),
+    ("built bird", "Walk", 20e6, "walk"),
     (FLIP_RIG, "Backflip", 60e6, "backflip"),
 )
 MOST_SAMPLES_TO_STAND = 3e6  # for every other rig
@@ -79,9 +80,11 @@ class Row:
 
 
 def all_rows() -> Iterator[Row]:
+    from built_rigs import built_rigs
     from rigs import all_rigs
 
     rigs = {name: (path, height) for name, path, legs, height in all_rigs() if legs}
+    rigs |= {name: (path, None) for name, path in built_rigs(HERE.parent / "out" / "built")}
     for skill, bodies, most, seeds in SKILLS:
         for seed in range(seeds):
             yield from (

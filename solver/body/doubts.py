@@ -73,7 +73,9 @@ def _footing(creature: Creature) -> Iterator[Finding]:
 
 
 def _knee(creature: Creature, leg: Leg) -> Iterator[Finding]:
-    bodies = [creature.bodies[creature.body_index[name]] for name in leg.bodies]
+    bodies = [
+        creature.bodies[each] for each in map(creature.body_index.__getitem__, leg.bodies) if each not in creature.toes
+    ]
     foot = creature.bodies[creature.body_index[leg.foot[0]]]
     joints = [bodies[0], *(body for body in bodies[1:] if body.joint and body.joint.axes)]
     spans = np.linalg.norm(np.diff([*(body.pivot for body in joints), (*foot.centre[:2], 0)], axis=0), axis=1)

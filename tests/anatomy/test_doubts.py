@@ -7,6 +7,7 @@ from functools import cache
 import bpy
 import pytest
 
+from support.anatomy_kinds import MANNEQUIN
 from support.anatomy_rigs import BIPED, QUADRUPED, moved, rig_of, set_up, to_blender
 from support.commands import succeed
 from thew.addon.anatomy.plan import BonePlan, Plan
@@ -14,7 +15,7 @@ from thew.addon.settings.storage import store_plan
 from thew.solver.body.creature_file import creature_from_text, creature_to_text
 from thew.solver.body.doubts import doubts
 
-ROWS = {"biped": BIPED, "quadruped": QUADRUPED}
+ROWS = {"biped": BIPED, "toed": MANNEQUIN, "quadruped": QUADRUPED}
 
 
 @cache
@@ -37,6 +38,7 @@ DAMAGE = {
     "no head": ("quadruped", edited("neck", "head", use="merge"), "no head"),
     "shins merged": ("biped", edited("shin.L", "shin.R", use="merge"), '"thigh.L" has no knee'),
     "thighs merged": ("biped", edited("thigh.L", "thigh.R", use="merge"), "has no knee"),
+    "thighs merged above toes": ("toed", edited("UpLeg.L", "UpLeg.R", use="merge"), "has no knee"),
     "a giant": ("quadruped", Plan(height=7.1, edited=("height",)), "tonnes"),
     "made of lead": ("quadruped", Plan(total_mass=900.0, edited=("total_mass",)), "as dense as flesh"),
     "one foot": ("biped", edited("foot.L", foot=False), "one leg"),

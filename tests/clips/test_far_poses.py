@@ -5,10 +5,10 @@ from dataclasses import replace
 import bpy
 import numpy as np
 import pytest
-from mathutils import Quaternion
 
 from support.anatomy_kinds import BIRD
-from support.anatomy_rigs import body, rig_of, to_blender
+from support.anatomy_rigs import body, rig_of
+from support.clip_bird import FRAMES, keyed_bird
 from thew.addon.anatomy.build import build_creature
 from thew.addon.anatomy.clips import with_clips
 from thew.addon.anatomy.guess import guess_plan
@@ -24,29 +24,9 @@ from thew.solver.motion.findings import check_clips
 from thew.solver.motion.motion import Motion
 from thew.solver.take import Take
 
-FRAMES = np.arange(1, 14)
-# Each wing bone's turn about the vertical, and about its length: a Z, on edge above the back
-FOLD = {"wing": (1.2, -1.2), "forewing": (-2.4, 0.0), "wingtip": (2.6, 0.0), "feather": (0.9, 0.0)}
-
-
-def idling_bird():
-    armature = to_blender(rig_of(BIRD))
-    bones = armature.pose.bones
-    for frame in FRAMES.tolist():
-        for name, (swing, twist) in FOLD.items():
-            for side, sign in (("L", 1), ("R", -1)):
-                bone = bones[f"{name}.{side}"]
-                up = bone.bone.matrix_local.to_3x3().row[2]
-                bone.rotation_quaternion = Quaternion(up, sign * swing) @ Quaternion((0, 1, 0), sign * twist)
-        bones["beak"].rotation_quaternion = Quaternion((1, 0, 0), 0.5 - 0.3 * np.cos((frame - 1) * np.pi / 6))
-        for bone in bones:
-            bone.keyframe_insert("rotation_quaternion", frame=frame)
-    armature.animation_data.action.name = "Idle"
-    return armature
-
 
 def test_the_stance_has_the_wings_as_an_action_folds_them():
-    rig = read_rig(idling_bird())
+    rig = read_rig(keyed_bird(rig_of(BIRD)))
     folded, spread = (build_creature(each, guess_plan(each)) for each in (rig, replace(rig, action_poses=())))
     assert body(folded, "wingtip.L").centre[1] < 0.5 * body(spread, "wingtip.L").centre[1]
     assert body(folded, "wingtip.R").centre == pytest.approx(np.multiply(body(folded, "wingtip.L").centre, (1, -1, 1)))
@@ -55,7 +35,7 @@ def test_the_stance_has_the_wings_as_an_action_folds_them():
 
 @pytest.mark.parametrize("stance", ["spread", "folded"])
 def test_a_clip_reaches_the_pose_and_a_bake_plays_the_beak_and_the_feathers(stance):
-    armature = idling_bird()
+    armature = keyed_bird(rig_of(BIRD))
     rig = read_rig(armature, actions=stance == "folded")
     plan = guess_plan(rig)
     creature = with_clips(rig, plan, [read_sketch(armature, build_creature(rig, plan), "Idle")])
