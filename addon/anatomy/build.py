@@ -66,7 +66,9 @@ def draft_creature(rig: RigData, plan: Plan, measure: Measure | None = None) -> 
 
 def joint_directions(layout: Layout, body: int) -> list[Array]:
     """The body's axes in creature space, of unit length and at right angles."""
-    directions: list[Array] = []
+    if body in layout.known_directions:
+        return layout.known_directions[body]
+    directions = layout.known_directions.setdefault(body, [])
     for axis in _axis_plans(layout, body):
         direction = layout.direction(body, axis.direction) if any(axis.direction) else AHEAD
         if any(abs(direction @ earlier) > RIGHT_ANGLE for earlier in directions):

@@ -59,6 +59,7 @@ class Layout:
         self.frames = self.moves @ bone_frames(rig)  # (bones, 4, 4): local to creature space
         self.pivots = self._pivots()
         self._images: dict[int, int | None] = {}
+        self.known_directions: dict[int, list[Array]] = {}  # kept here for `build.joint_directions`
 
     def name(self, bone: int) -> str:
         return self.rig.bone_names[bone]

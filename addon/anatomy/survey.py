@@ -34,6 +34,7 @@ class Survey:
 
     def __init__(self, rig: RigData, measure: Measure, facing: Vector, forced: list[int]) -> None:
         self.rig, self.measure = rig, measure
+        self._rotations: dict[tuple[int, int], Array] = {}
         self.space = real_space(rig, measure, facing, 1.0)[0]
         owners = np.r_[measure.surface.bones, measure.corners.bones]
         self._centre_on_plane(np.unique(owners))
@@ -125,9 +126,10 @@ class Survey:
         """(poses, 3): how the actions turn one bone against another, as rotation vectors of the rest pose."""
         if not self.rig.action_poses:
             return np.zeros((0, 3))
-        return self._turns(
-            np.concatenate([poses[:, [parent, child]] for poses in self.rig.action_poses]), parent, child
-        )
+        if (parent, child) not in self._rotations:
+            poses = np.concatenate([poses[:, [parent, child]] for poses in self.rig.action_poses])
+            self._rotations[parent, child] = self._turns(poses, parent, child)
+        return self._rotations[parent, child]
 
     def idle_rotations(self, parent: int, child: int) -> Array:
         """Likewise, for `RigData.idle_poses`."""
