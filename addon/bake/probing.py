@@ -36,7 +36,7 @@ def probe(rig: Rig, names: list[str], settings: dict[str, float]) -> Steps[dict[
     rounds = _rounds([name for name in names if not rig.wiring.is_overruled(name)], reached) or [[]]
     for start in range(0, len(rounds), _BATCH):
         batch = rounds[start : start + _BATCH]
-        frames, bases = 1 + _NUDGES * len(batch), {}
+        frames, bases = 1 + _NUDGES * len(batch), dict[str, Basis]()
         for index, together in enumerate(batch):
             bases |= dict.fromkeys(together, _nudges(1 + _NUDGES * index, frames, SHIFT * rig.bodies.height))
         curves = rig.posed_curves(bases) + Scheme(settings=settings).setting_curves()

@@ -118,7 +118,8 @@ class Ppo:
         senses, fresh = [part_of(rollout.senses[:-1], share) for share in shares], rollout.fresh[:-1]
         states = [self._critic_state[share] for share in shares]
         valued = [
-            self.critic.forward(*each, fresh[:, share]) for *each, share in zip(senses, states, shares, strict=True)
+            self.critic.forward(seen, state, fresh[:, share])
+            for seen, state, share in zip(senses, states, shares, strict=True)
         ]
         # The last senses are the next rollout's first, so the state to keep is the one before them.
         self._critic_state = np.vstack([state for _, state in valued])

@@ -59,7 +59,7 @@ class CompiledMlp:
             for chunk in range(first, end):
                 units, span = self._kept[chunk] if learning else self._slopes[thread], _span(chunk, count)
                 network = self._terms, self._blocks, self._factors, self._biases
-                forward(given, *span, *network, units, self._packed[thread], outputs)
+                forward(given, span[0], span[1], *network, units, self._packed[thread], outputs)
 
         self._pool(count, learning).run(run)
         return outputs[:, : senses[0].size].reshape(-1, *senses.shape[1:]), state
@@ -73,7 +73,8 @@ class CompiledMlp:
             for chunk in range(first, end):
                 network = self._slope_terms, self._blocks, self._factors, self._units
                 space = self._kept[chunk], self._slopes[thread], self._packed[thread]
-                backward(given, *_span(chunk, count), *network, *space, gradients[chunk])
+                begin, stop = _span(chunk, count)
+                backward(given, begin, stop, *network, *space, gradients[chunk])
 
         self._pool(count, True).run(run)
         return np.asarray(self._from_kernel @ gradients.sum(0))
