@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import bpy
-from ui_driver import Window, arguments, install, play, settle, thew, wait_for
+from ui_driver import EXTENSION, Window, arguments, install, play, settle, thew, wait_for
 
 
 def census():
@@ -14,8 +14,8 @@ def census():
 def session():
     window = Window()
     install(arguments()[0], open_panels=["THEW_PT_bake_more"])
-    for module in ("", "solver", "solver.creature", "solver.validation"):
-        sys.modules[f"thew.{module}".rstrip(".")] = thew(module)
+    loaded = {name.removeprefix(EXTENSION): each for name, each in sys.modules.items() if name.startswith(EXTENSION)}
+    sys.modules.update({f"thew{name}": each for name, each in loaded.items()})
     from bake_rigs import constrain, walker
 
     with window.inside():

@@ -206,7 +206,7 @@ def test_the_panel_is_told_what_was_edited_since_training():
     def edits():
         shelf.edits_for(entry, current_draft(armature).creature)
         pulse.beat()
-        return shelf.edits_for(entry, current_draft(armature).creature)
+        return shelf.edits_for(entry, current_draft(armature).creature).phrases
 
     assert entry.path == POLICY and edits() == []
     bpy.context.scene.thew.creature.stronger = 1.5

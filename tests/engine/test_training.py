@@ -6,10 +6,12 @@ import pytest
 
 import thew
 from support.engine_sessions import add_quadruped, previewed, recorded, settled, until
-from thew.addon.engine.library import SHIPPED, entry_at
+from thew.addon.engine.library import entry_at
 from thew.addon.ui.preview import shelf
 from thew.addon.ui.preview.session import current_stage
 from thew.addon.ui.train.operators import current_training
+from thew.addon.ui.workbench import current_draft
+from thew.training.tasks.catalogue import TASKS
 
 pytestmark = [pytest.mark.engine, pytest.mark.usefixtures("studio")]
 
@@ -72,13 +74,15 @@ def test_a_training_is_watched_changed_killed_resumed_and_stopped(tmp_path):
 
 
 def test_an_edited_creature_plays_its_old_policy_and_trains_on_from_it(tmp_path):
-    from thew.training.runs.policy import enclosing, load_policy
+    from support.untrained import untrained_policy
+    from thew.training.runs.policy import enclosing, load_policy, save_policy
     from thew.training.runs.run import Run, RunSettings
 
-    armature, policy = add_quadruped(12), load_policy(SHIPPED / "quadruped.safetensors")
+    armature = add_quadruped(12)
+    policy = untrained_policy(current_draft(armature).finished_creature, TASKS["stand"])
     run = Run(tmp_path / "earlier")
     run.begin(policy.creature, RunSettings(policy.task))
-    run.policy_path.write_bytes((SHIPPED / "quadruped.safetensors").read_bytes())
+    save_policy(policy, run.policy_path)
     run.save_checkpoint(*enclosing(policy, {"history": {"tests": [[policy.samples, 0.7, 0.0]]}}, {}))
     bpy.context.scene.thew.creature.heavier = 1.2
     for on_edited, times in ((True, 1.2), (False, 1)):

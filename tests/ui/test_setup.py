@@ -7,6 +7,7 @@ from thew.addon.samples.catalogue import DESIGNS
 from thew.addon.settings.storage import store_plan, stored_plan
 from thew.addon.ui.selection import active_body
 from thew.addon.ui.workbench import current_draft
+from thew.solver.mechanics.muscle_paths import muscle_geometry
 
 
 def a_knee(armature):
@@ -73,13 +74,15 @@ def test_auto_setup_again_keeps_hand_edits(biped, settings):
 
 
 def test_guessed_muscles_follow_a_joint_that_changes_type(biped, settings):
-    count = len(creature_of(biped).muscles)
+    creature = creature_of(biped)
+    count, knee = len(creature.muscles), creature.axis_bodies == creature.body_index[a_knee(biped)]
+    crossing = (abs(muscle_geometry(creature)[1][:, knee]) > 1e-6).any(1).sum()
     choose_body(biped, a_knee(biped))
     settings.body.joint = "BALL"
     assert len(creature_of(biped).muscles) == count + 8  # two more axes, pulled both ways, in both legs
     assert [finding for finding in current_draft(biped).findings if finding.severity == "error"] == []
     settings.body.passive = True
-    assert len(creature_of(biped).muscles) == count - 4
+    assert len(creature_of(biped).muscles) == count - 2 * crossing < count
 
 
 def test_export_with_no_settings_is_automatic_and_stores_nothing(biped, tmp_path):

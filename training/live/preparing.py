@@ -18,7 +18,8 @@ def prepare() -> None:
     from ..tasks.catalogue import TASKS
     from ..tasks.environment import Environment
 
-    importlib.import_module(".preview_server", __package__)
+    for name in (".preview_server", *["torch"] * bool(importlib.util.find_spec("torch"))):
+        importlib.import_module(name, __package__)
     creature, task = _smallest_creature(), TASKS["stand"]
     _begin(5, "Compiling the solver")
     Stepper(creature, 1, 1, True)
@@ -34,7 +35,7 @@ def prepare() -> None:
         environment.reset()
         learner_for(settings, environment, 1, "cpu").improve(never)
     _begin(90, "Loading the packages for training")
-    for name in (".training_server", "..pictures.report", *["torch"] * bool(importlib.util.find_spec("torch"))):
+    for name in (".training_server", "..pictures.report"):
         importlib.import_module(name, __package__)
 
 
