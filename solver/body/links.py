@@ -95,14 +95,18 @@ def nearest_on_segments(start: Array, end: Array, other_start: Array, other_end:
     return start + s * span, other_start + t * other
 
 
-def collision_pairs(creature: Creature) -> tuple[Array, Array]:
+def collision_pairs(creature: Creature, soft_flanks: bool = False) -> tuple[Array, Array]:
     """Two (bodies, bodies) tables: the pairs that collide, and those left out because they touch at rest.
 
     Bodies of one link, or of a link and its parent, are in neither: joint limits keep those apart.
+    With `soft_flanks`, nor are a leg and the trunk: in a full stride a thigh sinks into flesh, as no capsule can.
     """
     links, colliders = merge_fixed(creature), Colliders.of(creature)
     own, parent = links.of_body, links.parents[links.of_body]
     distant = (own[:, None] != own) & (parent[:, None] != own) & (own[:, None] != parent)
+    if soft_flanks:
+        legs, trunk = (np.array([body.role in roles for body in creature.bodies]) for roles in (("leg",), ("trunk", "girdle")))
+        distant &= ~(np.outer(legs, trunk) | np.outer(trunk, legs))
     touching = np.zeros_like(distant)
     a, b = np.nonzero(colliders.gaps() < TOUCHING * creature.length_scale)
     touching[colliders.bodies[a], colliders.bodies[b]] = touching[colliders.bodies[b], colliders.bodies[a]] = True

@@ -29,6 +29,19 @@ def hermite(first: Array, first_slope: Array, last: Array, last_slope: Array, sp
     return np.asarray(first + (last - first) * smoothstep(share) + bend)
 
 
+def monotone_cubic(times: Array, values: Array, wanted: Array, at_rest: bool = False) -> Array:
+    """Through keys at rising times. It never overshoots, so a foot that two keys leave on the ground stays there."""
+    column = -1, *(1,) * (values.ndim - 1)
+    spans = np.diff(times).reshape(column)
+    rises = np.diff(values, axis=0) / spans
+    agreeing = np.maximum(rises[:-1] * rises[1:], 0)
+    inner = 2 * agreeing / np.where(agreeing > 0, rises[:-1] + rises[1:], 1)
+    slopes = np.concatenate([rises[:1] * (not at_rest), inner, rises[-1:] * (not at_rest)])
+    span = np.clip(np.searchsorted(times, wanted, "right") - 1, 0, len(spans) - 1)
+    share = (wanted - times[span]).reshape(column) / spans[span]
+    return hermite(values[span], slopes[span], values[span + 1], slopes[span + 1], spans[span], share)
+
+
 def runs(flags: Array, cycle: bool = False) -> list[Array]:
     """The frames of each unbroken run of true flags. In a cycle a run may pass from the last frame to the first."""
     start = int(flags.argmin()) if cycle else 0

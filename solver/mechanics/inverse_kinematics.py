@@ -27,12 +27,14 @@ def inverse_kinematics(
     bends: Array | None = None,
     moves_root: bool = False,
     damping: float = 6e-3,
-    restraint: float = 0.0,
+    restraint: Array | float = 0.0,
+    preferred: Array | None = None,
     iterations: int = 16,
 ) -> tuple[Array, Array]:
     """Root positions and joint angles, from a `start` with a row of angles for each frame, as `pose_frames` takes it.
 
-    Only `axes` turn, within their columns of `limits` (2, joint angles). `restraint` draws them towards the stance.
+    Only `axes` turn, within their columns of `limits` (2, joint angles). `restraint` draws them towards the
+    `preferred` angles, or the stance.
     """
     frames, (lower, upper) = len(start[2]), limits[:, axes]
     roots, rotations, angles = np.broadcast_to(start[0], (frames, 3)), start[1], start[2].copy()
@@ -43,9 +45,9 @@ def inverse_kinematics(
         errors, rows = (np.hstack(each) for each in zip(*goals(pose, Jacobian(creature, pose)), strict=True))
         jacobian = (rows[..., dofs] * scales).reshape(frames, -1, len(dofs))
         downhill = (errors.reshape(frames, 1, -1) @ jacobian)[:, 0]
-        downhill[:, 3:] -= restraint * own
+        downhill[:, 3:] -= restraint * (own if preferred is None else own - preferred[:, axes])
         pressed = np.where(downhill[:, 3:] < 0, own <= lower, own >= upper)
-        diagonal = np.c_[np.full((frames, 3), not moves_root), damping + AT_LIMIT_DAMPING * pressed]
+        diagonal = np.c_[np.full((frames, 3), not moves_root), damping + restraint + AT_LIMIT_DAMPING * pressed]
         normal = jacobian.swapaxes(1, 2) @ jacobian + diagonal[..., None] * np.eye(len(dofs))
         step = np.linalg.solve(normal, downhill[..., None])[..., 0]
         step *= scales * LARGEST_STEP / abs(step).max(1, keepdims=True, initial=LARGEST_STEP)

@@ -26,18 +26,19 @@ OnTrial = Callable[[], None]  # called at every trial, some fifty times in all; 
 
 
 class Optimiser:
-    def __init__(self, keyed: Linearisation, ranges: Array, speeds: Array) -> None:
+    def __init__(self, keyed: Linearisation, ranges: Array, speeds: Array, efforts: Array | float = 0.0, soft_flanks: bool = False) -> None:
+        """`efforts` is the residual of each joint axis at full strength, if sparing the muscles is an aim too."""
         self.creature, self.keyed, self._ranges, self._speeds = keyed.creature, keyed, ranges, speeds
-        self.contacts, self._overlaps = Contacts(keyed), Overlaps(keyed)
-        self._torque_limits = TorqueLimits(keyed.creature, self.contacts)
+        self.contacts, self._overlaps = Contacts(keyed), Overlaps(keyed, soft_flanks)
+        self._torque_limits = TorqueLimits(keyed.creature, self.contacts, efforts)
 
-    def solve(self, on_trial: OnTrial) -> Linearisation:
+    def solve(self, on_trial: OnTrial = lambda: None, stages: tuple[tuple[float, int], ...] = STAGES) -> Linearisation:
         def measure(strictness: float, now: Linearisation) -> Iterator[Residuals]:
             on_trial()
             return self._residuals(strictness, now)
 
         now = self.keyed
-        for strictness, steps in STAGES:
+        for strictness, steps in stages:
             now = minimise(now, partial(measure, strictness), steps)
         return now
 

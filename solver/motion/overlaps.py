@@ -13,12 +13,16 @@ WITHIN_REACH = 0.25  # leg lengths: pairs that never come this near in the first
 
 
 class Overlaps:
-    def __init__(self, first: Linearisation) -> None:
+    def __init__(self, first: Linearisation, soft_flanks: bool = False) -> None:
         creature = first.creature
         self._colliders = colliders = Colliders.of(creature)
-        colliding = collision_pairs(creature)[0][np.ix_(colliders.bodies, colliders.bodies)]
+        colliding = collision_pairs(creature, soft_flanks)[0][np.ix_(colliders.bodies, colliders.bodies)]
         self._pairs = np.array(np.nonzero(np.triu(colliding)))
         self._pairs = self._pairs[:, self._gaps(first)[0].min(0) < WITHIN_REACH * creature.length_scale]
+
+    def deepest(self, now: Linearisation) -> float:
+        """In metres."""
+        return -float(self._gaps(now)[0].min(initial=0))
 
     def residuals(self, now: Linearisation, strictness: float) -> Residuals:
         gaps, points, normals = self._gaps(now)

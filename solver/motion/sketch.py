@@ -6,7 +6,7 @@ import numpy as np
 
 from ..body.creature import BoundBone, Creature
 from ..mechanics import rotations
-from ..mechanics.interpolation import hermite
+from ..mechanics.interpolation import monotone_cubic
 from ..mechanics.posing import Array, Pose, unit
 
 RATE = 60.0  # frames a second, whatever the scene's rate
@@ -60,7 +60,7 @@ def through(
             sketch, sources=np.interp(even_times(times[-1]), times, np.maximum.accumulate(sketch.sources[frames]))
         )
     poses = np.concatenate([positions, rotations.continuous(turns)], axis=-1)
-    poses = _monotone_cubic(times, poses, even_times(times[-1]), at_rest)
+    poses = monotone_cubic(times, poses, even_times(times[-1]), at_rest)
     return replace(sketch, seconds=float(times[-1]), positions=poses[..., :3], turns=unit(poses[..., 3:]))
 
 
@@ -69,15 +69,3 @@ def landmarks(creature: Creature, sketch: Sketch) -> Array:
     arms = 0.15 * sketch.poses.rotations.swapaxes(2, 3)
     points = sketch.positions[:, :, None] / creature.length_scale + arms
     return points.reshape(len(points), -1, 3)
-
-
-def _monotone_cubic(times: Array, values: Array, wanted: Array, at_rest: bool) -> Array:
-    """It never overshoots, so a foot that two poses leave on the ground stays there between them."""
-    spans = np.diff(times)[:, None, None]
-    rises = np.diff(values, axis=0) / spans
-    agreeing = np.maximum(rises[:-1] * rises[1:], 0)
-    inner = 2 * agreeing / np.where(agreeing > 0, rises[:-1] + rises[1:], 1)
-    slopes = np.concatenate([rises[:1] * (not at_rest), inner, rises[-1:] * (not at_rest)])
-    span = np.clip(np.searchsorted(times, wanted, "right") - 1, 0, len(spans) - 1)
-    t = (wanted - times[span])[:, None, None] / spans[span]
-    return hermite(values[span], slopes[span], values[span + 1], slopes[span + 1], spans[span], t)

@@ -17,24 +17,27 @@ _NUDGE = 1e-3
 
 
 class TorqueLimits:
-    def __init__(self, creature: Creature, contacts: Contacts) -> None:
-        self._contacts, self._muscles = contacts, JointStrength.of(creature)
+    def __init__(self, creature: Creature, contacts: Contacts, efforts: Array | float = 0.0) -> None:
+        self._contacts, self._muscles, self._efforts = contacts, JointStrength.of(creature), efforts
         least = 1e-3 * creature.mass * EARTH_GRAVITY * creature.length_scale
         self._strengths = np.maximum(self._muscles.greatest + [axis.stiffness for _, axis in creature.axes], least)
 
     def residuals(self, now: Linearisation, strictness: float) -> Residuals:
         torques, bounds = _Torques(now, self._contacts), self._bounds(now)
         excess = torques.values - np.clip(torques.values, *bounds)
+        strain = (excess != 0) * strictness / STRAIN
 
         def jacobians() -> list[Array]:
             # Nearly every muscle works one axis, so nudging all of them at once shows how each bound moves.
             changes = (self._bounds(now, *nudge) - bounds for nudge in ((_NUDGE, 0), (0, _NUDGE)))
-            per_angle, per_speed = (np.where(excess > 0, high, low)[..., None] / _NUDGE for low, high in changes)
+            per_angle, per_speed = (
+                (np.where(excess > 0, high, low) * strain / _NUDGE)[..., None] for low, high in changes
+            )
             own, per_step = now.selection()[2:], per_speed / (2 * now.step)
-            before, here, after = torques.jacobians()
+            before, here, after = (each * (strain + self._efforts)[..., None] for each in torques.jacobians())
             return [before + per_step * own, here - per_angle * own, after - per_step * own]
 
-        return robust(weighted(excess, (excess != 0) * strictness / (STRAIN * self._strengths), jacobians), 10)
+        return robust(weighted(excess * strain + torques.values * self._efforts, 1 / self._strengths, jacobians), 10)
 
     def _bounds(self, now: Linearisation, further: float = 0.0, faster: float = 0.0) -> Array:
         """(2, frames - 2, joint angles): the least torque that each axis can give, and the most."""

@@ -19,11 +19,10 @@ MOST_INNER_SPHERES = 6
 LEAST_SLIDING_MASS = 0.005
 
 
-def build_tables(creature: Creature, self_collision: bool) -> Tables:
+def build_tables(creature: Creature) -> Tables:
     units, links, colliders = Units.of(creature), merge_fixed(creature), Colliders.of(creature)
     arms = muscle_geometry(creature)[1]
-    tables = _skeleton(creature, units, links, colliders, arms) | _muscles(creature, units, links, arms)
-    return tables | _capsules(creature, units, links, colliders, self_collision)
+    return _skeleton(creature, units, links, colliders, arms) | _muscles(creature, units, links, arms)
 
 
 def _bounds(owners: Any, count: int) -> tuple[Array, Array]:
@@ -110,10 +109,12 @@ def _skeleton(creature: Creature, units: Units, links: Links, colliders: Collide
     }
 
 
-def _capsules(creature: Creature, units: Units, links: Links, colliders: Colliders, on: bool) -> Tables:
-    if not on:
+def capsule_tables(creature: Creature, self_collision: bool, soft_flanks: bool) -> Tables:
+    units, links, colliders = Units.of(creature), merge_fixed(creature), Colliders.of(creature)
+    if not self_collision:
         return {Batch.capsules: constants(layout.Capsule, 0), Batch.partners: constants(layout.Partner, 0)}
-    owners, partners = np.nonzero(np.triu(collision_pairs(creature)[0][np.ix_(colliders.bodies, colliders.bodies)]))
+    colliding = collision_pairs(creature, soft_flanks)[0]
+    owners, partners = np.nonzero(np.triu(colliding[np.ix_(colliders.bodies, colliders.bodies)]))
     first_partner, partner_end = _bounds(owners, len(colliders.bodies))
     own_links, spans = links.of_body[colliders.bodies], colliders.ends - colliders.starts
     return {

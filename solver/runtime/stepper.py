@@ -14,7 +14,7 @@ from ..kernels.layout import Batch
 from ..kernels.step import advance
 from ..mechanics.posing import Array
 from ..units import DEFAULT_FRICTION, MOST_AGITATION, Units
-from .model import build_tables
+from .model import build_tables, capsule_tables
 from .scenery import Scenery
 from .storage import Storage
 from .threads import ThreadPool
@@ -33,12 +33,12 @@ class Stepper:
 
     def __init__(self, creature: Creature, count: int, threads: int, self_collision: bool) -> None:
         self.creature, self.units, self.links = creature, Units.of(creature), merge_fixed(creature)
-        self.self_collision = self_collision
+        self.self_collision, self.soft_flanks = self_collision, False
         self.everyone = np.arange(count)
         self.failed = np.zeros(count, bool)
         self.failures = np.zeros(count, int)
         self.storage = storage = Storage(Batch, count, threads)
-        tables = build_tables(creature, self_collision)
+        tables = build_tables(creature) | capsule_tables(creature, self_collision, False)
         for name, table in tables.items():
             storage.share(name, table)
         spheres = len(tables[Batch.spheres])
@@ -64,6 +64,12 @@ class Stepper:
         with announcing_compilation("Compiling the solver for this computer. It takes up to half a minute, once."):
             advance(storage.addresses, 0, 0, 0, False)
         self.reset(self.everyone)
+
+    def soften_flanks(self) -> None:
+        """From now on the legs do not collide with the trunk."""
+        self.soft_flanks = True
+        for name, table in capsule_tables(self.creature, self.self_collision, True).items():
+            self.storage.share(name, table)
 
     def run(self, kernel: Callable[..., None], storage: Storage, *arguments: Any) -> None:
         """Call `kernel(addresses, first group, group end, *arguments)` until it has had every group."""

@@ -1,6 +1,7 @@
 """Turns a reference into muscle excitation: feed-forward, a reflex, and the policy's offsets to its targets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -16,6 +17,9 @@ from ...solver.units import DT, STEP, Units
 from ..planners.demands import demands
 from ..planners.gaits import Gait
 from ..planners.stepping_pattern import PARTS, find_pattern
+from ..planners.strides.idling import IDLE_PARTS
+from ..planners.strides.planning import Manner, build_and_habits, chosen_gaits, planned_strides
+from .stride_tables import StrideTables
 from .tuning import Tuning
 
 if TYPE_CHECKING:  # Blender loads this module, and has no Numba
@@ -27,6 +31,7 @@ TAIL_STIFFNESS = 1.5  # softer, so that it follows the body
 LEG_REACH = 0.3  # radians for each unit of action
 TRUNK_REACH = 0.12
 STUNT_REACH = 0.2  # of the trunk and arms, where the whole body has to work
+FIRMER, FIRMEST = (1.4, 1.3), (2.5, 2.2)  # times the stiffness and the damping
 MOST_LOOKAHEAD = 64  # steps
 
 
@@ -34,7 +39,7 @@ MOST_LOOKAHEAD = 64  # steps
 class Controller:
     """Worked out once and stored with a policy, so that it plays back the same wherever it goes."""
 
-    ARRAYS: ClassVar = ("excitation", "reflex", "reach", "pattern_legs", "pattern_angles", "stride_reach")
+    ARRAYS: ClassVar = ("excitation", "reflex", "reach", "pattern_legs", "pattern_angles", "stride_reach", "idle")
 
     tuning: Tuning
     gaits: tuple[Gait, ...]
@@ -44,6 +49,8 @@ class Controller:
     pattern_legs: Array  # (joint angles,)
     pattern_angles: Array  # (joint angles, stepping_pattern.PARTS)
     stride_reach: Array  # (1,)
+    idle: Array  # (joint angles, idling.IDLE_PARTS)
+    strides: StrideTables | None = None  # in place of the stepping pattern
 
     @classmethod
     def of(
@@ -65,7 +72,16 @@ class Controller:
             reflex[reach > 0] = 0
         if control in ("torque", "speed"):
             excitation[joints.arms[:, reach > 0].any(1)] = 0
-        return cls(tuning, gaits, excitation, reflex, reach, pattern.legs, pattern.angles, np.array([pattern.reach]))
+        arrays = excitation, reflex, reach, pattern.legs, pattern.angles, np.array([pattern.reach])
+        return cls(tuning, gaits, *arrays, idle=np.zeros((len(reach), len(IDLE_PARTS))))
+
+    def with_strides(self, creature: Creature, manner: Manner) -> "Controller":
+        """With gaits that are planned for this body. Their speeds allow for its legs' reach already."""
+        leaders, planned = build_and_habits(creature)[0].leaders, planned_strides(creature, manner)
+        # A stride is followed more firmly than a pattern, and most of all where the policy cannot help.
+        firmer = replace(self, reflex=self.reflex * np.where(self.reach[:, None] > 0, FIRMER, FIRMEST))
+        strides = StrideTables.of(creature, leaders, planned, partial(firmer.targets, creature))
+        return replace(firmer, gaits=chosen_gaits(creature, manner), stride_reach=np.ones(1), strides=strides)
 
     @property
     def acted_axes(self) -> Array:
@@ -93,13 +109,23 @@ class Controller:
     def check(self, creature: Creature) -> None:
         """For one read from a file: kernels index by these numbers and do not check them."""
         axes = len(creature.axes)
-        shapes = (len(creature.muscles),), (axes, 2), (axes,), (axes,), (axes, len(PARTS)), (1,)
+        shapes = (
+            (len(creature.muscles),),
+            (axes, 2),
+            (axes,),
+            (axes,),
+            (axes, len(PARTS)),
+            (1,),
+            (axes, len(IDLE_PARTS)),
+        )
         if tuple(getattr(self, name).shape for name in self.ARRAYS) != shapes or not (
             np.isin(self.pattern_legs, np.arange(max(len(creature.legs), 1))).all() and self.stride_reach[0] > 0
         ):
             raise ThewError("its reflex and stepping pattern do not fit its creature")
         if {len(gait.footfalls) for gait in self.gaits} != {len(creature.legs)}:
             raise ThewError("its gaits do not fit its creature")
+        if self.strides:
+            self.strides.check(creature, len(self.gaits))
         spans = len(self.tuning.lookaheads), *self.tuning.lookaheads, self.tuning.heading_time / STEP
         if not 0 <= min(spans) <= max(spans) <= MOST_LOOKAHEAD:
             raise ThewError(f"it must look from 0 to {MOST_LOOKAHEAD} steps ahead")

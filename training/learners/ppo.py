@@ -68,7 +68,7 @@ class Ppo:
 
     @property
     def samples(self) -> int:
-        return self.updates * self.settings.creatures * self.settings.steps
+        return self.updates * self.environment.count * self.settings.steps
 
     def improve(self, check: Checker = never) -> tuple[Rollout, dict[str, float]]:
         """Gather one rollout and learn from it, which is too quick to need `check`."""
@@ -109,7 +109,7 @@ class Ppo:
     def _minibatches(self, rollout: Rollout) -> list[_Minibatch]:
         # Whole sequences go into a minibatch, so that a network with memory can run through them in order.
         # Creatures are independent of each other, so neighbours are as good as a shuffle.
-        parts = np.array_split(np.arange(self.settings.creatures), self.settings.minibatches)
+        parts = np.array_split(np.arange(count := self.environment.count), min(self.settings.minibatches, count))
         shares = [slice(part[0], part[-1] + 1) for part in parts]
 
         def part_of(values: Array, share: slice) -> Array:

@@ -20,7 +20,8 @@ from ...solver.world import FARTHEST, field_from
 VERSION = 1
 LONGEST_SECONDS = 600.0
 AS_TRAINED, AHEAD, FOLLOW, CHASE = range(4)  # ways to travel
-GAITS = ("", "walk", "run", "trot", "pace", "bound", "gallop", "wave", "tripod")  # "": the one that suits the speed
+# "" is the one that suits the speed. Takes store a gait by its place here.
+GAITS = ("", "walk", "run", "trot", "pace", "bound", "gallop", "wave", "tripod", "canter", "sprint", "hop")
 FLOOR_POINTS, FLOOR_SPACING = 25, 0.4  # of the patch of ground that goes with each frame; in leg lengths
 
 

@@ -14,6 +14,7 @@ from ...solver.files.atomic import PathLike
 from ...solver.files.schema import from_data, to_data
 from ...solver.mechanics.posing import Array
 from ..control.controller import Controller
+from ..control.stride_tables import StrideTables
 from ..control.tuning import Tuning
 from ..networks.actor import Actor
 from ..networks.kinds import network_from
@@ -99,6 +100,8 @@ def pack_policy(policy: Policy) -> tuple[dict[str, Any], dict[str, Array]]:
         policy.network.kind, creature, policy.task, *names, policy.samples, controller.tuning, controller.gaits
     )
     arrays = {"normaliser.mean": policy.mean, "normaliser.scale": policy.scale} | policy.network.arrays()
+    if controller.strides:
+        arrays |= {f"strides.{name}": values for name, values in vars(controller.strides).items()}
     return to_data(header), arrays | {f"controller.{name}": getattr(controller, name) for name in Controller.ARRAYS}
 
 
@@ -114,8 +117,10 @@ def unpack_policy(data: Any, arrays: dict[str, Array], source: PathLike) -> Poli
             arrays["normaliser.scale"],
         )
         if header.tuning:
+            own = {name: arrays[f"controller.{name}"] for name in Controller.ARRAYS}
+            strides = [arrays[f"strides.{name}"] for name in StrideTables.names() if header.task.strides]
             controller = Controller(
-                header.tuning, header.gaits, *(arrays[f"controller.{name}"] for name in Controller.ARRAYS)
+                header.tuning, header.gaits, **own, strides=StrideTables(*strides) if strides else None
             )
         else:
             controller = version_1.controller(creature, header.task, arrays)

@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ...solver.body.creature import Creature
 from ...solver.mechanics.posing import Array
 from ..control.controller import Controller
 from ..control.tuning import Tuning
 from ..planners.gaits import Gait, gaits_for
 from ..planners.legs import foot_homes
+from ..planners.strides.idling import IDLE_PARTS
 from ..tasks.task import Task
 
 TUNING = {
@@ -34,6 +37,7 @@ TUNING = {
     "swing_time": 1.6,
     "lying_crouch": 2.5,
     "rising_time": 10.0,
+    **dict.fromkeys(("leaning", "catching", "side_catching", "aiming", "bracing"), 0.0),
     "stride_time": 1.5,
     "drift_time": 2.0,
     "heading_time": 0.0,
@@ -57,6 +61,7 @@ _SENSES = {"tracking": ("reference",), "pose_errors": ("joint_errors",), "phase"
 
 def controller(creature: Creature, task: Task, stored: dict[str, Array]) -> Controller:
     tuning = Tuning(**TUNING | ({"lying_reach": 2.5} if task.orders == "rise" else {}))  # type: ignore[arg-type]
+    stored = stored | {"physique.idle": np.zeros((len(creature.axes), len(IDLE_PARTS)))}
     return Controller(tuning, _gaits(creature, task), *(stored[f"physique.{name}"] for name in Controller.ARRAYS))
 
 

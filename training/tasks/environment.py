@@ -25,6 +25,7 @@ from .kernels.restart import FRICTION_SPREAD, GRAVITY_SPREAD
 from .kernels.step import after_physics, before_physics
 from .sense_names import mirror_of, sense_rows
 from .start_sampler import StartSampler
+from .stride_frames import stride_tables
 from .symmetry import find_symmetry
 from .tables import body_tables, planner_tables, term_tables
 from .task import Order, Purpose, Task
@@ -80,6 +81,8 @@ class Environment:
         self.hints = Hints(task.samples, task.exploration, task.foresight, task.crouched_start > 0)
         self.cost_names, self.episode_steps = tuple(task.costs), task.episode_steps
         self.stepper = stepper = Stepper(creature, count, threads, task.self_collision)
+        if controller.strides:
+            stepper.soften_flanks()
         self.seconds_per_step = STEP * stepper.units.time
         self.endings = ("unstable", *(name for name in task.endings if name not in ("unstable", "time")), "time")
         self._by_the_clock = np.isin(("", *self.endings), ("time", "floored"))
@@ -101,6 +104,7 @@ class Environment:
         self.storage = storage = Storage(TaskBatch, count, threads)
         storage.borrow(stepper.storage)
         self._share(body_tables(stepper, controller, action_map))
+        self._share(stride_tables(controller.strides))
         self._share(term_tables(self.orders, [len(each) for each in senses], self.endings))
         self._share(planner_tables(stepper, context, self.orders, self.ground, **_conditions(task, purpose, seed)))
         orders = self.orders.table(context, context.rng(0))  # whatever the seed, so that a creature's own decides
@@ -251,6 +255,7 @@ class Environment:
             TaskBatch.coming_poses: coming,
             TaskBatch.coming_feet: coming * legs,
             TaskBatch.feet: legs,
+            TaskBatch.blends: 4 * bool(self.controller.strides),
             TaskBatch.actions: len(self.action_names),
             TaskBatch.senses: len(self.sense_names),
             TaskBatch.costs: len(self.cost_names),

@@ -1,5 +1,7 @@
 """Fits a task to a creature before training: the body that it needs, its controller, and whether it can do it."""
 
+from dataclasses import replace
+
 from ...solver.body.adaptation import adapted_to
 from ...solver.body.check import Finding, check_creature
 from ...solver.body.creature import Creature
@@ -7,6 +9,7 @@ from ...solver.errors import ThewError
 from ..control.controller import Controller
 from ..planners.gaits import gaits_for
 from ..planners.legs import foot_homes
+from ..planners.strides.idling import idle_angles
 from .catalogue import ground_of, orders_of
 from .task import Task
 
@@ -18,8 +21,11 @@ def creature_for(creature: Creature, task: Task) -> tuple[Creature, list[str]]:
 
 def controller_for(creature: Creature, task: Task) -> Controller:
     orders, ground = orders_of(task)(creature, task), ground_of(task)(creature, task)
-    gaits, helpers = gaits_for(foot_homes(creature), task.gaits), orders.helpers() | ground.helpers()
-    return Controller.of(creature, task.control, gaits, orders.tuning, orders.whole_body, helpers)
+    manner, helpers = orders.manner(ground.foot_lift), orders.helpers() | ground.helpers()
+    gaits = () if manner else gaits_for(foot_homes(creature), task.gaits)
+    controller = Controller.of(creature, task.control, gaits, orders.tuning, orders.whole_body, helpers)
+    controller = replace(controller, idle=idle_angles(creature)) if orders.idles else controller
+    return controller.with_strides(creature, manner) if manner else controller
 
 
 def objections(creature: Creature, task: Task) -> list[Finding]:

@@ -90,6 +90,8 @@ def sense_rows(
             errors = named("turn", _SPIN) | named("path", _POINT) | named("velocity", _POINT) | named("momentum", _SPIN)
             tracking = of_whole(errors | {"rising": 1, "airborne": 1, "over": 1}) + of_legs({"swing": 1})
             return phase * (sense != "tracking") + tracking * (sense != "phase")
+        case "stride_errors":
+            return of_whole(named("turn", _SPIN) | named("velocity", _POINT) | {"height": 1}) + of_legs(_POINT)
         case "coming_poses":
             pose = named("turn", _SPIN) | named("velocity", _POINT) | {"height": 1}
             labels = [f"+{steps}" for steps in lookaheads]

@@ -10,6 +10,7 @@ from ...solver.mechanics.posing import Array, unit
 POINT = np.array([1, -1, 1])  # what a mirror does to a position or a velocity
 SPIN = np.array([-1, 1, -1])  # and to an axis of rotation
 TOLERANCE = 0.04  # leg lengths
+UNEVEN_STRENGTH = 0.05  # of the force of all the muscles
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,9 @@ def find_symmetry(creature: Creature) -> Symmetry | None:
     if (abs(agreement) < 0.95).any():
         return None
     muscles = _partners([muscle.name for muscle in creature.muscles], creature.mirror_muscles)
+    forces = np.array([muscle.max_force for muscle in creature.muscles])
+    if abs(forces[muscles] - forces).sum() > UNEVEN_STRENGTH * forces.sum():
+        return None
     return Symmetry(
         bodies, np.array([hips.index(bodies[hip]) for hip in hips]), muscles, Mirror(order, np.sign(agreement))
     )

@@ -17,6 +17,7 @@ from ..control.controller import Controller
 from ..planners.gaits import ONLY_ON_ORDER
 from ..planners.legs import foot_homes, sole_points
 from ..planners.stepping_pattern import PARTS
+from ..planners.strides.idling import IDLE_PARTS
 from .kernels import layout
 from .kernels.costs import COSTS, POLISHING
 from .kernels.endings import ENDINGS
@@ -38,6 +39,7 @@ def body_tables(stepper: Stepper, controller: Controller, actions: ActionMap) ->
     grips = numbered(actions.grippers, len(creature.bodies), actions.first_grip)
     kept_up = np.array([bool(creature.legs) and body.role != "tail" for body in creature.bodies]) & (grips < 0)
     acted, torque = controller.reach > 0, stepper.units.torque
+    volumes = np.array([muscle.max_force * muscle.optimal_length for muscle in creature.muscles])
     # Joints that the pattern swings must be free to stray from it; the others have no reason to.
     swung = np.clip(abs(controller.pattern_angles[:, 0]) + abs(controller.pattern_angles[:, 3]), 0, 1)
     return {
@@ -72,11 +74,13 @@ def body_tables(stepper: Stepper, controller: Controller, actions: ActionMap) ->
             acted=acted,
             action=numbered(actions.axes, len(acted)),
             **dict(zip(PARTS, controller.pattern_angles.T, strict=True)),
+            **dict(zip(IDLE_PARTS, controller.idle.T, strict=True)),
             reach=controller.reach,
             poise=acted * (6 - 5.4 * swung) / acted.sum(),
             strength=JointStrength.of(creature).greatest / torque,
             stance_torque=stance_torques(creature) / torque if actions.motorised else 0,
         ),
+        TaskBatch.muscle_volumes: constants(layout.MuscleVolume, len(volumes), share=volumes / (volumes.sum() or 1)),
         TaskBatch.drives: constants(
             layout.MuscleDrive,
             len(actions.muscles),
@@ -103,7 +107,7 @@ def planner_tables(
         TaskBatch.settings: constants(
             layout.Settings,
             1,
-            planner=_indices([orders.planner], PLANNERS),
+            planner=_indices(["strides" if context.controller.strides else orders.planner], PLANNERS),
             control=CONTROLS.index(task.control),
             head=stepper.links.of_body[head],
             levels=1,
@@ -114,6 +118,7 @@ def planner_tables(
             stance_centre=stance_centre(stepper) / stepper.units.length,
             stance_root=stepper.links.pivots[0] / stepper.units.length,
             lean=tuning.running_lean * (len(creature.legs) == 2),
+            liveliness=task.style.liveliness * context.controller.idle.any(),
             polish=1,
             **settings,
         ),
@@ -139,7 +144,8 @@ def planner_tables(
 def term_tables(orders: OrderTerm, sense_sizes: Sequence[int], endings: Sequence[str]) -> Tables:
     task, finer = orders.task, {cost.__name__ for cost in POLISHING}
     by_style = dict.fromkeys(("twitch", "impact", "head", "thrash"), task.style.smoothness)
-    by_style["effort"], by_orders = task.style.energy**-2, orders.cost_factors()
+    by_style |= dict.fromkeys(("effort", "exertion"), task.style.energy**-2)
+    by_orders = orders.cost_factors()
     return {
         TaskBatch.chosen_senses: constants(
             layout.ChosenTerm,

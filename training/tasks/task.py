@@ -20,6 +20,7 @@ class Style:
     stride: float = 1.0  # longer and slower steps, or shorter and quicker ones
     crouch: float = 0.0  # 0 upright, 1 sneaking
     closeness: float = USUAL_CLOSENESS  # to a clip: 0 is at its ease, 1 as close as it can
+    liveliness: float = 1.0  # of a stand: 0 is a still, and more breathes deeper, sways and looks about further
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,9 @@ class Task:
     clips: tuple[str, ...] = ()  # several to follow, in place of `clip`
     starts: dict[str, float] = field(default_factory=dict)  # shares, over those that its orders give
     ground: str = ""  # if empty, the one that `terrain`, `slopes` or `wall` asks for
+    creatures: int = 65536  # the most that PPO runs side by side: with fewer it updates more often
+    strides: bool = False  # its gaits are planned for the whole body; else its feet follow a pattern
+    style_from: str = ""  # the name of one of the creature's clips, whose manner its strides take
 
 
 def with_clips(task: Task, names: Iterable[str]) -> Task:

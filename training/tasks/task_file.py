@@ -15,6 +15,7 @@ from .task import Task
 
 _RANGES: dict[str, tuple[float, float]] = {
     "samples": (1, 1e12),
+    "creatures": (16, 65536),
     "pace": (0.1, 4),
     "speed_spread": (0, 1),
     "sideways": (0, 1),
@@ -36,8 +37,9 @@ _STYLE_RANGES: dict[str, tuple[float, float]] = {
     "stride": (0.5, 1.5),
     "crouch": (0, 1),
     "closeness": (0, 1),
+    "liveliness": (0, 3),
 }
-_AS_TYPED = ("name", "clip", "clips")  # the user's own names; every other word is one of Thew's, in any letter case
+_AS_TYPED = ("name", "clip", "clips", "style_from")  # the user's own names; any other word may be in any letter case
 
 
 def find_task(name_or_file: str, catalogue: Mapping[str, Task] = TASKS) -> Task:
@@ -94,6 +96,10 @@ def _require_fitting_terms(task: Task) -> None:
     for name in starts:
         if STARTS[name].needs_motions and orders.planner != "motion":
             raise ThewError(f'the start "{name}" is for a task that follows clips or leaps, and {task.name} does not')
+    if (task.strides or task.style_from) and "style_from" not in orders.settings:
+        raise ThewError(f"{task.name} has no gait to plan, or to take from a clip; walk, run and steer have")
+    if task.style_from and not task.strides:
+        raise ThewError("`style_from` needs `strides = true`")
     if task.clip and task.clips:
         raise ThewError("a task has `clip` or `clips`, not both")
 

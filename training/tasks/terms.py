@@ -22,6 +22,9 @@ from ..planners.demands import Demands
 from ..planners.gaits import gaits_for
 from ..planners.legs import foot_homes
 from ..planners.planned_motion import PlannedMotion
+from ..planners.strides.build import Build
+from ..planners.strides.choosing import natural_gaits
+from ..planners.strides.planning import Manner
 from .task import Order, Purpose, Task
 
 CHOICES = 2048  # rows, in a table of random orders or grounds
@@ -56,7 +59,7 @@ class Context:
     def gait_named(self, name: str) -> int:
         """Its index among the controller's. "walk" and "run" stand for whichever gaits suit the legs."""
         names = [gait.name for gait in self.controller.gaits]
-        wanted = name if name in names else gaits_for(foot_homes(self.creature), [name])[0].name
+        wanted = name if name in names else self._meanings().get(name, name)
         if wanted not in names:
             raise ThewError(f"this policy has not learned to {wanted}; it knows {', '.join(names)}")
         return names.index(wanted)
@@ -65,8 +68,12 @@ class Context:
         """In m/s, for every name of a gait that an order may give."""
         unit = self.pace * Units.of(self.creature).speed
         speeds = {gait.name: gait.speeds[1] * unit for gait in self.controller.gaits}
-        meanings = {alias: gaits_for(foot_homes(self.creature), [alias])[0].name for alias in ("walk", "run")}
-        return speeds | {alias: speeds[name] for alias, name in meanings.items() if name in speeds}
+        return {alias: speeds[name] for alias, name in self._meanings().items() if name in speeds} | speeds
+
+    def _meanings(self) -> dict[str, str]:
+        if self.controller.strides:
+            return {alias: natural_gaits(Build(self.creature), [alias])[0].name for alias in ("walk", "run")}
+        return {alias: gaits_for(foot_homes(self.creature), [alias])[0].name for alias in ("walk", "run")}
 
 
 @dataclass(frozen=True)
@@ -166,7 +173,12 @@ class OrderTerm(Term):
     whole_body: ClassVar = False  # the trunk must work as hard as the legs
     beginners_discount: ClassVar = 1.0  # the share of the finer costs that is waived until it stays up
     move_time: ClassVar[float | None] = None  # of a one-off move that is no planned motion
+    idles: ClassVar = False  # it breathes and looks about while it stands
     tuning: ClassVar = Tuning()
+
+    def manner(self, foot_lift: float) -> Manner | None:
+        """Of its planned strides, if it has any."""
+        return None
 
     def table(self, context: Context, rng: np.random.Generator) -> Orders:
         return Orders(np.array([self.task.order_steps]))

@@ -20,6 +20,7 @@ from ....solver.kernels.lanes import Lanes
 from .layout import TaskBatch
 from .measuring import foot_place, horizontal, huber, in_frame, squared
 from .move_costs import MOVE_COSTS, thrash
+from .stride_terms import STRIDE_COSTS, exertion
 
 SCUFF_HEIGHT = 0.025
 
@@ -28,7 +29,8 @@ SCUFF_HEIGHT = 0.025
 def speed(batch: TaskBatch, legs: int) -> Lanes:
     """Going at another velocity than ordered; mostly over a stride, as it must vary within one."""
     measured, wanted = batch.measured, horizontal(batch.reference.velocity)
-    error = squared(horizontal(measured.velocity) - wanted) * 0.3 + squared(measured.velocity_error) * 0.7
+    error = squared(horizontal(measured.velocity - batch.reference.sway) - wanted) * 0.3
+    error += squared(measured.velocity_error) * 0.7
     return huber(error / square(0.3 + length(wanted) * 0.5), 0.1)
 
 
@@ -209,6 +211,8 @@ COSTS = (
     weight_target,
     foot_targets,
     *MOVE_COSTS,
+    *STRIDE_COSTS,
 )
-POLISHING = (slip, scuff, effort, twitch, fidget, limits, impact, head, thrash)  # these can wait until it stays up
+# These can wait until it stays up.
+POLISHING = (slip, scuff, effort, exertion, twitch, fidget, limits, impact, head, thrash)
 cost = switch(COSTS)

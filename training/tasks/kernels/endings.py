@@ -6,9 +6,10 @@ from ....solver.kernels.lanes import Mask
 from ....solver.units import MOST_AGITATION
 from .chance import uniform
 from .layout import TaskBatch
-from .measuring import orientation_error
+from .measuring import orientation_error, squared
 
 LONGEST_DOWN = 16.0  # time units: five seconds for a person
+STUMBLE_TILT, STUMBLE_DROP, STUMBLE_SPEED = 0.22, 0.1, 0.16  # radians, leg lengths and speed units, from the reference
 
 
 @stage
@@ -52,6 +53,15 @@ def lost(batch: TaskBatch, legs: int) -> Mask:
 
 
 @stage
+def stumbled(batch: TaskBatch, legs: int) -> Mask:
+    """A beginner has left its stride too far to save it, and would learn little from the fall. It never ends a test."""
+    tilt, below = orientation_error(batch).v, batch.reference.height - batch.measured.height
+    astray = (square(tilt.x) + square(tilt.y)) * (4 / STUMBLE_TILT**2) + square(below * (1 / STUMBLE_DROP))
+    astray += squared(batch.measured.velocity_error) * (1 / STUMBLE_SPEED**2)
+    return astray * square(1.0 - batch.settings.polish) > 1.0
+
+
+@stage
 def floored(batch: TaskBatch, legs: int) -> Mask:
     """It has not got up in time. A beginner is stopped sooner, as it learns little from lying there."""
     return batch.episode.down_time > LONGEST_DOWN * (0.35 + 0.65 * batch.settings.polish)
@@ -65,5 +75,5 @@ def time(batch: TaskBatch, legs: int) -> Mask:
     return rested | (batch.episode.age > batch.settings.episode_steps - 0.5)
 
 
-ENDINGS = (unstable, tipped, sank, grounded, strayed, lost, floored, time)
+ENDINGS = (unstable, tipped, sank, grounded, strayed, lost, stumbled, floored, time)
 ends = switch(ENDINGS)

@@ -22,6 +22,7 @@ from ....solver.kernels.bridge import wide
 from ....solver.kernels.compiling import stage
 from ....solver.kernels.lanes import Lanes
 from ....solver.units import STEP
+from .idling import idle
 from .layout import TaskBatch
 from .measuring import filter_velocity_error, horizontal, measure
 from .orders import approach, is_index, steer, tipping, yaw
@@ -50,6 +51,7 @@ def gait(batch: TaskBatch, advancing: bool) -> None:
         foot.pattern = _foot_path(batch, index, batch.tuning.pattern_lead)
     measure(batch)
     _pose(batch, advancing)
+    idle(batch)
 
 
 @stage
@@ -89,25 +91,32 @@ def rise(batch: TaskBatch, advancing: bool) -> None:
 
 
 @stage
+def ramp_velocity(batch: TaskBatch) -> None:
+    """Moves the reference's velocity and heading a step towards the order's, and starts or stops its stepping."""
+    order, reference, state, tuning = batch.order, batch.reference, batch.gait, batch.tuning
+    ahead = approach(reference.velocity.x, order.speed, tuning.acceleration * STEP)
+    aside = approach(reference.velocity.y, order.sideways, tuning.acceleration * STEP)
+    reference.velocity = vector(ahead, aside, 0.0)
+    moves = (abs(steer(batch)) > 0.01) | (length(reference.velocity) > 0.01)
+    state.stepping = approach(state.stepping, where(moves, 1.0, 0.0), STEP)
+    state.crouch = larger(state.crouch - 0.5 * STEP, 0.0)
+
+
+@stage
 def _ramp(batch: TaskBatch, advancing: bool) -> None:
-    """Moves the reference's velocity, heading and gait towards the order's."""
+    """Moves the reference towards the order, in its weight and its gait too."""
     order, reference, state, tuning = batch.order, batch.reference, batch.gait, batch.tuning
     if advancing:
-        ahead = approach(reference.velocity.x, order.speed, tuning.acceleration * STEP)
-        aside = approach(reference.velocity.y, order.sideways, tuning.acceleration * STEP)
-        reference.velocity = vector(ahead, aside, 0.0)
-        moves = (abs(steer(batch)) > 0.01) | (length(reference.velocity) > 0.01)
-        state.stepping = approach(state.stepping, where(moves, 1.0, 0.0), STEP)
+        ramp_velocity(batch)
         reference.weight += (order.weight - reference.weight) * STEP
         change_gait(batch, tuning.gait_change * STEP)
         state.clock = fraction(state.clock + where(state.stepping > 0.0, state.cadence * STEP, 0.0))
-        state.crouch = larger(state.crouch - 0.5 * STEP, 0.0)
     reference.heading_frame = tipping(reference.up) * yaw(reference.heading)
     state.running = clamp((tuning.walking_duty - state.duty) * 3.5 + 0.1, 0.0, 1.0) * state.stepping
 
 
 @stage
-def _gait_for(batch: TaskBatch, speed: Lanes) -> Lanes:
+def gait_for(batch: TaskBatch, speed: Lanes) -> Lanes:
     """The ordered gait, once the speed suits it; until then the natural one for the speed."""
     chosen, least_misfit = batch.order.gait, splat(1e6)
     for index in range(len(batch.gaits)):
@@ -122,7 +131,7 @@ def _gait_for(batch: TaskBatch, speed: Lanes) -> Lanes:
 def change_gait(batch: TaskBatch, share: Lanes) -> None:
     state, tuning, pace, legs = batch.gait, batch.tuning, batch.settings.pace, len(batch.feet)
     speed = length(batch.reference.velocity)
-    current = _gait_for(batch, speed / pace)
+    current = gait_for(batch, speed / pace)
     for index in range(len(batch.gaits)):
         each, blend = batch.gaits[index], where(is_index(current, index), share, 0.0)
         # Well under a fast gait's own speeds, as when it sets off, its feet stay down longer and lift less.

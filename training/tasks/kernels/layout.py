@@ -6,6 +6,7 @@ from ....solver.kernels.layout import Batch
 from ....solver.kernels.tables import Constant, Record, Table, opener
 
 REFLEX, EXCITATION, TORQUE, SPEED, FEET = range(5)  # kinds of control
+STRIDE_FRAMES = 384
 
 
 class Settings(Constant):
@@ -25,6 +26,7 @@ class Settings(Constant):
     stance_centre: Vec3  # of mass
     stance_root: Vec3
     lean: Lanes  # of the trunk, when running
+    liveliness: Lanes  # of a stand
     polish: Lanes  # scales the costs that can wait until it stays up
 
 
@@ -52,6 +54,11 @@ class Tuning(Constant):
     rising_time: Lanes
     stride_time: Lanes
     drift_time: Lanes
+    leaning: Lanes
+    catching: Lanes
+    side_catching: Lanes
+    aiming: Lanes
+    bracing: Lanes
 
 
 class Gait(Constant):
@@ -103,6 +110,9 @@ class AxisPattern(Constant):
     lift: Lanes
     crouch: Lanes
     running: Lanes
+    breath: Lanes
+    glance: Lanes
+    nod: Lanes
     reach: Lanes  # radians for each unit of action
     poise: Lanes  # how much straying from the pattern costs
     strength: Lanes  # of a motor that stands in for its muscles
@@ -114,6 +124,50 @@ class MuscleDrive(Constant):
 
     muscle: int
     rest: Lanes
+
+
+class MuscleVolume(Constant):
+    share: Lanes
+
+
+class Stride(Constant):
+    """One cycle of a gait at one speed. A gait's are in a row, the slowest first."""
+
+    gait: Lanes
+    speed: Lanes
+    period: Lanes
+    duty: Lanes
+    faster: Lanes  # the gait's next, or else itself
+    is_slowest: Lanes
+
+
+class Leader(Constant):
+    """One for each joint axis."""
+
+    leg: int  # whose phase it keeps
+
+
+class StrideTrunk(Constant):
+    """One for each stride and frame."""
+
+    turn: Vec3  # the vector part of the root's quaternion
+    height: Lanes
+    sway: Vec3
+    spin: Vec3
+
+
+class StrideJoint(Constant):
+    """One for each stride, frame and joint axis. Its frames, and a foot's, begin as its own leg lands."""
+
+    angle: Lanes
+    target: Lanes
+    speed: Lanes
+
+
+class StrideFoot(Constant):
+    position: Vec3
+    swing: Lanes
+    stands: Lanes
 
 
 class ChosenTerm(Constant):
@@ -242,6 +296,8 @@ class Reference(Record):
     orientation: Quat  # of the root
     height: Lanes  # of the centre of mass
     velocity: Vec3  # of the centre of mass
+    sway: Vec3  # what a stride adds to that
+    spin: Vec3  # of the root, in a stride
     momentum: Vec3  # angular, about it
     weight: Vec3  # the centre of mass, from where it stood
     slack: Lanes  # 1 while it may still lie; 0 by when it should stand
@@ -257,6 +313,7 @@ class Reference(Record):
 class JointReference(Record):
     angle: Lanes
     target: Lanes  # for the reflex: the angle, and what feeds the motion's torque forward
+    speed: Lanes  # of a stride, as an episode starts
 
 
 class LinkReference(Record):
@@ -267,6 +324,9 @@ class FootReference(Record):
     footfall: Lanes
     phase: Lanes
     swing: Lanes  # 0 on the ground, 1 at the top of its swing
+    stands: Lanes  # in a stride, 1 while it must be down
+    position: Vec3  # in a stride: ahead and aside of the centre of mass, and over the ground
+    catch: Vec3  # by which it is put down elsewhere, to keep the balance
     pattern: Vec3  # ahead, aside and lift
     start: Vec3  # these three are from its home, when it is being placed
     goal: Vec3
@@ -295,6 +355,17 @@ class GaitState(Record):
     stride: Lanes
     lift: Lanes
     crouch: Lanes  # in lifts, beyond the style's
+    current: Lanes  # these are for strides: the gait, the one before it, and how much of that is left
+    former: Lanes
+    leaving: Lanes
+    lean: Vec3  # of the whole body, into its acceleration
+
+
+class Blend(Record):
+    """One of the strides that make up the reference."""
+
+    stride: Lanes
+    weight: Lanes
 
 
 class Measurements(Record):
@@ -339,6 +410,13 @@ class TaskBatch(Batch):
     roles: Table[BodyRole]
     patterns: Table[AxisPattern]
     drives: Table[MuscleDrive]
+    muscle_volumes: Table[MuscleVolume]
+    strides: Table[Stride]  # none if it steps by the pattern
+    stride_footfalls: Table[Footfall]
+    leaders: Table[Leader]
+    stride_trunks: Table[StrideTrunk]
+    stride_joints: Table[StrideJoint]
+    stride_feet: Table[StrideFoot]
     chosen_senses: Table[ChosenTerm]
     chosen_costs: Table[ChosenTerm]
     chosen_endings: Table[ChosenTerm]
@@ -361,6 +439,7 @@ class TaskBatch(Batch):
     coming_poses: Table[ComingPose]
     coming_feet: Table[ComingFoot]
     gait: GaitState
+    blends: Table[Blend]
     measured: Measurements
     feet: Table[Foot]
     actions: Table[Action]

@@ -88,7 +88,7 @@ def measure(batch: TaskBatch) -> None:
 @stage
 def filter_velocity_error(batch: TaskBatch) -> None:
     measured = batch.measured
-    error = horizontal(measured.velocity - batch.reference.velocity)
+    error = horizontal(measured.velocity - batch.reference.velocity - batch.reference.sway)
     measured.velocity_error += (error - measured.velocity_error) * (STEP / batch.tuning.stride_time)
 
 

@@ -7,6 +7,7 @@ when an episode starts; such a call must change nothing for the creatures that a
 from ....solver.kernels.compiling import switch
 from .gait_planner import gait, placement, rise
 from .motion_planner import motion
+from .stride_planner import strides
 
-PLANNERS = (gait, placement, rise, motion)
+PLANNERS = (gait, placement, rise, motion, strides)
 plan = switch(PLANNERS)

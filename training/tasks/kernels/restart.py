@@ -115,12 +115,16 @@ def _take_pose(batch: TaskBatch, fresh: Mask, origin: Vec3) -> None:
     whole, settings, root, axes = batch.whole, batch.settings, batch.link_states[0], len(batch.axes)
     upright = tipping(batch.reference.up)
     whole.centre = where(fresh, upright @ settings.stance_root + origin, whole.centre)
-    whole.orientation = where(fresh, upright, whole.orientation)
-    root.motion = where(fresh, Spatial(zero_vector(), upright @ batch.reference.velocity), root.motion)
+    reference = batch.reference
+    motion = Spatial(upright @ reference.spin, upright @ reference.velocity)
+    whole.orientation = where(
+        fresh, upright * reference.orientation if len(batch.strides) else upright, whole.orientation
+    )
+    root.motion = where(fresh, motion, root.motion)
     for index in range(axes):
         joint = batch.axes[index]
         joint.angle = where(fresh, batch.joint_references[index].angle, joint.angle)
-        joint.speed = where(fresh, 0.0, joint.speed)
+        joint.speed = where(fresh, batch.joint_references[index].speed, joint.speed)
     rows = where(fresh, batch.episode.start, 0.0)
     choice = batch.start_choices[rows]
     posed = fresh & (choice.posed > 0.0)
@@ -145,6 +149,8 @@ def _set_down(batch: TaskBatch, fresh: Mask, depth: Lanes) -> None:
     whole.centre_error = where(fresh, zero_vector(), whole.centre_error)
     whole.from_root = where(fresh, 1.0, 0.0)
     place_links(batch)
+    if len(batch.strides):  # the velocity that it was given is that of the centre of mass, not of the root
+        whole.velocity = where(fresh, tipping(batch.reference.up) @ (batch.reference.velocity + batch.reference.sway), whole.velocity)
     lowest = splat(FAR)
     for index in range(len(batch.links)):
         link, state = batch.links[index], batch.link_states[index]

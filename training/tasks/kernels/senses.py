@@ -17,6 +17,7 @@ from ....solver.kernels.surfaces import height_above_ground
 from .layout import TaskBatch
 from .measuring import foot_place, in_frame
 from .sense_rows import put, put_horizontal, put_vector
+from .stride_terms import stride_errors
 from .tracking_senses import TRACKING_SENSES
 from .version_1 import VERSION_1_SENSES
 
@@ -197,6 +198,7 @@ SENSES = (
     body_contacts,
     slack,
     leap,
+    stride_errors,
     *TRACKING_SENSES,
     *VERSION_1_SENSES,
 )

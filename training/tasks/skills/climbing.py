@@ -10,7 +10,7 @@ from ....solver.mechanics.posing import Array, ancestry
 from ....solver.units import Units
 from ..terms import Context, Grounds, GroundTerm, Skill
 from .common import percent_more
-from .travelling import WALK
+from .travelling import PATTERN_WALK
 
 LEVELS, WALLS = 7, 256  # in training, and the rows for each level
 GENTLEST, STEEPEST = 0.3, 1.03  # of the task's angle
@@ -51,10 +51,10 @@ class Wall(GroundTerm):
 
 
 CLIMB = replace(
-    WALK,
+    PATTERN_WALK,
     name="climb",
-    costs=WALK.costs | {"tilt": 1.0, "height": 0.5, "posture": 0.7, "effort": 0.5, "head": 0.1, "impact": 0.1},
-    senses=(*WALK.senses, "ground_forces", "wall"),
+    costs=PATTERN_WALK.costs | {"tilt": 1.0, "height": 0.5, "posture": 0.7, "effort": 0.5, "head": 0.1, "impact": 0.1},
+    senses=(*PATTERN_WALK.senses, "ground_forces", "wall"),
     samples=6_000_000,
     pace=0.6,
     episode_steps=200,

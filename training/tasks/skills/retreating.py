@@ -7,7 +7,7 @@ import numpy as np
 
 from ..task import Style
 from ..terms import Context, Orders, OrderTerm, Skill
-from .travelling import WALK
+from .travelling import PATTERN_WALK
 
 SPEED = 0.25  # in the solver's units, where a walk is 0.4
 
@@ -20,7 +20,7 @@ class Backwards(OrderTerm):
         return Orders(np.array([self.task.order_steps]), speed=-SPEED * context.pace)
 
 
-RETREAT = replace(WALK, name="retreat", orders="backwards", style=Style(crouch=0.6))
+RETREAT = replace(PATTERN_WALK, name="retreat", orders="backwards", style=Style(crouch=0.6))
 
 ORDERS = {"backwards": Backwards}
 SKILLS = (Skill(RETREAT, "Retreat", "Back away in a crouch"),)

@@ -14,7 +14,9 @@ FARTHEST_STEP = 0.25
 
 
 class Still(OrderTerm):
+    settings = ("stride", "crouch", "liveliness")
     needs_legs = False
+    idles = True
 
 
 class _Targets(OrderTerm):

@@ -5,7 +5,11 @@ from typing import ClassVar
 
 import numpy as np
 
+from ....solver.body.check import Finding
+from ....solver.errors import ThewError, matching
 from ....solver.units import Units
+from ...planners.strides.objections import gait_objections
+from ...planners.strides.planning import Manner
 from ..task import Order, Task
 from ..terms import CHOICES, Context, Orders, OrderTerm, Skill
 from .common import BODY, POISE, STEPPING
@@ -21,6 +25,33 @@ class Travel(OrderTerm):
     starts: ClassVar = {"stance": 0.4, "stride": 0.6}
     directions = ("speed", "sideways", "gait", "heading")
     figures = ("travel",)
+    settings = ("stride", "crouch", "liveliness", "gaits", "style_from")
+    idles = can_object = True
+
+    def manner(self, foot_lift: float) -> Manner | None:
+        task, style = self.task, self.task.style
+        if not task.strides:
+            return None
+        clip = (
+            next(each for each in self.creature.clips if [each.name] == self.clip_names()) if task.style_from else None
+        )
+        crouch, pace = style.crouch * self.tuning.deepest_crouch * self.tuning.lift, task.pace * style.energy**0.25
+        return Manner(
+            task.gaits, task.speed_spread > 0, pace, style.stride, foot_lift * style.energy**0.3, crouch, clip
+        )
+
+    def clip_names(self) -> list[str]:
+        if not self.task.style_from:
+            return []
+        if not self.creature.clips:
+            raise ThewError(
+                "there is no clip to take a manner from: export the creature with `thew rig RIG --clip ACTION`"
+            )
+        return [matching("clip", self.task.style_from, [clip.name for clip in self.creature.clips])]
+
+    def objections(self) -> list[Finding]:
+        manner = self.manner(1.0)
+        return list(gait_objections(self.creature, manner)) if manner else []
 
     def table(self, context: Context, rng: np.random.Generator) -> Orders:
         task, gait = self.task, rng.integers(len(context.controller.gaits), size=CHOICES)
@@ -60,20 +91,26 @@ class Travel(OrderTerm):
         return found
 
 
-WALK = Task("walk", "travel", POISE | STEPPING | {"speed": 1.5}, (*BODY, "clock", "order"), samples=4_000_000)
-RUN = replace(
-    WALK,
-    name="run",
-    gaits=("run",),
-    samples=8_000_000,
-    costs=WALK.costs | {"head": 0.15, "tilt": 1.5, "footfalls": 2.0, "speed": 2.0},
+PATTERN_WALK = Task("walk", "travel", POISE | STEPPING | {"speed": 1.5}, (*BODY, "clock", "order"), samples=4_000_000)
+WALK = Task(
+    "walk",
+    "travel",
+    {"speed": 1.5, "turn": 1.5, "pose": 4.0, "foot_paths": 3.0, "bounce": 4.0, "footing": 1.0}
+    | {"slip": 3.0, "bump": 0.5, "exertion": 0.5, "twitch": 0.3, "fidget": 1.0, "limits": 0.2},
+    ("tilt", "velocities", "pose_errors", "joint_rates", "last_action", "contacts", "clock", "order", "stride_errors"),
+    samples=1_400_000,
+    endings=(*PATTERN_WALK.endings, "stumbled"),
+    exploration=0.85,
+    creatures=512,
+    strides=True,
 )
+RUN = replace(WALK, name="run", gaits=("run",), samples=3_000_000)
 STEER = replace(
     RUN,
     name="steer",
     gaits=("all",),
     senses=(*WALK.senses, "gait"),
-    samples=14_000_000,
+    samples=8_000_000,
     speed_spread=1.0,
     sideways=0.2,
     turning=0.3,
@@ -82,10 +119,10 @@ STEER = replace(
     shove=0.03,
 )
 TERRAIN = replace(
-    WALK,
+    PATTERN_WALK,
     name="terrain",
-    costs=WALK.costs | {"tilt": 0.7, "height": 3.0, "posture": 1.0, "head": 0.1},
-    senses=(*WALK.senses, "ground"),
+    costs=PATTERN_WALK.costs | {"tilt": 0.7, "height": 3.0, "posture": 1.0, "head": 0.1},
+    senses=(*PATTERN_WALK.senses, "ground"),
     samples=7_000_000,
     speed_spread=0.6,
     turning=0.25,

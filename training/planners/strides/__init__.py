@@ -1,0 +1,1 @@
+"""Whole-body strides for any creature: their timing, a first guess from rules, and its optimisation."""

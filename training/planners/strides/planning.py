@@ -1,0 +1,89 @@
+"""Plans a creature's strides: for each gait, one on the spot and one at each of a few speeds."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from ....solver.body.creature import Clip, Creature
+from ....solver.motion.motion import Motion
+from ..gaits import Gait
+from .borrowed import at_speed, stride_in
+from .build import Build
+from .choosing import Habits, habits_of, natural_gaits, timing_of
+from .first_guess import first_guess
+from .optimising import optimised
+from .timing import Timing
+
+FRAMES = 32
+BORROWED_SPEEDS = 0.55, 1.0, 1.5  # times the clip's
+SETTING_OFF = 0.5  # of its usual speed: a gait that is learned alone has a stride here too, to gather speed through
+
+
+@dataclass(frozen=True)
+class Manner:
+    """What a task asks of its gaits."""
+
+    gaits: tuple[str, ...]
+    any_speed: bool = False  # else only each gait's usual one
+    pace: float = 1.0
+    stride: float = 1.0
+    lift: float = 1.0
+    crouch: float = 0.0  # leg lengths
+    clip: Clip | None = None  # to take the manner from
+
+
+@dataclass(frozen=True)
+class Stride:
+    gait: int
+    timing: Timing
+    motion: Motion
+
+
+@lru_cache(8)
+def build_and_habits(creature: Creature) -> tuple[Build, Habits]:
+    build = Build(creature)
+    return build, habits_of(build)
+
+
+def chosen_gaits(creature: Creature, manner: Manner) -> tuple[Gait, ...]:
+    """With the speeds that this body takes them at, before `manner.pace`."""
+    build, habits = build_and_habits(creature)
+    if manner.clip:
+        timing = stride_in(build, manner.clip, FRAMES)[1]
+        gait = natural_gaits(build, ["run" if timing.running > 0.5 else "walk"])[0]
+        slowest, usual, fastest = (timing.speed * each for each in BORROWED_SPEEDS)
+        return (replace(gait, speeds=(slowest, usual, fastest)),)
+    gaits = natural_gaits(build, manner.gaits)
+    return tuple(replace(gait, speeds=tuple(habits.pace * each for each in gait.speeds)) for gait in gaits)  # type: ignore[arg-type]
+
+
+def timing_in(creature: Creature, manner: Manner, gait: Gait, speed: float) -> Timing:
+    build, habits = build_and_habits(creature)
+    timing = timing_of(build, gait, speed, replace(habits, stride=habits.stride * manner.stride))
+    return replace(timing, lift=manner.lift, crouch=manner.crouch)
+
+
+@lru_cache(8)
+def planned_strides(creature: Creature, manner: Manner) -> tuple[Stride, ...]:
+    """Gait by gait, the slowest first. Those that it only passes through stay first guesses."""
+    build, strides = build_and_habits(creature)[0], []
+    for index, gait in enumerate(chosen_gaits(creature, manner)):
+        kept = manner.pace * np.array(gait.speeds if manner.any_speed else gait.speeds[1:2])
+        passed = [SETTING_OFF * kept[0]] * (not manner.any_speed or (index == 0 and kept[0] > 0.4))
+        speeds = [0.0] * (index == 0) + passed + kept.tolist()
+        for speed in speeds:
+            slowest = next(each for each in speeds if each)
+            if manner.clip:
+                motion, timing = stride_in(build, manner.clip, FRAMES)
+                if not np.isclose(speed, timing.speed):
+                    motion, timing = at_speed(build, motion, timing, speed, slowest)
+                    motion = optimised(build, motion) if speed in kept else motion
+            else:
+                timing = timing_in(creature, manner, gait, speed)
+                if not speed:  # so that feet do not slide in a blend of the two
+                    timing = replace(timing, period=timing_in(creature, manner, gait, slowest).period)
+                motion = first_guess(build, timing, FRAMES).motion
+                motion = optimised(build, motion) if speed in kept else motion
+            strides.append(Stride(index, timing, motion))
+    return tuple(strides)
