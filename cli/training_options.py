@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 from ..solver.errors import ThewError
 from ..solver.files.typed_numbers import COUNT, MINUTES, RATIO
 from ..training.learners.settings import LEARNERS, MUTATIONS, NETWORKS, POPULATIONS, EvolutionSettings
-from ..training.tasks.catalogue import TASKS, settings_of
+from ..training.performing.shot import GAITS
+from ..training.tasks.catalogue import TASKS, settings_of, with_gait
 from ..training.tasks.task import CONTROLS, USUAL_CLOSENESS, Style, with_clips
-from .parsing import SEED, Number
+from .parsing import SEED, Number, word
 
 if TYPE_CHECKING:
     from ..training.runs.run import RunSettings
@@ -45,6 +46,8 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="ACTION",
         help="one to imitate; repeat it for several. gait:walk is a generated walk",
     )
+    parser.add_argument("--gait", type=word, metavar="NAME", help=f"the one to learn: {', '.join(GAITS[1:])}")
+    parser.add_argument("--style-from", metavar="ACTION", help="a walk or a run whose manner the gait takes")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="where the networks learn")
     parser.add_argument("--threads", type=Number(COUNT, 1, 256), metavar="N", help="default: every core")
     parser.add_argument("--tensorboard", action="store_true", help="also log to the run's folder tensorboard")
@@ -66,6 +69,7 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     style.add_argument("--smoothness", type=Number(RATIO, 0), help="0.25 snappy to 4 soft (default 1)")
     style.add_argument("--stride", type=Number(RATIO, 0), help="0.5 short and quick to 1.5 long and slow (default 1)")
     style.add_argument("--crouch", type=Number(RATIO, 0), help="0 upright to 1 sneaking (default 0)")
+    style.add_argument("--liveliness", type=Number(RATIO, 0), help="of a stand: 0 still to 3 restless (default 1)")
     style.add_argument(
         "--closeness", type=Number(RATIO, 0), help=f"to a clip: 0 at ease to 1 (default {USUAL_CLOSENESS})"
     )
@@ -79,18 +83,23 @@ def run_settings(args: argparse.Namespace, folder: Path) -> "RunSettings":
     def given(*names: str) -> dict[str, Any]:
         return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
 
-    if args.task is None and args.clip is None:
+    if args.task is None and args.clip is None and args.gait is None and args.style_from is None:
         raise ThewError(f"say what to learn: --task with one of {', '.join(TASKS)}, or --clip with an action")
-    name = "imitate" if args.task is None else args.task.strip()
+    name = ("imitate" if args.clip else "walk") if args.task is None else args.task.strip()
     run, task = Run(folder), find_task(name)
     if args.clip is not None and "clip" not in settings_of(task):
         raise ThewError(f"--clip goes with --task imitate, and {task.name} follows no clip")
+    if args.gait and args.style_from:
+        raise ThewError("--style-from takes the gait from its clip, so leave out --gait")
+    if args.gait and "gaits" not in settings_of(task):
+        raise ThewError(f"--gait goes with --task walk, run or steer, and {task.name} has no gait to choose")
     settings = run.settings() if args.resume and run.exists else RunSettings(task)
     if name.casefold() == settings.task.name:
         task = settings.task
     style = replace(task.style, **given(*(each.name for each in fields(Style))))
     task = with_clips(task, args.clip) if args.clip else task
-    task = checked(replace(task, style=style, **given("control")))
+    task = with_gait(task, args.gait) if args.gait else task
+    task = checked(replace(task, style=style, **given("control", "style_from")))
     settings = replace(settings, task=task, **given("seed", "learner", "network")).adjusted(
         args.population, args.mutation
     )

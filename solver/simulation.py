@@ -15,7 +15,7 @@ from .ground import Box, Ground, Plane
 from .mechanics.posing import Array, quaternion_matrix, unit
 from .runtime import Batch
 from .runtime.burial import by_ground, depths
-from .runtime.stepper import CONTACT_MEMORY, Stepper
+from .runtime.stepper import CONTACT_MEMORY, NEWER_COLUMNS, Stepper
 from .runtime.storage import Column
 from .units import DEFAULT_FRICTION, DT
 
@@ -166,6 +166,7 @@ class Simulation:
         require_type("state", state, Mapping, "what save_state returns")
         chosen, state = self._chosen(creatures), {key: numbers("a state", values) for key, values in state.items()}
         shapes = {key: values.shape[1:] for key, values in self._stepper.save(chosen[:0]).items()}
+        state = {key: np.zeros((1, *shapes[key])) for key in NEWER_COLUMNS} | state
         if shapes != {key: np.shape(values)[1:] for key, values in state.items()}:
             raise ThewError("this state was saved from another creature")
         if any(len(values) not in (1, len(chosen)) for values in state.values()):

@@ -1,6 +1,7 @@
 """Thew's tasks for other people's learners, through Gymnasium. Importing this registers "thew/Creature-v0"."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike as OsPath
 from typing import Any, Literal
 
@@ -18,7 +19,7 @@ from ..solver.body.validation import validated
 from ..solver.errors import ThewError, unknown
 from ..solver.files.atomic import PathLike
 from ..solver.mechanics.posing import Array
-from .runs.version_1 import with_old_senses
+from .runs.version_1 import as_released
 from .tasks.catalogue import TASKS
 from .tasks.environment import Environment
 from .tasks.fitting import controller_for, creature_for, require_able
@@ -30,8 +31,8 @@ ENV_ID = "thew/Creature-v0"
 LARGEST_SENSE = 1000.0  # real ones are a few units; this bounds those of a creature that went unstable
 MOST_STEPS = 2**24  # as far as single precision counts
 
-# Networks that were trained on this environment need its observations to stay as they are.
-_TASKS = {name: with_old_senses(task) for name, task in TASKS.items()}
+# Networks that were trained on this environment need its observations and rewards to stay as they are.
+_TASKS = {name: replace(as_released(task), style=replace(task.style, liveliness=0)) for name, task in TASKS.items()}
 
 Info = dict[str, Any]
 

@@ -19,6 +19,7 @@ FALLS = {
     "grounded": ("rests on its body", "Make it stronger, or check that its feet are marked."),
     "strayed": ("turns away", "Check that it faces forwards, and that left and right are alike."),
     "lost": ("loses the motion", "Make it stronger or quicker, or ask for less."),
+    "stumbled": ("stumbles", "Every beginner does. If it lasts, make it stronger, or choose a slower gait."),
     "floored": ("stays down", "If it stays stuck, try another seed, make it stronger, or widen its joints' limits."),
     "unstable": ("shakes apart", "Merge tiny or very thin bodies, and run the drop test."),
 }

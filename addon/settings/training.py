@@ -10,12 +10,13 @@ from bpy import props
 
 from ...solver.body.creature import Creature
 from ...training.learners.settings import MUTATIONS, POPULATIONS, EvolutionSettings
-from ...training.tasks.catalogue import SKILLS, TASKS, settings_of
+from ...training.performing.shot import GAITS
+from ...training.tasks.catalogue import SKILLS, TASKS, settings_of, with_gait
 from ...training.tasks.task import USUAL_CLOSENESS, Style, Task
 from ..rig.actions import clip_name, is_usable
 from .stored import number, stored
 
-STYLES = ("energy", "smoothness", "stride", "crouch")
+STYLES = ("energy", "smoothness", "stride", "crouch", "liveliness")
 CLIP_FIELDS = ("clip", *(f"clip_{number}" for number in range(2, 9)))
 LOWEST_JUMP = 0.45  # that it learns, as a share of the highest
 
@@ -30,6 +31,7 @@ _NETWORKS = {
     "mlp": ("Plain", "A multilayer perceptron. It acts on what it senses now"),
     "mamba": ("Mamba", "It also remembers. Slower to train"),
 }
+_GAITS = {name or "auto": (name.title() or "The Skill's Own", "") for name in GAITS}
 _CONTROLS = {
     "reflex": ("Reflexes", "It aims its joints, and reflexes work the muscles"),
     "excitation": ("Muscles", "It excites each muscle itself. Much slower to learn"),
@@ -93,6 +95,11 @@ class Training(bpy.types.PropertyGroup):
         "smoothness": _number("Smoothness", "Above 1 it is softer and steadier; below, snappier", 1, 0.25, 4),
         "stride": _number("Stride", "Longer and slower steps, or shorter and quicker ones", 1, 0.5, 1.5),
         "crouch": _number("Crouch", "0 is upright, and 1 sneaking", 0, 0, 1),
+        "liveliness": _number(
+            "Liveliness", "How much it breathes, sways and looks about as it stands. 0 is a still", 1, 0, 3
+        ),
+        "gait": _choice("Gait", "The one to learn", _GAITS),
+        "style_from": _action("Style From", "One of the rig's own walks or runs, whose manner the gait takes"),
         "learner": _choice("Learner", "How it learns", _LEARNERS),
         "network": _choice("Network", "Its kind of brain", _NETWORKS),
         "control": _choice("Control", "What its brain commands", _CONTROLS),
@@ -137,8 +144,10 @@ def offered_settings(armature: bpy.types.Object) -> tuple[str, ...]:
 
 
 def chosen_clips(armature: bpy.types.Object) -> list[str]:
-    """The names of the actions that it is set to imitate."""
-    actions = (getattr(armature.thew_train, name) for name in CLIP_FIELDS if "clip" in offered_settings(armature))
+    """The names of the actions that it is set to imitate, or to take its manner from."""
+    offered = offered_settings(armature)
+    fields = CLIP_FIELDS if "clip" in offered else ["style_from"] * ("style_from" in offered)
+    actions = (getattr(armature.thew_train, name) for name in fields)
     return list(dict.fromkeys(action.name for action in actions if action))
 
 
@@ -159,6 +168,10 @@ def chosen_task(armature: bpy.types.Object, creature: Creature) -> Task:
     changes = {name: value for name, value in given.items() if value and name in offered}
     if len(clips := chosen_clips(armature)) > 1:
         changes["clips"] = tuple(clip_name(armature, name) for name in clips)
+    elif clips and "style_from" in offered:
+        changes["style_from"] = clip_name(armature, clips[0])
+    elif settings.gait != "AUTO" and "gaits" in offered:
+        task = with_gait(task, settings.gait.lower())
     return replace(task, style=style, control=settings.control.lower(), **changes)
 
 

@@ -15,7 +15,7 @@ from ...solver.errors import ThewError
 from ...solver.files.atomic import backed_up, holds_something, is_same, read_text, write_text
 from ...solver.files.typed_numbers import FRAME_RATE, SECONDS
 from ...training.tasks.catalogue import settings_of
-from ...training.tasks.task import GAIT_PREFIX, with_clips
+from ...training.tasks.task import GAIT_PREFIX, Order, with_clips
 from ..body_options import add_body_arguments, scaling_of
 from ..outputs import output_file, require_free
 from ..parsing import Number
@@ -61,10 +61,13 @@ def run(args: argparse.Namespace) -> None:
     settings = run_settings(args, folder)
     names = (settings.task.clips or [settings.task.clip]) if "clip" in settings_of(settings.task) else []
     actions = [name for name in names if not name.casefold().startswith(GAIT_PREFIX)]
+    actions += filter(None, [settings.task.style_from])
     if any(is_same(file[0], args.output) for file in map(clip_file, actions) if file):
         raise ThewError(f"{args.output} holds the clip; choose another name for the result")
     creature = creature_from_rig(args.rig, args.height, args.armature, actions=actions, scaling=scaling_of(args))
-    if actions:
+    if settings.task.style_from:
+        settings = replace(settings, task=replace(settings.task, style_from=creature.clips[0].name))
+    elif actions:
         spelled = dict(zip(actions, (clip.name for clip in creature.clips), strict=False))
         settings = replace(settings, task=with_clips(settings.task, (spelled.get(name, name) for name in names)))
     if args.resume and (trained := Run(folder).creature()) and is_older_export(trained, creature):
@@ -74,7 +77,9 @@ def run(args: argparse.Namespace) -> None:
 
     summary = train_with_progress(creature, settings, folder, args)
     with progress_line("Playing") as progress:
-        performance = play(load_policy(folder), args.seconds, progress=progress)
+        performance = play(
+            load_policy(folder), args.seconds, order=args.gait and Order(gait=args.gait), progress=progress
+        )
     save_take(performance.take, folder / TAKE_NAME)
     try:
         if not args.overwrite and _digest(args.output) not in (before, ""):

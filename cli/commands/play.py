@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...solver.errors import ThewError
 from ...solver.files.typed_numbers import DEGREES, METRES, SECONDS, SPEED
+from ...training.performing.shot import GAITS
 from ..outputs import output_file
 from ..parsing import SEED, Number, word
 from ..policy_options import add_policy_arguments, chosen_policy
@@ -22,9 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=SEED, metavar="S", help="another seed gives another take")
     orders = parser.add_argument_group("orders, for a policy that learned to steer")
     orders.add_argument("--speed", type=Number(SPEED, -1000, 1000), metavar="M/S", help="0 stands still")
-    orders.add_argument(
-        "--gait", type=word, metavar="NAME", help="walk, run, trot, pace, bound, gallop, wave or tripod"
-    )
+    orders.add_argument("--gait", type=word, metavar="NAME", help=", ".join(GAITS[1:]))
     orders.add_argument(
         "--heading", type=Number(DEGREES, -360, 360), metavar="DEGREES", help="turn to the left by this much"
     )

@@ -105,7 +105,9 @@ def collision_pairs(creature: Creature, soft_flanks: bool = False) -> tuple[Arra
     own, parent = links.of_body, links.parents[links.of_body]
     distant = (own[:, None] != own) & (parent[:, None] != own) & (own[:, None] != parent)
     if soft_flanks:
-        legs, trunk = (np.array([body.role in roles for body in creature.bodies]) for roles in (("leg",), ("trunk", "girdle")))
+        legs, trunk = (
+            np.array([body.role in roles for body in creature.bodies]) for roles in (("leg",), ("trunk", "girdle"))
+        )
         distant &= ~(np.outer(legs, trunk) | np.outer(trunk, legs))
     touching = np.zeros_like(distant)
     a, b = np.nonzero(colliders.gaps() < TOUCHING * creature.length_scale)

@@ -84,6 +84,7 @@ def advance_joints(batch: Batch, sense_weight: float) -> Lanes:
         speed = joint.speed + work.acceleration * DT
         joint.speed = speed
         joint.angle += speed * DT
+        joint.target += joint.target_speed * DT
         excess = abs(speed - clamp(speed, work.slowest, work.fastest))
         joint.stop_torque += excess * batch.joint_axes[index].stop_damping * sense_weight
         agitation += speed * speed

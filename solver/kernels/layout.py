@@ -170,6 +170,7 @@ class AxisState(Record):
     angle: Lanes
     speed: Lanes
     target: Lanes  # the reflex's
+    target_speed: Lanes  # at which it moves on. Held for a whole step, it would jolt a fast limb
     reflex_stiffness: Lanes  # excitation for each radian
     reflex_damping: Lanes
     stop_torque: Lanes  # mean size over the last call

@@ -26,7 +26,14 @@ OnTrial = Callable[[], None]  # called at every trial, some fifty times in all; 
 
 
 class Optimiser:
-    def __init__(self, keyed: Linearisation, ranges: Array, speeds: Array, efforts: Array | float = 0.0, soft_flanks: bool = False) -> None:
+    def __init__(
+        self,
+        keyed: Linearisation,
+        ranges: Array,
+        speeds: Array,
+        efforts: Array | float = 0.0,
+        soft_flanks: bool = False,
+    ) -> None:
         """`efforts` is the residual of each joint axis at full strength, if sparing the muscles is an aim too."""
         self.creature, self.keyed, self._ranges, self._speeds = keyed.creature, keyed, ranges, speeds
         self.contacts, self._overlaps = Contacts(keyed), Overlaps(keyed, soft_flanks)

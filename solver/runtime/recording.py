@@ -12,13 +12,13 @@ from ..mechanics.posing import Array
 from ..simulation import Simulation
 from ..take import SUBSTEPS_PER_FRAME, Take
 from ..world import World, world_from
-from .stepper import Stepper
+from .stepper import NEWER_COLUMNS, Stepper
 
 # All that can reach the physics from outside between two steps.
 _INPUTS = (
     *(Batch.whole.gravity, Batch.whole.friction, Batch.whole.pushed, Batch.whole.motorised),
     *(Batch.bodies.push, Batch.bodies.grip, Batch.muscles.excitation, Batch.muscles.strength),
-    *(Batch.axes.target, Batch.axes.reflex_stiffness, Batch.axes.reflex_damping),
+    *(Batch.axes.target, Batch.axes.target_speed, Batch.axes.reflex_stiffness, Batch.axes.reflex_damping),
     *(Batch.motors.torque, Batch.motors.speed, Batch.motors.speed_strength),
 )
 _INPUT_KEYS = [str(column) for column in _INPUTS]
@@ -87,11 +87,14 @@ def _perform(creature: Creature, script: dict[str, Array], task: str) -> Take:
     _lay_world(simulation, script, _prefix(-1))
     state = {key.removeprefix("start."): values for key, values in script.items() if key.startswith("start.")}
     simulation.restore_state(state)
+    inputs = {
+        key: script[f"input.{key}"] for key in _INPUT_KEYS if f"input.{key}" in script or key not in NEWER_COLUMNS
+    }
     frames, elapsed, changes = [_frame(simulation, 0)], 0, set(script.get("ground_changes", ()))
     for step, substeps in enumerate(script["substeps"].tolist()):
         if step in changes:
             _lay_world(simulation, script, _prefix(step))
-        simulation.restore_state(simulation.save_state() | {key: script[f"input.{key}"][step] for key in _INPUT_KEYS})
+        simulation.restore_state(simulation.save_state() | {key: values[step] for key, values in inputs.items()})
         excitation = script["input.muscles.excitation"][step, :, :, 0]
         for done in range(0, substeps, SUBSTEPS_PER_FRAME):
             stride = min(SUBSTEPS_PER_FRAME, substeps - done)

@@ -20,6 +20,7 @@ from .storage import Storage
 from .threads import ThreadPool
 
 _SCENERY = str(Batch.whole.ground_normal), str(Batch.whole.height_field), f"{Batch.boxes}."
+NEWER_COLUMNS = (str(Batch.axes.target_speed),)  # states and takes of version 1 lack them; there they are zero
 CONTACT_MEMORY = Batch.contacts.mode, Batch.contacts.shear, Batch.contacts.stick
 _CLEARED_BY_RESET = (
     *CONTACT_MEMORY,

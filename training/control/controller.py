@@ -79,7 +79,9 @@ class Controller:
         """With gaits that are planned for this body. Their speeds allow for its legs' reach already."""
         leaders, planned = build_and_habits(creature)[0].leaders, planned_strides(creature, manner)
         # A stride is followed more firmly than a pattern, and most of all where the policy cannot help.
-        firmer = replace(self, reflex=self.reflex * np.where(self.reach[:, None] > 0, FIRMER, FIRMEST))
+        reflex = self.reflex * np.where(self.reach[:, None] > 0, FIRMER, FIRMEST)
+        # Its targets move on within a step, so they need no lead for that.
+        firmer = replace(self, reflex=reflex, tuning=replace(self.tuning, angle_lead=0.0, torque_lead=0.4))
         strides = StrideTables.of(creature, leaders, planned, partial(firmer.targets, creature))
         return replace(firmer, gaits=chosen_gaits(creature, manner), stride_reach=np.ones(1), strides=strides)
 

@@ -35,7 +35,7 @@ class Tuning:
     lying_crouch: float = 2.5  # lifts
     rising_time: float = 10.0  # that getting up may take. Were sooner always better, it would fling itself up
     leaning: float = 0.8  # how much of the way a stride leans into its acceleration
-    # Leg lengths by which a stride's feet move to keep its balance, for each unit of error in velocity, or radian of tilt.
+    # Leg lengths by which a stride's feet move for balance, for each unit of error in velocity or radian of tilt.
     catching: float = 0.2  # a swinging foot, towards where the body is going: ahead, and aside
     side_catching: float = 0.7
     aiming: float = 0.8  # a swinging foot, so that the trunk's tilt does not carry it off

@@ -18,7 +18,11 @@ from .strategies import Strategies
 
 def creatures_for(settings: RunSettings) -> int:
     evolution = settings.evolution
-    return evolution.population * evolution.courses if settings.evolves else min(settings.ppo.creatures, settings.task.creatures)
+    return (
+        evolution.population * evolution.courses
+        if settings.evolves
+        else min(settings.ppo.creatures, settings.task.creatures)
+    )
 
 
 def learner_for(settings: RunSettings, environment: Environment, threads: int, device: str) -> Learner:

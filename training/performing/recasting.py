@@ -18,7 +18,8 @@ from ..tasks.task import Task
 def on_edited(policy: Policy, creature: Creature) -> Policy:
     """The network commands the same joints, and the reflex beneath it is worked out for the new muscles and masses."""
     creature, old = as_edited(policy.creature, creature), policy.controller
-    controller = replace(controller_for(creature, policy.task), tuning=old.tuning, gaits=old.gaits, reach=old.reach)
+    controller = replace(controller_for(creature, policy.task), tuning=old.tuning, reach=old.reach, idle=old.idle)
+    controller = controller if controller.strides else replace(controller, gaits=old.gaits)
     return replace(first_policy(creature, policy.task, policy, controller), samples=policy.samples)
 
 

@@ -118,7 +118,7 @@ def unpack_policy(data: Any, arrays: dict[str, Array], source: PathLike) -> Poli
         )
         if header.tuning:
             own = {name: arrays[f"controller.{name}"] for name in Controller.ARRAYS}
-            strides = [arrays[f"strides.{name}"] for name in StrideTables.names() if header.task.strides]
+            strides = [arrays[f"strides.{name}"] for name in StrideTables.names() if "strides.speeds" in arrays]
             controller = Controller(
                 header.tuning, header.gaits, **own, strides=StrideTables(*strides) if strides else None
             )

@@ -11,6 +11,7 @@ from ..control.tuning import Tuning
 from ..planners.gaits import Gait, gaits_for
 from ..planners.legs import foot_homes
 from ..planners.strides.idling import IDLE_PARTS
+from ..tasks.catalogue import patterned
 from ..tasks.task import Task
 
 TUNING = {
@@ -72,10 +73,12 @@ def _gaits(creature: Creature, task: Task) -> tuple[Gait, ...]:
     return tuple(Gait(gait.name, gait.footfalls, *_GAITS[legs, gait.name]) for gait in known)
 
 
-def with_old_senses(task: Task) -> Task:
+def as_released(task: Task) -> Task:
+    """A task of the catalogue, with any changes, as version 1 had it."""
+    task = patterned(task)
     return replace(task, senses=tuple(old for name in task.senses for old in _SENSES.get(name, (name,))))
 
 
 def task_to_resume(stored: Task, asked: Task) -> Task:
-    """The stored task, if the asked one is the same but for the senses that the catalogue has since been given."""
-    return stored if with_old_senses(asked) == stored else asked
+    """The stored task, if the asked one is the same but for what the catalogue has since been given."""
+    return stored if as_released(asked) == stored else asked

@@ -1,5 +1,6 @@
 """The skills that come with Thew, and every order, start and ground term, by name."""
 
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
@@ -59,4 +60,20 @@ def starts_of(task: Task) -> dict[str, float]:
 
 
 def settings_of(task: Task) -> tuple[str, ...]:
-    return orders_of(task).settings + ground_of(task).settings
+    names = orders_of(task).settings + ground_of(task).settings
+    return tuple(name for name in names if task.strides or name not in ("gaits", "style_from"))
+
+
+def patterned(task: Task) -> Task:
+    """By the stepping pattern in place of planned strides, with whatever was changed in it."""
+    skill = SKILLS.get(task.name)
+    if not (task.strides and skill and skill.patterned):
+        return task
+    changes = {name: value for name, value in vars(task).items() if value != getattr(skill.task, name)}
+    costs = {name: weight for name, weight in task.costs.items() if weight != skill.task.costs.get(name)}
+    return replace(skill.patterned, **changes | {"costs": skill.patterned.costs | costs})
+
+
+def with_gait(task: Task, name: str) -> Task:
+    """Any gait but a walk takes as long to learn as a run."""
+    return replace(task, gaits=(name,), samples=max(task.samples, TASKS["run"].samples * (name != "walk")))

@@ -6,6 +6,7 @@ from ...solver.mechanics import rotations
 from ...solver.mechanics.posing import Array
 from ...solver.runtime import constants
 from ...solver.runtime.storage import Tables
+from ...solver.units import STEP
 from ..control.stride_tables import StrideTables
 from .kernels.layout import STRIDE_FRAMES, Footfall, Leader, Stride, StrideFoot, StrideJoint, StrideTrunk, TaskBatch
 
@@ -28,6 +29,7 @@ def stride_tables(strides: StrideTables | None) -> Tables:
         _resampled(strides.trunk, np.zeros((count, 1))),
         _resampled(strides.trunk, np.zeros((count, 1)), 1) * rates,
     )
+    later = _resampled(strides.joints[..., 1], delays + STEP / strides.periods[:, None])
     feet, duties = _resampled(strides.feet, strides.footfalls[..., None]), strides.duties[:, None]
     phases = np.arange(STRIDE_FRAMES)[:, None] / STRIDE_FRAMES
     swings = np.sin(np.pi * np.maximum(phases - duties, 0) / (1 - duties))
@@ -47,7 +49,12 @@ def stride_tables(strides: StrideTables | None) -> Tables:
         constants(Footfall, strides.footfalls.size, phase=strides.footfalls.ravel()),
         constants(Leader, len(leaders), leg=leaders),
         constants(
-            StrideJoint, speeds.size, angle=joints[..., 0].ravel(), target=joints[..., 1].ravel(), speed=speeds.ravel()
+            StrideJoint,
+            speeds.size,
+            angle=joints[..., 0].ravel(),
+            target=joints[..., 1].ravel(),
+            speed=speeds.ravel(),
+            target_speed=(later - joints[..., 1]).ravel() / STEP,
         ),
         constants(
             StrideTrunk,

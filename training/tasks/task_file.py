@@ -10,7 +10,7 @@ from typing import Any
 from ...solver.errors import ThewError, unknown
 from ...solver.files.schema import from_data, to_data
 from ...solver.files.toml_file import read_toml
-from .catalogue import STARTS, TASKS, ground_of, grounds_asked, orders_of, starts_of
+from .catalogue import STARTS, TASKS, ground_of, grounds_asked, orders_of, patterned, settings_of, starts_of
 from .task import Task
 
 _RANGES: dict[str, tuple[float, float]] = {
@@ -96,10 +96,8 @@ def _require_fitting_terms(task: Task) -> None:
     for name in starts:
         if STARTS[name].needs_motions and orders.planner != "motion":
             raise ThewError(f'the start "{name}" is for a task that follows clips or leaps, and {task.name} does not')
-    if (task.strides or task.style_from) and "style_from" not in orders.settings:
-        raise ThewError(f"{task.name} has no gait to plan, or to take from a clip; walk, run and steer have")
-    if task.style_from and not task.strides:
-        raise ThewError("`style_from` needs `strides = true`")
+    if task.style_from and "style_from" not in settings_of(task):
+        raise ThewError(f"{task.name} has no planned gait to take from a clip; walk, run and steer have")
     if task.clip and task.clips:
         raise ThewError("a task has `clip` or `clips`, not both")
 
@@ -113,6 +111,10 @@ def _require_known(what: str, names: Iterable[str], functions: Iterable[Any]) ->
 
 def amended(task: Task, changes: dict[str, Any]) -> Task:
     """With the keys of a task file. A table changes only the entries that it names."""
+    # Strides are planned for travel over level ground, and their costs mean nothing elsewhere.
+    other_orders = _lower_case(changes.get("orders", task.orders)) != task.orders
+    if changes.get("strides") is False or other_orders or changes.get("wall") or changes.get("ground") == "wall":
+        task = patterned(task)
     data = to_data(task)
     for key, typed in changes.items():
         value = typed if key in _AS_TYPED else _lower_case(typed)

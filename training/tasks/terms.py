@@ -35,6 +35,7 @@ class Skill:
     task: Task
     title: str  # for the Train panel
     summary: str
+    patterned: Task | None = None  # the same skill by the stepping pattern, if its task plans strides
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ import bpy
 from ....solver.body.creature import Creature
 from ....solver.files.schema import to_data
 from ....training.runs.file_names import CREATURE_NAME
-from ....training.tasks.catalogue import TASKS
 from ...engine.training import FALLS, TrainingClient, samples_a_second
 from ...settings.training import CLIP_FIELDS, STYLES, chosen_clips, chosen_learner, chosen_task, offered_settings
 from ..drafts import Draft
@@ -26,6 +25,8 @@ _PROPERTY_OF = {
     "heights": "jump_height",
     "distances": "jump_distance",
     "wall": "wall",
+    "gaits": "gait",
+    "style_from": "style_from",
 }
 
 
@@ -141,7 +142,7 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
     def _draw_estimate(self, context: bpy.types.Context, armature: bpy.types.Object, creature: Creature) -> None:
         settings = armature.thew_train
         rate, timed = samples_a_second(speed_record(), creature, training_threads())
-        seconds = TASKS[settings.skill.lower()].samples / rate
+        seconds = chosen_task(armature, creature).samples / rate
         usual = chosen_learner(armature) == {"learner": "ppo", "network": "mlp"} and settings.control == "REFLEX"
         text = f"{'About' if usual else 'Probably more than'} {_duration(seconds)} on this computer"
         text += ". " if timed or not usual else ", at a guess. "
@@ -195,7 +196,7 @@ class THEW_PT_train_style(_TrainSubpanel, bpy.types.Panel):
     def draw(self, context: bpy.types.Context) -> None:
         settings, column = _trained_armature(context).thew_train, _columns(self.layout)  # type: ignore[union-attr]
         for name in (*STYLES, "seed"):
-            if name not in ("stride", "crouch") or name in offered_settings(settings.id_data):
+            if name not in ("stride", "crouch", "liveliness") or name in offered_settings(settings.id_data):
                 column.prop(settings, name)
 
 

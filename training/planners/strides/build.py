@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -115,7 +116,7 @@ class Build:
         found = np.zeros(len(self.driven), bool)
         for limb in self.limbs:
             hinges = [self.axes_of([body])[:1] for body in limb.bodies[1 : len(limb.bodies) - limb.rolls]]
-            for above, own in zip(hinges, hinges[1:], strict=False):
+            for above, own in pairwise(hinges):
                 if len(above) and len(own):
                     found[own] = self.directions[own, 1] > FOLDS_BACK > -FOLDS_BACK > self.directions[above, 1]
         return found

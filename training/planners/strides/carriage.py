@@ -15,16 +15,15 @@ HARMONICS = np.arange(7)
 
 # Amplitudes in radians, walking and running.
 PELVIS_TURN, PELVIS_DROP = np.radians([6.5, 6]), np.radians([4.5, 4.5])
-CHEST_TURN, LEAN = np.radians([6.5, 15]), np.radians([2.5, 9])  # of an upright trunk, against its pelvis; and forwards
+CHEST_TURN, LEAN = np.radians([6.5, 15]), np.radians([2.5, 10])  # of an upright trunk, against its pelvis; and forwards
 ARM_SWING, ARM_BACK = np.radians([18, 36]), np.radians([3, 14])
 ELBOW_BEND, ELBOW_SWING = np.radians([28, 82]), np.radians([13, 20])
-NOD, NECK_NOD = np.radians([2.0, 2.5]), np.radians([4.0, 3.5])  # of a head that is upright, and of one that is held out
-BACK_SAG = np.radians([2.5, 3])  # twice a stride, under the load
+NOD, NECK_NOD = np.radians([2.0, 2.5]), np.radians([5.5, 5.5])  # of a head that is upright, and of one that is held out
+BACK_SAG = np.radians([3.3, 3.5])  # twice a stride, under the load
 GIRDLE_TRAVEL = 0.022  # the most that a hip goes round or up: a wide pelvis turns less
 SPINE_FLEX = 0.26  # radians for each leg length by which the hind feet gather towards the fore
-BLADE_SWING, COLLAR_SWING = 0.7, 0.18  # radians for each leg length that the foot is ahead; a share of the arm's swing
-DROP_LAG = -0.12  # strides: the free hip is lowest just as the other leg takes the weight
-ARM_LAG, ELBOW_LAG = 0.02, 0.06
+BLADE_SWING, COLLAR_SWING = 0.42, 0.18  # radians for each leg length that the foot is ahead; a share of the arm's swing
+ARM_LAG, ELBOW_LAG = -0.04, 0.01  # strides, behind the foot that it goes with
 UPRIGHT = 0.7  # sine of the trunk's slope
 
 
@@ -63,8 +62,9 @@ def carriage(build: Build, timing: Timing, clock: Array, feet: Footwork) -> Carr
         most = GIRDLE_TRAVEL / max(abs(build.hips[row, 1]).mean(), 1e-3)
         opposed = np.sin(np.pi * np.ptp(timing.footfalls[row])) ** 2 * (row.sum() == 2)
         turn, drop = (min(amount(each), most) * opposed for each in (PELVIS_TURN, PELVIS_DROP))
+        turn *= all(limb.girdle < 0 for limb, own in zip(build.limbs, row, strict=True) if own)  # blades do that for it
         turning, dropping = (each[:, row] @ build.sides[row] for each in (ahead, loads))
-        turns.append(np.outer(_wave(turning, 0, 1), -turn * YAW) + np.outer(_wave(dropping, DROP_LAG, 3), drop * ROLL))
+        turns.append(np.outer(_wave(turning, 0, 1), -turn * YAW) + np.outer(_wave(dropping, 0, 2), drop * ROLL))
     pelvis, chest = turns[0], turns[-1]
     swing = _wave(ahead[:, build.rows[-1]], ARM_LAG, 1, axis=0)
     sag = _wave(loads[:, build.rows[0]].sum(1), 0, 2)
@@ -75,7 +75,7 @@ def carriage(build: Build, timing: Timing, clock: Array, feet: Footwork) -> Carr
         nod = np.outer(amount(NECK_NOD) * _wave(loads[:, build.fore].sum(1), 0.03, 2), PITCH)
     else:
         is_upright = _is_upright(build)
-        lean = amount(LEAN) * max(timing.speed, 1) ** 0.5 * PITCH * is_upright
+        lean = (amount(LEAN) * max(timing.speed, 1) ** 0.5 + timing.running * _leaning_back(build)) * PITCH * is_upright
         chest = pelvis * YAW * (-amount(CHEST_TURN) / max(amount(PELVIS_TURN), 1e-9) if is_upright else -0.3) + lean
         pelvis, nod = pelvis + 0.6 * lean, np.outer(amount(NOD) * _wave(loads.sum(1), 0.06, 2), PITCH)
     if not build.spine:
@@ -97,6 +97,12 @@ def _wave(values: Array, lag: float, harmonics: int, axis: int | None = None) ->
     return np.asarray(found / np.maximum(abs(found).max(axis), 0.02))
 
 
+def _leaning_back(build: Build) -> float:
+    """Radians by which its shoulders are behind its hips in the stance."""
+    spans = [build.creature.pivots[arm[0]] / build.scale - build.hips.mean(0) for arm in build.arms]
+    return max((float(np.arctan2(-x, z)) for x, _, z in spans if x < 0), default=0.0)
+
+
 def _is_upright(build: Build) -> bool:
     span = build.creature.centres[build.head] - build.creature.pivots[0]
     return bool(span[2] > UPRIGHT * np.linalg.norm(span))
@@ -110,11 +116,11 @@ def bend(build: Build, angles: Array, chain: list[int], turns: Array) -> None:
 
 
 def _hold_head(build: Build, angles: Array, chest: Array, nod: Array, is_held_out: bool) -> None:
-    """The eyes stay steady whatever the chest does. A long neck nods from its root, and the skull takes half back."""
+    """The eyes stay steady whatever the chest does. A long neck nods from its root, and the skull takes some back."""
     neck = build.chain(build.head, "head")
     if is_held_out and len(neck) > 1:
         bend(build, angles, neck[:1], (nod - 0.6 * chest) * PITCH)
-        bend(build, angles, neck[1:], (-0.4 * nod - 0.2 * chest) * PITCH)
+        bend(build, angles, neck[1:], (-0.25 * nod - 0.2 * chest) * PITCH)
         bend(build, angles, neck, -chest * (1 - PITCH))
     else:
         bend(build, angles, neck, nod - chest)

@@ -20,13 +20,16 @@ from .first_guess import Guess, first_guess
 from .timing import Timing, natural_period
 
 WALKING_DUTY, BIPED_WALKING_DUTY, DUTY_FALL = 0.75, 0.72, 0.22  # on the spot, and less for each unit of speed
-SWEEP, LONGEST_RUNNING_DUTY = 0.83, 0.45  # how far a running body goes over one foot, at any speed
+QUICKENING = 0.2
+SWEEP, BIPED_SWEEP = 0.92, 0.77  # how far a running body goes over one foot, at any speed
+LONGEST_RUNNING_DUTY = 0.45
+WALKING = 0.55  # a gait whose feet are down for more of its stride is a walk
 HOPPERS_LEGS = 1.45  # bones end to end over the hip's height: legs that are folded this far are springs
 
-COMFORT = 0.0036  # the `fatigue` of a walk that a body keeps up all day
+COMFORT = 0.006  # the `fatigue` of a walk that a body keeps up all day
 PACE_POWER, PACES = 0.2, (0.6, 1.05)  # a body that it tires more slows down, to about the root of its strength
 CAUTION = 0.1  # and keeps its feet down for this much more of a stride, for each share of speed that it gives up
-STRIDES, STRIDE_HABIT = np.array([0.7, 0.89, 1.08]), 0.25  # times the natural one; a change that doubles the fatigue
+STRIDES, STRIDE_HABIT = np.array([0.7, 0.85, 1.0]), 0.25  # times the natural one; a change that doubles the fatigue
 TREADING = 0.03  # leg lengths by which legs overlap, that count as much
 LIMP = 0.06  # strides: the step of the search for how long each side is down, and when it lands
 UNEVEN = 0.03  # two sides whose strengths or lengths differ by less walk alike
@@ -41,6 +44,11 @@ class Habits:
     stride: float = 1.0  # scales its strides
     duties: Array | float = 0.0  # (legs,), added to a walk's
     footfalls: Array | float = 0.0
+
+    def speeds(self, gait: Gait) -> tuple[float, float, float]:
+        """A run is not kept up all day, so comfort counts for less in it."""
+        slowest, usual, fastest = (each * self.pace ** (1 if gait.duty > WALKING else 0.5) for each in gait.speeds)
+        return slowest, usual, fastest
 
 
 def natural_gaits(build: Build, names: Iterable[str]) -> tuple[Gait, ...]:
@@ -78,7 +86,7 @@ def _known_gaits(build: Build) -> dict[str, Gait]:
             gait("pace", (0.5, 0.7, 0.9)),
             gait("canter", (0.95, 1.2, 1.4), 0.24 * right + 0.25 * fore),
             gait("bound", (0.8, 1.1, 1.4)),
-            gait("gallop", (1.4, 1.75, 1.95), 0.15 * right + 0.38 * fore),
+            gait("gallop", (1.4, 1.7, 1.9), 0.18 * right + 0.38 * fore),
             gait("hop", (0.5, 0.9, 1.3), 0.55 * fore),
         ]
     elif len(build.limbs) > 4:
@@ -94,9 +102,12 @@ def _known_gaits(build: Build) -> dict[str, Gait]:
 
 
 def timing_of(build: Build, gait: Gait, speed: float, habits: Habits) -> Timing:
-    period, is_walk = natural_period(speed) * habits.stride, gait.duty > 0.55
+    period, is_walk = natural_period(speed) * habits.stride, gait.duty > WALKING
     if not is_walk:
-        duty = min(SWEEP * habits.stride / max(speed * period, 1e-9), LONGEST_RUNNING_DUTY) if speed else 0.6
+        # On four legs a gallop gains speed by its rhythm too. Longer flights would land harder than muscle can bear.
+        period = period if build.is_biped else period / max(speed, 1) ** QUICKENING
+        sweep = (BIPED_SWEEP if build.is_biped else SWEEP) * habits.stride
+        duty = min(sweep / (speed * period), LONGEST_RUNNING_DUTY) if speed else WALKING
     elif len(build.limbs) > 4:
         duty = gait.duty + 0.04
     else:
@@ -119,7 +130,9 @@ def habits_of(build: Build) -> Habits:
     def awkwardness(habits: Habits) -> float:
         now = Linearisation(build.creature, (guess := walking(habits)).motion)
         overlap = Overlaps(now, soft_flanks=True).deepest(now) / (TREADING * build.scale)
-        return float(np.log(max(fatigue(build, guess), 1e-9) * (1 + ((habits.stride - 1) / STRIDE_HABIT) ** 2 + overlap**2)))
+        return float(
+            np.log(max(fatigue(build, guess), 1e-9) * (1 + ((habits.stride - 1) / STRIDE_HABIT) ** 2 + overlap**2))
+        )
 
     habits = Habits()
     for row in build.rows:

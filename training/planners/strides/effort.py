@@ -33,7 +33,7 @@ def activations(build: Build, guess: Guess) -> Array:
 
 
 def fatigue(build: Build, guess: Guess) -> float:
-    """The mean cube of the legs' activation, by volume. A muscle tires about that fast (Crowninshield and Brand 1981)."""
+    """The mean cube of the legs' activation, by volume: muscle tires so (Crowninshield and Brand 1981)."""
     legs = build.axes_of([body for limb in build.limbs for body in limb.bodies])
     signed, (forwards, backwards) = activations(build, guess)[:, legs], build.volumes[:, legs]
     return float(

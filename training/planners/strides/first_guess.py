@@ -20,7 +20,8 @@ from .timing import Timing, swaying
 
 INSIDE_LIMITS = 0.95
 WRIST_FOLD = np.radians([75, 100])  # walking and running
-SOFTNESS = 0.008, 0.025  # leg lengths by which the hips are lower than they could be, walking and running
+VAULTING = 0.7  # how far the hips follow what the legs can reach, rather than what the loads would give
+SOFTNESS = 0.004, 0.015  # leg lengths by which the hips are lower than they could be, walking and running
 # Weights in the inverse kinematics, against 1 for a planted ankle's place.
 SWINGING, ROLLING, BALANCE, RESTRAINT, WRIST = 0.35, 0.3, 0.6, 4e-4, 0.03
 
@@ -72,8 +73,11 @@ def _trunk(
         rises = []
         for row, own in zip(build.rows, bounce.T, strict=True):
             wanted = build.hips[row, 2].mean() + own - own.max() * (1 - timing.running)
-            levels = hips[:, row, 2] + (wanted - hips[:, row, 2].mean(1))[:, None]
-            excess = np.where(down[:, row], levels - feet.ankles[:, row, 2] - spans[:, row], 0).max(initial=0)
+            highest = hips[:, row, 2].mean(1)[:, None] + feet.ankles[:, row, 2] + spans[:, row] - hips[:, row, 2]
+            highest = np.where(down[:, row], highest, np.inf).min(1)
+            if np.isfinite(highest).all():  # a walk vaults over its legs
+                wanted += VAULTING * swaying(np.minimum(highest, build.hips[row, 2].mean()) - wanted, 0, 2)
+            excess = (wanted - highest).max(initial=0)
             softness = np.interp(timing.running, (0, 1), SOFTNESS) + timing.crouch
             rises.append(wanted - excess - softness - hips[:, row, 2].mean(1))
         if len(rises) > 1:

@@ -15,16 +15,19 @@ from .timing import Timing
 
 #                 lands  flat   lifts  ...   leaves  folded ...   reaches
 ROLL_STAGES = np.array([0, 0.16, 0.48, 0.8, 1.0, 1.2, 1.55, 1.87, 2.0])
-WALKING_HEEL = np.radians([-24, 0, 0, 16, 56, 70, 20, -18, -24])
+WALKING_HEEL = np.radians([-24, 0, 0, 12, 56, 70, 20, -18, -24])
 RUNNING_HEEL = np.radians([-10, 0, 0, 24, 56, 92, 58, -4, -10])
 HOOF = np.radians([-10, 0, 0, 12, 40, 66, 44, -4, -10])  # of a hind leg, walking
 ON_TOES = np.radians([-18, -12, 2, 22, 40, 52, 18, -20, -18])  # a long foot with no heel turns with its leg
 FORE_FOLD, RUNNING_FOLD = 0.45, 0.4  # how much further a forefoot folds in the air, and any foot in a run
 HIGHEST_ANKLE = 0.2  # a long foot leaves the ground at a smaller angle, so as not to raise its ankle further
+HIGHEST_TOES = 0.12  # and lands at a smaller one
 TALL_FOOT = 0.25
 
 CLEARANCE = 0.03  # under a foot in mid-swing
-BIPED_LIFT, LIFT = (0.145, 0.3), (0.1, 0.15)  # of the ankle: walking, and for each unit of speed in a run
+BIPED_LIFT, LIFT = (0.14, 0.3), (0.1, 0.14)  # of the ankle: walking, and for each unit of speed in a run
+TRAILING = 0.02, 0.14  # strides by which a foot that has just left the ground hangs back; running on two legs
+HIND_LIFT, WRIST_LIFT = 0.8, 1.4  # of a forefoot's: a hind one's, and that of one that folds at a high wrist
 HIGHEST_LIFT = 0.5
 BIPED_TRACK, TRACK = 0.5, 0.75  # of the stance's width, at speed
 FOOT_ROOM = 0.055  # the least that a foot keeps from the midline
@@ -66,9 +69,11 @@ def _foot(build: Build, timing: Timing, leg: int, stages: Array) -> tuple[Array,
         _rolled(limb, monotone_cubic(ROLL_STAGES, keys, np.array([0, 1, 0.99]))),
     )
     swung, on_ground = np.maximum(stages - 1, 0), stages < 1
-    landing = landing + (timing.stride, 0, 0)
+    landing[0] += timing.stride
     start = (leaving - just_before) / 0.01 * (1 - duty) / duty
     ankles = hermite(leaving, start, landing, np.zeros(3), np.ones(1), swung[:, None])
+    trailing = np.interp(timing.running * build.is_biped, (0, 1), TRAILING) * timing.stride
+    ankles[:, 0] -= trailing * np.sin(np.pi * swung) ** 2 * (1 - swung)
     ankles[:, 2] = _swing_height(build, timing, limb, swung, leaving[2], landing[2])
     # In the air the toes straighten, and on the ground they lie flat unless only the heel is down.
     bends = np.where(on_ground, pitches, keys[4] * np.maximum(1 - swung / 0.45, 0) ** 2)
@@ -79,7 +84,7 @@ def _foot(build: Build, timing: Timing, leg: int, stages: Array) -> tuple[Array,
 
     pressures = np.tile(limb.ball * (1, 1, 0), (len(stages), 1))
     first = limb.heel[0] + (limb.ball[0] - limb.heel[0]) * max(0.6 * timing.running, 0.5 * (1 - timing.vigour))
-    pressures[:, 0] = np.interp(stages, (0, 0.5, 1), (first, limb.ball[0], (limb.ball[0] + limb.tip[0]) / 2))
+    pressures[:, 0] = np.interp(stages, (0, 0.35, 1), (first, limb.ball[0], limb.tip[0]))
     return np.where(on_ground[:, None], _rolled(limb, pitches), ankles), pitches, toe_pitches, pressures
 
 
@@ -94,7 +99,9 @@ def _roll_keys(build: Build, timing: Timing, leg: int) -> Array:
         keys = keys * (1 + in_air * (FORE_FOLD * build.fore[leg] + RUNNING_FOLD * timing.running))
     trials = np.linspace(0.2, 1, 17)
     within = _rolled(limb, trials * keys[4])[:, 2] - limb.ankle[2] < HIGHEST_ANKLE
-    return np.asarray(keys * trials[max(within.sum() - 1, 0)] * np.maximum(timing.vigour**0.7, 0.4 * in_air))
+    landing = min(HIGHEST_TOES / max((limb.tip[0] - limb.heel[0]) * np.sin(-keys[0]), 1e-9), 1)
+    keys = keys * np.where(keys < 0, landing, trials[max(within.sum() - 1, 0)])
+    return np.asarray(keys * np.maximum(timing.vigour**0.6, 0.4 * in_air))
 
 
 def _rolled(limb: Limb, pitches: Array) -> Array:
@@ -113,6 +120,9 @@ def _swing_height(build: Build, timing: Timing, limb: Limb, swung: Array, leavin
     walking, running = BIPED_LIFT if build.is_biped else LIFT
     lift = walking * (0.6 + 0.4 * timing.vigour) + max(running * timing.speed - walking / 3, 0) * timing.running * 0.8
     lift = min(lift * timing.lift, HIGHEST_LIFT) * min(limb.longest / 0.85, 1)
+    if not (build.is_biped or limb.is_sprawled):
+        has_wrist, is_hind = build.wrists[build.axes_of(limb.bodies)].any(), limb.hip[0] < build.centre[0]
+        lift *= WRIST_LIFT if has_wrist else HIND_LIFT if is_hind else 1
     top, when = max(limb.ankle[2] + lift, leaving + 0.015), 0.22 + 0.12 * timing.running if build.is_biped else 0.36
     heights = np.array([leaving, top, landing + (top - landing) * (0.25 + 0.15 * timing.running), landing])
     return monotone_cubic(np.array([0, when, (1 + when) / 2 + 0.05, 1]), heights, swung)

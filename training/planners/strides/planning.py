@@ -17,6 +17,7 @@ from .timing import Timing
 
 FRAMES = 32
 BORROWED_SPEEDS = 0.55, 1.0, 1.5  # times the clip's
+RUNNING = 0.7  # a stride that is slower, and only passed through, stays a first guess
 SETTING_OFF = 0.5  # of its usual speed: a gait that is learned alone has a stride here too, to gather speed through
 
 
@@ -55,7 +56,7 @@ def chosen_gaits(creature: Creature, manner: Manner) -> tuple[Gait, ...]:
         slowest, usual, fastest = (timing.speed * each for each in BORROWED_SPEEDS)
         return (replace(gait, speeds=(slowest, usual, fastest)),)
     gaits = natural_gaits(build, manner.gaits)
-    return tuple(replace(gait, speeds=tuple(habits.pace * each for each in gait.speeds)) for gait in gaits)  # type: ignore[arg-type]
+    return tuple(replace(gait, speeds=habits.speeds(gait)) for gait in gaits)
 
 
 def timing_in(creature: Creature, manner: Manner, gait: Gait, speed: float) -> Timing:
@@ -66,7 +67,7 @@ def timing_in(creature: Creature, manner: Manner, gait: Gait, speed: float) -> T
 
 @lru_cache(8)
 def planned_strides(creature: Creature, manner: Manner) -> tuple[Stride, ...]:
-    """Gait by gait, the slowest first. Those that it only passes through stay first guesses."""
+    """Gait by gait, the slowest first."""
     build, strides = build_and_habits(creature)[0], []
     for index, gait in enumerate(chosen_gaits(creature, manner)):
         kept = manner.pace * np.array(gait.speeds if manner.any_speed else gait.speeds[1:2])
@@ -84,6 +85,6 @@ def planned_strides(creature: Creature, manner: Manner) -> tuple[Stride, ...]:
                 if not speed:  # so that feet do not slide in a blend of the two
                     timing = replace(timing, period=timing_in(creature, manner, gait, slowest).period)
                 motion = first_guess(build, timing, FRAMES).motion
-                motion = optimised(build, motion) if speed in kept else motion
+                motion = optimised(build, motion) if speed in kept or speed > RUNNING else motion
             strides.append(Stride(index, timing, motion))
     return tuple(strides)

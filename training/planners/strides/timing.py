@@ -9,6 +9,7 @@ from ....solver.mechanics.posing import Array
 STRIDE, STRIDE_POWER = 2.3, 0.6  # animals of any size stride this far, times their speed to this power (Alexander 1976)
 MARCHING_SPEED = 0.2  # below it strides shorten, but come no slower
 DOUBLE_HUMP = 0.35  # in a brisk walk the load has two peaks: this much of a third harmonic (Alexander and Jayes 1980)
+EARLY_PEAK = 0.22  # in a run the load rises faster than it falls: this much of a second harmonic
 BRISK = 0.45
 
 
@@ -50,7 +51,8 @@ class Timing:
             np.pi * np.minimum(self.stages(clock), 1),
             DOUBLE_HUMP * (1 - self.running) * min(self.speed / BRISK, 1),
         )
-        return np.asarray((np.sin(down) + hump * np.sin(3 * down)) * np.pi / (2 * (1 + hump / 3) * self.duties.mean()))
+        profile = np.sin(down) + EARLY_PEAK * self.running * np.sin(2 * down) + hump * np.sin(3 * down)
+        return np.asarray(profile * np.pi / (2 * (1 + hump / 3) * self.duties.mean()))
 
 
 def natural_stride(speed: float) -> float:

@@ -41,7 +41,7 @@ def _drive_joints(batch: TaskBatch) -> None:
             aside = batch.actions[first + 1].smoothed * tuning.foot_reach
             target += (pattern.ahead + pattern.arc * (2.0 * planned + ahead)) * ahead
             target += pattern.aside * aside + pattern.lift * batch.actions[first + 2].smoothed * tuning.lift_reach
-        batch.axes[index].target = target
+        batch.axes[index].target, batch.axes[index].target_speed = target, batch.joint_references[index].target_speed
     if control in (TORQUE, SPEED):
         batch.whole.motorised = splat(1.0)
 

@@ -91,10 +91,17 @@ def rise(batch: TaskBatch, advancing: bool) -> None:
 
 
 @stage
+def within_ability(batch: TaskBatch, speed: Lanes) -> Lanes:
+    """A beginner at planned strides is not asked to go fast. What it learns at a canter then grows into a gallop."""
+    polish = batch.settings.polish
+    return where(polish < 1.0, smaller(speed, 0.7 + 1.3 * polish), speed) if len(batch.strides) else speed
+
+
+@stage
 def ramp_velocity(batch: TaskBatch) -> None:
     """Moves the reference's velocity and heading a step towards the order's, and starts or stops its stepping."""
     order, reference, state, tuning = batch.order, batch.reference, batch.gait, batch.tuning
-    ahead = approach(reference.velocity.x, order.speed, tuning.acceleration * STEP)
+    ahead = approach(reference.velocity.x, within_ability(batch, order.speed), tuning.acceleration * STEP)
     aside = approach(reference.velocity.y, order.sideways, tuning.acceleration * STEP)
     reference.velocity = vector(ahead, aside, 0.0)
     moves = (abs(steer(batch)) > 0.01) | (length(reference.velocity) > 0.01)

@@ -161,6 +161,7 @@ class StrideJoint(Constant):
 
     angle: Lanes
     target: Lanes
+    target_speed: Lanes  # over the coming step
     speed: Lanes
 
 
@@ -313,6 +314,7 @@ class Reference(Record):
 class JointReference(Record):
     angle: Lanes
     target: Lanes  # for the reflex: the angle, and what feeds the motion's torque forward
+    target_speed: Lanes
     speed: Lanes  # of a stride, as an episode starts
 
 

@@ -9,7 +9,7 @@ from ....solver.kernels.lanes import Lanes, Mask
 from ....solver.kernels.spatial import Spatial
 from ....solver.units import DEFAULT_FRICTION
 from .chance import any_row, either_way, uniform
-from .gait_planner import change_gait
+from .gait_planner import change_gait, within_ability
 from .layout import TaskBatch
 from .measuring import clearance, horizontal
 from .orders import draw_orders, tipping
@@ -94,7 +94,7 @@ def _draw_ground(batch: TaskBatch, fresh: Mask) -> tuple[Vec3, Lanes]:
 
 @stage
 def _draw_start(batch: TaskBatch, fresh: Mask) -> None:
-    reference, gait, speed = batch.reference, batch.gait, batch.order.speed
+    reference, gait, speed = batch.reference, batch.gait, within_ability(batch, batch.order.speed)
     drawn, low, high = uniform(batch, fresh), splat(0.0), splat(len(batch.start_choices) - 1)
     while any_lane(low < high):
         middle = floor((low + high) * 0.5)
@@ -150,7 +150,9 @@ def _set_down(batch: TaskBatch, fresh: Mask, depth: Lanes) -> None:
     whole.from_root = where(fresh, 1.0, 0.0)
     place_links(batch)
     if len(batch.strides):  # the velocity that it was given is that of the centre of mass, not of the root
-        whole.velocity = where(fresh, tipping(batch.reference.up) @ (batch.reference.velocity + batch.reference.sway), whole.velocity)
+        whole.velocity = where(
+            fresh, tipping(batch.reference.up) @ (batch.reference.velocity + batch.reference.sway), whole.velocity
+        )
     lowest = splat(FAR)
     for index in range(len(batch.links)):
         link, state = batch.links[index], batch.link_states[index]

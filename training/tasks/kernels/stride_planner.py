@@ -116,7 +116,7 @@ def _stand(batch: TaskBatch) -> None:
     for index in range(len(batch.axes)):
         joint = batch.joint_references[index]
         joint.angle = joint.target = batch.patterns[index].crouch * crouch
-        joint.speed = splat(0.0)
+        joint.speed = joint.target_speed = splat(0.0)
     for leg in range(len(batch.feet)):
         foot = batch.foot_references[leg]
         foot.phase, foot.swing, foot.stands = fraction(state.clock - foot.footfall), splat(0.0), standing
@@ -140,6 +140,7 @@ def _add_stride(batch: TaskBatch, stride: Lanes, weight: Lanes, advancing: bool)
         joint, phase = batch.joint_references[index], batch.foot_references[batch.leaders[index].leg].phase
         given = batch.stride_joints[_frame(stride, phase) * len(batch.axes), splat(index)]
         joint.angle, joint.target = joint.angle + given.angle * weight, joint.target + given.target * weight
+        joint.target_speed += given.target_speed * weight
         if not advancing:  # only a start needs it
             joint.speed += given.speed * weight
     for leg in range(len(batch.feet)):
@@ -181,7 +182,9 @@ def _adapt(batch: TaskBatch) -> None:
 def _tilt(batch: TaskBatch) -> Vec3:
     """The way that the root leans beyond the reference, in radians."""
     tilt = orientation_error(batch) @ vector(0.0, 0.0, 1.0)
-    return where(batch.episode.age < 0.5, zero_vector(), vector(clamp(tilt.x, -0.3, 0.3), clamp(tilt.y, -0.3, 0.3), 0.0))
+    return where(
+        batch.episode.age < 0.5, zero_vector(), vector(clamp(tilt.x, -0.3, 0.3), clamp(tilt.y, -0.3, 0.3), 0.0)
+    )
 
 
 @inlined

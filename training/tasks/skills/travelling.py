@@ -96,7 +96,7 @@ WALK = Task(
     "walk",
     "travel",
     {"speed": 1.5, "turn": 1.5, "pose": 4.0, "foot_paths": 3.0, "bounce": 4.0, "footing": 1.0}
-    | {"slip": 3.0, "bump": 0.5, "exertion": 0.5, "twitch": 0.3, "fidget": 1.0, "limits": 0.2},
+    | {"slip": 3.0, "scuff": 1.0, "bump": 0.5, "exertion": 0.5, "twitch": 0.3, "fidget": 1.0, "limits": 0.2},
     ("tilt", "velocities", "pose_errors", "joint_rates", "last_action", "contacts", "clock", "order", "stride_errors"),
     samples=1_400_000,
     endings=(*PATTERN_WALK.endings, "stumbled"),
@@ -105,18 +105,28 @@ WALK = Task(
     strides=True,
 )
 RUN = replace(WALK, name="run", gaits=("run",), samples=3_000_000)
-STEER = replace(
-    RUN,
-    name="steer",
-    gaits=("all",),
-    senses=(*WALK.senses, "gait"),
+PATTERN_RUN = replace(
+    PATTERN_WALK,
+    name="run",
+    gaits=("run",),
     samples=8_000_000,
-    speed_spread=1.0,
-    sideways=0.2,
-    turning=0.3,
-    halting=0.15,
-    episode_steps=500,
-    shove=0.03,
+    costs=PATTERN_WALK.costs | {"head": 0.15, "tilt": 1.5, "footfalls": 2.0, "speed": 2.0},
+)
+STEER, PATTERN_STEER = (
+    replace(
+        run,
+        name="steer",
+        gaits=("all",),
+        senses=(*run.senses, "gait"),
+        samples=samples,
+        speed_spread=1.0,
+        sideways=0.2,
+        turning=0.3,
+        halting=0.15,
+        episode_steps=500,
+        shove=0.03,
+    )
+    for run, samples in ((RUN, 8_000_000), (PATTERN_RUN, 14_000_000))
 )
 TERRAIN = replace(
     PATTERN_WALK,
@@ -133,8 +143,10 @@ TERRAIN = replace(
 
 ORDERS = {"travel": Travel}
 SKILLS = (
-    Skill(WALK, "Walk", "Walk straight ahead"),
-    Skill(RUN, "Run", "Run straight ahead"),
-    Skill(STEER, "Steer", "Start, stop and turn, at any speed and in every gait. This is the one to direct"),
+    Skill(WALK, "Walk", "Walk straight ahead", PATTERN_WALK),
+    Skill(RUN, "Run", "Run straight ahead", PATTERN_RUN),
+    Skill(
+        STEER, "Steer", "Start, stop and turn, at any speed and in every gait. This is the one to direct", PATTERN_STEER
+    ),
     Skill(TERRAIN, "Terrain", "Walk over hills and steps"),
 )
