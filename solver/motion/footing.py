@@ -93,7 +93,9 @@ def _planted(creature: Creature, sketch: Sketch, heights: Array, velocities: Arr
     for _ in range(3):
         ground = _ground_velocity(creature, sketch, velocities, planted)
         speed = np.linalg.norm(drift - ground, axis=1, keepdims=True) / pace
-        slips = _slips((velocities - ground[:, None]) / pace, unit(drift - ground) * (speed > CREEP))
+        # The first guess at a slow cycle's speed is too low, since it counts a foot that dips in its swing.
+        is_going = speed > CREEP / (2 if sketch.cycle else 1)
+        slips = _slips((velocities - ground[:, None]) / pace, unit(drift - ground) * is_going)
         keeping_pace = slips < np.maximum(CREEP, LAGGING * speed)
         above = (heights - _floors(heights, keeping_pace, RAISED * length, speed.mean() > CREEP)) / length
         low = above < NEAR_GROUND * (1 + speed / 2)

@@ -7,14 +7,19 @@ import bpy
 import numpy as np
 import pytest
 
-from support.anatomy_rigs import body
+from support.anatomy_rigs import body, set_up
 from support.clip_actions import RIG, curves_of, keyed, squat, walker
 from support.commands import succeed
+from thew.addon.rig.clips import read_sketch
+from thew.addon.rig.opening import open_rig
+from thew.addon.rig.reading import read_rig
 from thew.cli.commands.rig import creature_from_rig
 from thew.solver.body.creature import Joint
 from thew.solver.body.creature_file import creature_from_text, creature_to_text, load_creature, save_creature
 from thew.solver.errors import ThewError
 from thew.solver.motion.findings import check_clips
+from thew.solver.motion.footing import grounded
+from thew.solver.motion.timing import tidied
 from thew.solver.take import load_take
 
 
@@ -123,3 +128,9 @@ def test_real_walks_travel_on_every_foot(rigs, file, height, action, speed):
     assert clip.root_positions[-1][0] - clip.root_positions[0][0] == pytest.approx(speed * clip.seconds, rel=0.1)
     landings = np.diff(np.array(clip.planted, int), axis=0) > 0
     assert (landings.sum(0) == 1).all()
+
+
+def test_a_slow_walk_whose_front_feet_sweep_back_faster_than_its_hind_ones_plants_them_all(rigs):
+    armature = open_rig(rigs / "more" / "m2m_dragon.glb")
+    creature = set_up(read_rig(armature), 3.0)
+    assert grounded(creature, tidied(creature, read_sketch(armature, creature, "Walk")))[1].mean(0).min() > 0.33
