@@ -5,7 +5,7 @@ from typing import Literal
 
 Verdict = Literal["learned", "stuck"]
 
-FEW_FALLS = 0.02
+FEW_FALLS = 0.01  # none in a test, whose 64 episodes are shorter than the final ones
 GOOD_SCORE = 0.3
 LONGEST = 4  # times the task's usual samples
 WORTH_WAITING = 0.02  # of the score, in a quarter of the usual samples: a smaller gain does not show in the motion

@@ -243,7 +243,7 @@ def _clipped_slopes(
 
 
 def _restraint_slopes(means: Array, before: Array, log_noise: Array, divergence: float) -> Array:
-    """Actions can run away in moments unlike all others: a network with memory just after a reset, or a crouched start.
+    """Actions can run away in moments unlike all others: just after a reset, setting off, or in a crouch.
 
     The mean divergence hardly shows it, and once they are too wild to earn any reward nothing else brings them back.
     """

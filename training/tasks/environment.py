@@ -78,7 +78,7 @@ class Environment:
             raise ThewError(f"a creature with no legs cannot learn {task.name}")
         self.controller = controller = controller or controller_for(creature, task)
         self.context = context = Context(creature, task, controller, purpose, seed)
-        self.hints = Hints(task.samples, task.exploration, task.foresight, task.crouched_start > 0)
+        self.hints = Hints(task.samples, task.exploration, task.foresight, task.crouched_start > 0 or task.strides)
         self.cost_names, self.episode_steps = tuple(task.costs), task.episode_steps
         self.stepper = stepper = Stepper(creature, count, threads, task.self_collision)
         if controller.strides:

@@ -21,12 +21,12 @@ from .timing import Timing, natural_period
 
 WALKING_DUTY, BIPED_WALKING_DUTY, DUTY_FALL = 0.75, 0.72, 0.22  # on the spot, and less for each unit of speed
 QUICKENING = 0.2
-SWEEP, BIPED_SWEEP = 0.92, 0.77  # how far a running body goes over one foot, at any speed
+SWEEP, BIPED_SWEEP = 0.85, 0.8  # how far a running body goes over one foot, at any speed
 LONGEST_RUNNING_DUTY = 0.45
 WALKING = 0.55  # a gait whose feet are down for more of its stride is a walk
 HOPPERS_LEGS = 1.45  # bones end to end over the hip's height: legs that are folded this far are springs
 
-COMFORT = 0.006  # the `fatigue` of a walk that a body keeps up all day
+COMFORT = 0.007  # the `fatigue` of a walk that a body keeps up all day
 PACE_POWER, PACES = 0.2, (0.6, 1.05)  # a body that it tires more slows down, to about the root of its strength
 CAUTION = 0.1  # and keeps its feet down for this much more of a stride, for each share of speed that it gives up
 STRIDES, STRIDE_HABIT = np.array([0.7, 0.85, 1.0]), 0.25  # times the natural one; a change that doubles the fatigue
@@ -86,7 +86,7 @@ def _known_gaits(build: Build) -> dict[str, Gait]:
             gait("pace", (0.5, 0.7, 0.9)),
             gait("canter", (0.95, 1.2, 1.4), 0.24 * right + 0.25 * fore),
             gait("bound", (0.8, 1.1, 1.4)),
-            gait("gallop", (1.4, 1.7, 1.9), 0.18 * right + 0.38 * fore),
+            gait("gallop", (1.4, 1.75, 1.9), 0.14 * right + 0.33 * fore),
             gait("hop", (0.5, 0.9, 1.3), 0.55 * fore),
         ]
     elif len(build.limbs) > 4:

@@ -15,19 +15,22 @@ from .timing import Timing
 
 #                 lands  flat   lifts  ...   leaves  folded ...   reaches
 ROLL_STAGES = np.array([0, 0.16, 0.48, 0.8, 1.0, 1.2, 1.55, 1.87, 2.0])
-WALKING_HEEL = np.radians([-24, 0, 0, 12, 56, 70, 20, -18, -24])
+WALKING_HEEL = np.radians([-26, 0, 0, 12, 56, 68, 20, -19, -26])
 RUNNING_HEEL = np.radians([-10, 0, 0, 24, 56, 92, 58, -4, -10])
 HOOF = np.radians([-10, 0, 0, 12, 40, 66, 44, -4, -10])  # of a hind leg, walking
 ON_TOES = np.radians([-18, -12, 2, 22, 40, 52, 18, -20, -18])  # a long foot with no heel turns with its leg
 FORE_FOLD, RUNNING_FOLD = 0.45, 0.4  # how much further a forefoot folds in the air, and any foot in a run
-HIGHEST_ANKLE = 0.2  # a long foot leaves the ground at a smaller angle, so as not to raise its ankle further
-HIGHEST_TOES = 0.12  # and lands at a smaller one
+HIGHEST_ANKLES = 0.165, 0.205  # a long foot turns less, so as not to raise its ankle further: leaving, and in the air
+HIGHEST_TOES = 0.13  # nor its toes, as it lands
 TALL_FOOT = 0.25
 
-CLEARANCE = 0.03  # under a foot in mid-swing
-BIPED_LIFT, LIFT = (0.14, 0.3), (0.1, 0.14)  # of the ankle: walking, and for each unit of speed in a run
+CLEARANCE = 0.028  # under a foot in mid-swing
+BIPED_LIFT, LIFT = (0.14, 0.3), (0.1, 0.16)  # of the ankle: walking, and for each unit of speed in a run
 TRAILING = 0.02, 0.14  # strides by which a foot that has just left the ground hangs back; running on two legs
-HIND_LIFT, WRIST_LIFT = 0.8, 1.4  # of a forefoot's: a hind one's, and that of one that folds at a high wrist
+HIND_LIFT, WRIST_LIFT = (
+    0.8,
+    1.4,
+)  # of a forefoot's: a hind one's short of a canter, and that of one that folds at a high wrist
 HIGHEST_LIFT = 0.5
 BIPED_TRACK, TRACK = 0.5, 0.75  # of the stance's width, at speed
 FOOT_ROOM = 0.055  # the least that a foot keeps from the midline
@@ -97,10 +100,14 @@ def _roll_keys(build: Build, timing: Timing, leg: int) -> Array:
     else:
         keys = ON_TOES if limb.ankle[2] > TALL_FOOT else HOOF
         keys = keys * (1 + in_air * (FORE_FOLD * build.fore[leg] + RUNNING_FOLD * timing.running))
-    trials = np.linspace(0.2, 1, 17)
-    within = _rolled(limb, trials * keys[4])[:, 2] - limb.ankle[2] < HIGHEST_ANKLE
+    trials = np.linspace(0.2, 1, 33)
+    rises = (_rolled(limb, trials * keys[key])[:, 2] - limb.ankle[2] for key in (4, 5))
+    leaving, folded = (
+        trials[max((each < most).sum() - 1, 0)] for each, most in zip(rises, HIGHEST_ANKLES, strict=True)
+    )
+    folded = folded + (1 - folded) * timing.running * 0.9 if limb.has_heel else leaving
     landing = min(HIGHEST_TOES / max((limb.tip[0] - limb.heel[0]) * np.sin(-keys[0]), 1e-9), 1)
-    keys = keys * np.where(keys < 0, landing, trials[max(within.sum() - 1, 0)])
+    keys = keys * np.where(keys < 0, landing, np.where(in_air, folded, leaving))
     return np.asarray(keys * np.maximum(timing.vigour**0.6, 0.4 * in_air))
 
 
@@ -122,7 +129,7 @@ def _swing_height(build: Build, timing: Timing, limb: Limb, swung: Array, leavin
     lift = min(lift * timing.lift, HIGHEST_LIFT) * min(limb.longest / 0.85, 1)
     if not (build.is_biped or limb.is_sprawled):
         has_wrist, is_hind = build.wrists[build.axes_of(limb.bodies)].any(), limb.hip[0] < build.centre[0]
-        lift *= WRIST_LIFT if has_wrist else HIND_LIFT if is_hind else 1
-    top, when = max(limb.ankle[2] + lift, leaving + 0.015), 0.22 + 0.12 * timing.running if build.is_biped else 0.36
-    heights = np.array([leaving, top, landing + (top - landing) * (0.25 + 0.15 * timing.running), landing])
+        lift *= WRIST_LIFT if has_wrist else HIND_LIFT if is_hind and timing.speed < 1 else 1
+    top, when = max(limb.ankle[2] + lift, leaving + 0.05), 0.26 + 0.06 * timing.running if build.is_biped else 0.36
+    heights = np.array([leaving, top, landing + (top - landing) * (0.2 + 0.2 * timing.running), landing])
     return monotone_cubic(np.array([0, when, (1 + when) / 2 + 0.05, 1]), heights, swung)

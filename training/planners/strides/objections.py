@@ -13,7 +13,7 @@ from .first_guess import first_guess
 from .planning import Manner, build_and_habits, chosen_gaits, timing_in
 
 # Of a first guess, over the hardest quarter of its stride. Optimising and learning spare a joint about this much.
-BEARABLE = 1.6
+BEARABLE = 2.0
 SLOWER = (0.85, 0.7, 0.55, 0.4)
 
 

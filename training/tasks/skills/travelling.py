@@ -98,13 +98,14 @@ WALK = Task(
     {"speed": 1.5, "turn": 1.5, "pose": 4.0, "foot_paths": 3.0, "bounce": 4.0, "footing": 1.0}
     | {"slip": 3.0, "scuff": 1.0, "bump": 0.5, "exertion": 0.5, "twitch": 0.3, "fidget": 1.0, "limits": 0.2},
     ("tilt", "velocities", "pose_errors", "joint_rates", "last_action", "contacts", "clock", "order", "stride_errors"),
-    samples=1_400_000,
+    samples=1_000_000,
     endings=(*PATTERN_WALK.endings, "stumbled"),
+    episode_steps=200,  # or it would seldom set off once it stays up, and forget how
     exploration=0.85,
     creatures=512,
     strides=True,
 )
-RUN = replace(WALK, name="run", gaits=("run",), samples=3_000_000)
+RUN = replace(WALK, name="run", gaits=("run",), samples=3_000_000, costs=WALK.costs | {"footing": 2.0, "speed": 2.0})
 PATTERN_RUN = replace(
     PATTERN_WALK,
     name="run",
@@ -126,7 +127,7 @@ STEER, PATTERN_STEER = (
         episode_steps=500,
         shove=0.03,
     )
-    for run, samples in ((RUN, 8_000_000), (PATTERN_RUN, 14_000_000))
+    for run, samples in ((RUN, 6_000_000), (PATTERN_RUN, 14_000_000))
 )
 TERRAIN = replace(
     PATTERN_WALK,
