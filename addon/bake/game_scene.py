@@ -28,6 +28,7 @@ def start_at_zero(scene: bpy.types.Scene) -> None:
     for action in {data.action for data in playing} - {None}:
         for fcurve in fcurves_of(action):
             transform_keys(fcurve, (1, 1), (shift, 0))
+        action.update_tag()  # or Blender 4.2 goes on playing its copy
     for strip in (strip for data in playing for track in data.nla_tracks for strip in track.strips):
         strip.frame_start_ui += shift
 

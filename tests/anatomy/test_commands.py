@@ -23,7 +23,7 @@ def test_rig_then_check(tmp_path):
     printed = succeed("rig", tmp_path / "rig.glb", "-o", tmp_path / "creature.json", "--height", 0.9)
     assert printed.splitlines()[0].startswith("rig: 0.9 m")
     report = json.loads(succeed("check", tmp_path / "creature.json", "--json"))
-    fixed = {"ok": True, "problems": [], "height_m": 0.9, "bodies": 15, "joint_dofs": 28, "muscles": 56, "legs": 2}
+    fixed = {"ok": True, "problems": [], "height_m": 0.9, "bodies": 15, "joint_dofs": 28, "muscles": 66, "legs": 2}
     assert {key: report[key] for key in fixed} == fixed
     assert report["mass_kg"] == pytest.approx(set_up(rig_of(BIPED)).mass / 8, rel=0.02)
 

@@ -31,7 +31,8 @@ def test_a_rigify_human_is_baked_onto_its_own_controls(human):
     assert report.fallbacks == () and play_error(rig, take, FRAMES) < 0.001
     assert all(rig.pose.bones[name].custom_shape for name in keyed_bones(action))
     assert {"root", "torso", "foot_ik.L", "thigh_fk.L", "thigh_ik_target.L"} <= keyed_bones(action, moving=True)
-    assert not {"foot_spin_ik.L", "foot_heel_ik.L", "shoulder.L"} & keyed_bones(action, moving=True)
+    assert "shoulder.L" in keyed_bones(action, moving=True)
+    assert not {"foot_spin_ik.L", "foot_heel_ik.L"} & keyed_bones(action, moving=True)
     baked = poses(rig, FRAMES, finger)
     assert np.allclose(*(np.linalg.inv(each[:, 0]) @ each[:, 1] for each in (baked, bent)), atol=1e-3)
     assert np.allclose(poses(rig, FRAMES, action=old), before, atol=1e-3)
@@ -58,6 +59,8 @@ def test_onto_deform_bones_the_face_the_fingers_and_the_bendy_bones_come_along(h
         bake_take(rig, take, BakeOptions(onto=onto, begin=1.7))
         bpy.context.scene.frame_set(5)
         skins.append(points_of(bpy.data.objects["Skin"]))
-    assert {bone.name for bone in take.creature.binding.bones} <= keyed_bones(rig.animation_data.action)
+    # A bone with no constraint, such as a shoulder, is carried to its place by the controls and needs no key.
+    bound = {bone.name for bone in take.creature.binding.bones if rig.pose.bones[bone.name].constraints}
+    assert len(bound) > 20 and bound <= keyed_bones(rig.animation_data.action)
     assert np.linalg.norm(skins[0] - skins[1], axis=1).max() < 0.003 * size
     assert tear(rig, [1, 8]) < 0.05 * size

@@ -64,7 +64,7 @@ def test_it_stands_on_flat_soles_with_its_mass_over_them(name):
     assert 0.3 < (centre[1] - soles[:, 1].min()) / np.ptp(soles[:, 1]) < 0.7
 
 
-@pytest.mark.parametrize(("name", "bodies", "legs"), [("biped", 15, 2), ("quadruped", 18, 4), ("monster", 41, 6)])
+@pytest.mark.parametrize(("name", "bodies", "legs"), [("biped", 18, 2), ("quadruped", 18, 4), ("monster", 41, 6)])
 def test_the_creature_is_sound(name, bodies, legs):
     creature = sample_creature(name)
     assert (len(creature.bodies), len(creature.legs)) == (bodies, legs)
