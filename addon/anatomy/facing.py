@@ -28,6 +28,7 @@ CUES = {
 # The body's shape
 LYING = 0.8  # length over height: beyond it, the body lies along the ground and has a front end and a back end
 SLENDER = 2.5  # length over both height and width: beyond it, a body on its belly is a fish or a snake
+FLAT, WITHOUT_FINS = 6.0, 0.95  # length over height, as of a ray; and the share of the skin that gives the width
 BELLY_ZONE, LOW_BELLY = 0.2, 0.25  # lengths from the middle, and heights: lower than this, it has no legs under it
 SPRAWL_LEVEL, SPRAWL = 0.05, 0.7  # heights, and lengths: skin this low and this wide apart is a spider's feet
 INNER_SKIN = 0.5  # of the skin, nearest the mirror plane: it leaves out the limbs
@@ -89,8 +90,9 @@ def facing_vote(rig: RigData, measure: Measure, space: Array) -> float:
         "Blender's custom is -Y": -unit(space[:3, 1])[0],
     }
     belly = middle[abs(middle[:, 0] - middle[:, 0].mean()) < BELLY_ZONE * long, 2].min(initial=np.inf)
-    slender = long > SLENDER * max(np.ptp(skin[:, 1]), height) and belly < floor + LOW_BELLY * height
     sprawls = np.ptp(skin[skin[:, 2] <= skin[:, 2].min() + SPRAWL_LEVEL * height, 1]) > SPRAWL * long
+    is_narrow = long > SLENDER * max(2 * np.quantile(abs(skin[:, 1]), WITHOUT_FINS), height)
+    slender = (is_narrow or (long > FLAT * height and not sprawls)) and belly < floor + LOW_BELLY * height
     shape = 0 if not lying else 2 if slender else 3 if sprawls else 1
     return float(sum(weights[shape] * np.clip(values[cue] / full, -1, 1) for cue, (weights, full) in CUES.items()))
 

@@ -8,7 +8,6 @@ from ...solver.body.creature import Role
 from .geometry import REFLECT, length
 from .humanoid import mapped_limbs
 from .limbs import Limb, find_arms, find_legs, main_path
-from .proxy_skin import END_NAME
 from .small_parts import find_ears, find_girdles, find_toes, find_trunk, spaced
 from .survey import Survey
 from .tree import Tree, link_parts, middle_part, rooted
@@ -32,6 +31,7 @@ TAIL_BODY, MOST_TAIL_BODIES = 0.35, 3  # h of tail for each body, and enough of 
 MOST_NOSE_BODIES = 3  # of an elephant's trunk
 LEGLESS_BODIES, MOST_LEGLESS_BODIES = 8, 5  # to a whole length, and each way from the middle: enough for a wave
 SKULL_VOLUME, SKULL_LENGTH = 0.2, 0.2  # of the head and neck, and h: smaller parts are the face
+SKULL_WIDTH, SLICE = 0.8, 0.1  # of its greatest, and of its length: a joint where it is this wide is inside the skull
 SHORT_NECK, LONG_NECK = 0.05, 0.5  # h: a shorter neck is one body with the skull, and a longer one gets two bodies
 
 
@@ -196,9 +196,20 @@ def _end_joints(survey: Survey, tree: Tree, path: list[int], role: Role, leg_len
     # The skull is the last large part; what hangs from it is face.
     large = [i for i in usable if shares[i] > SKULL_VOLUME]
     large = [i for i in large if along[-1] - along[i] > SKULL_LENGTH * leg_length]
-    large = [i for i in large if tree.children[path[i]] or not END_NAME.search(survey.rig.bone_names[path[i]])]
+    if len(large) > 1 and not tree.children[path[large[-1]]] and _is_in_skull(survey, tree, path, *large[-2:]):
+        large.pop()
     skull = large[-1] if large else 0
     if along[skull] < SHORT_NECK * leg_length:
         return {top}
     pieces = 1 + (along[skull] > LONG_NECK * leg_length)
     return {top, path[skull]} | _evenly({path[i]: along[i] / along[skull] for i in usable}, pieces)
+
+
+def _is_in_skull(survey: Survey, tree: Tree, path: list[int], before: int, last: int) -> bool:
+    """Some rigs weight the skull to a bone that starts in its middle, beyond the joint on which it turns."""
+    skin, start = np.concatenate([survey.skin[part] for part in tree.below(path[0])]), tree.pivots[path[before]]
+    way = tree.pivots[path[last]] - start
+    along = (skin - start) @ way / max(way @ way, 1e-30)
+    slices = abs(along) < SLICE * along.max(), abs(along - 1) < SLICE * along.max(), along > 0
+    neck, here, widest = (abs(skin[each, 1]).max(initial=0) for each in slices)
+    return bool(here > SKULL_WIDTH * widest and here >= neck)

@@ -7,7 +7,6 @@ import numpy as np
 from ...solver.mechanics.posing import unit
 from .geometry import length, path_length
 from .limbs import SOLE, Limb, flatness, main_path
-from .proxy_skin import END_NAME
 from .survey import Survey
 from .tree import Tree
 
@@ -21,7 +20,7 @@ SHORTEST_INSTEP = 0.4  # of a biped's sole, behind the ball: with less, nothing 
 
 # Girdles. Lengths are shares of the limb's.
 SHORTEST_BLADE, SHORTEST_COLLARBONE = 0.15, 0.08  # down to the shoulder, and out to it: less would not move it
-OFF_MIDLINE = 0.002  # heights: a pair of bones that start at one point stands for the width of the chest
+APART = 0.004  # heights: a pair of bones that start at one point stands for the width of the chest
 FRONT_LEG = 0.2  # heights ahead of the hindmost hip
 
 # Ears and trunks. Lengths are in leg lengths.
@@ -43,7 +42,8 @@ def find_girdles(survey: Survey, tree: Tree, legs: list[Limb], arms: list[Limb])
     front = [leg for leg in legs if tree.pivots[leg.joints[0]][0] > hindmost + FRONT_LEG]
     tops = {limb.joints[0] for limb in legs + arms}
     found = _on_both_sides(survey, front + [a for a in arms if a.role == "arm"], lambda limb: _girdle(tree, limb))
-    return {part for part in found if len(tops & set(tree.below(part))) == 1 and not survey.is_central(part)}
+    apart = {p for p in found if length(survey.heads[p] - survey.heads[survey.twins.get(p, tree.root)]) > APART}
+    return {part for part in apart if len(tops & set(tree.below(part))) == 1 and not survey.is_central(part)}
 
 
 def find_trunk(survey: Survey, tree: Tree, path: list[int], leg_length: float) -> int | None:
@@ -106,8 +106,9 @@ def _toe(survey: Survey, tree: Tree, leg: Limb, is_biped: bool) -> int | None:
         return None
     heel, tip = sole[:, 0].min(), sole[:, 0].max()
     for part in foot[1:]:
-        if part in tree.jointless or (not tree.children[part] and END_NAME.search(survey.rig.bone_names[part])):
-            continue
+        above = tree.parents[part]
+        if part in tree.jointless or (above != foot[0] and tree.pivots[above][2] - leg.tip[2] < HIGHEST_BALL * whole):
+            continue  # beyond the first low joint, as the tip of a hoof is
         ball = tree.pivots[part]
         level, reach = ball[2] - leg.tip[2], tip - ball[0]
         own = sum((soles[each][:, 0] > ball[0] + reach / 2).sum() for each in tree.below(part))
@@ -121,7 +122,7 @@ def _toe(survey: Survey, tree: Tree, leg: Limb, is_biped: bool) -> int | None:
 
 def _girdle(tree: Tree, limb: Limb) -> int | None:
     part = tree.parents[limb.joints[0]]
-    if part == tree.root or part in tree.jointless or abs(tree.pivots[part][1]) < OFF_MIDLINE:
+    if part == tree.root or part in tree.jointless:
         return None
     span = (tree.pivots[limb.joints[0]] - tree.pivots[part]) / _length(tree, limb)
     swings = -span[2] > SHORTEST_BLADE if limb.role == "leg" else abs(span[1]) > SHORTEST_COLLARBONE

@@ -103,7 +103,8 @@ def _lower_arm(layout: Layout, shoulder: int, moves: dict[int, Array]) -> None:
     """Swings it down to the side, until it meets the body, the ground or another arm."""
     points, arm = limb_points(layout, limb_of(layout, shoulder)), layout.subtree(shoulder)
     reach = points[-1] - points[0]
-    drop = angle_between(reach * [0, 1, 1], -UP) - ARM_SPREAD
+    wrist = points[-1 if len(points) < 4 else -2]  # a hand may point anywhere
+    drop = angle_between((wrist - points[0]) * [0, 1, 1], -UP) - ARM_SPREAD
     if abs(unit(reach)[1]) < HELD_OUT or drop <= 0:
         return
     skin = _skin(layout, arm, moves, 400)
