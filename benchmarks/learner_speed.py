@@ -1,12 +1,16 @@
-"""Samples a second of training, beside MuJoCo with Stable-Baselines3's PPO. Run it on an idle machine:
+"""Samples a second of training, beside MuJoCo and beside another checkout. Run it on an idle machine:
 
-    python benchmarks/learner_speed.py [CREATURE...]
+    python benchmarks/learner_speed.py [CREATURE...] [--beside CHECKOUT]
 
-Both sides have the same creature, self-collision, timestep, substeps, network sizes, samples for each update,
-minibatches, epochs and two cores. The peer gets whichever is faster of one process and two. It is spared our
-reflex, our senses and most of our costs: it sets excitations and reads qpos and qvel.
+One peer is MuJoCo's batched stepping in native threads with Thew's own PPO, and the other, if it is installed,
+Stable-Baselines3. All have the same creature, self-collision, timestep, substeps, network sizes, minibatches, epochs
+and two cores. The peers are spared our reflex, our senses and most of our costs: they set excitations and read qpos
+and qvel.
+With --beside, the creature is that checkout's sample, which both can read.
 """
 
+import argparse
+import importlib.util
 import json
 import os
 import resource
@@ -26,7 +30,7 @@ from thew.solver import load_creature, save_creature
 from thew.solver.body.mjcf import creature_to_mjcf
 from thew.training.learners.settings import PpoSettings
 
-CORES, SUBSTEPS = 2, 8
+CORES, SUBSTEPS, SAMPLES = 2, 8, 500_000
 SETTINGS = PpoSettings()
 
 
@@ -53,18 +57,70 @@ class PeerWalk(gymnasium.Env):
         return self._senses(), float(np.exp(-((self.data.qvel[0] - 1) ** 2))), fell, False, {}
 
 
+class BatchedWalk:
+    """The same task, as Thew's PPO takes it, with every creature stepped in one call."""
+
+    sense_mirror = action_mirror = None
+
+    def __init__(self, single: PeerWalk, solver: str) -> None:
+        from mujoco import rollout
+
+        from thew.training.tasks.environment import Hints
+
+        self.single, self.count, self.hints = single, SETTINGS.creatures, Hints(10**6)
+        single.model.opt.solver = getattr(mujoco.mjtSolver, f"mjSOL_{solver}")
+        self.pool, self.datas = rollout.Rollout(nthread=CORES), [mujoco.MjData(single.model) for _ in range(CORES)]
+        self.start = np.zeros(mujoco.mj_stateSize(single.model, mujoco.mjtState.mjSTATE_FULLPHYSICS))
+        mujoco.mj_getState(single.model, single.data, self.start, mujoco.mjtState.mjSTATE_FULLPHYSICS)
+        self.states = np.tile(self.start, (self.count, 1))
+        self.sense_names, self.action_names = (
+            ("",) * each.shape[0] for each in (single.observation_space, single.action_space)
+        )
+
+    def senses(self) -> np.ndarray:
+        return self.states[:, 3 : 3 + len(self.sense_names)].astype(np.float32)  # after the time, x and y
+
+    def step(self, actions: np.ndarray) -> Any:
+        from thew.training.tasks.environment import Outcome
+
+        single = self.single
+        controls = np.repeat((single.resting + 0.2 * actions @ single.mixing.T)[:, None], SUBSTEPS, 1)
+        self.states = self.pool.rollout(single.model, self.datas, self.states, controls)[0][:, -1].copy()
+        rewards, fell = (
+            np.exp(-((self.states[:, 1 + single.model.nq] - 1) ** 2)),
+            self.states[:, 3] < 0.6 * self.start[3],
+        )
+        self.states[fell] = self.start
+        return Outcome(self.senses(), rewards.astype(np.float32), fell.astype(int), np.zeros_like(fell))
+
+
+def walk_maker(path: str) -> Any:
+    from thew.solver.mechanics.muscle_paths import muscle_geometry
+    from thew.training.control.controller import Controller
+
+    controller = Controller.of(creature := load_creature(path))
+    mixing = np.sign(muscle_geometry(creature)[1][:, controller.acted_axes])
+    return partial(PeerWalk, creature_to_mjcf(creature), mixing, controller.excitation)
+
+
+def batched(path: str, solver: str) -> float:
+    from thew.training.learners.choosing import network_maker
+    from thew.training.learners.ppo import Ppo
+
+    learner = Ppo(BatchedWalk(walk_maker(path)(), solver), SETTINGS, 0, network_maker("mlp", CORES))
+    learner.improve()  # loads its kernels
+    began, before = time.perf_counter(), learner.samples
+    learner.improve()
+    return (learner.samples - before) / (time.perf_counter() - began)
+
+
 def peer(path: str, processes: int) -> float:
     import torch
     from stable_baselines3 import PPO
     from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
 
-    from thew.solver.mechanics.muscle_paths import muscle_geometry
-    from thew.training.control.controller import Controller
-
-    creature, count = load_creature(path), 8 if processes > 1 else 32
-    controller, batch = Controller.of(creature), SETTINGS.creatures * SETTINGS.steps
-    mixing = np.sign(muscle_geometry(creature)[1][:, controller.acted_axes])
-    makers = [partial(PeerWalk, creature_to_mjcf(creature), mixing, controller.excitation)] * count
+    count, batch = 8 if processes > 1 else 32, SETTINGS.creatures * SETTINGS.steps
+    makers = [walk_maker(path)] * count
     batch_of_them = SubprocVecEnv(makers, "fork") if processes > 1 else DummyVecEnv(makers)
     torch.set_num_threads(1 if processes > 1 else CORES)
     learner = PPO(
@@ -87,36 +143,50 @@ def ours(path: str) -> float:
     from thew.training.tasks.catalogue import TASKS
     from thew.training.trainer import train
 
-    summary = train(
-        load_creature(path), RunSettings(TASKS["walk"]), Path(path).with_name("run"), samples=1_000_000, threads=CORES
-    )
-    return summary.samples / summary.seconds
+    creature, settings = load_creature(path), RunSettings(TASKS["walk"])
+    with tempfile.TemporaryDirectory() as folder:
+        seen: list[Any] = []
+        run = partial(train, creature, settings, threads=CORES, watch=seen.append)
+        run(Path(folder, "first"), interrupted=lambda: bool(seen))  # loads its kernels
+        done = run(Path(folder, "run"), interrupted=lambda: seen[-1].samples > SAMPLES)
+    return done.samples / done.seconds
 
 
-def apart(*arguments: object) -> tuple[float, float]:
+def apart(*arguments: object, checkout: Path | None = None) -> tuple[float, float]:
     """Samples a second and peak megabytes, from a process of its own."""
-    done = subprocess.run(
-        [sys.executable, __file__, "--side", *map(str, arguments)], capture_output=True, text=True, check=True
-    )
+    variables = os.environ | ({"PYTHONPATH": str(checkout.resolve().parent)} if checkout else {})
+    command = [sys.executable, __file__, "--side", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, check=True, env=variables)
     return tuple(json.loads(done.stdout.splitlines()[-1]))
 
 
-def main(names: list[str]) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("names", nargs="*", default=["quadruped", "monster"])
+    parser.add_argument("--beside", type=Path, help="another checkout, in a folder named thew")
+    args = parser.parse_args()
+    for name in args.names:
+        with tempfile.TemporaryDirectory() as folder:
+            apart("sample", path := Path(folder, "creature.json"), name, checkout=args.beside)
+            rate, memory = apart("ours", path)
+            others = {"the other checkout": apart("ours", path, checkout=args.beside)[0]} if args.beside else {}
+            others["batched MuJoCo"] = max(apart("batched", path, solver)[0] for solver in ("NEWTON", "CG", "PGS"))
+            if importlib.util.find_spec("stable_baselines3"):
+                others["Stable-Baselines3"] = max(apart("baselines", path, each)[0] for each in (1, CORES))
+        ratios = (f"{rate / theirs:.2f} times {who} ({theirs:,.0f})" for who, theirs in others.items())
+        print(f"{name}: {rate:,.0f} samples/s in {memory:.0f} MB;", "; ".join(ratios), flush=True)
+
+
+def sample(path: str, name: str) -> None:
     from thew.addon.samples.catalogue import sample_creature
 
-    print("| Creature | Thew, samples/s | Peer, samples/s | Ratio | Thew's peak memory |\n|---|---|---|---|---|")
-    for name in names or ("quadruped", "monster"):
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "creature.json")
-            save_creature(sample_creature(name), path)
-            (rate, memory), theirs = apart(path, 0), max(apart(path, processes)[0] for processes in (1, CORES))
-        print(f"| {name} | {rate:,.0f} | {theirs:,.0f} | {rate / theirs:.1f} | {memory:.0f} MB |", flush=True)
+    save_creature(sample_creature(name), path)
 
 
 if __name__ == "__main__":
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
     if sys.argv[1:2] == ["--side"]:
-        rate = peer(sys.argv[2], int(sys.argv[3])) if int(sys.argv[3]) else ours(sys.argv[2])
-        print(json.dumps([rate, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3]))
+        sides = {"sample": sample, "ours": ours, "batched": batched, "baselines": lambda path, n: peer(path, int(n))}
+        print(json.dumps([sides[sys.argv[2]](*sys.argv[3:]), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3]))
     else:
-        main(sys.argv[1:])
+        main()

@@ -28,7 +28,7 @@ from thew.training.performing.playback import play
 from thew.training.pictures.filmstrip import write_filmstrip
 from thew.training.runs.policy import Policy, load_policy
 from thew.training.runs.run import RunSettings
-from thew.training.tasks.catalogue import TASKS
+from thew.training.tasks.catalogue import TASKS, patterned
 from thew.training.trainer import Training, train
 
 HERE = Path(__file__).resolve().parent
@@ -54,8 +54,8 @@ class Row:
         return f"{self.learner} {network} {self.control}" + " blind" * self.blind
 
     def settings(self) -> RunSettings:
-        senses = tuple(name for name in TASKS["walk"].senses if not (self.blind and name in RATES))
-        task = replace(TASKS["walk"], control=self.control, senses=senses)
+        senses = tuple(name for name in patterned(TASKS["walk"]).senses if not (self.blind and name in RATES))
+        task = replace(patterned(TASKS["walk"]), control=self.control, senses=senses)
         return RunSettings(task, learner=self.learner, network=self.network)
 
 

@@ -1,6 +1,6 @@
 """The solver's speed beside MuJoCo's, and how it scales. Run it on an idle machine:
 
-    python benchmarks/solver_speed.py [peer] [threads] [scaling] [start]
+    python benchmarks/solver_speed.py [peer] [field] [threads] [scaling] [start]
 
 The ratios to MuJoCo are in CPU time on one core. Both sides get the same exported creature, timestep
 and excitations, and hand back their state after every step; MuJoCo's figure is that of its fastest solver.
@@ -23,8 +23,11 @@ from thew.addon.samples.catalogue import sample_creature
 from thew.solver import Creature, Simulation, save_creature
 from thew.solver.body.creature import Axis, Body, Collider, Joint
 from thew.solver.body.mjcf import creature_to_mjcf
+from thew.solver.ground import Plane
 from thew.solver.mechanics.posing import Array
 from thew.solver.runtime import WIDTH
+from thew.training.control.controller import Controller
+from thew.training.tasks.courses import make_course
 
 COUNT, STEPS, SUBSTEPS, REPEATS = 64, 60, 8, 3
 PEER_CREATURES = 4  # MuJoCo runs them one after another, so more would only take longer
@@ -79,6 +82,34 @@ def beside_mujoco() -> None:
         print(f"| {label} | {ours:,.0f} | {theirs:,.0f} ({solver}) | {ours / theirs:.1f} |", flush=True)
 
 
+def on_a_field() -> None:
+    """Turn by turn, so that both meet the same load, with the creatures spread over the hardest course."""
+    for name, label, strength in (
+        ("monster", "standing", 0.0),
+        ("monster", "thrashing", 1.0),
+        ("quadruped", "standing", 0.0),
+    ):
+        creature = sample_creature(name)
+        course, controller = make_course(0, 1.0, creature.length_scale), Controller.of(creature)
+        places = np.random.default_rng(0).uniform(0, 32 * creature.length_scale, (COUNT, 2))
+        simulations, seconds = [Simulation(creature, COUNT) for _ in range(2)], np.zeros(2)
+        for simulation in simulations * (not strength):
+            controller.install(simulation._stepper)
+        for _ in range(2 * REPEATS):
+            for simulation, ground in zip(simulations, (Plane(), course), strict=True):
+                simulation.set_ground(ground)
+                simulation.reset()
+                simulation.qpos[:, :2] = places
+                simulation.qpos[:, 2] += ground.height_at(*places.T) - ground.height_at(0, 0)
+                simulation.step(0, 1)  # lifts those that are buried
+            for excitation in excitations(creature, COUNT, 30) * strength + controller.excitation * (1 - strength):
+                for side, simulation in enumerate(simulations):
+                    began = time.process_time()
+                    simulation.step(excitation, SUBSTEPS)
+                    seconds[side] += time.process_time() - began
+        print(f"{name}, {label}: a step on the field takes {seconds[1] / seconds[0]:.2f} times as long", flush=True)
+
+
 def centipede(bodies: int) -> Creature:
     """A spine with a leg on each segment, lying on the ground."""
     joint = Joint("passive", (Axis((0, 1, 0), (-1, 1), 5, 0.5), Axis((0, 0, 1), (-1, 1), 5, 0.5)))
@@ -131,6 +162,6 @@ def start() -> None:
 
 
 if __name__ == "__main__":
-    parts = {"peer": beside_mujoco, "threads": threads, "scaling": scaling, "start": start}
+    parts = {"peer": beside_mujoco, "field": on_a_field, "threads": threads, "scaling": scaling, "start": start}
     for name in sys.argv[1:] or parts:
         parts[name]()

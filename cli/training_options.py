@@ -9,7 +9,7 @@ from ..solver.errors import ThewError
 from ..solver.files.typed_numbers import COUNT, MINUTES, RATIO
 from ..training.learners.settings import LEARNERS, MUTATIONS, NETWORKS, POPULATIONS, EvolutionSettings
 from ..training.performing.shot import GAITS
-from ..training.tasks.catalogue import TASKS, settings_of, with_gait
+from ..training.tasks.catalogue import TASKS, for_learner, settings_of, with_gait
 from ..training.tasks.task import CONTROLS, USUAL_CLOSENESS, Style, with_clips
 from .parsing import SEED, Number, word
 
@@ -104,4 +104,4 @@ def run_settings(args: argparse.Namespace, folder: Path) -> "RunSettings":
         args.population, args.mutation
     )
     settings.check()
-    return settings
+    return replace(settings, task=for_learner(task, settings.evolves))

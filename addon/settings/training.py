@@ -11,7 +11,7 @@ from bpy import props
 from ...solver.body.creature import Creature
 from ...training.learners.settings import MUTATIONS, POPULATIONS, EvolutionSettings
 from ...training.performing.shot import GAITS
-from ...training.tasks.catalogue import SKILLS, TASKS, settings_of, with_gait
+from ...training.tasks.catalogue import SKILLS, TASKS, for_learner, settings_of, with_gait
 from ...training.tasks.task import USUAL_CLOSENESS, Style, Task
 from ..rig.actions import clip_name, is_usable
 from .stored import number, stored
@@ -172,7 +172,9 @@ def chosen_task(armature: bpy.types.Object, creature: Creature) -> Task:
         changes["style_from"] = clip_name(armature, clips[0])
     elif settings.gait != "AUTO" and "gaits" in offered:
         task = with_gait(task, settings.gait.lower())
-    return replace(task, style=style, control=settings.control.lower(), **changes)
+    return for_learner(
+        replace(task, style=style, control=settings.control.lower(), **changes), settings.learner != "PPO"
+    )
 
 
 def chosen_learner(armature: bpy.types.Object) -> dict[str, Any]:

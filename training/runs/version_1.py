@@ -63,7 +63,9 @@ _SENSES = {"tracking": ("reference",), "pose_errors": ("joint_errors",), "phase"
 def controller(creature: Creature, task: Task, stored: dict[str, Array]) -> Controller:
     tuning = Tuning(**TUNING | ({"lying_reach": 2.5} if task.orders == "rise" else {}))  # type: ignore[arg-type]
     stored = stored | {"physique.idle": np.zeros((len(creature.axes), len(IDLE_PARTS)))}
-    return Controller(tuning, _gaits(creature, task), *(stored[f"physique.{name}"] for name in Controller.ARRAYS))
+    return Controller(
+        tuning, _gaits(creature, task), **{name: stored[f"physique.{name}"] for name in Controller.ARRAYS}, strides=None
+    )
 
 
 def _gaits(creature: Creature, task: Task) -> tuple[Gait, ...]:

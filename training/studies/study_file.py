@@ -17,6 +17,7 @@ from ...solver.files.schema import from_data, to_data
 from ...solver.files.toml_file import read_toml
 from ..evaluation.held_out import HeldOut
 from ..runs.run import RunSettings
+from ..tasks.catalogue import for_learner, patterned
 from ..tasks.fitting import require_able
 from ..tasks.task import Task
 from ..tasks.task_file import amended, find_task
@@ -57,6 +58,9 @@ def load_study(path: Path, sample_creature: Callable[[str], Creature]) -> list[J
             name: _named_training(name, shared, changes, path.parent)
             for name, changes in (variants or {"default": {}}).items()
         }
+        if any(for_learner(each.task, each.evolves) != each.task for each, _ in trainings.values()):
+            # All step by the pattern, or their scores would measure different things.
+            trainings = {name: (replace(s, task=patterned(s.task)), count) for name, (s, count) in trainings.items()}
         with _blaming("test"):
             for settings, _ in trainings.values():
                 test.applied_to(settings.task)

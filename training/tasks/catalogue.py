@@ -4,7 +4,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
-from ...solver.errors import unknown
+from ...solver.errors import ThewError, unknown
 from . import grounds, starts
 from .task import Task
 from .terms import GroundTerm, OrderTerm, Skill, StartTerm
@@ -69,11 +69,21 @@ def patterned(task: Task) -> Task:
     skill = SKILLS.get(task.name)
     if not (task.strides and skill and skill.patterned):
         return task
-    changes = {name: value for name, value in vars(task).items() if value != getattr(skill.task, name)}
+    changes: dict[str, Any] = {name: value for name, value in vars(task).items() if value != getattr(skill.task, name)}
     costs = {name: weight for name, weight in task.costs.items() if weight != skill.task.costs.get(name)}
-    return replace(skill.patterned, **changes | {"costs": skill.patterned.costs | costs})
+    changes["costs"] = skill.patterned.costs | costs
+    return replace(skill.patterned, **changes)
 
 
 def with_gait(task: Task, name: str) -> Task:
     """Any gait but a walk takes as long to learn as a run."""
     return replace(task, gaits=(name,), samples=max(task.samples, TASKS["run"].samples * (name != "walk")))
+
+
+def for_learner(task: Task, evolves: bool) -> Task:
+    """Planned strides need the reflex to follow them and PPO to balance them. Others get the stepping pattern."""
+    if task.control == "reflex" and not evolves:
+        return task
+    if task.style_from:
+        raise ThewError("a manner can be taken from a clip only by the learner ppo, with the control reflex")
+    return patterned(task)

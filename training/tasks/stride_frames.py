@@ -14,7 +14,7 @@ SETTLING = 0.07  # of a stride after a landing, and before a lift, in which a fo
 
 
 def stride_tables(strides: StrideTables | None) -> Tables:
-    names = TaskBatch.strides, TaskBatch.stride_footfalls, TaskBatch.leaders, TaskBatch.stride_joints
+    names = [TaskBatch.strides, TaskBatch.stride_footfalls, TaskBatch.leaders, TaskBatch.stride_joints]
     names += TaskBatch.stride_trunks, TaskBatch.stride_feet
     if strides is None:
         records = Stride, Footfall, Leader, StrideJoint, StrideTrunk, StrideFoot

@@ -81,8 +81,8 @@ def at_speed(build: Build, motion: Motion, timing: Timing, speed: float, slowest
     roots, angles = reach_feet(build, start, feet, np.where(motion.planted[:-1], 1, 0.5), centres[:, :2], 8)
     timing = replace(timing, speed=speed, period=timing.period * ratio ** (STRIDE_POWER - 1))
     roots = np.vstack([roots, roots[0] + (timing.stride * scale, 0, 0)])
-    closed = (np.concatenate([each, each[:1]]) for each in (turns, angles))
-    return Motion(timing.period * creature.time_scale, True, roots, *closed, motion.planted), timing
+    turns, angles = (np.concatenate([each, each[:1]]) for each in (turns, angles))
+    return Motion(timing.period * creature.time_scale, True, roots, turns, angles, motion.planted), timing
 
 
 def _about_mean(values: Array, factor: float) -> Array:

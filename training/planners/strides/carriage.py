@@ -62,7 +62,7 @@ def carriage(build: Build, timing: Timing, clock: Array, feet: Footwork) -> Carr
         most = GIRDLE_TRAVEL / max(abs(build.hips[row, 1]).mean(), 1e-3)
         opposed = np.sin(np.pi * np.ptp(timing.footfalls[row])) ** 2 * (row.sum() == 2)
         turn, drop = (min(amount(each), most) * opposed for each in (PELVIS_TURN, PELVIS_DROP))
-        turn *= all(limb.girdle < 0 for limb, own in zip(build.limbs, row, strict=True) if own)  # blades do that for it
+        turn *= all(build.limbs[leg].girdle < 0 for leg in np.flatnonzero(row))  # blades do that for it
         turning, dropping = (each[:, row] @ build.sides[row] for each in (ahead, loads))
         turns.append(np.outer(_wave(turning, 0, 1), -turn * YAW) + np.outer(_wave(dropping, 0, 2), drop * ROLL))
     pelvis, chest = turns[0], turns[-1]
@@ -79,7 +79,7 @@ def carriage(build: Build, timing: Timing, clock: Array, feet: Footwork) -> Carr
         chest = pelvis * YAW * (-amount(CHEST_TURN) / max(amount(PELVIS_TURN), 1e-9) if is_upright else -0.3) + lean
         pelvis, nod = pelvis + 0.6 * lean, np.outer(amount(NOD) * _wave(loads.sum(1), 0.06, 2), PITCH)
     if not build.spine:
-        pelvis = chest = pelvis / 2
+        pelvis, chest = pelvis / 2, pelvis / 2
     bend(build, angles, build.spine, chest - pelvis)
     _hold_head(build, angles, chest, nod, len(turns) > 1)
 

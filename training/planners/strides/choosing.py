@@ -162,7 +162,7 @@ def _is_uneven(build: Build, row: Array) -> bool:
             return False
         strength = build.muscles.greatest[build.axes_of([body for limb in limbs for body in limb.bodies])].sum()
         sides.append((strength, sum(limb.longest for limb in limbs)))
-    return not np.allclose(*sides, rtol=UNEVEN, atol=0)
+    return not np.allclose(sides[0], sides[1], rtol=UNEVEN, atol=0)
 
 
 def _least(points: Array, values: list[float]) -> Array:
