@@ -71,7 +71,7 @@ def planned_strides(creature: Creature, manner: Manner) -> tuple[Stride, ...]:
     build, strides = build_and_habits(creature)[0], []
     for index, gait in enumerate(chosen_gaits(creature, manner)):
         kept = manner.pace * np.array(gait.speeds if manner.any_speed else gait.speeds[1:2])
-        passed = [SETTING_OFF * kept[0]] * (not manner.any_speed or (index == 0 and kept[0] > 0.4))
+        passed = [SETTING_OFF * kept[0]] * int(not manner.any_speed or (index == 0 and kept[0] > 0.4))
         speeds = [0.0] * (index == 0) + passed + kept.tolist()
         for speed in speeds:
             slowest = next(each for each in speeds if each)
