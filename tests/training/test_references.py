@@ -59,8 +59,9 @@ def test_a_jump_crouches_flies_a_parabola_to_its_goal_and_never_slides(name):
     assert path[-1] == pytest.approx((0.6, 0, 0), abs=0.02)
     times = np.linspace(0, reference.seconds, len(aloft))
     assert 2 * np.polyfit(times[aloft], motion.centre[aloft, 2], 2)[0] == pytest.approx(-9.81, rel=0.01)
-    feet = [creature.body_index[each] for leg in creature.legs for each in leg.foot]
-    assert abs(motion.clearances[~aloft][:, feet]).max() < 0.02 * length
+    for leg in creature.legs:  # it leaves from its toes
+        foot = [creature.body_index[each] for each in leg.foot]
+        assert abs(motion.clearances[~aloft][:, foot].min(1)).max() < 0.02 * length
     assert motion.clearances.min() > -0.02 * length
 
 

@@ -17,7 +17,7 @@ from thew.training.tasks.environment import Environment
 from thew.training.tasks.kernels.layout import TaskBatch
 from thew.training.tasks.kernels.senses import SENSES
 from thew.training.tasks.symmetry import find_symmetry
-from thew.training.tasks.task import Order
+from thew.training.tasks.task import Order, Style
 from thew.training.tasks.task_file import find_task
 
 FOUR_FEET = np.array([(-1, 1), (1, 1), (-1, -1), (1, -1)])  # left hind, left fore, right hind, right fore
@@ -60,7 +60,9 @@ def test_the_pattern_lifts_each_foot_straight_up(name):
 
 @pytest.mark.parametrize("name", ["biped", "monster"])
 def test_mirrored_actions_give_mirrored_senses(name):
-    twins = environment(name, replace(TASKS["walk"], senses=tuple(sense.__name__ for sense in SENSES)), count=2)
+    still = Style(liveliness=0)  # both twins would glance to the same side
+    task = replace(TASKS["walk"], senses=tuple(sense.__name__ for sense in SENSES), style=still)
+    twins = environment(name, task, count=2)
     senses, actions = twins.sense_mirror, twins.action_mirror
     twins.reset()
     twins.storage.write(TaskBatch.gait.clock, [[0.1], [0.6]])  # the mirror image is half a stride on

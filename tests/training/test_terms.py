@@ -19,7 +19,7 @@ from thew.training.performing.playback import play
 from thew.training.planners.gait_cycles import gait_cycle
 from thew.training.runs import version_1
 from thew.training.runs.policy import load_policy, save_policy
-from thew.training.tasks.catalogue import ORDERS, TASKS
+from thew.training.tasks.catalogue import ORDERS, TASKS, patterned
 from thew.training.tasks.environment import Environment
 from thew.training.tasks.kernels.layout import TaskBatch
 from thew.training.tasks.task import Order
@@ -86,7 +86,7 @@ def test_the_coming_poses_are_those_that_then_come():
 
 @pytest.mark.parametrize("name", ["biped", "monster"])
 def test_a_gaits_cycle_is_what_the_gait_planner_asks_for(name):
-    environment = Environment(sample_creature(name), replace(TASKS["walk"], endings=()), 1, "perform")
+    environment = Environment(sample_creature(name), replace(patterned(TASKS["walk"]), endings=()), 1, "perform")
     cycle, read = gait_cycle(environment.creature, environment.controller.gaits[0]), environment.storage.read
     environment.set_ground(None)
     environment.set_world(gravity=0, friction=1)
@@ -121,7 +121,7 @@ def test_one_task_follows_clips_and_a_gait_and_is_then_told_which():
 
 
 def test_a_policy_plays_by_the_constants_in_its_file(tmp_path):
-    usual = untrained_policy(sample_creature("biped"), TASKS["walk"])
+    usual = untrained_policy(sample_creature("biped"), patterned(TASKS["walk"]))
     gaits = tuple(replace(gait, duty=0.7) for gait in usual.controller.gaits)
     for changes in ({"tuning": Tuning(smoothing=0.3)}, {"gaits": gaits}):
         tuned = replace(usual, controller=replace(usual.controller, **changes))
