@@ -31,6 +31,7 @@ from .measuring import filter_velocity_error, horizontal, measure, orientation_e
 from .orders import is_index, tipping, yaw
 
 LEANING_RATE = 1.5  # at which its lean follows its acceleration
+SHUFFLING, QUICKEST = 0.15, 0.6  # going backwards at this speed, its rhythm is quicker by this share
 LARGEST_CATCH = 0.25  # leg lengths by which a foot is put down elsewhere to keep its balance
 
 
@@ -64,7 +65,8 @@ def strides(batch: TaskBatch, advancing: bool) -> None:
 @stage
 def _choose_strides(batch: TaskBatch, advancing: bool, starting: Mask) -> None:
     """Two speeds of its gait, and two of the gait that it is leaving. From them come the rhythm and the footfalls."""
-    state, legs, speed = batch.gait, len(batch.feet), larger(batch.reference.velocity.x, 0.0)
+    state, legs, hurry = batch.gait, len(batch.feet), _hurry(batch)
+    speed = larger(batch.reference.velocity.x, 0.0) / hurry
     wanted = gait_for(batch, length(batch.reference.velocity) / batch.settings.pace)
     if advancing:
         changes = ~is_index(state.current, wanted) & ~(state.leaving > 0.0)
@@ -78,7 +80,7 @@ def _choose_strides(batch: TaskBatch, advancing: bool, starting: Mask) -> None:
         weight, stride = batch.blends[index].weight, batch.strides[batch.blends[index].stride]
         period, duty = period + stride.period * weight, duty + stride.duty * weight
         distance += stride.period * stride.speed * weight
-    state.cadence, state.duty = (speed + 0.01) / (distance + 0.01 * period), duty
+    state.cadence, state.duty = hurry * (speed + 0.01) / (distance + 0.01 * period), duty
     for leg in range(legs):
         first = batch.stride_footfalls[batch.blends[0].stride * legs + leg].phase
         footfall = first
@@ -86,6 +88,15 @@ def _choose_strides(batch: TaskBatch, advancing: bool, starting: Mask) -> None:
             other = batch.stride_footfalls[batch.blends[index].stride * legs + leg].phase
             footfall += (fraction(other - first + 0.5) - 0.5) * batch.blends[index].weight
         batch.foot_references[leg].footfall = fraction(footfall)
+
+
+@inlined
+def _hurry(batch: TaskBatch) -> Lanes:
+    """Steps backwards, sideways or round on the spot are short, so they come quicker."""
+    velocity, turning = batch.reference.velocity, abs(batch.reference.turning) / batch.tuning.fastest_turn
+    pivoting = turning * clamp(1.0 - velocity.x * (0.5 / SHUFFLING), 0.0, 1.0)
+    crabbing = (larger(-velocity.x, 0.0) + 3.0 * abs(velocity.y)) * (1 / SHUFFLING)
+    return 1.0 + QUICKEST * smaller(crabbing + 0.7 * pivoting, 1.0)
 
 
 @inlined
@@ -192,4 +203,7 @@ def _side_step(batch: TaskBatch, leg: int, swung: Lanes) -> Vec3:
     reference, state, home = batch.reference, batch.gait, batch.legs[leg].home
     velocity = reference.velocity - vector(larger(reference.velocity.x, 0.0), 0.0, 0.0)
     velocity += vector(-home.y, home.x, 0.0) * (reference.turning * (2 * math.pi))
-    return velocity * ((ease(swung) - batch.foot_references[leg].phase + state.duty * 0.5) / state.cadence)
+    room = vector(0.0, abs(reference.velocity.y) * where(home.y > 0.0, 0.25, -0.25), 0.0)  # or its feet would cross
+    return (velocity * (ease(swung) - batch.foot_references[leg].phase + state.duty * 0.5) + room) * (
+        1.0 / state.cadence
+    )
