@@ -65,7 +65,8 @@ def carriage(build: Build, timing: Timing, clock: Array, feet: Footwork) -> Carr
         turn *= all(build.limbs[leg].girdle < 0 for leg in np.flatnonzero(row))  # blades do that for it
         turning, dropping = (each[:, row] @ build.sides[row] for each in (ahead, loads))
         turns.append(np.outer(_wave(turning, 0, 1), -turn * YAW) + np.outer(_wave(dropping, 0, 2), drop * ROLL))
-    pelvis, chest = turns[0], turns[-1]
+    pelvis: Array = turns[0]
+    chest: Array = turns[-1]
     swing = _wave(ahead[:, build.rows[-1]], ARM_LAG, 1, axis=0)
     sag = _wave(loads[:, build.rows[0]].sum(1), 0, 2)
     if len(turns) > 1:
