@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 
-from ...solver.errors import ThewError, listed
 from ...solver.mechanics import rotations
 from ...solver.mechanics.posing import Array, unit
 from .rig_data import RigData
@@ -14,7 +13,7 @@ LOYALTY = 0.001  # the weight of weak evidence, such as a parent's turn, which s
 SHORTEST_OFFSET = 1e-3  # of the skeleton's extent: a child that is nearer shows no direction
 
 
-def matching_bones(rig: RigData, source: RigData, needed: list[str]) -> dict[int, int]:
+def matching_bones(rig: RigData, source: RigData) -> dict[int, int]:
     """Each of the rig's bones that the source has too. Exporters put prefixes before names, and change their case."""
 
     def plain(name: str) -> str:
@@ -22,10 +21,7 @@ def matching_bones(rig: RigData, source: RigData, needed: list[str]) -> dict[int
 
     theirs = {plain(name): index for index, name in enumerate(source.bone_names)}
     pairs = ((bone, source.bone_index.get(name, theirs.get(plain(name)))) for bone, name in enumerate(rig.bone_names))
-    matches = {bone: other for bone, other in pairs if other is not None}
-    if missing := [name for name in needed if rig.bone_index[name] not in matches]:
-        raise ThewError(f"its skeleton is another rig's: it has no bone {listed(missing, 3)}")
-    return matches
+    return {bone: other for bone, other in pairs if other is not None}
 
 
 def borrowed_poses(rig: RigData, source: RigData, matches: dict[int, int], poses: Array, trunk: int) -> Array:

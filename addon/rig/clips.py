@@ -16,11 +16,14 @@ from ...solver.files.suffixes import RIG_SUFFIXES
 from ...solver.mechanics.posing import Array
 from ...solver.motion.sketch import MOST_SECONDS, Sketch, even_times
 from ..anatomy.borrowing import borrowed_poses, matching_bones
+from ..anatomy.build import draft_creature
+from ..anatomy.guess import guess_plan
+from ..anatomy.retargeting import retargeted
 from ..anatomy.rig_data import RigData
 from ..anatomy.sketching import sketched
 from .actions import Playable, clip_name, find_action, read_poses, usable_actions
 from .opening import open_rig
-from .reading import read_skeleton
+from .reading import read_rig, read_skeleton
 
 _FILE_AND_ACTION = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, RIG_SUFFIXES))}))(?::(.*))?", re.IGNORECASE)
 _BVH_LENGTH = re.compile(rb"Frames:\s*(\d{1,15})\s+Frame Time:\s*(\d*\.?\d+(?:e-?\d+)?)", re.IGNORECASE)
@@ -69,7 +72,7 @@ def clip_file(text: str) -> tuple[Path, str] | None:
 
 
 def read_borrowed_sketch(rig: RigData, creature: Creature, path: Path, name: str) -> Sketch:
-    """An action of another file with the same bones. Opening that replaces whatever Blender had open."""
+    """An action of another file, by the bones' names if it has them all. Opening that replaces whatever Blender had open."""
     assert creature.binding is not None
     require_short_capture(path)
     armature = open_rig(path)
@@ -77,14 +80,20 @@ def read_borrowed_sketch(rig: RigData, creature: Creature, path: Path, name: str
         source, actions = read_skeleton(armature), usable_actions(armature)
         mains = {bone.body: bone.name for bone in reversed(creature.binding.bones)}
         bones = [mains[body.name] for body in creature.bodies]
-        matches = matching_bones(rig, source, bones)
+        matches = matching_bones(rig, source)
         playable = find_action(armature, name or (actions[0] if len(actions) == 1 else ""))
         blank, frames = _timed(armature, playable, None)
+        blank = blank if name else replace(blank, name=path.stem)
+        if not all(rig.bone_index[bone] in matches for bone in bones):
+            skinned = read_rig(armature)
+            other = draft_creature(skinned, guess_plan(skinned, creature.height))
+            own = read_sketch(armature, other, playable.action.name)
+            return retargeted(replace(own, name=blank.name), other, creature)
     except ThewError as error:
         raise ThewError(f"{path}: {error}") from None
     poses = read_poses(armature, playable, frames, source.bone_names)
     poses = borrowed_poses(rig, source, matches, poses, rig.bone_index[bones[0]])
-    return sketched(rig, creature, lambda wanted: poses[:, wanted], blank if name else replace(blank, name=path.stem))
+    return sketched(rig, creature, lambda wanted: poses[:, wanted], blank)
 
 
 def _timed(armature: bpy.types.Object, playable: Playable, frames: Array | None) -> tuple[Sketch, Array]:

@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="ACTION|FILE[:ACTION]",
-        help="an action to imitate, of the rig or of a file with the same bones; may be given several times",
+        help="an action to imitate, of the rig or of another file; may be given several times",
     )
 
 

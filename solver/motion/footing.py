@@ -69,10 +69,12 @@ def grounded(creature: Creature, sketch: Sketch) -> tuple[Sketch, Array]:
     planted, ground = _planted(creature, sketch, heights, velocities)
 
     path = -np.cumsum(np.r_[np.zeros((1, 2)), (ground[1:] + ground[:-1]) / 2], axis=0) * sketch.step
+    keyed = np.linalg.norm(sketch.positions[:, 0, :2] - sketch.positions[0, 0, :2], axis=1).max()
     sketch = replace(sketch, positions=sketch.positions + np.c_[path, np.zeros(len(path))][:, None])
     if (distance := np.linalg.norm(path, axis=1).max()) > 0.1 * length:
         amount = f"{distance:.3g} m" + " in each cycle" * sketch.cycle
-        sketch = sketch.noting(f"It was keyed in place. Going by its planted feet, it now travels {amount}.")
+        in_place = f"It was keyed in place. Going by its planted feet, it now travels {amount}."
+        sketch = sketch.noting(in_place if keyed < distance else f"Changed its travel by {amount} to suit its feet.")
     return _lowered(creature, sketch, float(np.median(heights[planted]))), planted
 
 

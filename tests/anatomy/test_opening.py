@@ -7,8 +7,10 @@ import bpy
 import numpy as np
 import pytest
 
-from support.anatomy_rigs import BIPED, rig_of, set_up, to_blender
+from support.anatomy_rigs import BIPED, QUADRUPED, rig_of, set_up, to_blender
 from support.clip_actions import CREATURE, RIG, keyed, sketch_of, walk
+from thew.addon.anatomy.build import build_creature
+from thew.addon.anatomy.guess import guess_plan
 from thew.addon.rig.clips import clip_file, read_borrowed_sketch
 from thew.addon.rig.opening import open_rig
 from thew.addon.rig.reading import read_rig
@@ -96,18 +98,30 @@ def test_a_file_with_only_animation_gives_the_same_clip(tmp_path, suffix):
     assert borrowed.positions == pytest.approx(own.positions, abs=0.01)
 
 
-def test_the_command_names_a_clip_by_file_and_action_and_refuses_another_skeleton(tmp_path):
+def test_the_command_names_a_clip_by_file_and_action(tmp_path):
     armature = keyed(lambda time: walk(0), 0.25, name="Pose")
     keyed(walk, 0.25, name="Step", armature=armature)
     bpy.ops.wm.save_as_mainfile(filepath=str(rig := tmp_path / "rig.blend"))
     bpy.ops.wm.save_as_mainfile(filepath=str(moves := tmp_path / "moves.blend"))
-    armature.data.bones["shin.L"].name = "calf"
-    bpy.ops.wm.save_as_mainfile(filepath=str(other := tmp_path / "other.blend"))
     assert [clip.name for clip in creature_from_rig(rig, actions=[f"{moves}:pose"]).clips] == ["Pose"]
     for clip, words in (
         (moves, "choose from Pose, Step"),
-        (other, 'no bone "shin.L"'),
         (tmp_path / "no.fbx", "no.fbx"),
     ):
         with pytest.raises(ThewError, match=words):
             creature_from_rig(rig, actions=[str(clip)])
+
+
+def test_another_skeleton_is_retargeted_by_its_parts_if_it_has_as_many_legs(tmp_path):
+    armature = keyed(lambda time: walk(time, travel=1.0), 1.0)
+    own = sketch_of(armature)
+    for number, bone in enumerate(armature.data.bones):
+        bone.name = f"joint{number}"
+    armature.scale, armature.rotation_euler.z = (3, 3, 3), np.pi / 2
+    bpy.ops.wm.save_as_mainfile(filepath=str(path := tmp_path / "stranger.blend"))
+    borrowed = read_borrowed_sketch(RIG, CREATURE, path, "")
+    assert np.ptp(own.positions, axis=0).max() > 1
+    assert borrowed.positions == pytest.approx(own.positions, abs=0.02)
+    animal = rig_of(QUADRUPED)
+    with pytest.raises(ThewError, match=r"stranger.blend.*with 2 legs, and this one has 4"):
+        read_borrowed_sketch(animal, build_creature(animal, guess_plan(animal)), path, "")
