@@ -72,7 +72,7 @@ def clip_file(text: str) -> tuple[Path, str] | None:
 
 
 def read_borrowed_sketch(rig: RigData, creature: Creature, path: Path, name: str) -> Sketch:
-    """An action of another file, by the bones' names if it has them all. Opening that replaces whatever Blender had open."""
+    """An action of another file, retargeted if need be. Opening that replaces whatever Blender had open."""
     assert creature.binding is not None
     require_short_capture(path)
     armature = open_rig(path)

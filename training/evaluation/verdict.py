@@ -6,6 +6,7 @@ from typing import Literal
 Verdict = Literal["learned", "stuck"]
 
 FEW_FALLS = 0.01  # none in a test, whose 64 episodes are shorter than the final ones
+TOLERABLE_FALLS = 0.02  # once more training has stopped helping
 GOOD_SCORE = 0.3
 LONGEST = 4  # times the task's usual samples
 WORTH_WAITING = 0.02  # of the score, in a quarter of the usual samples: a smaller gain does not show in the motion
@@ -29,7 +30,8 @@ def verdict(tests: Sequence[tuple[int, float, float]], usual_samples: int, head_
         return "learned" if gain < WORTH_WAITING or samples >= usual_samples else None
     if (gain < 0.005 and samples >= usual_samples) or samples >= LONGEST * usual_samples:
         # The policy that is kept is the best of all, which may be an earlier one.
-        return "learned" if is_good(*max(test[1:] for test in tests)) else "stuck"
+        score, falls = max(test[1:] for test in tests)
+        return "learned" if score >= GOOD_SCORE and falls <= TOLERABLE_FALLS else "stuck"
     return None
 
 
