@@ -15,7 +15,7 @@ from thew.cli.exiting import leave_process
 from thew.cli.main import INTERRUPTED, execute
 
 TOOLS = Path(__file__).resolve().parent
-BUDGET = ["--samples", "6000000", "--minutes", "3"]  # whichever comes first
+BUDGET = ["--samples", "2000000", "--minutes", "3"]  # whichever comes first
 
 
 def main() -> int:

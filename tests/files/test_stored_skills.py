@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from support.commands import succeed
-from support.made_policies import shipped
+from support.made_policies import released, shipped
 from support.stored import STORED
 from thew.training.evaluation.scoring import EPISODES, evaluate
 from thew.training.gymnasium_env import ENV_ID
@@ -49,8 +49,9 @@ def test_it_falls_as_seldom_and_goes_as_fast(name):
 
 
 @pytest.mark.parametrize("name", ["biped", "quadruped", "monster"])
-def test_a_shipped_policy_stays_up_for_20_seconds(name):
-    result = evaluate(shipped(name), TRIED)
+@pytest.mark.parametrize("policy", [released, shipped])
+def test_a_shipped_policy_stays_up_for_20_seconds(policy, name):
+    result = evaluate(policy(name), TRIED)
     assert result.fall_rate <= 0.1
     assert result.figures["speed_error"] < 0.15
 

@@ -11,11 +11,18 @@ from thew.training.runs.policy import Policy, load_policy
 from thew.training.tasks.environment import Environment
 
 SHIPPED = Path(thew.__file__).parent / "addon" / "engine" / "policies"
+RELEASED = Path(__file__).parents[1] / "stored" / "1-shipped"
 
 
 @cache
 def shipped(name):
     return load_policy(SHIPPED / f"{name}.safetensors")
+
+
+@cache
+def released(name):
+    """As the first release shipped it. Tests that need any good walker use these, which are never trained again."""
+    return load_policy(RELEASED / f"{name}.safetensors")
 
 
 def linear_policy(like, task, creature=None, bias=0.0, gains=lambda action, sense: 0.0):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from support.made_policies import shipped
+from support.made_policies import released
 from thew.cli.main import execute
 from thew.solver.files.schema import to_data
 from thew.solver.runtime import Batch
@@ -30,7 +30,7 @@ def shaken(policy, size, seed):
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
-    folder, policy = tmp_path_factory.mktemp("runs"), shipped("biped")
+    folder, policy = tmp_path_factory.mktemp("runs"), released("biped")
     for name, size, epochs in (("good", 0.01, 2), ("bad", 1.0, 7)):
         for seed in range(5):
             run, settings = Run(folder / name / f"seed-{seed}"), RunSettings(policy.task, seed)
@@ -66,14 +66,14 @@ def test_a_clear_winner(thew, runs, tmp_path):
 
 def test_too_few_seeds_and_copies_that_pass_for_more(thew, runs, tmp_path):
     for name in "abcde":
-        save_policy(shipped("biped"), tmp_path / f"{name}.safetensors")
+        save_policy(released("biped"), tmp_path / f"{name}.safetensors")
     text = thew("compare", tmp_path, runs / "bad" / "seed-[01]", *BRIEF)
     assert text.count("has the same weights") == 4
     assert text.splitlines()[-1].startswith("Too few seeds to tell: A has 1 and B has 2.")
 
 
 def test_other_tasks_and_mixed_groups_are_warned_of(thew, runs, tmp_path):
-    policy = shipped("biped")
+    policy = released("biped")
     save_policy(replace(policy, task=replace(policy.task, costs={"speed": 1.0})), tmp_path / "easy.safetensors")
     warnings = json.loads(thew("compare", runs / "*" / "seed-0", tmp_path, *BRIEF, "--json"))["warnings"]
     assert warnings[0] == "The runs of A differ in more than their seeds: settings ppo.epochs."
@@ -87,7 +87,7 @@ def test_wrong_groups(thew, runs, tmp_path):
 
 
 def test_every_kind_of_difference_is_listed():
-    one = shipped("quadruped")
+    one = released("quadruped")
     stiff = with_fixed_joints(one.creature, ["shin.L", "shin.R"])
     stiff = replace(stiff, name="Other", muscles=(replace(stiff.muscles[0], max_force=1.0), *stiff.muscles[1:]))
     (first, bias), (second, _), last = one.network.layers
@@ -114,7 +114,7 @@ def test_eval_on_slopes_with_its_diagnosis(thew, runs):
 
 
 def test_held_out_slopes_are_as_steep_as_asked():
-    policy = shipped("quadruped")
+    policy = released("quadruped")
     policy = replace(policy, task=HeldOut(slopes=(0.05, 0.08)).applied_to(policy.task))
     environment = environment_for(policy, 64, "test")
     environment.reset()

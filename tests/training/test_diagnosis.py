@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from support.made_policies import linear_policy, shipped
+from support.made_policies import linear_policy, released, shipped
 from support.stored import STORED
 from thew.solver import ThewError
 from thew.training.evaluation.diagnosis import diagnose
@@ -15,7 +15,7 @@ from thew.training.networks.mamba import Mamba, block_shapes
 from thew.training.networks.mlp import Perceptron
 from thew.training.planners.stepping_pattern import PARTS
 from thew.training.runs.policy import load_policy
-from thew.training.tasks.catalogue import TASKS
+from thew.training.tasks.catalogue import TASKS, patterned
 from thew.training.tasks.task import Style
 
 STAND = replace(TASKS["stand"], episode_steps=80, crouched_start=0.0, shove=0.0)
@@ -31,16 +31,17 @@ def damping(action, sense):
 
 
 def standing(task=STAND, **options):
-    return linear_policy(shipped("quadruped"), task, **({"gains": damping} | options))
+    return linear_policy(released("quadruped"), task, **({"gains": damping} | options))
 
 
 def walker(**changes):
-    policy = shipped("quadruped")
+    policy = released("quadruped")
     return replace(policy, task=replace(policy.task, episode_steps=80), **changes)
 
 
 @pytest.mark.parametrize("name", ["biped", "quadruped", "monster"])
 def test_the_shipped_policies_are_sound(name):
+    assert not found(released(name))
     assert not found(shipped(name))
 
 
@@ -122,7 +123,7 @@ def test_living_on_a_limit():
 
 
 def test_a_crouch_is_a_fault_unless_it_was_asked_for():
-    controller = shipped("quadruped").controller
+    controller = released("quadruped").controller
     lowering = (
         controller.pattern_angles[controller.acted_axes, PARTS.index("crouch")]
         / controller.reach[controller.acted_axes]
@@ -138,7 +139,7 @@ def test_lying_low_and_running_out_of_time_are_not_faults_where_the_task_means_t
 
 
 def test_diving_is_told_from_falling_over():
-    biped, task = shipped("biped"), replace(TASKS["walk"], costs={"speed": 3.0})
+    biped, task = released("biped"), replace(patterned(TASKS["walk"]), costs={"speed": 3.0})
     ankles = np.array([name.startswith("action/foot") and name.endswith(":0") for name in biped.action_names])
     forwards, idle, backwards = (found(linear_policy(biped, task, bias=lean * ankles)) for lean in (-1, 0, 1))
     assert "diving" in forwards
@@ -147,12 +148,12 @@ def test_diving_is_told_from_falling_over():
 
 
 def test_one_rule_ending_everything():
-    findings = found(linear_policy(shipped("biped"), replace(STAND, endings=("tipped",), episode_steps=300), bias=0.5))
+    findings = found(linear_policy(released("biped"), replace(STAND, endings=("tipped",), episode_steps=300), bias=0.5))
     assert findings["one_ending"].seen.startswith('"tipped" ends 32 of 32 episodes')
 
 
 def test_never_getting_up_is_a_fault_though_a_clock_ends_it():
-    finding = found(linear_policy(shipped("biped"), TASKS["getup"]))["one_ending"]
+    finding = found(linear_policy(released("biped"), TASKS["getup"]))["one_ending"]
     assert finding.seen.startswith('"floored" ends') and "another seed" in finding.advice
 
 
@@ -165,7 +166,7 @@ def test_a_term_that_never_varies():
     assert not found(lifting, log("lift", [0.3, 0.2, 0.1, 0.0, 0.0]))  # it has learned to avoid that cost
     assert not found(standing(), log("bump", [0.0] * 9))  # the task came with it
 
-    monster = shipped("monster")
+    monster = released("monster")
     tethered = replace(monster.task, episode_steps=80, costs=monster.task.costs | {"weight_target": 1000.0})
     assert '"weight_target" is always 100' in found(replace(monster, task=tethered))["constant_term"].seen
 

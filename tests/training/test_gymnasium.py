@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from support.made_policies import shipped
+from support.made_policies import released
 from thew.solver import ThewError, save_creature
 from thew.training.tasks.catalogue import TASKS
 
@@ -17,14 +17,14 @@ BRIEF = replace(TASKS["walk"], episode_steps=30)
 
 
 def make(count, task=BRIEF, name="quadruped", **options):
-    return gymnasium.make_vec(ENV_ID, count, creature=shipped(name).creature, task=task, **options)
+    return gymnasium.make_vec(ENV_ID, count, creature=released(name).creature, task=task, **options)
 
 
 @pytest.mark.filterwarnings("error")
 def test_it_passes_gymnasiums_checker(tmp_path):
     from gymnasium.utils.env_checker import check_env
 
-    save_creature(shipped("quadruped").creature, tmp_path / "creature.json")
+    save_creature(released("quadruped").creature, tmp_path / "creature.json")
     check_env(gymnasium.make(ENV_ID, creature=tmp_path / "creature.json", task="walk").unwrapped)
 
 
@@ -45,7 +45,7 @@ def test_a_batch_behaves_as_gymnasiums_own_vector_of_single_creatures():
 
 
 def test_a_trained_policy_walks_in_it_and_wrappers_count_its_episodes():
-    policy, wrappers = shipped("quadruped"), gymnasium.wrappers.vector
+    policy, wrappers = released("quadruped"), gymnasium.wrappers.vector
     inner = make(20, replace(policy.task, episode_steps=30), purpose="test")
     envs = wrappers.NormalizeReward(wrappers.RecordEpisodeStatistics(inner))
     assert inner.sense_names == policy.sense_names
@@ -119,7 +119,7 @@ def test_a_list_gives_each_creature_the_episode_of_its_own_seed():
 
 @pytest.mark.parametrize("steps", [3, 35])
 def test_max_episode_steps_replaces_the_tasks_limit(steps):
-    policy = shipped("quadruped")
+    policy = released("quadruped")
     envs = make(2, replace(policy.task, episode_steps=30), purpose="test", max_episode_steps=steps)
     (senses, _), actor = envs.reset(seed=0), policy.actor(2)
     for step in range(1, steps + 1):
@@ -144,4 +144,4 @@ def test_a_copy_goes_on_as_the_original_would():
 )
 def test_a_bad_argument_is_named(options):
     with pytest.raises(ThewError, match=next(iter(options))):
-        gymnasium.make_vec(ENV_ID, 2, creature=shipped("biped").creature, **options)
+        gymnasium.make_vec(ENV_ID, 2, creature=released("biped").creature, **options)

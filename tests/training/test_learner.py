@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import torch
 
+from support.made_policies import RELEASED
 from support.networks import in_single_precision, mirror_image, random_senses, taught, whole
 from support.training_runs import SETTINGS, train_for
-from thew.addon.engine.library import SHIPPED
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import ThewError
 from thew.solver.kernels.target import HAS_BFLOAT16
@@ -103,7 +103,7 @@ def test_training_checks_the_creature_first(tmp_path):
 
 
 def test_a_policy_for_other_joints_is_no_start():
-    walker = load_policy(SHIPPED / "quadruped.safetensors")
+    walker = load_policy(RELEASED / "quadruped.safetensors")
     with pytest.raises(ThewError, match="none of this creature's joints"):
         matched(walker, walker.sense_names, ("action/wing:0",))
 

@@ -11,7 +11,7 @@ from functools import partial
 
 import pytest
 
-from support.made_policies import shipped
+from support.made_policies import released
 from support.ray_cluster import loopback_cluster
 from support.systems import INTERRUPTIBLE, held_open, interrupt
 from thew.cli.main import execute
@@ -38,7 +38,7 @@ evolution = { population = 8, steps = 50, hidden = [8] }
 
 def jobs_of(text, folder):
     (folder / "study.toml").write_text(text)
-    return load_study(folder / "study.toml", lambda name: shipped(name).creature)
+    return load_study(folder / "study.toml", lambda name: released(name).creature)
 
 
 def in_this_process(jobs, folder, tell):

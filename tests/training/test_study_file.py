@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import thew
-from support.made_policies import shipped
+from support.made_policies import released
 from thew.solver import ThewError, save_creature
 from thew.training.evaluation.held_out import HeldOut
 from thew.training.studies.study_file import load_study
@@ -40,11 +40,11 @@ episodes = 10
 
 @pytest.fixture
 def read(tmp_path):
-    save_creature(shipped("quadruped").creature, tmp_path / "bodies" / "dog.json")
+    save_creature(released("quadruped").creature, tmp_path / "bodies" / "dog.json")
 
     def read(text, encoding="utf-8"):
         (tmp_path / "study.toml").write_bytes(text.encode(encoding))
-        return load_study(tmp_path / "study.toml", lambda name: shipped(name).creature)
+        return load_study(tmp_path / "study.toml", lambda name: released(name).creature)
 
     return read
 
@@ -73,7 +73,7 @@ def test_as_windows_and_people_write_it(read):
 
 
 def test_the_worked_example_loads():
-    jobs = load_study(Path(thew.__file__).parent / "examples" / "knees.toml", lambda name: shipped(name).creature)
+    jobs = load_study(Path(thew.__file__).parent / "examples" / "knees.toml", lambda name: released(name).creature)
     assert len(jobs) == 20
     assert jobs[0].test.slopes == (0.05, 0.08)
 

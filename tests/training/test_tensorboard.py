@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.made_policies import shipped
+from support.made_policies import released
 from thew.cli.main import execute
 from thew.training.learners.settings import EvolutionSettings
 from thew.training.runs.run import Run, RunSettings
@@ -13,7 +13,7 @@ events = pytest.importorskip("tensorboard.backend.event_processing.event_accumul
 
 
 def test_the_events_are_the_metrics_even_when_asked_for_late(tmp_path):
-    creature, run, updates = shipped("quadruped").creature, Run(tmp_path / "run"), []
+    creature, run, updates = released("quadruped").creature, Run(tmp_path / "run"), []
     settings = RunSettings(TASKS["walk"], learner="es", evolution=EvolutionSettings(population=8, steps=20))
     train(creature, settings, run.folder, threads=1, watch=updates.append, interrupted=lambda: len(updates) > 5)
     assert not (run.folder / "tensorboard").exists()

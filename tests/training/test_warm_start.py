@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from support.made_policies import SHIPPED, shipped
+from support.made_policies import RELEASED, released
 from support.training_runs import SETTINGS
 from support.untrained import untrained_policy
 from thew.cli.main import execute
@@ -19,7 +19,7 @@ from thew.training.runs.run import Run
 from thew.training.runs.warm_start import runs_beside, warm_start
 from thew.training.tasks.catalogue import TASKS
 
-CREATURE = shipped("quadruped").creature
+CREATURE = released("quadruped").creature
 
 
 def heavier(creature=CREATURE, times=1.1):
@@ -66,7 +66,7 @@ def test_runs_that_would_not_help_are_passed_over(tmp_path):
     bones = tuple(replace(each, rest_head=tuple(1.2 * np.array(each.rest_head))) for each in CREATURE.binding.bones)
     walk = settings_for("walk")
     earlier_run(tmp_path / "same names", walk, replace(CREATURE, binding=replace(CREATURE.binding, bones=bones)))
-    earlier_run(tmp_path / "biped", walk, shipped("biped").creature)
+    earlier_run(tmp_path / "biped", walk, released("biped").creature)
     earlier_run(tmp_path / "motors", settings_for("walk", "torque"))
     earlier_run(tmp_path / "memory", settings_for("walk", network="mamba"))
     earlier_run(tmp_path / "evolved", settings_for("walk", learner="es"))
@@ -93,7 +93,7 @@ def test_a_policy_walks_on_after_an_edit_of_masses_and_muscles(tmp_path):
     halves = (replace(first, name=name, max_force=first.max_force / 2) for name in (first.name, "added"))
     save_creature(validated(replace(heavier(), muscles=(*halves, *others))), path := tmp_path / "edited.json")
     words = ["--creature", str(path), "--seconds", "5", "-o", str(tmp_path / "take.npz")]
-    assert execute(["play", str(SHIPPED / "quadruped.safetensors"), *words]) == 0
+    assert execute(["play", str(RELEASED / "quadruped.safetensors"), *words]) == 0
     take = load_take(tmp_path / "take.npz")
     assert take.creature == load_creature(path) and take.fall is None
     assert take.positions[-1, 0, 0] - take.positions[0, 0, 0] > 2 * CREATURE.height
@@ -103,6 +103,6 @@ def test_other_joints_are_named():
     *others, last = CREATURE.bodies
     moved = replace(last, pivot=tuple(np.add(last.pivot, 0.1 * CREATURE.height)))
     with pytest.raises(ThewError, match=f"joints of .*{last.name}.* are not those"):
-        on_edited(shipped("quadruped"), replace(CREATURE, bodies=(*others, moved)))
+        on_edited(released("quadruped"), replace(CREATURE, bodies=(*others, moved)))
     with pytest.raises(ThewError, match="joints of"):
-        on_edited(shipped("quadruped"), shipped("biped").creature)
+        on_edited(released("quadruped"), released("biped").creature)
