@@ -39,6 +39,7 @@ TESTS_IN_A_RUN = 12  # over the usual samples
 TEST_EPISODES, TEST_STEPS = 64, 300
 SHOVED_TEST_STEPS = 700  # several shoves, each from where the last one left it
 SECONDS_BETWEEN_CHECKPOINTS = 20.0
+LONGEST_BEGINNING = 1_200_000  # samples
 POLISH_SAMPLES = 1_000_000  # of staying up, at most, over which the finer costs come to their full weight
 
 Attendant = Callable[["Training", dict[str, float]], None]  # is handed the training and its metrics between updates
@@ -239,7 +240,8 @@ class Training:
         experience, figures = learner.improve(check)
         history.failure_rates = self.environment.starts.failure_rates()
         row = {"samples": learner.samples} | history.figures(self.environment, experience) | figures
-        if row["fall_rate"] < 0.5:
+        # Stumbles count as falls until it is polished, so one with many gaits would otherwise wait for ever.
+        if row["fall_rate"] < 0.5 or ("stumbled" in self.task.endings and before > LONGEST_BEGINNING):
             span = min(POLISH_SAMPLES, self.task.samples / 4) * learner.patience
             history.polish = min(history.polish + (learner.samples - before) / span, 1.0)
         history.note(learner.updates, row)

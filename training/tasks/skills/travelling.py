@@ -127,7 +127,7 @@ STEER, PATTERN_STEER = (
         episode_steps=500,
         shove=0.03,
     )
-    for run, samples in ((RUN, 8_000_000), (PATTERN_RUN, 14_000_000))
+    for run, samples in ((RUN, 10_000_000), (PATTERN_RUN, 14_000_000))
 )
 TERRAIN = replace(
     PATTERN_WALK,
