@@ -28,7 +28,7 @@ from .runs.history import History
 from .runs.policy import Policy, load_policy, save_policy
 from .runs.run import Run, RunSettings
 from .runs.transfer import head_start, matched, sized_for
-from .tasks.catalogue import for_learner
+from .tasks.catalogue import for_learner, for_legs
 from .tasks.environment import Environment
 from .tasks.fitting import controller_for, creature_for, require_able
 from .tasks.kernels.layout import TaskBatch
@@ -88,7 +88,7 @@ def train(
     """
     creature, run = validated(creature), Run(folder)
     settings = sized_for(start_from, settings) if start_from else settings
-    settings = replace(settings, task=for_learner(settings.task, settings.evolves))
+    settings = replace(settings, task=for_legs(for_learner(settings.task, settings.evolves), len(creature.legs)))
     settings.check()
     require_able(creature, checked(settings.task))
     creature = creature_for(creature, settings.task)[0]

@@ -12,7 +12,7 @@ from thew.solver.runtime import Batch
 from thew.training.performing.recasting import first_policy
 from thew.training.planners.strides.planning import Manner, build_and_habits, chosen_gaits, planned_strides
 from thew.training.runs.policy import load_policy, save_policy
-from thew.training.tasks.catalogue import TASKS, for_learner
+from thew.training.tasks.catalogue import TASKS, for_learner, for_legs
 from thew.training.tasks.environment import Environment
 from thew.training.tasks.fitting import objections
 from thew.training.tasks.kernels.layout import TaskBatch
@@ -182,3 +182,9 @@ def test_other_learners_controls_and_orders_step_by_the_pattern():
             True,
             False,
         )
+
+
+def test_four_legs_are_steered_in_all_their_gaits_by_the_pattern():
+    steer = TASKS["steer"]
+    assert [for_legs(steer, legs).strides for legs in (2, 4, 6)] == [True, False, False]
+    assert for_legs(replace(steer, gaits=("trot",)), 4).strides

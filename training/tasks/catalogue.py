@@ -87,3 +87,8 @@ def for_learner(task: Task, evolves: bool) -> Task:
     if task.style_from:
         raise ThewError("a manner can be taken from a clip only by the learner ppo, with the control reflex")
     return patterned(task)
+
+
+def for_legs(task: Task, legs: int) -> Task:
+    """One policy does not learn all the planned gaits of four legs or more, so these get the stepping pattern."""
+    return patterned(task) if legs > 2 and "all" in task.gaits and not task.style_from else task

@@ -24,6 +24,7 @@ GIRDLE_TRAVEL = 0.022  # the most that a hip goes round or up: a wide pelvis tur
 SPINE_FLEX = 0.26  # radians for each leg length by which the hind feet gather towards the fore
 BLADE_SWING, COLLAR_SWING = 0.42, 0.18  # radians for each leg length that the foot is ahead; a share of the arm's swing
 ARM_LAG, ELBOW_LAG = -0.04, 0.01  # strides, behind the foot that it goes with
+ROCKING = 0.3  # radians from nose up to nose down: a bound avoids more by aiming its pushes at its centre of mass
 UPRIGHT = 0.7  # sine of the trunk's slope
 
 
@@ -38,7 +39,9 @@ class Carriage:
 def bounces(build: Build, timing: Timing, clock: Array) -> Array:
     """(frames, rows of legs): the rise and fall that the loads give to each pair of hips."""
     loads, rates = timing.loads(clock), 2 * np.pi * HARMONICS[1:] / timing.period
-    return filtered(np.stack([loads[:, row].mean(1) for row in build.rows], 1), np.r_[0, -1 / rates**2])
+    rises = filtered(np.stack([loads[:, row].mean(1) for row in build.rows], 1), np.r_[0, -1 / rates**2])
+    rocking, most = rises - rises.mean(1, keepdims=True), ROCKING * np.ptp(build.hips[:, 0]) / 2
+    return np.asarray(rises - rocking * max(1 - most / max(np.ptp(rocking[:, 0]), 1e-9), 0))
 
 
 def balanced_centres(build: Build, timing: Timing, clock: Array, feet: Footwork) -> Array:
