@@ -42,5 +42,7 @@ def _rewrite_from(fcurve: bpy.types.FCurve, start: float, end: float, sign: floa
     """In mid-strip nothing is blended. Unlike a key, an envelope can change there in no time."""
     envelope = fcurve.modifiers.new("ENVELOPE")
     envelope.use_restricted_range, envelope.frame_start, envelope.frame_end = True, start, end
-    point = envelope.control_points.add(start)
-    point.min, point.max = shift - sign, shift + sign
+    envelope.control_points.add(start)
+    # Assigning to a point runs an update in Blender that sometimes crashes it; this way runs none.
+    envelope.control_points.foreach_set("min", [shift - sign])
+    envelope.control_points.foreach_set("max", [shift + sign])
