@@ -158,7 +158,9 @@ def test_a_curve_and_a_keyed_leg_reach_the_solver(tmp_path):
     strengths = recorded(tmp_path / "take.npz").replay["input.muscles.strength"][:, 0, :, 0]
     weakened = [muscle.name for muscle, now in zip(stage.creature.muscles, strengths[-1], strict=True) if now == 0.5]
     assert (strengths[: len(strengths) * 38 // 129] == 1).all()
-    assert len(weakened) == 10 and all(name.split()[0] in ("thigh.L", "shin.L", "hind_paw.L") for name in weakened)
+    bodies = {"thigh.L", "shin.L", "hind_paw.L"}
+    of_the_leg = [each.name for each in stage.creature.muscles if bodies & {point.body for point in each.path}]
+    assert weakened == of_the_leg and len(weakened) >= 10
 
 
 def test_it_starts_from_the_rigs_place_and_pose():

@@ -59,7 +59,7 @@ def test_the_run_folder_tells_the_story(run):
     rows = [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()]
     assert max(row["fall_rate"] for row in rows) > 0.9 > 0.3 > rows[-1]["fall_rate"]
     assert {f"term/{name}" for name in load_policy(run).task.costs} <= set(rows[-1])
-    assert max(row["ending/tipped"] for row in rows) > 0
+    assert max(row["ending/stumbled"] for row in rows) > 0
     assert Image.open(run / "report.png").width > 1000
     assert "ground_time" in json.loads((run / "report.json").read_text())["figures"]
 

@@ -31,7 +31,10 @@ CHECKPOINT_FORMAT = "thew-checkpoint"
 CHECKPOINT_VERSION = 2
 _INSIDE = "policy/"  # before the names of its tensors, in a file that holds more
 
-_text_of = lru_cache(2)(creature_to_text)  # slow for a large creature, and every checkpoint needs it
+
+@lru_cache(2)  # slow for a large creature, and every checkpoint needs it
+def _text_of(creature: Creature) -> str:
+    return "".join(line.strip() for line in creature_to_text(creature).split("\n"))
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,9 @@ def idle_style(creature: Creature, task: Task) -> list[str]:
     controller = controller_for(creature, task)
 
     def trace(style: Style) -> Array:
-        environment = Environment(creature, replace(task, style=style), CREATURES, "test", controller=controller)
+        styled = replace(task, style=style)
+        planned = controller_for(creature, styled) if task.strides else controller  # a style shapes the strides
+        environment = Environment(creature, styled, CREATURES, "test", controller=planned)
         environment.reset()
         noise = np.random.default_rng(0).normal(0, 0.3, (STEPS, CREATURES, len(environment.action_names)))
         return np.array([np.c_[outcome.senses, outcome.rewards] for outcome in map(environment.step, noise)])

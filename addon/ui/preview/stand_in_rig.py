@@ -7,6 +7,7 @@ from mathutils import Matrix
 from ....solver.body.creature import Creature
 from ....solver.mechanics.posing import unit
 from ...anatomy.geometry import transformed
+from ...anatomy.placement import as_matrix
 from ...bake.body_map import BodyMap
 from ...samples.scene import add_armature
 from .ghosts import Figure
@@ -15,7 +16,9 @@ from .ghosts import Figure
 def add_stand_in_rig(creature: Creature) -> bpy.types.Object:
     """Its bones have the names and the heads of the rig's own, so the policy plays and bakes on it."""
     bodies, figure = BodyMap(creature), Figure(creature)
-    rest = bodies.stance.copy()
+    assert creature.binding is not None
+    given = {bone.name: as_matrix(bone.rest or bone.stance) for bone in creature.binding.bones}
+    rest = np.array([given[name] for name in bodies.names])
     rest[:, :3, :3], rest[:, :3, 3] = unit(rest[:, :3, :3].swapaxes(1, 2)).swapaxes(1, 2), bodies.rest_heads
     main = {int(body): bone for bone, body in reversed(list(enumerate(bodies.bodies)))}
 
