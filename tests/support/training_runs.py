@@ -5,7 +5,7 @@ from dataclasses import replace
 from thew.addon.samples.catalogue import sample_creature
 from thew.training.learners.settings import EvolutionSettings, PpoSettings
 from thew.training.runs.run import Run, RunSettings
-from thew.training.tasks.catalogue import TASKS
+from thew.training.tasks.catalogue import TASKS, patterned
 from thew.training.trainer import train
 
 SETTINGS = RunSettings(
@@ -14,7 +14,7 @@ SETTINGS = RunSettings(
     evolution=EvolutionSettings(population=11, courses=1, steps=12, hidden=(6,)),
 )
 EVERY_KIND = {"mlp": SETTINGS, "mamba": replace(SETTINGS, network="mamba")} | {
-    learner: replace(SETTINGS, learner=learner) for learner in ("es", "ga", "neat")
+    learner: replace(SETTINGS, learner=learner, task=patterned(SETTINGS.task)) for learner in ("es", "ga", "neat")
 }
 
 

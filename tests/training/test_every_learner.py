@@ -17,7 +17,6 @@ from thew.solver.runtime import Batch
 from thew.solver.take import load_take
 from thew.training.performing.playback import environment_for, play
 from thew.training.runs.policy import load_policy
-from thew.training.tasks.catalogue import TASKS
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +66,7 @@ def test_blender_finds_a_runs_newest_policy_and_can_draw_its_network(runs, kind)
 )
 def test_a_new_task_starts_by_acting_as_the_old_policy_did(runs, tmp_path, source, kind):
     old = load_policy(runs[source][0])
-    task = replace(TASKS["walk"], senses=("gait", *TASKS["walk"].senses[::-1]))
+    task = replace(old.task, senses=("gait", *old.task.senses[::-1]))
     train_for(0, tmp_path, replace(EVERY_KIND[kind], task=task), start_from=old)
     new = load_policy(tmp_path)
     senses = environment_for(new, 4, "test").reset() + 0.1

@@ -3,7 +3,7 @@ from thew.addon.samples.catalogue import sample_creature
 
 
 def test_rewarded_for_height_it_finds_no_way_to_fly():
-    found = oppose(sample_creature("quadruped"), "height", 300_000)
+    found = oppose(sample_creature("quadruped"), "height", 600_000)
     assert found["last reward"] > 1.1 * found["first reward"]
     assert found["gravity in flight is off by"] < 1e-3
     assert found["unexplained energy, weight x leg length"] < 0.05

@@ -15,6 +15,7 @@ from thew.training.trainer import Training
 
 LESSONS = {
     "retreat": ("quadruped", 200_000),
+    "walk": ("biped", 200_000),
     "step": ("biped", 300_000),
     "getup": ("quadruped", 250_000),
     "imitate": ("quadruped", 200_000),
@@ -23,7 +24,8 @@ LESSONS = {
 
 
 def test_every_planner_is_among_them():
-    assert {orders_of(TASKS[name]).planner for name in LESSONS} == {planner.__name__ for planner in PLANNERS}
+    used = {"strides" if TASKS[name].strides else orders_of(TASKS[name]).planner for name in LESSONS}
+    assert used == {planner.__name__ for planner in PLANNERS}
 
 
 @pytest.mark.parametrize("name", LESSONS)

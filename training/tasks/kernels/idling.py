@@ -34,5 +34,5 @@ def idle(batch: TaskBatch) -> None:
         pattern, joint = batch.patterns[index], batch.joint_references[index]
         angle = pattern.breath * breath + pattern.glance * glance + pattern.nod * nod - pattern.aside * shift
         joint.angle, joint.target = joint.angle + angle, joint.target + angle
-    for leg in range(len(batch.feet)):
+    for leg in range(len(batch.feet) if len(batch.strides) else 0):  # the pattern gives the feet no places
         batch.foot_references[leg].position -= vector(0.0, shift, 0.0)
