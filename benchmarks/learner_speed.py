@@ -6,7 +6,7 @@ One peer is MuJoCo's batched stepping in native threads with Thew's own PPO, and
 Stable-Baselines3. All have the same creature, self-collision, timestep, substeps, network sizes, minibatches, epochs
 and two cores. The peers are spared our reflex, our senses and most of our costs: they set excitations and read qpos
 and qvel.
-With --beside, the creature is that checkout's sample, which both can read.
+With --beside, which takes a checkout of the first release, the creature is its sample, which both can read.
 """
 
 import argparse
@@ -26,12 +26,14 @@ import gymnasium
 import mujoco
 import numpy as np
 
-from thew.solver import load_creature, save_creature
+from thew.solver import load_creature
 from thew.solver.body.mjcf import creature_to_mjcf
 from thew.training.learners.settings import PpoSettings
 
-CORES, SUBSTEPS, SAMPLES = 2, 8, 500_000
+CORES, SUBSTEPS, SAMPLES = 2, 8, 1_000_000
 SETTINGS = PpoSettings()
+SAVING = """import sys, thew.solver, thew.addon.samples.catalogue as samples
+thew.solver.save_creature(samples.sample_creature(sys.argv[1]), sys.argv[2])"""
 
 
 class PeerWalk(gymnasium.Env):
@@ -143,21 +145,21 @@ def ours(path: str) -> float:
     from thew.training.tasks.catalogue import TASKS
     from thew.training.trainer import train
 
-    creature, settings = load_creature(path), RunSettings(TASKS["walk"])
-    with tempfile.TemporaryDirectory() as folder:
-        seen: list[Any] = []
-        run = partial(train, creature, settings, threads=CORES, watch=seen.append)
-        run(Path(folder, "first"), interrupted=lambda: bool(seen))  # loads its kernels
-        done = run(Path(folder, "run"), interrupted=lambda: seen[-1].samples > SAMPLES)
+    folder, settings = Path(path).with_name("ours"), RunSettings(TASKS["walk"])
+    done = train(load_creature(path), settings, folder, samples=SAMPLES, threads=CORES)
     return done.samples / done.seconds
 
 
 def apart(*arguments: object, checkout: Path | None = None) -> tuple[float, float]:
     """Samples a second and peak megabytes, from a process of its own."""
+    script = checkout / "benchmarks" / "learner_speed.py" if checkout else __file__
+    return tuple(json.loads(python_in(checkout, script, "--side", *arguments).splitlines()[-1]))
+
+
+def python_in(checkout: Path | None, *arguments: object) -> str:
     variables = os.environ | ({"PYTHONPATH": str(checkout.resolve().parent)} if checkout else {})
-    command = [sys.executable, __file__, "--side", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, check=True, env=variables)
-    return tuple(json.loads(done.stdout.splitlines()[-1]))
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=True, env=variables).stdout
 
 
 def main() -> None:
@@ -167,9 +169,9 @@ def main() -> None:
     args = parser.parse_args()
     for name in args.names:
         with tempfile.TemporaryDirectory() as folder:
-            apart("sample", path := Path(folder, "creature.json"), name, checkout=args.beside)
+            python_in(args.beside, "-c", SAVING, name, path := Path(folder, "creature.json"))
             rate, memory = apart("ours", path)
-            others = {"the other checkout": apart("ours", path, checkout=args.beside)[0]} if args.beside else {}
+            others = {"the other checkout": apart(path, 0, checkout=args.beside)[0]} if args.beside else {}
             others["batched MuJoCo"] = max(apart("batched", path, solver)[0] for solver in ("NEWTON", "CG", "PGS"))
             if importlib.util.find_spec("stable_baselines3"):
                 others["Stable-Baselines3"] = max(apart("baselines", path, each)[0] for each in (1, CORES))
@@ -177,16 +179,10 @@ def main() -> None:
         print(f"{name}: {rate:,.0f} samples/s in {memory:.0f} MB;", "; ".join(ratios), flush=True)
 
 
-def sample(path: str, name: str) -> None:
-    from thew.addon.samples.catalogue import sample_creature
-
-    save_creature(sample_creature(name), path)
-
-
 if __name__ == "__main__":
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
     if sys.argv[1:2] == ["--side"]:
-        sides = {"sample": sample, "ours": ours, "batched": batched, "baselines": lambda path, n: peer(path, int(n))}
+        sides = {"ours": ours, "batched": batched, "baselines": lambda path, n: peer(path, int(n))}
         print(json.dumps([sides[sys.argv[2]](*sys.argv[3:]), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3]))
     else:
         main()
