@@ -112,7 +112,7 @@ def test_one_task_follows_clips_and_a_gait_and_is_then_told_which():
     walking = environment.per_creature(TaskBatch.reference.frame) >= len(
         environment.motions[0].steps(environment.seconds_per_step)[0]
     )
-    assert walking.mean() == pytest.approx(0.8, abs=0.1)  # the walk comes at four tempos, and the hop at one
+    assert walking.mean() == pytest.approx(0.5, abs=0.1)
     policy = untrained_policy(creature, task)
     takes = [play(policy, 0.2, order=Order(clip=name)).take for name in (None, "unseen", "gait:walk")]
     assert [(take.clip, take.is_one_off) for take in takes] == [("Hop", True), ("Unseen", True), ("", False)]

@@ -1,7 +1,5 @@
 """Following the creature's clips, and cycles of its gaits."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ....solver.body.check import Finding
@@ -18,7 +16,6 @@ from ..task import GAIT_PREFIX, USUAL_CLOSENESS, Order, Task
 from ..terms import CHOICES, Context, Orders, Skill
 from .common import BODY, FOLLOWING, TRACKING, Following, percent_more
 
-TEMPOS = (0.8, 1.25, 1.5)
 LEAP_TIME = 1.2  # in the air, from which a motion counts as a leap
 # A keyed push-off seldom gives the flight that follows it. The flight matters more, so the pose must give way.
 IN_A_LEAP = {"limbs": 0.17, "pose": 0.3, "momentum": 1.5}
@@ -40,11 +37,7 @@ class Clips(Following):
         return Orders(np.full(CHOICES, self.task.order_steps), turn=rng.uniform(-1, 1, CHOICES) * self.task.turning)
 
     def motions(self, context: Context) -> list[PlannedMotion]:
-        """A few motions can be learned by heart. Their copies at other tempos make it attend to the reference."""
-        planned = self.planned()
-        tempos = TEMPOS if context.purpose == "train" and len(planned) > 1 else ()
-        grounded = [each for each in planned if not each.longest_flight]  # gravity sets the tempo of a flight
-        return planned + [replace(each, seconds=each.seconds / tempo) for each in grounded for tempo in tempos]
+        return self.planned()
 
     def motion_for(self, order: Order) -> PlannedMotion | None:
         return None if order.clip is None else motion_named(self.creature, order.clip)
