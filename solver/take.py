@@ -14,6 +14,7 @@ from .files.array_file import open_arrays
 from .files.atomic import PathLike, replacing
 from .files.limits import MOST_TAKE_FRAMES, TAKE_MEGABYTES, require_at_most
 from .files.schema import from_data, parse_json, strip_header
+from .followed import PREFIX, Followed, followed_from
 from .ground import Plane
 from .mechanics.posing import Array, Pose
 from .world import World, world_from
@@ -41,6 +42,7 @@ class Take:
     clip: str = ""  # the name of the creature's clip that it imitates, from time zero
     one_off: bool | None = None  # a move with an end, such as a jump, unlike a gait; None if the writer did not say
     fall: tuple[float, str] | None = None  # when, in seconds, and how the creature fell
+    followed: Followed | None = None  # if it performs the artist's keys
 
     @property
     def is_one_off(self) -> bool:
@@ -84,6 +86,7 @@ def save_take(take: Take, path: PathLike) -> None:
     arrays = {name: np.frombuffer(text.encode(), np.uint8) for name, text in texts.items()}
     arrays |= {name: getattr(take, name) for name in _MOTION}
     arrays |= {_REPLAY_PREFIX + name: values for name, values in take.replay.items()}
+    arrays |= take.followed.arrays() if take.followed else {}
     with replacing(path) as partial, partial.open("wb") as file:
         np.savez_compressed(file, **arrays)  # type: ignore[arg-type]
 
@@ -100,6 +103,7 @@ def load_take(path: PathLike) -> Take:
             one_off=from_data(bool | None, header.get("one_off"), "one_off"),
             fall=from_data(tuple[float, str] | None, header.get("fall"), "fall"),
             replay={name.removeprefix(_REPLAY_PREFIX): file.array(name) for name in stored},
+            followed=followed_from({name: file.array(name) for name in file.names if name.startswith(PREFIX)}),
             **{name: file.array(name) for name in _MOTION},
         )
         _check(take)
@@ -122,4 +126,6 @@ def _check(take: Take) -> None:
         raise ThewError('the take\'s "rotations" must be unit quaternions')
     if take.clip and not take.imitated:
         raise ThewError(f"the take imitates {take.clip[:80]!r}, but its creature has no such clip")
+    if take.followed:
+        take.followed.check(frames)
     take.world_at(0)  # reading the worlds checks them

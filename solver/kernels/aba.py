@@ -10,12 +10,14 @@ from .contact import touch_wrench, with_touch
 from .joints import within_hard_stops
 from .layout import Batch
 from .spatial import Spatial, about_origin, at_point, free_acceleration, power, rigid_body, shifted, through_hinge
+from .tethers import with_tether
 
 
 @stage
 def sweep_inertias(batch: Batch, pressed: int) -> None:
     """Gather each subtree's articulated inertia. With the bias force too, it would not fit in the registers."""
     place, subtree = pressed - 1, rigid_body(isotropic(0.0), zero_vector(), 0.0)
+    tether = len(batch.tethers) - 1
     for index in range(len(batch.links) - 1, -1, -1):
         link, work = batch.links[index], batch.link_work[index]
         # Along a chain the subtree stays in registers; only side branches go through memory.
@@ -27,6 +29,9 @@ def sweep_inertias(batch: Batch, pressed: int) -> None:
         while place >= 0 and batch.pressed[place].link == index:
             subtree = with_touch(subtree, batch.touches[batch.pressed[place].touch])
             place -= 1
+        while tether >= 0 and batch.tether_points[tether].link == index:
+            subtree = with_tether(subtree, batch.tether_work[tether])
+            tether -= 1
         if index == 0:
             break
         for axis in range(link.axis_end - 1, link.first_axis - 1, -1):

@@ -110,6 +110,13 @@ class Crossing(Constant):
     side: Lanes  # 1 if the lever's axis turns the span's start, -1 if its end
 
 
+class TetherPoint(Constant):
+    """In the order of the links."""
+
+    link: int
+    point: Vec3
+
+
 class FieldShape(Constant):
     first_node: float  # a multiple of 256, which float32 holds exactly
     columns: int  # along x
@@ -208,6 +215,25 @@ class Box(Record):
     half_size: Vec3
 
 
+class Tether(Record):
+    """Where its point should be in the world, and how its link should be turned. Both move on within a step."""
+
+    place: Vec3
+    velocity: Vec3
+    rotation: Quat
+    spin: Vec3
+    lift: Vec3  # a force and a torque that it gives with no error
+    twist: Vec3
+    stiffness: Lanes
+    damping: Lanes
+    most_force: Lanes
+    turn_stiffness: Lanes
+    turn_damping: Lanes
+    most_torque: Lanes
+    force: Vec3  # what it gave: means over the last call
+    torque: Vec3
+
+
 # Working space for one substep.
 
 
@@ -271,6 +297,14 @@ class Touch(Scratch):
     stick: Lanes
 
 
+class TetherWork(Scratch):
+    lever: Vec3  # from the link's pivot
+    force: Vec3  # if the link coasted
+    torque: Vec3
+    mass: Lanes  # that its spring and damper add, being implicit
+    inertia: Lanes
+
+
 class Pressed(Scratch):
     """A touch that presses in this pass, in some lane."""
 
@@ -291,6 +325,7 @@ class Batch(Directory):
     crossings: Table[Crossing]
     field_shapes: Table[FieldShape]
     nodes: Table[Node]
+    tether_points: Table[TetherPoint]
 
     whole: Whole
     link_states: Table[LinkState]
@@ -301,6 +336,7 @@ class Batch(Directory):
     muscle_senses: Table[MuscleSense]
     contacts: Table[ContactMemory]
     boxes: Table[Box]
+    tethers: Table[Tether]
 
     link_work: Table[LinkWork]
     branch_work: Table[BranchWork]
@@ -309,6 +345,7 @@ class Batch(Directory):
     capsule_work: Table[CapsuleWork]
     touches: Table[Touch]
     pressed: Table[Pressed]
+    tether_work: Table[TetherWork]
 
 
 open_batch = opener(Batch)

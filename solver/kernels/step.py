@@ -14,6 +14,7 @@ from .layout import Batch, open_batch
 from .muscles import pull_muscles
 from .self_collision import collide_limbs
 from .spatial import Spatial, wrench_at
+from .tethers import pull_tethers, settle_tethers
 
 LEAST_PASSES, MOST_PASSES = 2, 5
 TOLERATED_PULL = 1.0  # weights
@@ -38,6 +39,7 @@ def advance(addresses: Array, first_group: int, group_end: int, substeps: int, s
                 break
             find_bias_forces(batch)
             pushes = _apply_pushes(batch)
+            pull_tethers(batch)
             collide_limbs(batch, sense_weight)
             touches, pressed = find_touches(batch)
             unsettled, pushed, pulled = splat(1.0) > 0.0, splat(0.0), splat(0.0)
@@ -55,6 +57,8 @@ def advance(addresses: Array, first_group: int, group_end: int, substeps: int, s
                     if not any_lane(unsettled):
                         break
             contacts, touching = settle_touches(batch, touches, pushed, pulled, sense_weight, remaining == 1)
+            if len(batch.tethers):
+                pushes += settle_tethers(batch, sense_weight)
             if remaining == 1:
                 sense_joint_forces(batch)
             # After the contacts are settled: they would answer a motion that was not solved for with a huge force.
@@ -75,6 +79,8 @@ def _begin(batch: Batch) -> None:
         body.ground_force, body.self_force, body.rubbing = zero_vector(), zero_vector(), splat(0.0)
     for index in range(len(batch.axes)):
         batch.axes[index].stop_torque = splat(0.0)
+    for index in range(len(batch.tethers)):
+        batch.tethers[index].force, batch.tethers[index].torque = zero_vector(), zero_vector()
 
 
 @stage

@@ -10,16 +10,16 @@ from ..body.creature import Creature
 from ..body.links import merge_fixed
 from ..ground import Plane
 from ..kernels.compiling import announcing_compilation
-from ..kernels.layout import Batch
+from ..kernels.layout import Batch, TetherPoint
 from ..kernels.step import advance
 from ..mechanics.posing import Array
 from ..units import DEFAULT_FRICTION, MOST_AGITATION, Units
 from .model import build_tables, capsule_tables
 from .scenery import Scenery
-from .storage import Storage
+from .storage import Storage, constants
 from .threads import ThreadPool
 
-_SCENERY = str(Batch.whole.ground_normal), str(Batch.whole.height_field), f"{Batch.boxes}."
+_SCENERY = str(Batch.whole.ground_normal), str(Batch.whole.height_field), f"{Batch.boxes}.", f"{Batch.tethers}."
 NEWER_COLUMNS = (str(Batch.axes.target_speed),)  # states and takes of version 1 lack them; there they are zero
 CONTACT_MEMORY = Batch.contacts.mode, Batch.contacts.shear, Batch.contacts.stick
 _CLEARED_BY_RESET = (
@@ -42,6 +42,7 @@ class Stepper:
         tables = build_tables(creature) | capsule_tables(creature, self_collision, False)
         for name, table in tables.items():
             storage.share(name, table)
+        storage.share(Batch.tether_points, constants(TetherPoint, 0))
         spheres = len(tables[Batch.spheres])
         for rows, names in (
             (1, [Batch.whole]),
@@ -52,6 +53,7 @@ class Stepper:
             (len(tables[Batch.levers]), [Batch.lever_work]),
             (len(tables[Batch.capsules]), [Batch.capsule_work]),
             (2 * spheres, [Batch.contacts, Batch.touches, Batch.pressed]),
+            (0, [Batch.tethers, Batch.tether_work]),
         ):
             for name in names:
                 storage.allocate(name, rows)
@@ -135,5 +137,5 @@ class Stepper:
         return np.asarray(self.centres() - self.storage.read(Batch.whole.root_to_centre)[:, 0])
 
     def save(self, creatures: Array) -> dict[str, Array]:
-        """State, inputs and senses; not the scenery."""
+        """State, inputs and senses; not the scenery or the tethers."""
         return {key: values for key, values in self.storage.save(creatures).items() if not key.startswith(_SCENERY)}
