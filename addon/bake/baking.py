@@ -11,7 +11,7 @@ from ...solver.mechanics.posing import Array
 from ...solver.take import Take
 from ..settings.marks import HOME
 from ..skin.baking import bake_skin
-from . import channels, installing, muscles
+from . import channels, installing, layering, muscles
 from .blending import match_rotations
 from .body_map import BodyMap
 from .controls import find_controls
@@ -21,13 +21,14 @@ from .fitting import fitted
 from .ground import lay_ground
 from .history import History
 from .installing import Changes
+from .layering import Beneath, sample_beneath
 from .loops import closed_loop
 from .motion import Motion, at_frame_rate, chosen_span
 from .object_motion import carried_places, check_movable, home_of, object_curves
 from .options import LAST_FRAME, NOTICEABLE, BakeOptions, BakeReport
 from .reduction import reduced
 from .riders import rider_moves, with_riders
-from .scheme import GROUND, Rig, deform_scheme
+from .scheme import GROUND, Rig, Scheme, deform_scheme
 from .skeleton import Skeleton
 from .skin import Measured, measure_skin
 from .solving import solve
@@ -89,9 +90,14 @@ def bake_and_measure(
     path = ground_path(take, motion, span[0], options.loop)
     history = History(armature)
     frames = range(first, first + len(motion))
-    places = yield from within(0, 0.02, carried_places(armature, history.home, frames))
+    beneath, whole = None, options.bones is None
+    if options.layer:
+        above_trunk = Wiring(armature).upstream([bodies.trunk])
+        beneath = yield from within(0, 0.02, sample_beneath(armature, frames, above_trunk, whole))
+    places = beneath.places if beneath else (yield from within(0, 0.02, carried_places(armature, history.home, frames)))
     wanted = bodies.wanted(motion.moves, rider_moves(take, bodies, motion, options.loop))
-    keys = yield from within(0.02, 0.95, _find_keys(armature, bodies, motion, wanted, path, places, history, options))
+    finding = _find_keys(armature, bodies, motion, wanted, path, places, history, beneath, options)
+    keys = yield from within(0.02, 0.95, finding)
     placing = places[0] @ bodies.from_creature
 
     with Changes() as changes:
@@ -99,18 +105,23 @@ def bake_and_measure(
             options.name or (take.clip and f"{take.clip} (Thew)") or take.task.title() or "Take", armature
         )
         flesh, skin_notes, skin_faults = bake_skin(changes, armature, motion, options)
-        curves = keys.curves + muscles.activation_curves(motion, options) + flesh
+        flesh = muscles.activation_curves(motion, options) + flesh
+        curves = keys.curves + (beneath.over(flesh) if beneath else flesh)
         for count, curve in enumerate(curves):
             writer.write(curve, first, options.loop)
             if count % 32 == 0:
                 yield 0.95 + 0.05 * count / len(curves)
-        if not options.nla_strip:
+        if not (options.nla_strip or beneath):
             for fcurve in channels.carried_over(armature, curves, keys.claimed, options):
                 writer.copy(fcurve)
         _describe(writer.action, motion, first, options)
-        notes = keys.notes + installing.let_play(changes, armature)
-        notes += [] if for_export else _keep_older(changes, armature, writer.action, keys, history, options)
-        notes += _install(changes, armature, writer.action, keys, options)
+        notes = keys.notes + (layering.make_room(changes, armature, frames, whole) if beneath else [])
+        notes += installing.let_play(changes, armature)
+        if beneath:
+            notes += layering.install(changes, beneath, writer.action, curves, options.blend_frames * options.nla_strip)
+        else:
+            notes += [] if for_export else _keep_older(changes, armature, writer.action, keys, history, options)
+            notes += _install(changes, armature, writer.action, keys, options)
         notes += skin_notes
         grounds, remarks = lay_ground(changes, placing, take, motion, span[0], first, options)
         frame, bone = np.unravel_index(keys.errors.argmax(), keys.errors.shape)
@@ -151,7 +162,7 @@ def _skin_frames(count: int, worst: int, options: BakeOptions) -> Array:
 
 
 def _scene_notes(scene: bpy.types.Scene, places: Array, options: BakeOptions) -> Iterator[str]:
-    if options.root_motion != "in-place" and not np.allclose(places, places[0], atol=1e-5):
+    if options.root_motion != "in-place" and not options.layer and not np.allclose(places, places[0], atol=1e-5):
         yield "A parent or a constraint moves the armature, and the keys cancel that; a bake in place would ride on it"
     if (stretch := scene.render.frame_map_new / scene.render.frame_map_old) != 1:
         yield f"The scene's Time Stretching makes it last {stretch:.3g} times as long, like all of its animation"
@@ -190,6 +201,7 @@ def _find_keys(
     path: Array,
     places: Array,
     history: History,
+    beneath: Beneath | None,
     options: BakeOptions,
 ) -> Steps[_Keys]:
     wiring = Wiring(armature)
@@ -208,12 +220,17 @@ def _find_keys(
     with standing_in(armature, wiring.with_sources(bones), history.own_values()) as stand_in:
         rig = Rig(bodies, Skeleton(armature, bones), Wiring(stand_in.object), stand_in)
         curves, fallbacks = yield from within(
-            0, solved_by, _solve(rig, armature, posed, replace(options, onto=onto), dependants)
+            0, solved_by, _solve(rig, armature, posed, replace(options, onto=onto), dependants, beneath)
         )
-        curves += object_curves(stand_in.object, bodies, path if options.root_motion == "object" else None)
-        curves = channels.needed(armature, curves, history) + channels.pinned_settings(rig, curves, history, onto)
+        pinned = channels.pinned_settings(rig, curves, history, onto)
+        if beneath:
+            curves = beneath.differences(curves + pinned)
+        else:
+            curves += object_curves(stand_in.object, bodies, path if options.root_motion == "object" else None)
+            curves = channels.needed(armature, curves, history) + pinned
 
         def measure(trial: list[Curve]) -> Steps[Array]:
+            trial = beneath.totals(trial) if beneath else trial
             played = yield from stand_in.play(trial, len(motion), bodies.names, options.loop)
             return bodies.errors(played, seen)
 
@@ -224,7 +241,7 @@ def _find_keys(
     if not np.isfinite(errors).all():
         raise ThewError(f'the constraints or drivers of "{armature.name}" give no valid pose for this take')
 
-    notes = []
+    curves, notes = beneath.changing(curves) if beneath else curves, []
     if onto == "deform" and dependants:
         notes.append("The controls are keyed as well, because fingers, a face or bendy bones hang on them")
     if bodies.unevenly_scaled and errors.max() > NOTICEABLE / 10:
@@ -244,21 +261,30 @@ def _find_keys(
 
 
 def _solve(
-    rig: Rig, armature: bpy.types.Object, wanted: Array, options: BakeOptions, dependants: bool
+    rig: Rig, armature: bpy.types.Object, wanted: Array, options: BakeOptions, dependants: bool, beneath: Beneath | None
 ) -> Steps[tuple[list[Curve], list[str]]]:
     scheme = deform_scheme(rig)
     if options.onto == "deform" and not dependants:
-        return (yield from solve(rig, scheme, wanted)).curves, []
+        return (yield from solve(rig, scheme, _with_root(wanted, scheme, options, beneath))).curves, []
     controls = yield from within(0, 0.15, find_controls(rig, armature))
     if options.loop and options.root_motion != "in-place":
         # A pole that stays behind would need other angles each time round.
         controls = replace(controls, swivels=[swivel for swivel in controls.swivels if swivel.link.pole])
-    ladder = Ladder(rig, controls)
+    ladder, wanted = Ladder(rig, controls), _with_root(wanted, controls.first, options, beneath)
     if options.onto == "deform":
         yield from within(0.15, 0.25, ladder.try_out(wanted))
         return (yield from within(0.25, 1, solve(rig, ladder.scheme | scheme, wanted))).curves, []
     curves = yield from within(0.15, 1, ladder.solve(wanted))
     return curves, ladder.messages(curves)
+
+
+def _with_root(wanted: Array, scheme: Scheme, options: BakeOptions, beneath: Beneath | None) -> Array:
+    """Under a layer the root bone stays where the artist has it, or the layer would be full of keys that cancel."""
+    for name, follower in scheme.followers.items():
+        if follower.anchor == GROUND and beneath and name in beneath.poses and options.root_motion == "bone":
+            wanted = wanted.copy()
+            wanted[:, GROUND] = beneath.poses[name] @ np.linalg.inv(follower.offset)
+    return wanted
 
 
 def _describe(action: bpy.types.Action, motion: Motion, first: int, options: BakeOptions) -> None:

@@ -18,6 +18,7 @@ class BodyMap:
         self.creature = creature
         self.names = [bone.name for bone in bound]
         self.bodies = np.array([creature.body_index[bone.body] for bone in bound])
+        self.trunk = self.names[int(self.bodies.argmin())]
         self.stance = np.array([as_matrix(bone.stance) for bone in bound])
         if not np.linalg.det(self.stance).all():
             raise ThewError("the take's creature has a bone whose stance is scaled to nothing")

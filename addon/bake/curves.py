@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from ...solver.mechanics import rotations
+from ...solver.mechanics.interpolation import hermite
 from ...solver.mechanics.posing import Array
 from .skeleton import AT_REST, Basis
 
@@ -83,3 +84,20 @@ def slopes_of(values: Array, loop: bool) -> Array:
     if loop:
         slopes[[0, -1]] = slopes[[0, -1]].mean()
     return slopes
+
+
+def played(curve: Curve) -> Array:
+    """Its value on every frame, as its keys give it."""
+    if curve.keys is None or curve.slopes is None:
+        return curve.values
+    before, span, t = spans_of(curve)
+    values = curve.values[curve.keys]
+    return hermite(values[before], curve.slopes[before], values[before + 1], curve.slopes[before + 1], span, t)
+
+
+def spans_of(curve: Curve) -> tuple[Array, Array, Array]:
+    """For each frame: the key before it, the length of its span, and how far along that it is."""
+    keys, frames = curve.key_frames, np.arange(len(curve.values))
+    before = np.clip(np.searchsorted(keys, frames) - 1, 0, len(keys) - 2)
+    span = np.diff(keys)[before]
+    return before, span, (frames - keys[before]) / span

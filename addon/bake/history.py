@@ -70,6 +70,15 @@ def action_users(armature: bpy.types.Object) -> Iterator[bpy.types.AnimData | bp
         yield from _strips(armature.animation_data.nla_tracks)
 
 
+def playing_users(armature: bpy.types.Object) -> Iterator[bpy.types.AnimData | bpy.types.NlaStrip]:
+    """Those of the `action_users` that are not muted, or hidden by a soloed track."""
+    if data := armature.animation_data:
+        tracks = list(data.nla_tracks) if data.use_nla else []
+        soloed = [track for track in tracks if track.is_solo]
+        yield from () if soloed else (data,)
+        yield from (strip for strip in _strips(soloed or [t for t in tracks if not t.mute]) if not strip.mute)
+
+
 def _plays(armature: bpy.types.Object, action: bpy.types.Action) -> bool:
     data = armature.animation_data
     strips = _strips(track for track in data.nla_tracks if data.use_nla and not track.mute)

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from ..settings.marks import KEEPER, KEEPER_VERSION
-from .actions import ActionWriter, assign, slot_of
+from .actions import ActionWriter, assign, playing_fcurves, slot_of
 from .curves import Curve
 
 KEEPER_NAME = "Before Thew"
@@ -89,23 +89,43 @@ def keep_at_rest(changes: Changes, armature: bpy.types.Object, action: bpy.types
 def as_active_action(changes: Changes, armature: bpy.types.Object, action: bpy.types.Action) -> None:
     data = changes.animation_data(armature)
     changes.activate(data, action)
+    play_plainly(changes, data)
+
+
+def play_plainly(changes: Changes, data: bpy.types.AnimData) -> None:
     for name, value in (("action_blend_type", "REPLACE"), ("action_influence", 1.0), ("action_extrapolation", "HOLD")):
         changes.set(data, name, value)
 
 
-def as_strip(changes: Changes, armature: bpy.types.Object, action: bpy.types.Action, blend_frames: int) -> list[str]:
+def as_strip(
+    changes: Changes, armature: bpy.types.Object, action: bpy.types.Action, blend_frames: int, blend: str = "REPLACE"
+) -> list[str]:
     data = changes.animation_data(armature)
     notes = ["The NLA was turned off and is now on"] * changes.set(data, "use_nla", True)
     if data.action:  # it would play over every strip
-        below = changes.new_strip(data, data.action, slot_of(data))
-        below.blend_type, below.extrapolation = data.action_blend_type, data.action_extrapolation
-        if data.action_influence < 1:
-            below.use_animated_influence = True
-            below.influence = data.action_influence
-            below.keyframe_insert("influence", frame=below.frame_start)
         notes.append(f'The action "{data.action.name}" was pushed down to the track beneath the strip')
-        changes.activate(data, None)
+        _push_down(changes, data, action.frame_range)
     strip = changes.new_strip(data, action)
-    strip.extrapolation = "NOTHING"
+    strip.extrapolation, strip.blend_type = "NOTHING", blend
     strip.blend_in = strip.blend_out = min(blend_frames, (strip.frame_end - strip.frame_start) / 2)
     return notes
+
+
+def _push_down(changes: Changes, data: bpy.types.AnimData, needed: Sequence[float]) -> None:
+    """An active action plays past its range, as a cycle does, but a strip stops there. So the strip is made longer."""
+    scene, fcurves = bpy.context.scene, list(playing_fcurves(data))
+    strip = changes.new_strip(data, data.action, slot_of(data))
+    strip.blend_type, strip.extrapolation = data.action_blend_type, data.action_extrapolation
+    if strip.extrapolation == "HOLD":
+        frames = [*data.action.frame_range, *(frame for fcurve in fcurves for frame in fcurve.range())]
+        if any(len(fcurve.modifiers) or fcurve.extrapolation != "CONSTANT" for fcurve in fcurves):
+            frames += [*needed, scene.frame_start, scene.frame_end]
+        if (min(frames), max(frames)) != tuple(data.action.frame_range):
+            strip.use_sync_length = False
+            strip.action_frame_start, strip.action_frame_end = min(frames), max(frames)
+            strip.frame_start_ui = strip.action_frame_start
+    if data.action_influence < 1:
+        strip.use_animated_influence = True
+        strip.influence = data.action_influence
+        strip.keyframe_insert("influence", frame=strip.frame_start)
+    changes.activate(data, None)

@@ -8,6 +8,7 @@ from ...solver.errors import ThewError, unknown
 ONTO = ("controls", "deform")
 ROOT_MOTIONS = ("in-place", "bone", "object")
 MUSCLES = ("none", "properties", "meshes", "skin")
+GAME_SUFFIXES = (".glb", ".fbx")
 NOTICEABLE = 0.01  # heights of error
 LAST_FRAME = 1_048_574  # Blender's timeline ends here
 
@@ -29,6 +30,7 @@ class BakeOptions:
     blend_frames: int = 8  # at each end of the strip
     muscles: str = "none"
     ground: bool = True  # add the take's ground as a mesh, if it is not the level floor or a mesh of the scene
+    layer: bool = False  # an additive strip over what the rig plays; it fades in and out if `nla_strip` is set too
 
     def check(self) -> None:
         for what, value, known in (
@@ -46,9 +48,21 @@ class BakeOptions:
             (self.blend_frames >= 0, "a strip cannot blend over fewer than zero frames"),
             (self.bones is None or len(self.bones) > 0, "no bones are selected"),
             (abs(self.start_frame or 0) < LAST_FRAME, "the start frame is beyond Blender's timeline"),
+            (not (self.layer and self.loop), "a layer follows your keys frame by frame, so it cannot be a loop"),
+            (
+                not (self.layer and self.root_motion == "object"),
+                "a layer leaves the object's own motion to your keys; let it travel on the root bone",
+            ),
         ):
             if not holds:
                 raise ThewError(message)
+
+    def check_fit(self, suffix: str) -> None:
+        """Whether a file of this kind can hold such a bake."""
+        if suffix in GAME_SUFFIXES and (self.start_frame or 0) < 0:
+            raise ThewError(f"a {suffix} file cannot start before frame zero")
+        if suffix in GAME_SUFFIXES and (self.nla_strip or self.layer):
+            raise ThewError(f"a {suffix} file cannot hold an NLA {'layer' if self.layer else 'strip'}")
 
 
 @dataclass(frozen=True)

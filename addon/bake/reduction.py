@@ -8,7 +8,7 @@ import numpy as np
 
 from ...solver.mechanics.interpolation import hermite
 from ...solver.mechanics.posing import Array
-from .curves import Curve, slopes_of
+from .curves import Curve, played, slopes_of, spans_of
 from .motion import Motion
 from .options import BakeOptions
 from .scheme import Rig
@@ -124,26 +124,10 @@ def fewest_keys(values: Array, slopes: Array, budgets: Array) -> Steps[list[Arra
     return keys
 
 
-def played(curve: Curve) -> Array:
-    """A thinned curve's value on every frame."""
-    assert curve.keys is not None and curve.slopes is not None
-    before, span, t = _spans(curve)
-    values = curve.values[curve.keys]
-    return hermite(values[before], curve.slopes[before], values[before + 1], curve.slopes[before + 1], span, t)
-
-
-def _spans(curve: Curve) -> tuple[Array, Array, Array]:
-    """For each frame: the key before it, the length of its span, and how far along that it is."""
-    keys, frames = curve.key_frames, np.arange(len(curve.values))
-    before = np.clip(np.searchsorted(keys, frames) - 1, 0, len(keys) - 2)
-    span = np.diff(keys)[before]
-    return before, span, (frames - keys[before]) / span
-
-
 def _fitted(curve: Curve, weights: Array, loop: bool) -> Curve:
     """Tilt the handles to fit the frames between the keys, by least squares, without leaving the true slopes far."""
     assert curve.slopes is not None
-    before, span, t = _spans(curve)
+    before, span, t = spans_of(curve)
     count = len(curve.slopes) - loop  # in a loop the last key is the first
     keys = np.array([before, (before + 1) % count])
     weights = weights / weights.mean()

@@ -13,10 +13,10 @@ from ..settings.declaring import settings_declared
 from ..silence import quiet
 from .baking import bake_take
 from .exporting import bake_game_file
-from .options import BakeOptions, BakeReport
+from .options import GAME_SUFFIXES, BakeOptions, BakeReport
 from .steps import Progress
 
-SUFFIXES = (".blend", ".glb", ".fbx")
+SUFFIXES = (".blend", *GAME_SUFFIXES)
 
 
 def check_output(rig: PathLike, output: PathLike, replace_rig: bool = False) -> None:
@@ -47,10 +47,7 @@ def bake_file(
     options = options or BakeOptions()
     if fps is not None and not 1 <= fps <= 1000:
         raise ThewError("the frame rate must be from 1 to 1000 frames a second")
-    if suffix != ".blend" and (options.start_frame or 0) < 0:
-        raise ThewError(f"a {suffix} file cannot start before frame zero")
-    if suffix != ".blend" and options.nla_strip:
-        raise ThewError(f"a {suffix} file cannot hold an NLA strip")
+    options.check_fit(suffix)
     obj = open_rig(rig, armature)
     require_unharmed(rig, output)
     made_from = take.creature.binding.armature if take.creature.binding else ""

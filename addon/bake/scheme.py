@@ -169,8 +169,7 @@ def direct_scheme(rig: Rig, indices: list[int]) -> Scheme:
 
 def deform_scheme(rig: Rig) -> Scheme:
     scheme = direct_scheme(rig, list(range(len(rig.bodies.names))))
-    trunk = rig.bodies.names[int(rig.bodies.bodies.argmin())]
-    top = [trunk, *rig.skeleton.ancestors(trunk)][-1]
+    top = [rig.bodies.trunk, *rig.skeleton.ancestors(rig.bodies.trunk)][-1]
     if top in scheme.followers:
         return scheme
     return scheme | Scheme({top: Follower(GROUND, rig.skeleton.rest[top])}, settings=releases(rig, {top}))

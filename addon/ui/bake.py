@@ -38,6 +38,7 @@ class THEW_PT_bake(SidebarPanel, bpy.types.Panel):
         if any(bone.constraints for bone in armature.pose.bones):
             layout.prop(settings, "onto")
         layout.prop(settings, "root_motion")
+        _with_switch(layout, settings, "layer")
         _with_switch(layout, settings, "loop", "strides")
         _with_switch(layout, settings, "reduce_keys", "tolerance")
         row = self.layout.row()

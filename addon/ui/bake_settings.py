@@ -80,6 +80,10 @@ def option_properties() -> dict[str, Any]:
         "only_selected": switch("Only Selected Bones", "The other bones keep the animation that they have"),
         "ground": switch("Add Its Ground", "If the take was on hills or a wall, add that to the scene as a mesh", True),
         "markers": switch("Mark Footfalls", "Put a marker in the action wherever a foot lands", True),
+        "layer": switch(
+            "As a Layer on My Keys",
+            "Leave your keys playing, and add a strip that holds only what physics changes",
+        ),
         "nla_strip": switch("As NLA Strip", "Lay the bake over the rig's other animation, blending in and out"),
         "blend_frames": number(IntProperty, "Blend", "Frames at each end of the strip", default=8, min=0),
         "muscles": EnumProperty(name="Muscles", items=_MUSCLES, options=set()),
@@ -104,4 +108,5 @@ def bake_options(chosen: Any, armature: bpy.types.Object) -> BakeOptions:
         nla_strip=chosen.nla_strip,
         blend_frames=chosen.blend_frames,
         muscles=chosen.muscles.lower(),
+        layer=chosen.layer,
     )

@@ -13,9 +13,10 @@ from pathlib import Path
 
 from ...solver.errors import ThewError
 from ...solver.files.atomic import backed_up, holds_something, is_same, read_text, write_text
-from ...solver.files.typed_numbers import FRAME_RATE, SECONDS
+from ...solver.files.typed_numbers import SECONDS
 from ...training.tasks.catalogue import settings_of
 from ...training.tasks.task import GAIT_PREFIX, Order, with_clips
+from ..bake_options import add_bake_arguments, bake_options
 from ..body_options import add_body_arguments, scaling_of
 from ..outputs import output_file, require_free
 from ..parsing import Number
@@ -35,14 +36,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=output_file, required=True, metavar="out.blend", help="the .blend, .glb or .fbx to write"
     )
     add("--seconds", type=Number(SECONDS, 0.1, 600), metavar="S", help="default 10, or the whole of a one-off move")
-    add("--fps", type=Number(FRAME_RATE, 1, 1000), help="set the written file's frame rate (default: the scene's own)")
     add_training_arguments(parser)
+    add_bake_arguments(parser)
     parser.set_defaults(guards_its_output=True)
 
 
 def run(args: argparse.Namespace) -> None:
     # Whatever can be refused is refused before the long work.
-    folder = run_folder(args.output, args.resume)
+    options, folder = bake_options(args), run_folder(args.output, args.resume)
     before = _digest(args.output)
     protection = _protection(args, folder)
 
@@ -86,7 +87,7 @@ def run(args: argparse.Namespace) -> None:
             raise ThewError(f"{args.output} was saved by something else meanwhile, and is left as it is")
         with protection as backup:
             take = replace(performance.take, fall=None)  # told below, with advice
-            report = bake_file(args.rig, take, args.output, armature=args.armature, fps=args.fps)
+            report = bake_file(args.rig, take, args.output, options, armature=args.armature, fps=args.fps)
     except ThewError as error:
         raise ThewError(f"{error} (the training is safe: `thew bake` can use {folder / TAKE_NAME})") from None
     write_text(folder / DIGESTS_NAME, "\n".join([*_digests(folder), _digest(args.output), ""]))
