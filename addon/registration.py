@@ -13,10 +13,12 @@ from .settings import directions as direct_settings
 from .settings import folders, storage
 from .settings import scene as scene_settings
 from .settings import skin as skin_settings
+from .settings import solids as solid_settings
 from .settings import training as train_settings
 from .ui import bake, preferences, pulse, waiting, workbench
 from .ui.direct import keys as direct_keys
 from .ui.direct import panel as direct_panel
+from .ui.direct import solids as direct_solids
 from .ui.fields import body as body_fields
 from .ui.fields import creature as creature_fields
 from .ui.fields import muscle as muscle_fields
@@ -75,7 +77,9 @@ MODULES: tuple[ModuleType, ...] = (
     preferences,
     train_settings,
     direct_settings,
+    solid_settings,
     direct_keys,
+    direct_solids,
     session,
     preview_operators,
     playing,

@@ -11,12 +11,14 @@ from .body.creature import EARTH_GRAVITY, Creature
 from .body.links import collision_pairs
 from .body.validation import validated
 from .errors import ThewError
+from .fluid import Fluid, Scales
 from .ground import Box, Ground, Plane
 from .mechanics.posing import Array, quaternion_matrix, unit
 from .runtime import Batch
 from .runtime.burial import by_ground, depths
 from .runtime.stepper import CONTACT_MEMORY, NEWER_COLUMNS, Stepper
 from .runtime.storage import Column
+from .solids import Solid
 from .units import DEFAULT_FRICTION, DT
 
 _LEVEL = Plane()
@@ -118,6 +120,7 @@ class Simulation:
             "state": stepper.save(stepper.everyone),
             "grounds": list(by_ground(stepper, stepper.everyone).items()),
             "boxes": [stepper.scenery.boxes_of(each) for each in range(self.count)],
+            "shared": (stepper.scenery.solids, stepper.scenery.fluid, stepper.scenery.scales),
             "arrays": (self._allowed_depth.copy(), self.failed, self.failures),
         }
 
@@ -128,6 +131,10 @@ class Simulation:
         for creature, boxes in enumerate(saved["boxes"]):
             if boxes:
                 self.set_boxes(boxes, [creature])
+        solids, fluid, scales = saved.get("shared", ((), None, None))
+        self.set_solids(solids)
+        self.set_fluid(fluid)
+        self.set_scales(scales)
         self.restore_state(saved["state"])
         self._allowed_depth, self._stepper.failed, self._stepper.failures = saved["arrays"]
 
@@ -155,7 +162,7 @@ class Simulation:
         self._note_reset(chosen)
 
     def save_state(self, creatures: ArrayLike | None = None) -> dict[str, Array]:
-        """Everything but the ground and the boxes, to the bit. The arrays have a row for each creature."""
+        """All but what the `set_` methods lay round it, to the bit. The arrays have a row for each creature."""
         chosen = self._chosen(creatures)
         self._take_edits()
         self._unbury()
@@ -168,7 +175,7 @@ class Simulation:
         shapes = {key: values.shape[1:] for key, values in self._stepper.save(chosen[:0]).items()}
         state = {key: np.zeros((1, *shapes[key])) for key in NEWER_COLUMNS} | state
         if shapes != {key: np.shape(values)[1:] for key, values in state.items()}:
-            raise ThewError("this state was saved from another creature")
+            raise ThewError("this state was saved from another creature, or with other solids or scales")
         if any(len(values) not in (1, len(chosen)) for values in state.values()):
             raise ThewError(f"this state does not hold one creature or {len(chosen)}")
         self._recall_arrays()
@@ -187,6 +194,22 @@ class Simulation:
         if not (isinstance(boxes, Collection) and all(isinstance(each, Box) for each in boxes)):
             raise wrong("boxes", "a list of Box", boxes)
         self._stepper.scenery.set_boxes(list(boxes), self._chosen(creatures))
+
+    def set_solids(self, solids: Sequence[Solid]) -> None:
+        """One set for all creatures. Each meets it at its own `time`, and has loose props of its own."""
+        if not (isinstance(solids, Collection) and all(isinstance(each, Solid) for each in solids)):
+            raise wrong("solids", "a list of Solid", solids)
+        self._stepper.scenery.set_solids(list(solids))
+
+    def set_fluid(self, fluid: Fluid | None) -> None:
+        """The water and air round all creatures, each at its own `time`. None is empty space."""
+        require_type("fluid", fluid, Fluid | None, "a Fluid or None")
+        self._stepper.scenery.set_fluid(fluid)
+
+    def set_scales(self, scales: Scales | None) -> None:
+        """Friction that differs along and across every body."""
+        require_type("scales", scales, Scales | None, "Scales or None")
+        self._stepper.scenery.set_scales(scales)
 
     def set_motors(
         self, strength: ArrayLike, *, torque: ArrayLike | None = None, speed: ArrayLike | None = None
@@ -273,6 +296,16 @@ class Simulation:
         return self._sense(Batch.link_states.rotation)[:, self._stepper.links.of_body]
 
     @property
+    def time(self) -> Array:
+        """(count,): seconds since each one's reset."""
+        return self._sense(Batch.whole.time)[:, 0] * self._units.time
+
+    @property
+    def prop_poses(self) -> Array:
+        """(count, props, 7): the position and the quaternion of each solid that has a mass."""
+        return self._stepper.scenery.prop_poses()
+
+    @property
     def centre_of_mass(self) -> Array:
         self._take_edits()
         return self._stepper.centres() * self._units.length
@@ -288,7 +321,7 @@ class Simulation:
 
     @property
     def contact_force(self) -> Array:
-        """(count, bodies, 3): from the ground and the boxes; the mean over the last step."""
+        """(count, bodies, 3): from the ground, the boxes and the solids; the mean over the last step."""
         return self._sense(Batch.bodies.ground_force) * self._units.force
 
     @property

@@ -43,6 +43,7 @@ class Take:
     one_off: bool | None = None  # a move with an end, such as a jump, unlike a gait; None if the writer did not say
     fall: tuple[float, str] | None = None  # when, in seconds, and how the creature fell
     followed: Followed | None = None  # if it performs the artist's keys
+    props: dict[str, Array] = field(default_factory=dict)  # by name, (frames, 7): a loose solid's position and rotation
 
     @property
     def is_one_off(self) -> bool:
@@ -81,12 +82,14 @@ class Take:
 def save_take(take: Take, path: PathLike) -> None:
     _check(take)
     about = {"task": take.task, "clip": take.clip, "one_off": take.one_off, "fall": take.fall}
-    header = json.dumps({"format": FORMAT, "version": VERSION, **about})
+    props = {"props": list(take.props)} if take.props else {}
+    header = json.dumps({"format": FORMAT, "version": VERSION, **about, **props})
     texts = {"header": header, "creature": creature_to_text(take.creature)}
     arrays = {name: np.frombuffer(text.encode(), np.uint8) for name, text in texts.items()}
     arrays |= {name: getattr(take, name) for name in _MOTION}
     arrays |= {_REPLAY_PREFIX + name: values for name, values in take.replay.items()}
     arrays |= take.followed.arrays() if take.followed else {}
+    arrays |= {f"props.{index}": poses for index, poses in enumerate(take.props.values())}
     with replacing(path) as partial, partial.open("wb") as file:
         np.savez_compressed(file, **arrays)  # type: ignore[arg-type]
 
@@ -96,6 +99,7 @@ def load_take(path: PathLike) -> Take:
         header = strip_header(parse_json(file.text("header")), FORMAT, VERSION)
         require_at_most(MOST_TAKE_FRAMES, math.prod(file.shape("time")), "frames")
         stored = [name for name in file.names if name.startswith(_REPLAY_PREFIX)]
+        props = from_data(tuple[str, ...], header.get("props", []), "props")
         take = Take(
             creature=creature_from_text(file.text("creature")),
             task=from_data(str, header.get("task", ""), "task"),
@@ -104,6 +108,7 @@ def load_take(path: PathLike) -> Take:
             fall=from_data(tuple[float, str] | None, header.get("fall"), "fall"),
             replay={name.removeprefix(_REPLAY_PREFIX): file.array(name) for name in stored},
             followed=followed_from({name: file.array(name) for name in file.names if name.startswith(PREFIX)}),
+            props={name: file.array(f"props.{index}") for index, name in enumerate(props)},
             **{name: file.array(name) for name in _MOTION},
         )
         _check(take)
@@ -124,6 +129,10 @@ def _check(take: Take) -> None:
         raise ThewError("a take needs at least two frames, in rising order of time")
     if abs(np.linalg.norm(take.rotations, axis=-1) - 1).max() > 0.01:
         raise ThewError('the take\'s "rotations" must be unit quaternions')
+    for name, poses in take.props.items():
+        sound = poses.shape == (frames, 7) and poses.dtype.kind == "f" and np.isfinite(poses).all()
+        if not sound or abs(np.linalg.norm(poses[:, 3:], axis=1) - 1).max() > 0.01:
+            raise ThewError(f"the take's prop {name[:80]!r} needs a position and a unit quaternion in each frame")
     if take.clip and not take.imitated:
         raise ThewError(f"the take imitates {take.clip[:80]!r}, but its creature has no such clip")
     if take.followed:

@@ -1,4 +1,4 @@
-"""The ground and the boxes round a creature, and how a take stores them. SI units."""
+"""The ground, boxes, solids, water and air round a creature, and how a take stores them. SI units."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,11 +7,13 @@ import numpy as np
 
 from .errors import ThewError
 from .files.limits import require_at_most
+from .fluid import Fluid, Scales, medium_arrays, medium_from
 from .ground import Box, Ground, HeightField, Plane
 from .mechanics.posing import Array
+from .solids import FARTHEST as FARTHEST
+from .solids import Solid, solid_arrays, solids_from
 
 MOST_BOXES = 1000
-FARTHEST = 1e7  # m; also the steepest slope
 FINEST = 1e-6  # m between the heights of a field
 
 
@@ -19,14 +21,17 @@ FINEST = 1e-6  # m between the heights of a field
 class World:
     ground: Ground
     boxes: tuple[Box, ...] = ()
+    solids: tuple[Solid, ...] = ()
+    fluid: Fluid | None = None
+    scales: Scales | None = None
 
     @property
     def is_plain(self) -> bool:
-        """Nothing but the level floor that the rig stands on, or no floor at all."""
+        """It has no boxes, and no ground but the level floor that the rig stands on."""
         return self.ground in (None, Plane()) and not self.boxes
 
     def arrays(self, prefix: str = "") -> dict[str, Array]:
-        ground, arrays = self.ground, {}
+        ground, arrays = self.ground, solid_arrays(self.solids) | medium_arrays(self.fluid, self.scales)
         if isinstance(ground, HeightField):
             arrays["ground.heights"] = ground.heights
             arrays["ground.grid"] = np.array([ground.spacing, *ground.origin, ground.repeats], float)
@@ -46,7 +51,8 @@ def world_from(arrays: Mapping[str, Array], prefix: str = "") -> World:
         ground = Plane(tuple(_numbers(arrays[f"{prefix}ground.slope"], 2).tolist()))
     rows = _numbers(arrays.get(f"{prefix}boxes", np.zeros((0, 10))), None, 10)
     require_at_most(MOST_BOXES, len(rows), "boxes")
-    return World(ground, tuple(Box(tuple(row[:3]), tuple(row[3:6]), tuple(row[6:])) for row in rows.tolist()))
+    boxes = tuple(Box(tuple(row[:3]), tuple(row[3:6]), tuple(row[6:])) for row in rows.tolist())
+    return World(ground, boxes, solids_from(arrays, prefix), *medium_from(arrays, prefix))
 
 
 def field_from(heights: Array, grid: Array) -> HeightField:

@@ -8,7 +8,7 @@ from ...solver.body.creature import EARTH_GRAVITY, MIDDLE_AXIS_LIMIT, Axis, Body
 from ...solver.body.validation import rounded
 from ...solver.mechanics.posing import Array, unit
 from .binding import bind
-from .colliders import body_colliders, separated
+from .colliders import body_colliders, outline, separated
 from .geometry import AHEAD, as_vector, length, orthogonal, rejection
 from .layout import Layout
 from .mass import MassProperties, mass_notes, mass_properties
@@ -148,6 +148,7 @@ def _finished_bodies(creature: Creature, layout: Layout, loads: Loads) -> tuple[
                 inertia=(xx, yy, zz, xy, xz, yz),
                 joint=body.joint and replace(body.joint, axes=tuple(axes)),
                 grip=grip * plan.stronger * settings.gripper,
+                outline=outline(layout, bone),
             )
         )
     return tuple(bodies)

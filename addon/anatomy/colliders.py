@@ -1,11 +1,12 @@
 """Fits capsules to each body's skin, and small spheres to the corners of the soles."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from ...solver.body.check_geometry import collider_overlaps
-from ...solver.body.creature import Collider, Creature
+from ...solver.body.creature import Collider, Creature, Vector
 from ...solver.mechanics.posing import Array, unit
 from .geometry import LEFT, REFLECT, as_vector, length, subsampled
 from .layout import Layout
@@ -42,6 +43,8 @@ GAP = 0.01  # h that is left between colliders once they are thinned
 OVERCUT, MOST_CUT = 1.4, 0.7  # times its share of the overlap, as one pass must do; and of the radius, so some is left
 RESTING = 1e-3  # gaps: a sphere this near the ground is a sole, and stays on it
 
+_OUTWARDS = np.array([way for way in product((-1.0, 0.0, 1.0), repeat=3) if any(way)])
+
 
 def body_colliders(layout: Layout, leg_length: float) -> dict[int, tuple[Collider, ...]]:
     fitted: dict[int, list[Collider]] = {}
@@ -76,6 +79,17 @@ def separated(creature: Creature, layout: Layout) -> Creature:
         slimmed[owner].append(_rounded(thinner, layout.height) if cut else shape)
     bodies = (replace(body, colliders=tuple(own)) for body, own in zip(creature.bodies, slimmed, strict=True))
     return replace(creature, bodies=tuple(bodies))
+
+
+def outline(layout: Layout, body: int) -> tuple[Vector, ...]:
+    """The farthest point of its skin in each of 26 directions. A body that is to have no collider has none."""
+    skin = layout.flesh[body].skin
+    if not len(skin) or layout.settings[body].collider == "none":
+        return ()
+    points = skin[(_OUTWARDS @ skin.T).argmax(1)]
+    if layout.mirror_image(body) == body:
+        points = np.r_[points, points * REFLECT]
+    return tuple(map(as_vector, np.unique(snapped(points, 100 * layout.height), axis=0)))
 
 
 def sole_points(skin: Array, leg_length: float) -> Array:

@@ -26,6 +26,7 @@ from .loops import closed_loop
 from .motion import Motion, at_frame_rate, chosen_span
 from .object_motion import carried_places, check_movable, home_of, object_curves
 from .options import LAST_FRAME, NOTICEABLE, BakeOptions, BakeReport
+from .props import key_props
 from .reduction import reduced
 from .riders import rider_moves, with_riders
 from .scheme import GROUND, Rig, Scheme, deform_scheme
@@ -124,6 +125,7 @@ def bake_and_measure(
             notes += _install(changes, armature, writer.action, keys, options)
         notes += skin_notes
         grounds, remarks = lay_ground(changes, placing, take, motion, span[0], first, options)
+        remarks += key_props(changes, placing, take, motion, first, writer.action.name, options)
         frame, bone = np.unravel_index(keys.errors.argmax(), keys.errors.shape)
         rows = _skin_frames(len(motion), int(frame), options)
         seen = None if options.bones else places[rows, None] @ keys.seen[rows]

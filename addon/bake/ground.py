@@ -1,5 +1,6 @@
 """The ground that a take was performed on, as a mesh, so that the creature does not walk on air."""
 
+from dataclasses import replace
 from itertools import pairwise, product
 
 import bpy
@@ -58,7 +59,7 @@ def _foreign(take: Take, world: World) -> World:
     """Without a ground that was sampled from a mesh of the scene."""
     sampled = (heights for name, heights in take.replay.items() if name.startswith("shot.heights."))
     own = isinstance(world.ground, HeightField) and any(np.array_equal(world.ground.heights, each) for each in sampled)
-    return World(None, world.boxes) if own else world
+    return replace(world, ground=None) if own else world
 
 
 def _shapes(world: World, motion: Motion, frames: slice) -> list[Shape]:

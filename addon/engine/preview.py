@@ -60,7 +60,7 @@ class PreviewClient:
         frame = 0 if shot.start is not self.shot.start else self.shot.first_difference(shot)
         if frame is not None:
             self.ready = min(self.ready, frame)
-            self._send("shot", shot.arrays(self.shot.grounds))
+            self._send("shot", shot.arrays(self.shot))
             self.shot = shot
 
     def swap(self, policy: Path, frame: int) -> None:

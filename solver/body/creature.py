@@ -65,6 +65,7 @@ class Body:
     colliders: tuple[Collider, ...] = ()
     role: Role = "other"
     grip: float = 0.0  # N with which it can hold a surface; zero if it is no gripper
+    outline: tuple[Vector, ...] = field(default=(), compare=False)  # its skin's outermost points, for solids and fluids
 
 
 @dataclass(frozen=True)

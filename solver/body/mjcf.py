@@ -15,16 +15,20 @@ from ..mechanics.muscle_paths import muscle_geometry
 from ..mechanics.posing import Array, inertia_matrix
 from ..units import DEFAULT_FRICTION, DT
 from .creature import EARTH_GRAVITY, Body, Creature
+from .hulls import ANGULAR_DRAG, BLUNT_DRAG, SLENDER_DRAG, Hull, hulls
 from .links import collision_pairs
 from .validation import validated
 
 
-def creature_to_mjcf(creature: Creature, self_collision: bool = True) -> str:
+def creature_to_mjcf(creature: Creature, self_collision: bool = True, density: float = 0.0) -> str:
+    """With the `density` of a fluid, each body gets its ellipsoid. MuJoCo has no buoyancy, and not Thew's lift."""
     creature = validated(creature)
     model = Element("mujoco", model=_printable(creature.name))
     SubElement(model, "compiler", angle="radian", inertiafromgeom="false", alignfree="false")
     timestep = DT * creature.time_scale
-    SubElement(model, "option", timestep=_numbers(timestep), gravity=f"0 0 {-EARTH_GRAVITY}", integrator="implicitfast")
+    option = SubElement(
+        model, "option", timestep=_numbers(timestep), gravity=f"0 0 {-EARTH_GRAVITY}", integrator="implicitfast"
+    )
     defaults = SubElement(model, "default")
     softness = _numbers([4 * timestep, 1])
     SubElement(
@@ -40,6 +44,10 @@ def creature_to_mjcf(creature: Creature, self_collision: bool = True) -> str:
     for body, parent, name in zip(creature.bodies, creature.parents, names, strict=True):
         holder, origin = (world, (0, 0, 0)) if parent < 0 else (elements[parent], creature.bodies[parent].pivot)
         elements.append(_add_body(holder, body, name, np.subtract(body.pivot, origin)))
+    if density:
+        option.set("density", _numbers(density))
+        for element, body, hull in zip(elements, creature.bodies, hulls(creature), strict=True):
+            _add_hull(element, hull, np.array(body.pivot))
     if self_collision:
         contact = SubElement(model, "contact")
         for a, b in np.argwhere(np.triu(collision_pairs(creature)[1])):
@@ -80,6 +88,13 @@ def _add_body(holder: Element, body: Body, name: str, offset: Array) -> Element:
         )
         SubElement(element, "geom", shape, size=_numbers(collider.radius))
     return element
+
+
+def _add_hull(element: Element, hull: Hull, pivot: Array) -> None:
+    shape = {"pos": hull.centre - pivot, "xyaxes": hull.axes.T[:2], "size": hull.half_size}
+    settings = {name: _numbers(values) for name, values in shape.items()} | {"contype": "0", "conaffinity": "0"}
+    settings["fluidcoef"] = _numbers([BLUNT_DRAG, SLENDER_DRAG, ANGULAR_DRAG, 0, 0])
+    SubElement(element, "geom", settings, type="ellipsoid", fluidshape="ellipsoid", group="3")
 
 
 def _add_muscles(model: Element, creature: Creature, bodies: list[Element]) -> None:

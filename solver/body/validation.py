@@ -17,6 +17,7 @@ from ..files.limits import (
     MOST_CLIP_SECONDS,
     MOST_COLLIDERS,
     MOST_MUSCLES,
+    MOST_OUTLINE_POINTS,
     MOST_PATH_POINTS,
     MOST_POINTS_IN_ALL,
     require_at_most,
@@ -123,6 +124,7 @@ def _check_body(body: Body) -> None:
     where = f'body "{body.name}"'
     _require(body.mass > 1e-30, f"{where}: mass must be above zero")
     _require(body.grip >= 0, f"{where}: grip must not be negative")
+    require_at_most(MOST_OUTLINE_POINTS, len(body.outline), f"points in the outline of {where}")
     small, middle, large = np.linalg.eigvalsh(inertia_matrix(body))
     _require(small > 0, f"{where}: inertia must be positive about every axis")
     _require(
@@ -184,7 +186,11 @@ def _check_proportions(creature: Creature) -> None:
 
     for body in creature.bodies:
         ends = [end for collider in body.colliders for end in (collider.start, collider.end)]
-        check(f'body "{body.name}"', [body.pivot, body.centre, *ends], [each.radius for each in body.colliders])
+        check(
+            f'body "{body.name}"',
+            [body.pivot, body.centre, *ends, *body.outline],
+            [each.radius for each in body.colliders],
+        )
     for muscle in creature.muscles:
         check(f'muscle "{muscle.name}"', [point.position for point in muscle.path], [muscle.optimal_length])
 

@@ -26,6 +26,8 @@ def sweep_inertias(batch: Batch, pressed: int) -> None:
         subtree += rigid_body(work.inertia, work.centre * link.mass, link.mass)
         if link.branches:
             subtree += batch.branch_work[index].inertia
+        if len(batch.medium_work):
+            subtree += batch.medium_work[index].inertia
         while place >= 0 and batch.pressed[place].link == index:
             subtree = with_touch(subtree, batch.touches[batch.pressed[place].touch])
             place -= 1

@@ -141,6 +141,16 @@ def dot(a: Vec3, b: Vec3) -> Lanes:
 
 
 @wide
+def scaled(a: Vec3, factors: Vec3) -> Vec3:
+    return Vec3(a.x * factors.x, a.y * factors.y, a.z * factors.z)
+
+
+@wide
+def sizes(a: Vec3) -> Vec3:
+    return Vec3(abs(a.x), abs(a.y), abs(a.z))
+
+
+@wide
 def cross(a: Vec3, b: Vec3) -> Vec3:
     return Vec3(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
 
@@ -223,6 +233,11 @@ def symmetric(m: Mat3) -> Sym3:
 @wide
 def isotropic(value: Real) -> Sym3:
     return Sym3(lanes(value), lanes(value), lanes(value), lanes(0.0), lanes(0.0), lanes(0.0))
+
+
+@wide
+def diagonal(values: Vec3) -> Sym3:
+    return Sym3(values.x, values.y, values.z, lanes(0.0), lanes(0.0), lanes(0.0))
 
 
 @wide

@@ -26,12 +26,25 @@ _FLUSH_DENORMALS = 0x8040  # the FTZ and DAZ bits of x86's MXCSR
 
 def stage(function: F) -> F:
     """A part of a kernel; only compiled code can call it."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(F, _compiled_once(numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)))
 
 
 def inlined(function: F) -> F:
     """A stage so small, or so often called, that a call would cost more than its work."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return cast(F, _compiled_once(numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)))
+
+
+def _compiled_once(dispatcher: Any) -> Any:
+    """Numba would compile it again, in vain, for a count that starts at zero."""
+    resolve = dispatcher.get_call_template
+
+    def for_any_number(arguments: Sequence[types.Type], keywords: Any) -> Any:
+        return resolve(
+            [types.int64 if isinstance(each, types.IntegerLiteral) else each for each in arguments], keywords
+        )
+
+    dispatcher.get_call_template = for_any_number
+    return dispatcher
 
 
 def kernel(function: F) -> F:

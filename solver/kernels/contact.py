@@ -1,4 +1,4 @@
-"""Contact with the ground and the boxes: an implicit spring and damper with Coulomb friction, and grips.
+"""Contact with the ground, boxes and solids: an implicit spring and damper with Coulomb friction, and grips.
 
 A contact is linear once it is known whether it presses and how well it sticks. Each pass of the
 articulated-body algorithm solves with one such choice and makes the next. After the last pass the
@@ -13,7 +13,6 @@ from .algebra import (
     dot,
     larger,
     length,
-    length_bound,
     plus_cross,
     smaller,
     splat,
@@ -24,11 +23,9 @@ from .algebra import (
 )
 from .bridge import any_lane
 from .compiling import inlined, stage
-from .height_fields import FAR, field_distances, field_view, is_clear, no_field
 from .lanes import Lanes, Mask
-from .layout import Batch, ContactMemory, Sphere, Touch
+from .layout import Batch, ContactMemory, Probe, Sphere, Touch
 from .spatial import Articulated, Spatial, at_point, with_contact, wrench_at
-from .surfaces import box_distances, plane_clearance
 
 STIFFNESS = 600.0  # the whole weight on one sphere presses it in by 1/600 of a leg length
 DAMPING = 40.0
@@ -45,37 +42,37 @@ def _friction(batch: Batch, touch: Touch, push: Lanes, drag: Vec3) -> tuple[Lane
     was not pressing starts with none, and one that overstepped allows for the slide that follows.
     """
     push *= touch.pressing
-    limit = batch.whole.friction * larger(push, 0.0)
+    limit = touch.friction * larger(push, 0.0)
     if any_lane(touch.held):
         limit += sqrt(larger(square(touch.hold) - square(smaller(push, 0.0)), 0.0))
     needed = larger(length(drag), 1e-12)
     slide = larger(needed * touch.stick - limit, 0.0) * batch.links[touch.link].slide
-    return smaller(limit / needed, 1.0), smaller(limit / (needed + slide * RESISTANCE), 1.0)
+    return smaller(limit / needed, 1.0), smaller(limit / (needed + slide * touch.shear_resistance), 1.0)
 
 
 @inlined
-def _speed_change(batch: Batch, touch: Touch) -> Vec3:
+def speed_change(batch: Batch, touch: Touch) -> Vec3:
     """What the last pass added to the point's free velocity."""
     return at_point(batch.link_work[touch.link].acceleration, touch.lever) * DT
 
 
 @inlined
 def _push(touch: Touch, change: Vec3) -> Lanes:
-    return touch.free_push - dot(change, touch.normal) * RESISTANCE
+    return touch.free_push - dot(change, touch.normal) * touch.resistance
 
 
 @inlined
 def _drag(touch: Touch, change: Vec3) -> Vec3:
-    return touch.free_drag + across(change, touch.normal) * RESISTANCE
+    return touch.free_drag + across(change, touch.normal) * touch.shear_resistance
 
 
 @inlined
-def _forget(memory: ContactMemory) -> None:
+def forget(memory: ContactMemory) -> None:
     memory.mode, memory.shear, memory.stick = splat(APART), zero_vector(), splat(0.0)
 
 
 @inlined
-def _note_pressed(batch: Batch, pressed: int, index: int, pressing: Mask) -> int:
+def note_pressed(batch: Batch, pressed: int, index: int, pressing: Mask) -> int:
     """Append the touch to `pressed` if some lane presses, and return the new count. It takes no branch."""
     entry = batch.pressed[pressed]
     entry.link, entry.touch = batch.touches[index].link, index
@@ -83,18 +80,28 @@ def _note_pressed(batch: Batch, pressed: int, index: int, pressing: Mask) -> int
 
 
 @inlined
-def _add_touch(
-    batch: Batch, count: int, link: int, slot: int, sphere: Sphere, near: Mask, gap: Lanes, normal: Vec3, centre: Vec3
+def add_touch(
+    batch: Batch,
+    count: int,
+    link: int,
+    slot: int,
+    sphere: Sphere | Probe,
+    near: Mask,
+    gap: Lanes,
+    normal: Vec3,
+    centre: Vec3,
+    surface_velocity: Vec3,
 ) -> int:
     """Append a touch if some lane needs it, and return the new count. It starts from how it ended the last substep."""
     memory = batch.contacts[slot]
     if not any_lane(near):
-        _forget(memory)
+        forget(memory)
         return count
     touch, motion, body = batch.touches[count], batch.link_states[link].motion, batch.bodies[sphere.body]
     lever = centre - normal * sphere.radius
     coasting = at_point(batch.link_work[link].coasting, lever) + batch.whole.gravity
     velocity = at_point(motion, lever) + plus_cross(coasting, motion.angular, cross(motion.angular, centre)) * DT
+    velocity -= surface_velocity
     gripping = body.grip * batch.body_shapes[sphere.body].grip_force > 0.0
     # A grip takes hold only in contact, where its spring starts slack, so it adds no energy.
     held = near & gripping & ((memory.mode > PRESSING) | (gap < 0.0))
@@ -109,67 +116,15 @@ def _add_touch(
     touch.free_velocity, touch.free_push = velocity, push
     touch.free_drag = across(memory.shear * STIFFNESS + velocity * RESISTANCE, normal)
     touch.pressing, touch.stick = where(pressing, 1.0, 0.0), where(pressing, memory.stick, 0.0)
+    touch.friction, touch.solid = batch.whole.friction, splat(-1.0)
+    touch.resistance = touch.shear_resistance = splat(RESISTANCE)
     return count + 1
 
 
 @inlined
-def _margin(batch: Batch, index: int) -> Lanes:
-    motion = batch.link_states[index].motion
-    return MARGIN + (length_bound(motion.linear) + length_bound(motion.angular) * batch.links[index].reach) * DT
-
-
-@inlined
-def _add_touches(batch: Batch, any_field: bool, boxed: bool) -> int:
-    clearance = plane_clearance(batch)
-    count, plane, on_field = 0, batch.whole.ground_normal, batch.whole.height_field > 0.0
-    view = field_view(batch) if any_field else no_field()
-    for index in range(len(batch.links)):
-        link, state, work = batch.links[index], batch.link_states[index], batch.link_work[index]
-        height, margin, before = clearance + dot(plane, state.position), _margin(batch, index), count
-        by_field = on_field
-        if any_field:
-            by_field &= ~is_clear(batch, view, state.position, link.reach + margin)
-        if not (work.touched or boxed or any_lane(by_field | (height - link.reach < margin))):
-            continue
-        for slot in range(link.first_sphere, link.sphere_end if any_field or boxed else link.inner_sphere):
-            sphere = batch.spheres[slot]
-            centre = state.rotation @ sphere.centre
-            gap, normal, point = height + dot(plane, centre) - sphere.radius, plane, state.position + centre
-            if slot >= link.inner_sphere:
-                gap = splat(FAR)
-            if any_field and any_lane(by_field):
-                distance, way = field_distances(batch, view, by_field, point, sphere.radius + margin)
-                gap, normal = where(by_field, distance - sphere.radius, gap), where(by_field, way, normal)
-            count = _add_touch(batch, count, index, slot, sphere, gap < margin, gap, normal, centre)
-            if boxed:
-                distance, normal = box_distances(batch, point)
-                gap, other = distance - sphere.radius, slot + len(batch.spheres)
-                count = _add_touch(batch, count, index, other, sphere, gap < margin, gap, normal, centre)
-        work.touched = count - before
-    return count
-
-
-@stage
-def find_touches(batch: Batch) -> tuple[int, int]:
-    """Fill `touches` and `pressed`, in the order of the links, and return how many each has."""
-    any_field, boxed, pressed = any_lane(batch.whole.height_field > 0.0), len(batch.boxes) > 0, 0
-    # Two calls, so that a plane gets code of its own, which keeps everything in registers.
-    count = _add_touches(batch, any_field, boxed) if any_field or boxed else _add_touches(batch, False, False)
-    for index in range(count):
-        touch = batch.touches[index]
-        body = batch.bodies[touch.body]
-        touch.hold = splat(0.0)
-        if any_lane(touch.held):
-            share = body.grip * batch.body_shapes[touch.body].grip_force / larger(body.holds, 1.0)
-            touch.hold = where(touch.held, share, 0.0)
-        pressed = _note_pressed(batch, pressed, index, touch.pressing > 0.0)
-    return count, pressed
-
-
-@inlined
 def with_touch(subtree: Articulated, touch: Touch) -> Articulated:
-    mass = touch.stick * (RESISTANCE * DT)
-    return with_contact(subtree, touch.lever, mass, touch.normal, touch.pressing * (RESISTANCE * DT) - mass)
+    mass = touch.stick * (touch.shear_resistance * DT)
+    return with_contact(subtree, touch.lever, mass, touch.normal, touch.pressing * (touch.resistance * DT) - mass)
 
 
 @inlined
@@ -183,14 +138,14 @@ def relinearise_touches(batch: Batch, count: int, unsettled: Mask) -> int:
     pressed = 0
     for index in range(count):
         touch = batch.touches[index]
-        change = _speed_change(batch, touch)
+        change = speed_change(batch, touch)
         push, stick = _push(touch, change), splat(0.0)
         pressing = touch.near & (push > -touch.hold)
         if any_lane(pressing):
             stick = where(pressing, _friction(batch, touch, push, _drag(touch, change))[1], 0.0)
         touch.stick = where(unsettled, stick, touch.stick)
         touch.pressing = where(unsettled, where(pressing, 1.0, 0.0), touch.pressing)
-        pressed = _note_pressed(batch, pressed, index, touch.pressing > 0.0)
+        pressed = note_pressed(batch, pressed, index, touch.pressing > 0.0)
     return pressed
 
 
@@ -200,7 +155,7 @@ def pushes_and_pulls(batch: Batch, pressed: int) -> tuple[Lanes, Lanes]:
     pushes, pulls = splat(0.0), splat(0.0)
     for index in range(pressed):
         touch = batch.touches[batch.pressed[index].touch]
-        push = _push(touch, _speed_change(batch, touch)) * touch.pressing
+        push = _push(touch, speed_change(batch, touch)) * touch.pressing
         pushes, pulls = pushes + larger(push, 0.0), pulls + larger(-push - touch.hold, 0.0)
     return pushes, pulls
 
@@ -215,16 +170,17 @@ def settle_touches(
     total, total_push = Spatial(zero_vector(), zero_vector()), splat(0.0)
     for index in range(count):
         touch = batch.touches[index]
-        body, memory, change = batch.bodies[touch.body], batch.contacts[touch.memory], _speed_change(batch, touch)
+        body, memory, change = batch.bodies[touch.body], batch.contacts[touch.memory], speed_change(batch, touch)
         push, body.holds = _push(touch, change), splat(0.0)
         lasts = touch.near & (push > -touch.hold)
         if not any_lane(lasts | (touch.pressing > 0.0)):
-            _forget(memory)
+            forget(memory)
+            touch.force = zero_vector()
             continue
         drag = _drag(touch, change)
         stick, next_stick = _friction(batch, touch, push, drag)
         push = larger(push, -touch.hold) * touch.pressing
-        force = (touch.normal * push - drag * smaller(stick, touch.stick)) * kept
+        force = touch.force = (touch.normal * push - drag * smaller(stick, touch.stick)) * kept
 
         sliding = across(touch.free_velocity + change, touch.normal)
         memory.mode = where(lasts, where(touch.held, HELD, PRESSING), APART)

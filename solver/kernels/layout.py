@@ -137,6 +137,119 @@ class Node(Constant):
     middling_bend: Lanes
 
 
+# The solids, which all creatures share. Each has a frame of its own, at its middle or at a prop's centre of mass.
+
+
+class SolidShape(Constant):
+    face_tree: int  # the row of `bounds` at its root
+    edge_tree: int  # -1 if it has no sharp edge
+    prop: int  # -1 unless it is loose
+    first_pose: int
+    first_step: Lanes  # the substep that `first_pose` is for; each next pose is for the next
+    last_step: Lanes  # a prop is let go here
+    half_size: Vec3
+    radius: Lanes
+    friction: Lanes
+
+
+class SolidPose(Constant):
+    position: Vec3
+    rotation: Quat
+    motion: Spatial  # that takes it to the next
+
+
+class Bounds(Constant):
+    """A box in a tree of them, which is walked with no stack. -1 ends the walk."""
+
+    inside: int  # the row to go on to if the box is met
+    beside: int  # and if it is not
+    first: int  # a leaf's faces or edges
+    end: int
+    centre: Vec3
+    half_size: Vec3
+
+
+class Face(Constant):
+    a: Vec3
+    b: Vec3
+    c: Vec3
+    normal: Vec3
+
+
+class Edge(Constant):
+    """Where a solid's surface bends or ends."""
+
+    middle: Vec3
+    direction: Vec3
+    half_length: Lanes
+
+
+class Probe(Constant):
+    """What meets the solids: a sphere meets their faces, and a capsule's shaft their edges."""
+
+    body: int
+    is_shaft: int
+    middle: Vec3
+    direction: Vec3
+    half_length: Lanes
+    radius: Lanes
+
+
+class ProbeSet(Constant):
+    """One for each link, and then one for each prop."""
+
+    first_probe: int
+    probe_end: int
+    centre: Vec3  # of a ball that holds them
+    reach: Lanes
+
+
+class PropModel(Constant):
+    solid: int
+    mass: Lanes
+    inertia: Sym3
+
+
+# Water, air and scales
+
+
+class Hull(Constant):
+    """A body as a fluid sees it: an ellipsoid. Vectors from `half_size` on are along its own axes."""
+
+    link: int
+    centre: Vec3
+    rotation: Quat
+    float_centre: Vec3  # where buoyancy acts
+    volume: Lanes  # that it displaces
+    half_size: Vec3
+    added_mass: Vec3  # this and the rest are for a unit of density
+    added_inertia: Vec3
+    blunt_drag: Lanes  # for each unit of area that faces the flow
+    skin_drag: Lanes
+    spin_drag: Vec3
+    lift: Vec3  # of a surface whose normal is that axis
+    stall: Lanes  # its drag broadside on, over its `lift`
+
+
+class Flow(Constant):
+    """The fluids in one substep. The last row holds from then on."""
+
+    water_level: Lanes
+    water_density: Lanes
+    air_density: Lanes
+    current: Vec3
+    wind: Vec3
+
+
+class Grain(Constant):
+    """Of one link's scales."""
+
+    headwards: Vec3
+    forward: Lanes  # friction, over the ground's
+    backward: Lanes  # these two are what it has beyond that
+    sideways: Lanes
+
+
 # Each creature's state, inputs and senses.
 
 
@@ -155,6 +268,7 @@ class Whole(Record):
     height_field: Lanes  # 1 + its index; zero for none
     pushed: Lanes  # these two let a group skip what none of it uses
     motorised: Lanes
+    time: Lanes  # since the reset; it places the solids and sets the flow
 
 
 class LinkState(Record):
@@ -202,11 +316,43 @@ class MuscleSense(Record):
 
 
 class ContactMemory(Record):
-    """One for each sphere against the ground, then one for each against the boxes."""
+    """One for each sphere against the ground, one for each against the boxes, and one for each `SolidContact`.
+
+    A prop's holds its last impulse as `shear`. At the end there is one more for each of a prop's probes, on the ground.
+    """
 
     mode: Lanes  # APART, PRESSING or HELD
     shear: Vec3  # how far the sticking point has been dragged
     stick: Lanes  # 1 when stuck; less when sliding
+
+
+class SolidContact(Record):
+    """A surface that a probe was near in the last substep. It tells which side of a thin wall the probe belongs on."""
+
+    normal: Vec3  # zero for none
+    point: Vec3  # in the world
+    along: Lanes  # a shaft
+
+
+class SolidDepth(Record):
+    """One for each `ProbeSet`."""
+
+    depth: Lanes  # that its probes may have reached; zero if they remember no surface
+
+
+class Prop(Record):
+    position: Vec3  # of its centre of mass, in the world
+    rotation: Quat
+    motion: Spatial
+    calm: Lanes  # substeps for which it has lain still
+    support: Articulated  # how much heavier it feels for being pressed on to something
+
+
+class ScaleMemory(Record):
+    """One for each `ContactMemory` of a creature with scales."""
+
+    load: Lanes
+    sliding: Vec3
 
 
 class Box(Record):
@@ -293,6 +439,11 @@ class Touch(Scratch):
     free_push: Lanes  # the normal force that it would then meet
     free_drag: Vec3  # and the drag that friction would have to cancel
     hold: Lanes  # its part of a grip's force
+    friction: Lanes
+    resistance: Lanes  # force for each unit of speed: along the normal, and across it
+    shear_resistance: Lanes
+    solid: Lanes  # -1 for the ground
+    force: Vec3  # once it is settled
     pressing: Lanes  # 1 or 0, in this pass
     stick: Lanes
 
@@ -303,6 +454,65 @@ class TetherWork(Scratch):
     torque: Vec3
     mass: Lanes  # that its spring and damper add, being implicit
     inertia: Lanes
+
+
+class SolidWork(Scratch):
+    position: Vec3
+    rotation: Quat
+    motion: Spatial
+
+
+class Candidate(Scratch):
+    """A solid that is near. The first half of the table is for the whole creature, and the second for a `ProbeSet`."""
+
+    solid: int
+    margin: Lanes  # within which to look; negative where it is far off
+
+
+class Find(Scratch):
+    """One of the surfaces nearest to the probe in hand."""
+
+    near: Mask
+    distance: Lanes
+    point: Vec3
+    normal: Vec3
+    along: Lanes
+    solid: Lanes
+    velocity: Vec3
+    friction: Lanes
+    mode: Lanes  # these three pass on the `ContactMemory` that was of the same surface
+    shear: Vec3
+    stick: Lanes
+
+
+class PropWork(Scratch):
+    awake: Mask
+    loaded: Mask
+    yielding: Lanes  # one over its mass, and over its inertia; zero while it sleeps or follows its keys
+    turning: Sym3
+
+
+class PropContact(Scratch):
+    prop: int
+    memory: int
+    others: int  # a bit for each prop that it is against, in some lane
+    near: Mask
+    solid: Lanes
+    place: Vec3
+    normal: Vec3
+    surface_velocity: Vec3  # zero if it is against a prop
+    least_speed: Lanes  # along the normal
+    friction: Lanes
+    mass: Lanes  # along the normal, and across it
+    shear_mass: Lanes
+    impulse: Vec3
+
+
+class MediumWork(Scratch):
+    """What fluids and scales do to a link: the wrench, less the inertia times its acceleration beyond coasting."""
+
+    wrench: Spatial
+    inertia: Articulated
 
 
 class Pressed(Scratch):
@@ -326,6 +536,17 @@ class Batch(Directory):
     field_shapes: Table[FieldShape]
     nodes: Table[Node]
     tether_points: Table[TetherPoint]
+    solids: Table[SolidShape]
+    solid_poses: Table[SolidPose]
+    bounds: Table[Bounds]
+    faces: Table[Face]
+    edges: Table[Edge]
+    probes: Table[Probe]
+    probe_sets: Table[ProbeSet]
+    prop_models: Table[PropModel]
+    hulls: Table[Hull]
+    flows: Table[Flow]
+    grains: Table[Grain]
 
     whole: Whole
     link_states: Table[LinkState]
@@ -337,6 +558,10 @@ class Batch(Directory):
     contacts: Table[ContactMemory]
     boxes: Table[Box]
     tethers: Table[Tether]
+    solid_contacts: Table[SolidContact]
+    solid_depths: Table[SolidDepth]
+    props: Table[Prop]
+    scales: Table[ScaleMemory]
 
     link_work: Table[LinkWork]
     branch_work: Table[BranchWork]
@@ -346,6 +571,12 @@ class Batch(Directory):
     touches: Table[Touch]
     pressed: Table[Pressed]
     tether_work: Table[TetherWork]
+    solid_work: Table[SolidWork]
+    candidates: Table[Candidate]
+    finds: Table[Find]
+    prop_work: Table[PropWork]
+    prop_contacts: Table[PropContact]
+    medium_work: Table[MediumWork]
 
 
 open_batch = opener(Batch)

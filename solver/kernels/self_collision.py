@@ -20,7 +20,7 @@ RESISTANCE = STIFFNESS * DT + DAMPING
 
 
 @wide
-def _closest_on_segments(apart: Vec3, a: Vec3, a_half: Lanes, b: Vec3, b_half: Lanes) -> tuple[Lanes, Lanes]:
+def closest_on_segments(apart: Vec3, a: Vec3, a_half: Lanes, b: Vec3, b_half: Lanes) -> tuple[Lanes, Lanes]:
     """How far along unit `a` and `b`, from middles that lie `apart` (a's less b's), two segments are closest."""
     cosine, along_a, along_b = dot(a, b), dot(a, apart), dot(b, apart)
     s = clamp((cosine * along_b - along_a) / larger(1.0 - square(cosine), 1e-6), -a_half, a_half)
@@ -86,7 +86,7 @@ def collide_limbs(batch: Batch, sense_weight: float) -> None:
             near = dot(apart, apart) < square(bound + b_now.bound)
             if not any_lane(near):
                 continue
-            s, t = _closest_on_segments(apart, a_now.direction, a.half_length, b_now.direction, b.half_length)
+            s, t = closest_on_segments(apart, a_now.direction, a.half_length, b_now.direction, b.half_length)
             between = apart + a_now.direction * s - b_now.direction * t
             squared = dot(between, between)
             near &= squared < square(a_now.padded_radius + b_now.padded_radius)

@@ -71,6 +71,14 @@ class Articulated(Linear):
 
 
 @wide
+def wrench_for(body: Articulated, acceleration: Spatial) -> Spatial:
+    return Spatial(
+        body.rotational @ acceleration.angular + body.coupling @ acceleration.linear,
+        transposed(body.coupling) @ acceleration.angular + body.translational @ acceleration.linear,
+    )
+
+
+@wide
 def rigid_body(inertia: Sym3, first_moment: Vec3, mass: Real) -> Articulated:
     h, zero = first_moment, lanes(0.0)
     return Articulated(
@@ -100,7 +108,7 @@ def _plus_outer(body: Articulated, a: Spatial, b: Spatial) -> Articulated:
 
 
 @wide
-def with_contact(body: Articulated, lever: Vec3, mass: Lanes, normal: Vec3, extra: Lanes) -> Articulated:
+def with_contact(body: Articulated, lever: Vec3, mass: Real, normal: Vec3, extra: Lanes) -> Articulated:
     """With an implicit contact: a point that has `mass`, and `extra` along the normal."""
     body = Articulated(with_point_mass(body.rotational, mass, lever), body.coupling, body.translational)
     line = wrench_at(lever, normal)

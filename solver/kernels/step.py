@@ -6,15 +6,19 @@ from .aba import sense_joint_forces, sweep_forces, sweep_inertias, sweep_outward
 from .algebra import Vec3, cross, dot, splat, spun, where, zero_vector
 from .bridge import any_lane, wide
 from .compiling import flush_denormals, kernel, restore_float_mode, stage
-from .contact import find_touches, pushes_and_pulls, relinearise_touches, settle_touches
+from .contact import pushes_and_pulls, relinearise_touches, settle_touches
 from .joints import advance_joints, linearise_joints, reaches_hard_stop, start_joints
 from .kinematics import find_bias_forces, place_links
 from .lanes import Mask
 from .layout import Batch, open_batch
+from .medium import resist_motion, settle_medium
 from .muscles import pull_muscles
+from .props import advance_props
 from .self_collision import collide_limbs
+from .solids import pose_solids
 from .spatial import Spatial, wrench_at
 from .tethers import pull_tethers, settle_tethers
+from .touching import find_touches
 
 LEAST_PASSES, MOST_PASSES = 2, 5
 TOLERATED_PULL = 1.0  # weights
@@ -32,6 +36,8 @@ def advance(addresses: Array, first_group: int, group_end: int, substeps: int, s
             _begin(batch)
         for remaining in range(substeps, -1, -1):
             place_links(batch)
+            if len(batch.solids):
+                pose_solids(batch)
             if remaining or sense_muscles:
                 start_joints(batch)
                 pull_muscles(batch, remaining == 0)
@@ -42,6 +48,8 @@ def advance(addresses: Array, first_group: int, group_end: int, substeps: int, s
             pull_tethers(batch)
             collide_limbs(batch, sense_weight)
             touches, pressed = find_touches(batch)
+            if len(batch.medium_work):
+                resist_motion(batch, touches)
             unsettled, pushed, pulled = splat(1.0) > 0.0, splat(0.0), splat(0.0)
             for passes in range(1, MOST_PASSES + 1):
                 if passes > 1:
@@ -59,6 +67,10 @@ def advance(addresses: Array, first_group: int, group_end: int, substeps: int, s
             contacts, touching = settle_touches(batch, touches, pushed, pulled, sense_weight, remaining == 1)
             if len(batch.tethers):
                 pushes += settle_tethers(batch, sense_weight)
+            if len(batch.medium_work):
+                pushes += settle_medium(batch, touches)
+            if len(batch.props):
+                advance_props(batch, touches)
             if remaining == 1:
                 sense_joint_forces(batch)
             # After the contacts are settled: they would answer a motion that was not solved for with a huge force.
@@ -118,4 +130,5 @@ def _advance_whole(batch: Batch, outside: Spatial, touching: Mask) -> None:
     whole.centre, whole.centre_error = _exact_sum(whole.centre, whole.centre_error + travel)
     spin = batch.link_states[0].motion.angular + batch.link_work[0].acceleration.angular * DT
     whole.orientation = spun(whole.orientation, spin * DT)
+    whole.time += DT
     whole.agitation += dot(spin, spin) + dot(velocity, velocity) * 1e-4 + dot(whole.centre, whole.centre) * 1e-12

@@ -63,7 +63,7 @@ class Recorder:
         ground, (x, y, z) = scenery.ground_of(0), normal.tolist()
         if isinstance(ground, Plane) and z > 0 and (normal != ground.normal.astype(np.float32)).any():
             ground = Plane((-x / z, -y / z))
-        return World(ground, scenery.boxes_of(0)), [x, y, z]
+        return replace(scenery.world_of(0), ground=ground), [x, y, z]
 
 
 def replay(take: Take) -> Take:
@@ -101,24 +101,26 @@ def _perform(creature: Creature, script: dict[str, Array], task: str) -> Take:
             simulation.step(excitation, stride)
             elapsed += stride
             frames.append(_frame(simulation, elapsed))
-    time, positions, rotations, activations, contacts = (np.array(column) for column in zip(*frames, strict=True))
+    *columns, poses = zip(*frames, strict=True)
+    time, positions, rotations, activations, contacts = map(np.array, columns)
+    props = {name: np.array([each[name] for each in poses]) for name in poses[0] if all(name in each for each in poses)}
     rotations, activations, contacts = (each.astype(np.float32) for each in (rotations, activations, contacts))
-    return Take(creature, time, positions, rotations, activations, contacts, task, script)
+    return Take(creature, time, positions, rotations, activations, contacts, task, script, props=props)
 
 
 def _lay_world(simulation: Simulation, script: dict[str, Array], prefix: str) -> None:
-    world = world_from(script, prefix)
-    simulation._stepper.scenery.set_ground(world.ground, np.array([0]))  # as it was laid, lifting nothing
-    simulation.set_boxes(world.boxes)
+    simulation._stepper.scenery.set_world(world_from(script, prefix))
     if f"{prefix}ground.normal" in script:  # a last bit's difference would grow into a fall
         simulation._storage.write(Batch.whole.ground_normal, script[f"{prefix}ground.normal"])
 
 
-def _frame(simulation: Simulation, substeps: int) -> tuple[float, Array, Array, Array, Array]:
+def _frame(simulation: Simulation, substeps: int) -> tuple[float, Array, Array, Array, Array, dict[str, Array]]:
+    props = simulation._stepper.scenery.props
     return (
         substeps * simulation.timestep,
         simulation.body_positions[0],
         simulation.body_rotations[0],
         simulation.activation[0],
         np.linalg.norm(simulation.contact_force[0], axis=1),
+        {each.name: pose for each, pose in zip(props, simulation.prop_poses[0] if props else (), strict=True)},
     )

@@ -1,32 +1,59 @@
-"""Keeps each creature's ground and boxes in the solver's tables."""
+"""Keeps each creature's ground and boxes, and the solids, fluid and scales that they share, in the solver's tables."""
 
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ..body.creature import Creature
 from ..errors import ThewError
+from ..fluid import Fluid, Scales
 from ..ground import Box, Ground, HeightField, Plane
 from ..kernels import layout
 from ..kernels.height_fields import MIDDLING, NEAR
 from ..kernels.layout import Batch
+from ..kernels.solids import SLOTS
 from ..kernels.target import WIDTH
+from ..mechanics import rotations
 from ..mechanics.posing import Array, quaternion_matrix, unit
-from .storage import Storage, constants
+from ..solids import Solid, checked_set
+from ..units import DT
+from ..world import World
+from .medium_tables import fluid_tables, scale_tables
+from .solid_tables import shape_of, solid_tables
+from .storage import Storage, Tables, constants
 
 BEND_ALLOWANCE = 1.2  # at an edge the normal lies between its faces', and is made a unit long again
 
 
 class Scenery:
-    def __init__(self, storage: Storage, unit_length: float) -> None:
-        self._storage, self._unit_length = storage, unit_length
+    def __init__(self, storage: Storage, creature: Creature) -> None:
+        self._storage, self._creature, self._unit_length = storage, creature, creature.length_scale
+        self.solids: tuple[Solid, ...] = ()
+        self.fluid: Fluid | None = None
+        self.scales: Scales | None = None
         self._grounds = np.full(storage.count, None, object)
         self._boxes: dict[int, tuple[Box, ...]] = {}
         self._fields: list[HeightField] = []
         self._stocked: list[HeightField] = []
         self._heights: WeakKeyDictionary[HeightField, Array] = WeakKeyDictionary()
         storage.allocate(Batch.boxes, 0)
+        storage.allocate(Batch.contacts, 2 * len(storage.array(Batch.spheres)))
         self._share_fields()
+        self._share_solids(())
+        self._share_medium(fluid_tables(None, creature) | scale_tables(None, creature))
+
+    def set_world(self, world: World) -> None:
+        """All of it, for every creature. None is lifted out of the ground."""
+        everyone = np.arange(self._storage.count)
+        self.set_ground(world.ground, everyone)
+        self.set_boxes(world.boxes, everyone)
+        self.set_solids(world.solids)
+        self.set_fluid(world.fluid)
+        self.set_scales(world.scales)
+
+    def world_of(self, creature: int) -> World:
+        return World(self.ground_of(creature), self.boxes_of(creature), self.solids, self.fluid, self.scales)
 
     def set_ground(self, ground: Ground, creatures: Array) -> None:
         if not isinstance(ground, Plane | HeightField | None):
@@ -54,10 +81,8 @@ class Scenery:
 
     def set_boxes(self, boxes: Sequence[Box], creatures: Array) -> None:
         self._boxes |= dict.fromkeys(creatures.tolist(), tuple(boxes))
-        before = self._storage.array(Batch.boxes)
-        if len(boxes) > before.shape[1]:
-            self._storage.allocate(Batch.boxes, len(boxes))
-            self._storage.array(Batch.boxes)[:, : before.shape[1]] = before
+        if len(boxes) > (before := self._storage.array(Batch.boxes).shape[1]):
+            self._storage.resize(Batch.boxes, len(boxes), before)
         rows = np.zeros((self._storage.array(Batch.boxes).shape[1], 15))  # a box of no size is no box
         for row, box in zip(rows, boxes, strict=False):
             row[:3], row[3:6] = np.divide(box.centre, self._unit_length), np.divide(box.size, 2 * self._unit_length)
@@ -65,6 +90,79 @@ class Scenery:
         self._storage.write(Batch.boxes.centre, rows[:, :3], creatures)
         self._storage.write(Batch.boxes.half_size, rows[:, 3:6], creatures)
         self._storage.write(Batch.boxes.axes, rows[:, 6:], creatures)
+
+    def set_solids(self, solids: Sequence[Solid]) -> None:
+        """One set for all creatures. Each meets it at its own `Batch.whole.time`, and has loose props of its own.
+
+        Another set gives the state another shape, so states that were saved before no longer fit.
+        """
+        if checked_set(solids) != self.solids:
+            self._share_solids(tuple(solids))
+
+    def set_fluid(self, fluid: Fluid | None) -> None:
+        """One for all creatures, each at its own time. None is empty space."""
+        if fluid != self.fluid:
+            tables, self.fluid = fluid_tables(fluid, self._creature), fluid
+            self._share_medium(tables)
+
+    def set_scales(self, scales: Scales | None) -> None:
+        """With scales or without, the state has another shape."""
+        if scales != self.scales:
+            self.scales = scales
+            self._share_medium(scale_tables(scales, self._creature))
+            self._storage.allocate(Batch.scales, self._storage.array(Batch.contacts).shape[1] * bool(scales))
+
+    @property
+    def props(self) -> tuple[Solid, ...]:
+        return tuple(each for each in self.solids if each.mass)
+
+    def prop_poses(self, positions: Array | None = None, turns: Array | None = None) -> Array:
+        """(creatures, props, 7): the origin of each prop's own frame, in metres, and its quaternion.
+
+        Given the columns `Batch.props.position` and `.rotation` of other states, it converts those.
+        """
+        if positions is None or turns is None:
+            positions, turns = self._storage.read(Batch.props.position), self._storage.read(Batch.props.rotation)
+        centres, turns = np.reshape([shape_of(each).centre for each in self.props], (-1, 3)), unit(turns)
+        return np.concatenate(
+            [positions.astype(float) * self._unit_length - rotations.rotate(turns, centres), turns], -1
+        )
+
+    def _share_medium(self, tables: Tables) -> None:
+        for name, table in tables.items():
+            self._storage.share(name, table)
+        self._storage.allocate(
+            Batch.medium_work, len(self._storage.array(Batch.links)) * bool(self.fluid or self.scales)
+        )
+
+    def _share_solids(self, solids: tuple[Solid, ...]) -> None:
+        storage, tables = self._storage, solid_tables(solids, self._creature)
+        for name, table in tables.items():
+            storage.share(name, table)
+        self.solids, sets, probes = solids, tables[Batch.probe_sets], len(tables[Batch.probes])
+        props, on_ground = len(self.props), 2 * len(storage.array(Batch.spheres))
+        of_props = probes - int(sets["first_probe"][-props]) if props else 0
+        storage.resize(Batch.contacts, on_ground + SLOTS * probes + of_props, on_ground)
+        for rows, names in (
+            (on_ground + SLOTS * (probes - of_props), [Batch.touches, Batch.pressed]),
+            (SLOTS * probes, [Batch.solid_contacts]),
+            (len(sets), [Batch.solid_depths]),
+            (storage.array(Batch.contacts).shape[1] * bool(self.scales), [Batch.scales]),
+            (len(solids), [Batch.solid_work]),
+            (2 * len(solids), [Batch.candidates]),
+            (SLOTS * bool(solids), [Batch.finds]),
+            (props, [Batch.props, Batch.prop_work]),
+            ((SLOTS + 1) * of_props + bool(props), [Batch.prop_contacts]),
+        ):
+            for name in names:
+                storage.allocate(name, rows)
+        steps = storage.read(Batch.whole.time)[:, 0] / DT
+        for index, solid in enumerate(tables[Batch.prop_models]["solid"]):
+            first, last, row = tables[Batch.solids][solid][["first_step", "last_step", "first_pose"]]
+            poses = tables[Batch.solid_poses][row + (steps.clip(first, last) - first).astype(int)]
+            group, lane = np.divmod(np.arange(storage.count), WIDTH)
+            storage.view(Batch.props.position)[group, index, :, lane] = poses["position"]
+            storage.view(Batch.props.rotation)[group, index, :, lane] = poses["rotation"]
 
     def _share_fields(self) -> None:
         """Rebuild the tables from the fields in use, and renumber the creatures' references to them."""

@@ -20,10 +20,15 @@ from .storage import Storage, constants
 from .threads import ThreadPool
 
 _SCENERY = str(Batch.whole.ground_normal), str(Batch.whole.height_field), f"{Batch.boxes}.", f"{Batch.tethers}."
-NEWER_COLUMNS = (str(Batch.axes.target_speed),)  # states and takes of version 1 lack them; there they are zero
-CONTACT_MEMORY = Batch.contacts.mode, Batch.contacts.shear, Batch.contacts.stick
+_NEWER_TABLES = Batch.solid_contacts, Batch.solid_depths, Batch.props, Batch.scales
+# States and takes of version 1 lack these; there they are zero.
+NEWER_COLUMNS = (
+    *(str(Batch.axes.target_speed), str(Batch.whole.time)),
+    *(column for table in _NEWER_TABLES for column in vars(table).values()),
+)
+CONTACT_MEMORY = Batch.contacts.mode, Batch.contacts.shear, Batch.contacts.stick, Batch.solid_contacts.normal
 _CLEARED_BY_RESET = (
-    *CONTACT_MEMORY,
+    *(*CONTACT_MEMORY, Batch.whole.time, Batch.solid_depths.depth),
     *(Batch.bodies.ground_force, Batch.bodies.self_force, Batch.bodies.rubbing, Batch.bodies.holds),
     *(Batch.whole.agitation, Batch.muscles.activation, Batch.link_states.joint_force, Batch.axes.stop_torque),
 )
@@ -43,7 +48,6 @@ class Stepper:
         for name, table in tables.items():
             storage.share(name, table)
         storage.share(Batch.tether_points, constants(TetherPoint, 0))
-        spheres = len(tables[Batch.spheres])
         for rows, names in (
             (1, [Batch.whole]),
             (len(tables[Batch.links]), [Batch.link_states, Batch.link_work, Batch.branch_work]),
@@ -52,14 +56,13 @@ class Stepper:
             (len(creature.muscles), [Batch.muscles, Batch.muscle_senses]),
             (len(tables[Batch.levers]), [Batch.lever_work]),
             (len(tables[Batch.capsules]), [Batch.capsule_work]),
-            (2 * spheres, [Batch.contacts, Batch.touches, Batch.pressed]),
             (0, [Batch.tethers, Batch.tether_work]),
         ):
             for name in names:
                 storage.allocate(name, rows)
         self.pool = ThreadPool(storage.groups, storage.threads)
 
-        self.scenery = Scenery(storage, self.units.length)
+        self.scenery = Scenery(storage, creature)
         self.scenery.set_ground(Plane(), self.everyone)
         storage.write(Batch.whole.gravity, (0, 0, -1))
         storage.write(Batch.whole.friction, DEFAULT_FRICTION)
@@ -99,7 +102,7 @@ class Stepper:
         self.run(advance, self.storage, 0, sense_muscles)
 
     def reset(self, creatures: Array) -> None:
-        """Still and slack, in the stance, over the origin."""
+        """Still and slack, in the stance, over the origin, at time zero."""
         for column in _CLEARED_BY_RESET:
             self.storage.write(column, 0, creatures)
         positions = np.tile(self.links.pivots[0], (len(creatures), 1))
@@ -137,5 +140,5 @@ class Stepper:
         return np.asarray(self.centres() - self.storage.read(Batch.whole.root_to_centre)[:, 0])
 
     def save(self, creatures: Array) -> dict[str, Array]:
-        """State, inputs and senses; not the scenery or the tethers."""
+        """State, inputs and senses, with the clock and the loose props; not the rest of the scenery, or the tethers."""
         return {key: values for key, values in self.storage.save(creatures).items() if not key.startswith(_SCENERY)}

@@ -5,6 +5,7 @@ The type checker checks both. Text is refused.
 """
 
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,6 +52,7 @@ class Storage:
         self.groups = -(-count // WIDTH)
         self.threads = min(threads, self.groups)
         self._arrays: dict[str, Array] = {}
+        self._borrowers: WeakSet[Storage] = WeakSet()
         self.addresses_by_thread = np.zeros((self.threads, self.groups, len(directory.entries()), 2), np.int64)
         self.addresses = self.addresses_by_thread[0]
         self._records = {name: record for name, (record, _) in directory.entries().items()}
@@ -71,12 +73,19 @@ class Storage:
         array = aligned_zeros((len(owners), rows, record.size(), WIDTH))
         self._enter(_text(table), array, array.ctypes.data + owners * array[0].nbytes, rows)
 
+    def resize(self, table: Record, rows: int, kept: int) -> None:
+        """Allocate it anew, with its first `kept` rows as they were."""
+        before = self.array(table)[:, :kept]
+        self.allocate(table, rows)
+        self.array(table)[:, :kept] = before
+
     def array(self, table: Record) -> Array:
         """A whole table's memory, as (groups, rows, numbers, WIDTH), or the rows that were shared."""
         return self._arrays[_text(table)]
 
     def borrow(self, other: "Storage") -> None:
-        """See another storage's tables, for a directory that extends the other's."""
+        """See another storage's tables, for a directory that extends the other's, wherever they are moved."""
+        other._borrowers.add(self)
         self._arrays |= other._arrays
         self.addresses_by_thread[:, :, : other.addresses.shape[1]] = other.addresses_by_thread
 
@@ -134,3 +143,5 @@ class Storage:
         self._arrays[name] = table
         column = list(self._records).index(name)
         self.addresses_by_thread[..., column, 0], self.addresses_by_thread[..., column, 1] = addresses, rows
+        for borrower in list(self._borrowers):
+            borrower._enter(name, table, addresses, rows)

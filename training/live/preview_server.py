@@ -82,7 +82,7 @@ class PreviewServer:
         self._send_frames({name: values[rows].astype(np.float32) for name, values in frames.items()})
 
     def _redirect(self, message: Message) -> None:
-        self._shot = shot_from(message.arrays, self._shot.grounds if self._shot else None)
+        self._shot = shot_from(message.arrays, self._shot)
         for member in self._members:
             member.redirect(self._shot)
         if self._performer is None:

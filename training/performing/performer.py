@@ -66,6 +66,7 @@ class Performer:
         """Returns the last frame that stays as it was: -1 if none does, and None if all do."""
         old, self.shot = self.shot, shot
         same_start = np.array_equal(old.start, shot.start) and old.groups == shot.groups  # type: ignore[arg-type]
+        same_start &= old.solids == shot.solids
         if not same_start or any(old.cues[0][name] != shot.cues[0][name] for name in _READ_AT_THE_START):
             self._begin()
             return -1
@@ -99,6 +100,8 @@ class Performer:
             actor.state = np.concatenate([each.memory for each in now.earlier])
             actor.act(now.ends(TaskBatch.senses.value)[0, ..., 0].astype(np.float32))
             frames["units"] = actor.units()
+        if self._stepper.scenery.props:
+            frames["props"] = now.prop_poses(self._stepper)
         if self._has_own_ground:
             frames["slope"] = now.ends(Batch.whole.ground_normal)[0, :, 0]
         elif self.shot.cues["hills"].any() or self.shot.grounds:
@@ -140,6 +143,7 @@ class Performer:
             Plane() if self._has_own_ground else ground_for(self.shot, cue, Plane(), place, self.creature.length_scale)
         )
         self._lay(ground)
+        stepper.scenery.set_solids(self.shot.solids)
         if environment:
             environment.reset()
             if "height" in environment.orders.directions:

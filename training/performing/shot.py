@@ -5,7 +5,7 @@ SI units, in creature space. NumPy only, since Blender writes shots and the engi
 
 import hashlib
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import get_args
 
@@ -15,6 +15,7 @@ from ...solver.body.creature import Body, Creature, Muscle, Role
 from ...solver.errors import ThewError
 from ...solver.ground import HeightField
 from ...solver.mechanics.posing import Array
+from ...solver.solids import Solid, solid_arrays, solids_from
 from ...solver.world import FARTHEST, field_from
 
 VERSION = 1
@@ -77,6 +78,7 @@ class Shot:
     paths: dict[int, Array] = field(default_factory=dict)  # each (points, 2)
     grounds: dict[int, HeightField] = field(default_factory=dict)
     start: Array | None = None  # (bodies, 4, 4): what carries each from the stance to the first pose
+    solids: tuple[Solid, ...] = ()
 
     @property
     def seconds(self) -> float:
@@ -84,7 +86,7 @@ class Shot:
 
     def first_difference(self, other: "Shot") -> int | None:
         """The first frame that is directed otherwise, or None."""
-        if (self.rate, self.groups) != (other.rate, other.groups):
+        if (self.rate, self.groups, self.solids) != (other.rate, other.groups, other.solids):
             return 0
         shared = min(len(self.cues), len(other.cues))
         mine, theirs = (
@@ -104,19 +106,22 @@ class Shot:
         grounds = {key: each for key, each in (self.grounds | other.grounds).items() if key in cues["ground"]}
         return replace(other, cues=cues, paths=paths, grounds=grounds)
 
-    def arrays(self, known_grounds: Collection[int] = ()) -> dict[str, Array]:
+    def arrays(self, known: "Shot | None" = None) -> dict[str, Array]:
+        """Without the grounds and the solids of a shot that the reader has already."""
         header = json.dumps({"version": VERSION, "rate": self.rate, "groups": self.groups})
         arrays = {"shot.header": np.frombuffer(header.encode(), np.uint8), "shot.cues": self.cues}
         arrays |= {} if self.start is None else {"shot.start": self.start}
         arrays |= {f"shot.path.{key}": points for key, points in self.paths.items()}
         for key, ground in self.grounds.items():
-            if key not in known_grounds:
+            if not (known and key in known.grounds):
                 arrays[f"shot.heights.{key}"] = ground.heights
                 arrays[f"shot.grid.{key}"] = np.array([ground.spacing, *ground.origin])
-        return arrays
+        if known and self.solids and known.solids == self.solids:
+            return arrays | {"shot.same_solids": np.array(True)}
+        return arrays | solid_arrays(self.solids)  # under the names that a take's world has them by
 
 
-def shot_from(arrays: Mapping[str, Array], known_grounds: Mapping[int, HeightField] | None = None) -> Shot:
+def shot_from(arrays: Mapping[str, Array], known: Shot | None = None) -> Shot:
     """From a message, or from the `replay` of a take that was recorded in Blender."""
     if "shot.header" not in arrays:
         raise ThewError("it holds no directions; only a take recorded in Blender does")
@@ -126,13 +131,15 @@ def shot_from(arrays: Mapping[str, Array], known_grounds: Mapping[int, HeightFie
             raise ThewError("its directions were written by a newer Thew")
         grounds = {}
         for key in set(cues["ground"].tolist()) - {0}:
-            if known_grounds and key in known_grounds:
-                grounds[key] = known_grounds[key]
+            if known and key in known.grounds:
+                grounds[key] = known.grounds[key]
             else:
                 grid = np.append(arrays[f"shot.grid.{key}"], 0)
                 grounds[key] = field_from(arrays[f"shot.heights.{key}"], grid)
         paths = {key: arrays[f"shot.path.{key}"].reshape(-1, 2) for key in set(cues["path"].tolist()) - {0}}
-        shot = Shot(float(header["rate"]), tuple(header["groups"]), cues, paths, grounds, arrays.get("shot.start"))
+        solids = known.solids if known and "shot.same_solids" in arrays else solids_from(arrays)
+        start = arrays.get("shot.start")
+        shot = Shot(float(header["rate"]), tuple(header["groups"]), cues, paths, grounds, start, solids)
         if not _is_sound(shot):
             raise ValueError
     except (KeyError, ValueError, TypeError, IndexError, RecursionError, OverflowError):

@@ -66,9 +66,18 @@ class Interpolation:
 
     def poses(self, stepper: Stepper) -> tuple[Array, Array]:
         """The root's place, in metres, and each body's quaternion."""
-        turns = self.ends(Batch.link_states.rotation)
-        turns[1] *= np.where((turns[0] * turns[1]).sum(-1, keepdims=True) < 0, -1, 1)
+        turns = self._turns(Batch.link_states.rotation)
         root: Array = (
             self.ends(Batch.whole.centre) + self.ends(Batch.whole.centre_error) - self.ends(Batch.whole.root_to_centre)
         )
-        return self.between(root)[:, 0] * stepper.units.length, unit(self.between(turns))[:, stepper.links.of_body]
+        return self.between(root)[:, 0] * stepper.units.length, turns[:, stepper.links.of_body]
+
+    def prop_poses(self, stepper: Stepper) -> Array:
+        return stepper.scenery.prop_poses(
+            self.between(self.ends(Batch.props.position)), self._turns(Batch.props.rotation)
+        )
+
+    def _turns(self, column: Column) -> Array:
+        turns = self.ends(column)
+        turns[1] *= np.where((turns[0] * turns[1]).sum(-1, keepdims=True) < 0, -1, 1)
+        return unit(self.between(turns))

@@ -187,7 +187,6 @@ class Environment:
     def set_ground(self, ground: Ground) -> None:
         """In place of the task's own, from now on."""
         self.stepper.scenery.set_ground(ground, self.stepper.everyone)
-        self.storage.borrow(self.stepper.storage)  # the tables of heights may have moved
         self._set_grounds(Grounds(np.zeros((0, 3))))
 
     def set_world(self, gravity: float, friction: float) -> None:

@@ -10,6 +10,7 @@ from ..preview.session import shown_stage
 from ..preview.stage import Stage
 from ..sidebar import active_armature
 from .keys import keyed_holder
+from .solids import draw_solids
 
 
 def directed_armature(context: bpy.types.Context) -> bpy.types.Object | None:
@@ -124,4 +125,14 @@ class THEW_PT_world(DirectPanel, bpy.types.Panel):
             draw_note(self.layout, context, note)
 
 
-CLASSES = (THEW_PT_direct, THEW_PT_direct_muscles, THEW_PT_world)
+class THEW_PT_solids(DirectPanel, bpy.types.Panel):
+    bl_label = "Solids"
+    bl_parent_id = "THEW_PT_world"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        draw_solids(self.layout, context, directed_armature(context))
+        for note in stage.solids.set.notes if (stage := shown_stage(context)) else ():
+            draw_note(self.layout, context, note)
+
+
+CLASSES = (THEW_PT_direct, THEW_PT_direct_muscles, THEW_PT_world, THEW_PT_solids)

@@ -51,7 +51,7 @@ def curve_points(curve: bpy.types.Object, from_world: Array) -> Array:
 
 
 def sample_ground(mesh: bpy.types.Object, from_world: Array, leg_length: float) -> Steps[SampledGround]:
-    """Casts rays from above, a row at a step. Where they miss, the ground is at the level of the lowest hit."""
+    """Casts rays from above, a row at a step. Where they miss, the creature's own floor goes on."""
     depsgraph, name = bpy.context.evaluated_depsgraph_get(), mesh.name
     shown = mesh.evaluated_get(depsgraph)
     placing = from_world @ np.array(shown.matrix_world)
@@ -60,7 +60,7 @@ def sample_ground(mesh: bpy.types.Object, from_world: Array, leg_length: float) 
     corners, tree = transformed(placing, np.array(shown.bound_box)), BVHTree.FromObject(mesh, depsgraph)
     low, high = corners.min(0), corners.max(0)
     spacing = max(FINEST * leg_length, float((high - low)[:2].max()) / MOST_POINTS)
-    x, y = (np.arange(low[i] - spacing / 2, high[i] + spacing, spacing) for i in range(2))
+    x, y = (np.arange(low[i] - spacing / 2, high[i] + 1.5 * spacing, spacing) for i in range(2))
     to_mesh = Matrix(np.linalg.inv(placing).tolist())
     down, top = to_mesh.to_3x3() @ Vector((0, 0, -1)), float(high[2]) + leg_length
     metre, heights, overhung = down.length, np.full((len(x), len(y)), np.nan), 0
@@ -73,10 +73,13 @@ def sample_ground(mesh: bpy.types.Object, from_world: Array, leg_length: float) 
         yield i / len(x)
     if np.isnan(heights).all():
         raise ThewError(f'"{name}" has no surface that can be seen from above')
-    field = HeightField(np.nan_to_num(heights, nan=np.nanmin(heights)), spacing, (float(x[0]), float(y[0])))
-    warnings = [f'"{name}" has overhangs. Only its topmost surface counts, so nothing can pass under it.'] * bool(
-        overhung
-    )
+    # Only a floor that lies wholly over the creature, and so takes the place of its own, runs on at its own level.
+    is_raised = low[2] > HEADROOM * leg_length and (low[:2] < 0).all() and (high[:2] > 0).all()
+    beyond = min(np.nanmin(heights), np.inf if is_raised else 0)
+    field = HeightField(np.nan_to_num(heights, nan=beyond), spacing, (float(x[0]), float(y[0])))
+    warnings = [
+        f'"{name}" has overhangs. As the Ground, only its top counts. Make it a solid to pass under it.'
+    ] * bool(overhung)
     if spacing > 0.5 * leg_length:
         warnings.append(f'"{name}" is so large that its heights are {spacing:.2g} m apart. Use a smaller piece.')
     return SampledGround(field, key_of(np.r_[field.heights.ravel(), spacing, field.origin]), tuple(warnings))

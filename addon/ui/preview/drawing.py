@@ -1,5 +1,6 @@
-"""What the viewport shows round the previewed creature: its ground, its ghosts, and a shove."""
+"""What the viewport shows round the previewed creature: its ground, its ghosts, loose props, and a shove."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
@@ -9,6 +10,8 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Matrix, Vector
 
 from ....solver.mechanics.posing import Array, unit
+from ....solver.mechanics.rotations import rotate
+from ....solver.solids import Solid
 from ....training.performing.shot import FLOOR_POINTS, FLOOR_SPACING, floor_grid
 from ..overlay import colours, painting
 from ..overlay.colours import Colour
@@ -20,6 +23,7 @@ from .stage import Stage
 
 FLOOR: Colour = (0.35, 0.6, 0.4, 0.7)
 WALL: Colour = (0.3, 0.36, 0.3, 0.35)
+PROP: Colour = (0.95, 0.7, 0.3, 0.6)
 
 _handlers: list[Any] = []
 _figure: list[Figure] = []
@@ -37,6 +41,7 @@ def draw_world() -> None:
     matrix = Matrix(stage.world_from_creature.tolist())
     with painting.placed(matrix, in_front=False):
         _draw_ghosts(stage, frame, matrix)
+        draw_props(stage.client.shot.solids, frame.get("props", np.zeros((0, 7))))
         if "slope" in frame:
             _draw_slope(frame["slope"], frame["root"], FLOOR_SPACING * stage.creature.length_scale)
         elif "floor" in frame and not stage.ground.sampled:  # a mesh shows itself
@@ -53,6 +58,16 @@ def draw_labels() -> None:
         if pixel := location_3d_to_region_2d(bpy.context.region, bpy.context.region_data, place):
             draw_text(text, pixel.x, pixel.y, (*colour[:3], 1.0), 0.5)
     gpu.state.blend_set("NONE")
+
+
+def draw_props(solids: Sequence[Solid], poses: Array) -> None:
+    """Where the simulation has taken each loose prop. The artist's object stays where it is until a bake."""
+    for solid, pose in zip((each for each in solids if each.mass), poses, strict=False):
+        faces = pose[:3] + rotate(pose[3:], solid.faces)
+        normals = unit(np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])).repeat(3, 0)
+        triangles = painting.triangle_buffer(np.arange(len(normals)).reshape(-1, 3))
+        tints = np.tile(PROP, (len(normals), 1))
+        painting.draw_surface(painting.surface_batch(faces.reshape(-1, 3), normals, tints, triangles), see_through=True)
 
 
 def _draw_ghosts(stage: Stage, frame: dict[str, Array], matrix: Matrix) -> None:

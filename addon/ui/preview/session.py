@@ -84,6 +84,8 @@ def _scene_changed(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> No
     if _stage and (armature := _stage.armature):
         for update in depsgraph.updates:
             _stage.ground.edited |= update.is_updated_geometry and update.id.original == armature.thew_direct.ground
+        if scene.session_uid == _stage.scene_uid:
+            _stage.solids.notice(depsgraph)
         moved = scene.session_uid == _stage.scene_uid and _stage.evaluated(depsgraph)
         if moved or depsgraph.id_type_updated("ACTION"):  # a new key puts the rig's own animation back
             _stage.show_again()

@@ -6,6 +6,7 @@ the frames that are kept.
 
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import bpy
@@ -28,6 +29,7 @@ from ...settings.storage import why_read_only
 from .. import pulse
 from ..direct.ground import WatchedGround
 from ..direct.shots import Improvised, read_shot
+from ..direct.solids import WatchedSolids
 from ..drafts import Draft
 from ..overlay.drawing import show_activations
 from ..overlay.frames import PoseFollower, pose_matrices
@@ -86,7 +88,7 @@ class Stage:
         self.kept = 0  # frames that no change may touch
         self.follows = False  # a training's newest policy
         self.improvised, self.notes = Improvised(), list[str]()
-        self.ground = WatchedGround()
+        self.ground, self.solids, self._is_trial = WatchedGround(), WatchedSolids(), bool(trial)
         self._shown: dict[str, Array] | None = None
         self._offered: Path | None = None  # a policy to go on with
         self._read_at, self._last_frame, self._swapped = 0.0, 0, False
@@ -182,7 +184,7 @@ class Stage:
                 frame = self.frame if is_playing() and self.client.frames else 0
                 # A mesh that suddenly became the ground would bury it.
                 frame *= shot.cues["ground"][-1] == self._asked.cues["ground"][-1] or bool(self._asked.grounds)
-                frame *= not _jump_differs(shot, self._asked)
+                frame *= not _jump_differs(shot, self._asked) and shot.solids == self._asked.solids
             self._asked = shot
             self.client.direct(self.client.shot.continued_by(shot, max(frame, self.kept)))
 
@@ -190,7 +192,13 @@ class Stage:
         if not np.linalg.det(self.world_from_creature):
             raise ThewError(f'"{armature.name}" is scaled to nothing')
         from_world, ground = np.linalg.inv(self.world_from_creature), self.ground.sampled
-        return read_shot(armature, scene, self.creature, from_world, self.first, self._start, ground, self.improvised)
+        shot, notes = read_shot(
+            armature, scene, self.creature, from_world, self.first, self._start, ground, self.improvised
+        )
+        if not self._is_trial:
+            frames = range(self.first, self.first + len(shot.cues))
+            shot = replace(shot, solids=self.solids.keep_up(scene, armature, from_world, frames, shot.rate).solids)
+        return shot, notes
 
     def offer(self, policy: Path) -> None:
         """It is taken once the engine has caught up; a slow computer would else do nothing but change policies."""

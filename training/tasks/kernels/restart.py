@@ -45,7 +45,8 @@ def _forget(batch: TaskBatch, fresh: Mask) -> None:
     reference.up = where(fresh, vector(0.0, 0.0, 1.0), reference.up)
     measured.velocity_error = where(fresh, nothing, measured.velocity_error)
     measured.drift = where(fresh, nothing, measured.drift)
-    batch.whole.agitation = where(fresh, 0.0, batch.whole.agitation)
+    whole = batch.whole
+    whole.agitation, whole.time = where(fresh, 0.0, whole.agitation), where(fresh, 0.0, whole.time)
     for index in range(len(batch.feet)):
         batch.foot_references[index].goal = where(fresh, nothing, batch.foot_references[index].goal)
     for index in range(len(batch.actions)):
