@@ -2,7 +2,7 @@
 
 import argparse
 
-from ..addon.bake.options import MUSCLES, ONTO, ROOT_MOTIONS, BakeOptions
+from ..addon.bake.options import KEYS, MUSCLES, ONTO, ROOT_MOTIONS, BakeOptions
 from ..solver.files.typed_numbers import FRAME_RATE, PERCENT, SECONDS
 from .parsing import Number
 
@@ -14,12 +14,14 @@ def add_bake_arguments(parser: argparse.ArgumentParser) -> None:
     add("--root-motion", choices=ROOT_MOTIONS, default="bone", help="what carries the travel (default: bone)")
     add("--loop", action="store_true", help="cut out whole strides and close them seamlessly")
     add("--strides", type=int, metavar="N", help="how many strides the loop holds (default: as few as close well)")
+    add("--keys", choices=KEYS, default="all", help="on every frame, or on each limb's poses, as an animator sets them")
+    add("--twos", action="store_true", help="hold each pose for two frames")
     add(
         "--tolerance",
         type=Number(PERCENT),
         default=0.0,
         metavar="PERCENT",
-        help="remove keys, to within this much of the height",
+        help="remove keys, to within this much of the height (default: 0, or 1 for poses)",
     )
     add("--name", default="", help="of the new action (default: the take's task)")
     add("--start-frame", type=int, metavar="FRAME", help="default: the scene's first")
@@ -64,6 +66,8 @@ def bake_options(args: argparse.Namespace) -> BakeOptions:
         blend_frames=args.nla or 0,
         muscles=args.muscles,
         layer=args.layer,
+        keys=args.keys,
+        twos=args.twos,
     )
     options.check()
     options.check_fit(args.output.suffix.lower())

@@ -9,7 +9,9 @@ import numpy as np
 from ...solver.mechanics.posing import Array
 from .curves import Channel, Curve, slopes_of
 
-_CONSTANT, _BEZIER, _ALIGNED = 0, 2, 3  # the numbers behind Blender's names, for setting keys in bulk
+_CONSTANT, _BEZIER = 0, 2  # the numbers behind Blender's names, for setting keys in bulk
+_FREE, _ALIGNED = 0, 3
+_EXTREME, _BREAKDOWN = 1, 2
 _KEY_VECTORS = ("co", "handle_left", "handle_right")
 _KEY_CHOICES = ("interpolation", "easing", "type", "handle_left_type", "handle_right_type")
 _KEY_NUMBERS = ("amplitude", "back", "period")
@@ -52,13 +54,15 @@ class ActionWriter:
         # Handles a third of the way to the next key make each span the cubic that key reduction reckoned with.
         spans = np.diff(frames) if curve.moves else np.ones(1)
         thirds = np.r_[spans[-1], spans, spans[0]][:, None] / 3
-        tangents = np.c_[np.ones(len(frames)), slopes]
-        _set(keys, "handle_left", points - tangents * thirds[: len(frames)])
-        _set(keys, "handle_right", points + tangents * thirds[1 : len(frames) + 1])
+        arrivals, ones = slopes if curve.arrivals is None else curve.arrivals, np.ones(len(frames))
+        _set(keys, "handle_left", points - np.c_[ones, arrivals] * thirds[: len(frames)])
+        _set(keys, "handle_right", points + np.c_[ones, slopes] * thirds[1 : len(frames) + 1])
         if not curve.moves:
             return
         for side in ("handle_left_type", "handle_right_type"):
-            keys.foreach_set(side, np.full(len(frames), _ALIGNED, np.int32))
+            keys.foreach_set(side, np.where(arrivals == slopes, _ALIGNED, _FREE).astype(np.int32))
+        if curve.extremes is not None:
+            keys.foreach_set("type", np.where(curve.extremes, _EXTREME, _BREAKDOWN).astype(np.int32))
         if curve.wraps:
             jumps = np.r_[abs(np.diff(points[:, 1])) > np.pi, False]
             keys.foreach_set("interpolation", np.where(jumps, _CONSTANT, _BEZIER).astype(np.int32))
@@ -66,6 +70,9 @@ class ActionWriter:
             travels = "quaternion" not in curve.path and abs(values[-1] - values[0]) * curve.lever > 1e-3
             cycles = fcurve.modifiers.new("CYCLES")
             cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET" if travels else "REPEAT"
+        if curve.on_twos:
+            stepped = fcurve.modifiers.new("STEPPED")
+            stepped.frame_step, stepped.frame_offset = 2, first_frame
 
     def sketch(self, curve: Curve) -> None:
         """A quick curve from frame zero that is right on whole frames only."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import bpy
 import numpy as np
 
+from ...solver.body.creature import Creature
 from ...solver.errors import ThewError, listed
 from ...solver.mechanics.posing import Array
 from ...solver.take import Take
@@ -15,23 +16,24 @@ from . import channels, installing, layering, muscles
 from .blending import match_rotations
 from .body_map import BodyMap
 from .controls import find_controls
-from .curves import Curve
+from .curves import Curve, on_twos
 from .fallbacks import Ladder
 from .fitting import fitted
 from .ground import lay_ground
 from .history import History
 from .installing import Changes
+from .key_poses import foot_controls, on_poses
 from .layering import Beneath, sample_beneath
 from .loops import closed_loop
 from .motion import Motion, at_frame_rate, chosen_span
 from .object_motion import carried_places, check_movable, home_of, object_curves
-from .options import LAST_FRAME, NOTICEABLE, BakeOptions, BakeReport
+from .options import LAST_FRAME, NOTICEABLE, POSE_TOLERANCE, BakeOptions, BakeReport
 from .props import key_props
 from .reduction import reduced
 from .riders import rider_moves, with_riders
 from .scheme import GROUND, Rig, Scheme, deform_scheme
 from .skeleton import Skeleton
-from .skin import Measured, measure_skin
+from .skin import Measured, measure_skin, skin_outlines
 from .solving import solve
 from .stand_in import standing_in
 from .steps import Progress, Steps, finish, within
@@ -75,20 +77,20 @@ def bake_and_measure(
 ) -> Steps[tuple[BakeReport, Measured]]:
     """A scene that is only there to be exported needs no care for its older actions."""
     options.check()
-    _check_armature(armature, take, options)
+    if options.keys == "poses":
+        options = replace(options, tolerance=options.tolerance or POSE_TOLERANCE)
+    check_armature(armature, take.creature, options)
     take = with_riders(take, armature)
     take = replace(take, creature=fitted(take.creature, armature))
     bodies = BodyMap(take.creature)
+    if options.keys == "poses":  # they use up the whole tolerance, so a muzzle or a hoof must not be left out of it
+        bodies.watch(skin_outlines(armature, bodies.names))
     rate = scene.render.fps / scene.render.fps_base
-    span = chosen_span(take, options.begin, options.end)
-    if options.loop:
-        motion, strides = closed_loop(take, span, rate, options.strides)
-    else:
-        motion, strides = at_frame_rate(take, span, rate), 0
+    motion, span, strides = baked_motion(take, options, rate)
     first = scene.frame_start if options.start_frame is None else options.start_frame
     if first + len(motion) > LAST_FRAME:
         raise ThewError("the bake would end beyond Blender's timeline; start it at an earlier frame")
-    path = ground_path(take, motion, span[0], options.loop)
+    path = ground_path(take, motion, span[0], options.loop, turns=not options.squarely)
     history = History(armature)
     frames = range(first, first + len(motion))
     beneath, whole = None, options.bones is None
@@ -97,8 +99,10 @@ def bake_and_measure(
         beneath = yield from within(0, 0.02, sample_beneath(armature, frames, above_trunk, whole))
     places = beneath.places if beneath else (yield from within(0, 0.02, carried_places(armature, history.home, frames)))
     wanted = bodies.wanted(motion.moves, rider_moves(take, bodies, motion, options.loop))
-    finding = _find_keys(armature, bodies, motion, wanted, path, places, history, beneath, options)
-    keys = yield from within(0.02, 0.95, finding)
+    posed = motion.every(options.step), wanted[:: options.step], path[:: options.step], places[:: options.step]
+    keys = yield from within(0.02, 0.95, _find_keys(armature, bodies, *posed, history, beneath, options))
+    if options.twos:
+        keys = replace(keys, curves=[on_twos(curve, len(motion)) for curve in keys.curves])
     placing = places[0] @ bodies.from_creature
 
     with Changes() as changes:
@@ -107,6 +111,7 @@ def bake_and_measure(
         )
         flesh, skin_notes, skin_faults = bake_skin(changes, armature, motion, options)
         flesh = muscles.activation_curves(motion, options) + flesh
+        flesh = [replace(curve, on_twos=options.twos) for curve in flesh]
         curves = keys.curves + (beneath.over(flesh) if beneath else flesh)
         for count, curve in enumerate(curves):
             writer.write(curve, first, options.loop)
@@ -127,8 +132,9 @@ def bake_and_measure(
         grounds, remarks = lay_ground(changes, placing, take, motion, span[0], first, options)
         remarks += key_props(changes, placing, take, motion, first, writer.action.name, options)
         frame, bone = np.unravel_index(keys.errors.argmax(), keys.errors.shape)
+        frame *= options.step
         rows = _skin_frames(len(motion), int(frame), options)
-        seen = None if options.bones else places[rows, None] @ keys.seen[rows]
+        seen = None if options.bones else places[rows, None] @ keys.seen[rows // options.step]
         parts = measure_skin(armature, bodies.names, first + rows, seen)
         changes.pop_all()
 
@@ -156,11 +162,20 @@ def bake_and_measure(
     return measured.added_to(report), measured
 
 
+def baked_motion(take: Take, options: BakeOptions, rate: float) -> tuple[Motion, tuple[float, float], int]:
+    """With the seconds of the take that it is from, and the number of strides in a loop."""
+    span = chosen_span(take, options.begin, options.end)
+    motion, strides = closed_loop(take, span, rate, options) if options.loop else (at_frame_rate(take, span, rate), 0)
+    if len(motion) <= options.step:
+        raise ThewError("this part of the take is too short to key on twos")
+    return motion, span, strides
+
+
 def _skin_frames(count: int, worst: int, options: BakeOptions) -> Array:
     """The skin is slow to evaluate, so it is measured on a few frames, none of them in a strip's blend."""
     blend = min(options.blend_frames, (count - 1) // 2) if options.nla_strip else 0
     spread = np.r_[np.linspace(blend, count - 1 - blend, SKIN_FRAMES), np.clip(worst, blend, count - 1 - blend)]
-    return np.unique(spread.round().astype(int))
+    return np.unique(spread.round().astype(int) // options.step * options.step)
 
 
 def _scene_notes(scene: bpy.types.Scene, places: Array, options: BakeOptions) -> Iterator[str]:
@@ -178,7 +193,7 @@ def _take_warnings(take: Take, span: tuple[float, float], options: BakeOptions) 
         yield f"The creature falls at {take.fall[0]:.1f} s of the take ({take.fall[1]})"
 
 
-def _check_armature(armature: bpy.types.Object, take: Take, options: BakeOptions) -> None:
+def check_armature(armature: bpy.types.Object, creature: Creature, options: BakeOptions) -> None:
     if armature is None or armature.type != "ARMATURE":
         raise ThewError("a take can only be baked onto an armature")
     if armature.library or (armature.override_library and armature.override_library.is_system_override):
@@ -191,7 +206,7 @@ def _check_armature(armature: bpy.types.Object, take: Take, options: BakeOptions
         raise ThewError(f'"{armature.name}" has no bone {listed(missing)}')
     if options.root_motion == "object":
         check_movable(armature)
-    if options.muscles != "none" and not take.creature.muscles:
+    if options.muscles != "none" and not creature.muscles:
         raise ThewError("the take's creature has no muscles to bake")
 
 
@@ -211,7 +226,7 @@ def _find_keys(
     back = np.linalg.inv(places) @ places[0]  # undoes what a parent or a constraint does to the armature
     path, wanted = back @ bodies.in_armature(path), back[:, None] @ wanted
     posed = travelling = np.concatenate([wanted, path[:, None]], axis=1)
-    if options.root_motion != "bone":
+    if options.root_motion in ("object", "in-place"):
         posed = np.linalg.inv(path)[:, None] @ travelling
     seen = (posed if options.root_motion == "in-place" else travelling)[:, :GROUND]
     plain = wiring.is_plain(bones)
@@ -221,7 +236,7 @@ def _find_keys(
 
     with standing_in(armature, wiring.with_sources(bones), history.own_values()) as stand_in:
         rig = Rig(bodies, Skeleton(armature, bones), Wiring(stand_in.object), stand_in)
-        curves, fallbacks = yield from within(
+        curves, scheme, fallbacks = yield from within(
             0, solved_by, _solve(rig, armature, posed, replace(options, onto=onto), dependants, beneath)
         )
         pinned = channels.pinned_settings(rig, curves, history, onto)
@@ -236,7 +251,9 @@ def _find_keys(
             played = yield from stand_in.play(trial, len(motion), bodies.names, options.loop)
             return bodies.errors(played, seen)
 
-        if options.tolerance:
+        if options.keys == "poses":
+            curves, errors = yield from within(solved_by, 1, on_poses(curves, rig, scheme, motion, options, measure))
+        elif options.tolerance:
             curves, errors = yield from within(solved_by, 1, reduced(curves, rig, motion, options, measure))
         else:
             errors = yield from within(solved_by, 1, measure(curves))
@@ -244,6 +261,8 @@ def _find_keys(
         raise ThewError(f'the constraints or drivers of "{armature.name}" give no valid pose for this take')
 
     curves, notes = beneath.changing(curves) if beneath else curves, []
+    if _root_stays(rig, scheme, options):
+        notes.append("The root bone stays where it starts, so that a planted foot's control can hold still")
     if onto == "deform" and dependants:
         notes.append("The controls are keyed as well, because fingers, a face or bendy bones hang on them")
     if bodies.unevenly_scaled and errors.max() > NOTICEABLE / 10:
@@ -264,27 +283,38 @@ def _find_keys(
 
 def _solve(
     rig: Rig, armature: bpy.types.Object, wanted: Array, options: BakeOptions, dependants: bool, beneath: Beneath | None
-) -> Steps[tuple[list[Curve], list[str]]]:
+) -> Steps[tuple[list[Curve], Scheme, list[str]]]:
     scheme = deform_scheme(rig)
     if options.onto == "deform" and not dependants:
-        return (yield from solve(rig, scheme, _with_root(wanted, scheme, options, beneath))).curves, []
+        return (yield from solve(rig, scheme, _with_root(wanted, rig, scheme, options, beneath))).curves, scheme, []
     controls = yield from within(0, 0.15, find_controls(rig, armature))
     if options.loop and options.root_motion != "in-place":
         # A pole that stays behind would need other angles each time round.
         controls = replace(controls, swivels=[swivel for swivel in controls.swivels if swivel.link.pole])
-    ladder, wanted = Ladder(rig, controls), _with_root(wanted, controls.first, options, beneath)
+    ladder, wanted = Ladder(rig, controls), _with_root(wanted, rig, controls.first, options, beneath)
     if options.onto == "deform":
         yield from within(0.15, 0.25, ladder.try_out(wanted))
-        return (yield from within(0.25, 1, solve(rig, ladder.scheme | scheme, wanted))).curves, []
+        scheme = ladder.scheme | scheme
+        return (yield from within(0.25, 1, solve(rig, scheme, wanted))).curves, scheme, []
     curves = yield from within(0.15, 1, ladder.solve(wanted))
-    return curves, ladder.messages(curves)
+    return curves, ladder.scheme, ladder.messages(curves)
 
 
-def _with_root(wanted: Array, scheme: Scheme, options: BakeOptions, beneath: Beneath | None) -> Array:
+def _root_stays(rig: Rig, scheme: Scheme, options: BakeOptions) -> bool:
+    """A root that travelled would carry the feet's controls along, and their keys would have to undo that."""
+    roots = {name for name, follower in scheme.followers.items() if follower.anchor == GROUND}
+    if (options.keys, options.onto, options.root_motion, options.layer) != ("poses", "controls", "bone", False):
+        return False
+    return not roots.isdisjoint(rig.wiring.upstream(foot_controls(rig, scheme)))
+
+
+def _with_root(wanted: Array, rig: Rig, scheme: Scheme, options: BakeOptions, beneath: Beneath | None) -> Array:
     """Under a layer the root bone stays where the artist has it, or the layer would be full of keys that cancel."""
+    wanted = wanted.copy()
+    if options.root_motion == "hips" or _root_stays(rig, scheme, options):
+        wanted[:, GROUND] = np.eye(4) if options.root_motion == "hips" else wanted[0, GROUND]
     for name, follower in scheme.followers.items():
-        if follower.anchor == GROUND and beneath and name in beneath.poses and options.root_motion == "bone":
-            wanted = wanted.copy()
+        if follower.anchor == GROUND and beneath and name in beneath.poses and options.root_motion != "in-place":
             wanted[:, GROUND] = beneath.poses[name] @ np.linalg.inv(follower.offset)
     return wanted
 

@@ -31,6 +31,10 @@ class BodyMap:
         self.landmarks = np.array([self._landmarks(index) for index in range(len(bound))])  # (bones, 4, points)
         self._local_landmarks = np.linalg.inv(self.stance) @ self.landmarks
 
+    def watch(self, points: Array) -> None:
+        """Count these in the errors too: (bones, 4, points), each in its bone's own space."""
+        self._local_landmarks = np.concatenate([self._local_landmarks, points], axis=2)
+
     def in_armature(self, moves: Array) -> Array:
         """Motions of creature space, (..., 4, 4), as motions of the armature's."""
         return self.from_creature @ moves @ self.to_creature

@@ -1,7 +1,5 @@
 """Which channels the new action holds, beside those that move, and which are kept for the older actions."""
 
-from dataclasses import replace
-
 import bpy
 import numpy as np
 
@@ -82,7 +80,7 @@ def values_to_keep(armature: bpy.types.Object, curves: list[Curve], history: His
         else:
             wanted = changed and history.needs_keeping(curve.channel)
         if wanted:
-            values.append(replace(curve, values=np.array([value]), keys=None, slopes=None, wraps=False))
+            values.append(curve.with_values(np.array([value])))
     return values
 
 

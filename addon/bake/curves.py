@@ -1,6 +1,6 @@
 """Animation channels as plain arrays, one value a frame, before they become an action."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -27,6 +27,9 @@ class Curve:
     keys: Array | None = None  # the frames that get a key; by default all
     slopes: Array | None = None  # at those frames, in units a frame
     wraps: bool = False  # an angle that Blender holds within half a turn, so that it may have to jump
+    arrivals: Array | None = None  # the slopes on the way into the keys, if some differ from those on the way out
+    extremes: Array | None = None  # for key poses: whether each key is an extreme, or else a breakdown
+    on_twos: bool = False  # every second frame holds the value of the one before
 
     @property
     def channel(self) -> Channel:
@@ -39,6 +42,10 @@ class Curve:
     @property
     def key_frames(self) -> Array:
         return np.arange(len(self.values)) if self.keys is None else self.keys
+
+    def with_values(self, values: Array) -> "Curve":
+        """The same channel, with a key for each of these."""
+        return Curve(self.path, self.index, values, self.bone, self.lever, self.rest, wraps=self.wraps)
 
     def at_rest(self, value: float) -> bool:
         return self.rest is not None and abs(value - self.rest) * self.lever < STILL
@@ -91,8 +98,17 @@ def played(curve: Curve) -> Array:
     if curve.keys is None or curve.slopes is None:
         return curve.values
     before, span, t = spans_of(curve)
-    values = curve.values[curve.keys]
-    return hermite(values[before], curve.slopes[before], values[before + 1], curve.slopes[before + 1], span, t)
+    values, arrivals = curve.values[curve.keys], curve.slopes if curve.arrivals is None else curve.arrivals
+    return hermite(values[before], curve.slopes[before], values[before + 1], arrivals[before + 1], span, t)
+
+
+def on_twos(curve: Curve, frames: int) -> Curve:
+    """A curve for every second of so many frames, as one for them all."""
+    if not curve.moves:
+        return curve
+    slopes, arrivals = (None if each is None else each / 2 for each in (curve.slopes, curve.arrivals))
+    values, keys = curve.values.repeat(2)[:frames], 2 * curve.key_frames
+    return replace(curve, values=values, keys=keys, slopes=slopes, arrivals=arrivals, on_twos=True)
 
 
 def spans_of(curve: Curve) -> tuple[Array, Array, Array]:

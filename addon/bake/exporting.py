@@ -43,14 +43,14 @@ def bake_game_file(
         set_free(obj)
     # A game file holds no controls, only what they did, on every frame.
     muscles = "none" if options.muscles == "properties" else options.muscles
-    plain = replace(options, onto="deform", tolerance=0.0, start_frame=scene.frame_current, muscles=muscles)
+    plain = replace(options, onto="deform", keys="all", tolerance=0.0, start_frame=scene.frame_current, muscles=muscles)
     lost = apply_mirrors(obj) if muscles == "skin" else []
     report, measured = finish(bake_and_measure(obj, take, plain, scene, for_export=True), progress)
     with replacing(output) as partial, quiet():
         extras = (extra for part in measured.parts for extra in part.extras)
         lost += [extra for extra in extras if (extra, suffix) != (MANY_BONES, ".fbx")] + apply_modifiers(obj)
         warnings = [
-            *_ignored(suffix, options, fps, rate),
+            *ignored_options(suffix, options, fps, rate),
             *(_left_out(obj, suffix, options, report) if in_place else ()),
         ]
         scene.name = report.action  # the exporters name the clip after the scene
@@ -80,10 +80,12 @@ def bake_game_file(
     return replace(report, notes=(*report.notes, *notes), warnings=(*report.warnings, *warnings))
 
 
-def _ignored(suffix: str, options: BakeOptions, fps: float | None, rate: int) -> Iterator[str]:
+def ignored_options(suffix: str, options: BakeOptions, fps: float | None, rate: int) -> Iterator[str]:
     if options.muscles == "properties":
         yield f"A {suffix} file cannot hold keyed properties, so it has no muscles; bake to a .blend, or bake meshes"
-    if options.tolerance:
+    if options.keys == "poses":
+        yield f"A {suffix} file gets a key on every frame, and not key poses; bake to a .blend for those"
+    elif options.tolerance:
         yield f"A {suffix} file gets a key on every frame, so the tolerance removed none"
     if fps not in (None, rate):
         yield f"A {suffix} file gets a whole frame rate: {rate}, and not {fps:g}"

@@ -36,14 +36,14 @@ def name_as_no_bone(armature: bpy.types.Object) -> None:
     armature.name = "Armature"
 
 
-def write_glb(path: Path) -> None:
-    """What is selected, with the scene's frames as one clip."""
+def write_glb(path: Path, each_action: bool = False) -> None:
+    """What is selected, with the scene's frames as one clip, or else with a clip for each action."""
     bpy.ops.export_scene.gltf(
         filepath=str(path),
         export_format="GLB",
         use_selection=True,
         use_active_scene=True,
-        export_animation_mode="SCENE",
+        export_animation_mode="ACTIONS" if each_action else "SCENE",
         export_anim_scene_split_object=False,
         export_force_sampling=True,
         export_def_bones=False,
@@ -106,11 +106,15 @@ def _rest_before(armature: bpy.types.Object, first_frame: int) -> None:
 def read_back(path: Path, seconds: Array) -> Array:
     """(times, points, 3): the file's skin and its bones' heads, so long into its first clip. It replaces the scene."""
     open_rig(path)
+    actions = [obj.animation_data.action for obj in bpy.context.scene.objects if obj.animation_data]
+    return points_at(min((action.frame_range[0] for action in actions if action), default=0), seconds)
+
+
+def points_at(start: float, seconds: Array) -> Array:
+    """Likewise, of the scene as it plays, so long after this frame."""
     scene = bpy.context.scene
     armatures = [obj for obj in scene.objects if obj.type == "ARMATURE"]
     meshes = {mesh for armature in armatures for mesh in bound_meshes(armature)}
-    actions = [obj.animation_data.action for obj in scene.objects if obj.animation_data]
-    start = min((action.frame_range[0] for action in actions if action), default=0)
     rows = []
     for frame in np.round(start + seconds * scene.render.fps / scene.render.fps_base, 4):
         scene.frame_set(int(frame // 1), subframe=frame % 1)

@@ -33,8 +33,11 @@ def start_at_zero(scene: bpy.types.Scene) -> None:
         strip.frame_start_ui += shift
 
 
-def set_free(armature: bpy.types.Object) -> None:
-    """Hold it and its meshes where they are, in metres, whatever their parents and constraints go on to do."""
+def set_free(armature: bpy.types.Object, placing: Matrix | None = None) -> None:
+    """Hold it and its meshes where they are, in metres, whatever their parents and constraints go on to do.
+
+    With `placing`, they are moved by that instead.
+    """
     units = bpy.context.scene.unit_settings
     to_metres = Matrix.Scale(1 if units.system == "NONE" else units.scale_length, 4)
     holder = bpy.data.objects.new("Holder", None)  # not exported; it gives each a parent inverse that no key changes
@@ -50,7 +53,7 @@ def set_free(armature: bpy.types.Object) -> None:
             obj.matrix_parent_inverse = tail.inverted_safe() @ place
         else:
             obj.parent, obj.parent_type = holder, "OBJECT"
-            obj.matrix_parent_inverse = to_metres @ place
+            obj.matrix_parent_inverse = (to_metres if placing is None else placing) @ place
         for constraint in obj.constraints:
             constraint.enabled = False
     units.scale_length = 1

@@ -5,7 +5,7 @@ property's default. Where nothing beneath animates a channel, it starts from tha
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 
 import bpy
@@ -82,7 +82,7 @@ class Beneath:
                 least = STILL / curve.lever if curve.lever else _ROUNDING
                 if np.ptp(values) < least:
                     values = np.array([default if abs(values[0] - default) < least else values[0]])
-                yield replace(curve, values=values, keys=None, slopes=None)
+                yield curve.with_values(values)
 
     def _difference(self, path: str, total: Array, lower: Array, defaults: Array) -> Array:
         """Of the ways to write a rotation, it takes the nearest to the one beneath, so that it fades the short way."""
@@ -185,11 +185,7 @@ def install(
     fcurves = (each for user in playing_users(armature) for each in playing_fcurves(user) if not each.mute)
     live = {(each.data_path, each.array_index) for each in fcurves}
     # Without these, an unkeyed pose would be lost under the layer, and muting it would leave its last values behind.
-    unkeyed = [
-        replace(curve, values=beneath.values(curve.channel)[:1], keys=None, slopes=None, wraps=False)
-        for curve in curves
-        if curve.channel not in live
-    ]
+    unkeyed = [curve.with_values(beneath.values(curve.channel)[:1]) for curve in curves if curve.channel not in live]
     if any(abs(curve.values[0] - beneath.default(curve)) > _ROUNDING for curve in unkeyed):
         notes = installing.keep_values(changes, armature, unkeyed)
     else:

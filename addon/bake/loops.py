@@ -9,22 +9,24 @@ from ...solver.body.creature import Creature, Leg
 from ...solver.body.links import collider_ends
 from ...solver.errors import ThewError
 from ...solver.mechanics import rotations
-from ...solver.mechanics.interpolation import smoothstep
+from ...solver.mechanics.interpolation import runs, smoothstep
 from ...solver.mechanics.inverse_kinematics import inverse_kinematics
 from ...solver.mechanics.jacobian import Jacobian
 from ...solver.mechanics.posing import UP, Array, Pose, pose_frames, quaternion_matrix
 from ...solver.take import Take
 from .cycles import best_cycle
 from .motion import Motion, sample
+from .options import BakeOptions
 from .travel import tilt_of
 
 FEWEST_FRAMES = 4
+ON_THE_SPOT = 0.05  # heights: a loop that travels less is taken to stay where it is
 
 
-def closed_loop(take: Take, span: tuple[float, float], rate: float, strides: int | None) -> tuple[Motion, int]:
+def closed_loop(take: Take, span: tuple[float, float], rate: float, options: BakeOptions) -> tuple[Motion, int]:
     """A motion whose last frame is its first, moved straight ahead, and the number of strides in it."""
-    start, end, strides = best_cycle(take, span, strides)
-    frames = round((end - start) * rate)
+    start, end, strides = best_cycle(take, span, options.strides)
+    frames = options.step * round((end - start) * rate / options.step)
     if frames < FEWEST_FRAMES:
         raise ThewError(
             f"the loop would last only {frames} frames; raise the scene's frame rate or ask for more strides"
@@ -32,34 +34,47 @@ def closed_loop(take: Take, span: tuple[float, float], rate: float, strides: int
     # The loop is closed at the take's own detail, so that its speed at the seam is the true one.
     fine = max(1, round((end - start) / frames / float(np.median(np.diff(take.time)))))
     motion, tilt = sample(take, np.linspace(start, end, frames * fine + 1)), tilt_of(take)
-    if tilt is None:
-        motion = _closed(_straightened(motion))
-    else:
-        motion = _closed(_straightened(motion.turned(rotations.inverse(tilt)))).turned(tilt)
-    footfalls = [(frame / fine, leg) for frame, leg in motion.footfalls]
-    coarse = (values[::fine] for values in (motion.root, motion.turns, motion.activations, motion.planted))
-    root, turns, activations, planted = coarse
-    return Motion(
-        take.creature, rate, root, turns, activations, planted, tuple(footfalls), motion.times[::fine]
-    ), strides
+    least = ON_THE_SPOT * take.creature.height * (0.1 if options.squarely else 1)
+    motion = motion if tilt is None else motion.turned(rotations.inverse(tilt))
+    motion = _closed(_straightened(motion, options.squarely, least), least)
+    motion = motion if options.lead_leg is None else _from_mid_stance(motion, options.lead_leg)
+    motion = motion if tilt is None else motion.turned(tilt)
+    return replace(motion.every(fine), rate=rate), strides
 
 
-def _straightened(motion: Motion) -> Motion:
+def _straightened(motion: Motion, squarely: bool, least: float) -> Motion:
     """Start where the rig stands, and travel the way it faces, unless the creature means to go sideways."""
     travel = complex(*(motion.root[-1] - motion.root[0])[:2])
     facing = rotations.headings(motion.turns[:, 0]).mean()
-    ahead = abs(travel) > 0.05 * motion.creature.height and abs(np.angle(travel * facing.conjugate())) < np.pi / 6
-    turn = rotations.from_vector(-np.angle(travel if ahead else facing) * UP)
+    way = travel / 1j ** round(np.angle(travel * facing.conjugate()) / (np.pi / 2) * squarely)
+    ahead = abs(way) > least and abs(np.angle(way * facing.conjugate())) < np.pi / 6
+    turn = rotations.from_vector(-np.angle(way if ahead else facing) * UP)
     root = rotations.rotate(turn, motion.root - motion.root[0] * [1, 1, 0])
     # On average over the loop, the root keeps the place above the path that it has in the stance.
     root[:, :2] += motion.creature.bodies[0].pivot[:2] - (root.mean(0) - root[-1] / 2)[:2]
     return replace(motion, root=root, turns=rotations.product(turn, motion.turns))
 
 
-def _closed(motion: Motion) -> Motion:
+def _from_mid_stance(loop: Motion, leg: int) -> Motion:
+    count = len(loop) - 1
+    stance = max(runs(loop.planted[:-1, leg], cycle=True), key=len, default=[0])
+    first = stance[len(stance) // 2]
+    laps, rows = np.divmod(np.arange(count + 1) + first, count)
+    return replace(
+        loop,
+        root=loop.root[rows] + np.outer(laps - first / count, loop.root[-1] - loop.root[0]),
+        turns=rotations.continuous(loop.turns[rows]),
+        activations=loop.activations[rows],
+        planted=loop.planted[rows],
+        footfalls=tuple(sorted(((frame - first) % count, leg) for frame, leg in loop.footfalls)),
+        times=loop.times + (loop.times[first] - loop.times[0]),
+    )
+
+
+def _closed(motion: Motion, least: float) -> Motion:
     creature = motion.creature
     stride = (motion.root[-1] - motion.root[0]) * [1, 1, 0]
-    if np.linalg.norm(stride) < 0.05 * creature.height:
+    if np.linalg.norm(stride) < least:
         stride = np.zeros(3)
     ramp = smoothstep(np.linspace(0, 1, len(motion)))
     root = _closed_values(motion.root, ramp, stride)

@@ -42,6 +42,12 @@ class Motion:
     def moves(self) -> Array:
         return body_moves(self.creature, self.poses)
 
+    def every(self, step: int) -> "Motion":
+        """Only every so many of its poses."""
+        columns = {name: getattr(self, name)[::step] for name in ("root", "turns", "activations", "planted", "times")}
+        footfalls = tuple((frame / step, leg) for frame, leg in self.footfalls)
+        return replace(self, rate=self.rate / step, footfalls=footfalls, **columns)
+
     def turned(self, turn: Array) -> "Motion":
         """The whole of it, by this quaternion, about the origin."""
         return replace(self, root=rotations.rotate(turn, self.root), turns=rotations.product(turn, self.turns))

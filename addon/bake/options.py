@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from ...solver.errors import ThewError, unknown
 
 ONTO = ("controls", "deform")
-ROOT_MOTIONS = ("in-place", "bone", "object")
+ROOT_MOTIONS = ("in-place", "bone", "object", "hips")
 MUSCLES = ("none", "properties", "meshes", "skin")
+KEYS = ("all", "poses")
+POSE_TOLERANCE = 0.01  # heights, unless another is given
 GAME_SUFFIXES = (".glb", ".fbx")
 NOTICEABLE = 0.01  # heights of error
 LAST_FRAME = 1_048_574  # Blender's timeline ends here
@@ -31,12 +33,22 @@ class BakeOptions:
     muscles: str = "none"
     ground: bool = True  # add the take's ground as a mesh, if it is not the level floor or a mesh of the scene
     layer: bool = False  # an additive strip over what the rig plays; it fades in and out if `nla_strip` is set too
+    keys: str = "all"
+    twos: bool = False  # a new pose on every second frame only
+    lead_leg: int | None = None  # a loop starts in the middle of this leg's stance
+    squarely: bool = False  # the root does not turn, and a loop goes exactly ahead, back or aside, however slowly
+
+    @property
+    def step(self) -> int:
+        """Frames from one pose to the next."""
+        return 1 + self.twos
 
     def check(self) -> None:
         for what, value, known in (
             ("place to bake onto", self.onto, ONTO),
             ("root motion", self.root_motion, ROOT_MOTIONS),
             ("muscle output", self.muscles, MUSCLES),
+            ("kind of keys", self.keys, KEYS),
         ):
             if value not in known:
                 raise unknown(what, value, known)
@@ -49,6 +61,7 @@ class BakeOptions:
             (self.bones is None or len(self.bones) > 0, "no bones are selected"),
             (abs(self.start_frame or 0) < LAST_FRAME, "the start frame is beyond Blender's timeline"),
             (not (self.layer and self.loop), "a layer follows your keys frame by frame, so it cannot be a loop"),
+            (not (self.layer and self.twos), "a layer cannot hold the keys beneath it, so it cannot be on twos"),
             (
                 not (self.layer and self.root_motion == "object"),
                 "a layer leaves the object's own motion to your keys; let it travel on the root bone",

@@ -30,11 +30,11 @@ def reduced(
     chosen = [index for index, curve in enumerate(curves) if curve.moves and curve.lever and not curve.wraps]
     if not chosen:
         return curves, errors
-    allowed = _allowed(rig, motion, options.tolerance)
+    allowed = allowed_errors(rig, motion, options.tolerance, PLANTED_SHARE)
     moved = np.array([rig.moved.get(curves[i].bone, np.ones(errors.shape[1], bool)) for i in chosen])
     levers = np.array([_levers(curves[i], rig) for i in chosen]).T
     values = np.array([curves[i].values for i in chosen]).T
-    slopes = np.array([_true_slopes(curves[i].values, options.loop) for i in chosen]).T
+    slopes = np.array([true_slopes(curves[i].values, options.loop) for i in chosen]).T
     needs = np.array([allowed[:, bones].min(1, initial=options.tolerance) for bones in moved]).T
     budgets, unfitted = FIRST_BUDGET * needs, np.zeros(needs.shape)
     allowed = np.maximum(allowed, errors + 0.1 * allowed)  # what the rig cannot reach, no key will
@@ -61,12 +61,12 @@ def reduced(
     return result, errors
 
 
-def _allowed(rig: Rig, motion: Motion, tolerance: float) -> Array:
+def allowed_errors(rig: Rig, motion: Motion, tolerance: float, planted_share: float) -> Array:
     """(frames, simulated bones)"""
     allowed = np.full((len(motion), len(rig.bodies.names)), tolerance)
     for index, leg in enumerate(motion.creature.legs):
         feet = np.isin(rig.bodies.bodies, [motion.creature.body_index[name] for name in leg.foot])
-        allowed[np.ix_(motion.planted[:, index], feet)] *= PLANTED_SHARE
+        allowed[np.ix_(motion.planted[:, index], feet)] *= planted_share
     return allowed
 
 
@@ -141,7 +141,7 @@ def _fitted(curve: Curve, weights: Array, loop: bool) -> Curve:
     return replace(curve, slopes=curve.slopes + np.resize(tilts, len(curve.slopes)))
 
 
-def _true_slopes(values: Array, loop: bool) -> Array:
+def true_slopes(values: Array, loop: bool) -> Array:
     """Central differences flatten fast motion; the next term of the series gives most of it back."""
     slopes = slopes_of(values, loop)
     padded = np.r_[slopes[-2], slopes, slopes[1]] if loop else np.pad(slopes, 1, "edge")

@@ -1,10 +1,13 @@
 """From a rig's file and a take to a baked .blend, .glb or .fbx. This replaces whatever Blender had open."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import bpy
 
+from ...solver.body.creature import Creature
 from ...solver.errors import ThewError
 from ...solver.files.atomic import PathLike, is_same, replacing
 from ...solver.take import Take
@@ -48,19 +51,12 @@ def bake_file(
     if fps is not None and not 1 <= fps <= 1000:
         raise ThewError("the frame rate must be from 1 to 1000 frames a second")
     options.check_fit(suffix)
-    obj = open_rig(rig, armature)
-    require_unharmed(rig, output)
-    made_from = take.creature.binding.armature if take.creature.binding else ""
-    if armature is None and getattr(bpy.context.scene.objects.get(made_from), "type", "") == "ARMATURE":
-        obj = find_armature(made_from)
+    obj = open_for_baking(rig, take.creature, output, armature)
     if obj.mode == "EDIT" or suffix != ".blend":
         enter_object_mode()
     write, warning = _bake_blend if suffix == ".blend" else bake_game_file, version_warning(rig)
-    try:
+    with writing_to(output):
         report = write(Path(rig), obj, take, Path(output), options, progress, fps)
-    except RuntimeError as error:  # from one of Blender's operators
-        cause = str(error).strip().splitlines()[-1].removeprefix("Error: ")
-        raise ThewError(f"cannot write {output}: {cause}") from None
     return replace(report, warnings=(warning, *report.warnings)) if warning else report
 
 
@@ -79,7 +75,32 @@ def _bake_blend(
     report = bake_take(obj, take, options, progress)
     if rig.suffix.lower() != ".blend":  # an artist's own scene keeps its range
         scene.frame_start, scene.frame_end = report.first_frame, report.last_frame
+    save_copy(output)
+    return report
+
+
+def open_for_baking(
+    rig: PathLike, creature: Creature, output: PathLike, armature: str | None = None
+) -> bpy.types.Object:
+    """Unless one is named, the armature that the creature was made from."""
+    obj = open_rig(rig, armature)
+    require_unharmed(rig, output)
+    made_from = creature.binding.armature if creature.binding else ""
+    if armature is None and getattr(bpy.context.scene.objects.get(made_from), "type", "") == "ARMATURE":
+        return find_armature(made_from)
+    return obj
+
+
+def save_copy(output: Path) -> None:
     with replacing(output) as partial, quiet():
         bpy.context.view_layer.update()
         bpy.ops.wm.save_as_mainfile(filepath=str(partial.resolve()), copy=True)
-    return report
+
+
+@contextmanager
+def writing_to(output: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:  # from one of Blender's operators
+        cause = str(error).strip().splitlines()[-1].removeprefix("Error: ")
+        raise ThewError(f"cannot write {output}: {cause}") from None

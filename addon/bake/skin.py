@@ -26,6 +26,7 @@ POINTS = 4000  # that are measured, over all meshes
 LEAST_POINTS = 200  # of each mesh
 SLIGHT = 0.001  # of a mesh's size: what shapes it less is not worth naming
 MANY_BONES = "more than four bones to a vertex"  # of the extras, the one that FBX does hold
+_OUTWARDS = np.r_[np.eye(3), -np.eye(3), 2 * np.indices((2, 2, 2)).reshape(3, -1).T - 1]  # a cube's faces and corners
 _COPYING = {"MIRROR", "ARRAY"}  # after the Armature, they copy the pose as well
 _UNMOVING = _COPYING | {"ARMATURE", "BEVEL", "DECIMATE", "MASK", "MULTIRES", "SOLIDIFY", "SUBSURF", "WELD"}
 _UNMOVING |= {"EDGE_SPLIT", "TRIANGULATE", "WEIGHTED_NORMAL"}
@@ -82,8 +83,7 @@ class Measured:
 
 def measure_skin(armature: bpy.types.Object, names: list[str], frames: Array, wanted: Array | None) -> list[Part]:
     """Play the rig as it is now. `wanted` is (frames, named bones, 4, 4), in the world; without it they are right."""
-    meshes = bound_meshes(armature)
-    meshes = [obj for obj in meshes if not is_hidden(obj)] or meshes
+    meshes = _shown_meshes(armature)
     with Scratch() as scratch:
         skins, copies = read_skins(scratch, armature, meshes, INFLUENCES)
         rig = scratch.copy(armature)  # unlike the original, it is evaluated even if it is hidden and moves nothing
@@ -107,10 +107,34 @@ def measure_skin(armature: bpy.types.Object, names: list[str], frames: Array, wa
         # A bone that is not simulated is right if it is where it should be on the simulated one above it.
         fixes = wanted @ inverted(shown.reshape(-1, 4, 4)).reshape(shown.shape)
         fixes = np.concatenate([fixes, np.broadcast_to(np.eye(4), (len(frames), 1, 4, 4))], axis=1)
-        rows = {name: row for row, name in enumerate(names)}
-        above = [next((rows[b.name] for b in (bone, *bone.parent_recursive) if b.name in rows), -1) for bone in bones]
-        parts = [probe.part(bones, names, deforms, fixes[:, above] @ deforms) for probe in probes]
+        parts = [probe.part(bones, names, deforms, fixes[:, _carriers(bones, names)] @ deforms) for probe in probes]
     return [Part("", np.array(names), wanted[..., :3, 3], shown[..., :3, 3]), *parts]
+
+
+def skin_outlines(armature: bpy.types.Object, names: list[str]) -> Array:
+    """(named bones, 4, points): the outermost points of the skin that each moves most, in the bone's own space."""
+    bones, outlines = armature.data.bones, np.zeros((len(names), 4, len(_OUTWARDS)))
+    with Scratch() as scratch:
+        skins = read_skins(scratch, armature, _shown_meshes(armature), INFLUENCES)[0]
+    points = np.concatenate([np.zeros((0, 3)), *(skin.vertices[skin.weights.any(1)] for skin in skins)])
+    owners = np.concatenate([np.zeros(0, int), *(skin.bones[skin.weights.any(1), 0] for skin in skins)])
+    owners = np.array(_carriers(bones, names))[owners]
+    for row, name in enumerate(names):
+        if len(own := transformed(np.linalg.inv(bones[name].matrix_local), points[owners == row])):
+            outlines[row, :3] = own[(own @ _OUTWARDS.T).argmax(0)].T
+    outlines[:, 3] = 1
+    return outlines
+
+
+def _shown_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
+    meshes = bound_meshes(armature)
+    return [obj for obj in meshes if not is_hidden(obj)] or meshes
+
+
+def _carriers(bones: bpy.types.bpy_prop_collection, names: list[str]) -> list[int]:
+    """For each bone, which of the named ones it is or hangs from, or -1."""
+    rows = {name: row for row, name in enumerate(names)}
+    return [next((rows[b.name] for b in (bone, *bone.parent_recursive) if b.name in rows), -1) for bone in bones]
 
 
 class _Probe:

@@ -27,19 +27,19 @@ def ground_heights(take: Take, times: Array, places: Array) -> Array:
     return heights
 
 
-def ground_path(take: Take, motion: Motion, begin: float, loop: bool) -> Array:
+def ground_path(take: Take, motion: Motion, begin: float, loop: bool, turns: bool = True) -> Array:
     """(frames, 4, 4): the smooth part of the root's motion, along the ground. What remains is the sway."""
     if (tilt := tilt_of(take)) is not None:
         onto_slope = affine(quaternion_matrix(tilt), np.zeros(3))
-        return onto_slope @ _level_path(take, motion.turned(rotations.inverse(tilt)), loop) @ onto_slope.T
-    path = _level_path(take, motion, loop)
+        return onto_slope @ _level_path(take, motion.turned(rotations.inverse(tilt)), loop, turns) @ onto_slope.T
+    path = _level_path(take, motion, loop, turns)
     if not loop:
         heights = ground_heights(take, begin + np.arange(len(motion)) / motion.rate, motion.root)
         path[:, 2, 3] = _steadied(heights, _spread(motion))
     return path
 
 
-def _level_path(take: Take, motion: Motion, loop: bool) -> Array:
+def _level_path(take: Take, motion: Motion, loop: bool, turns: bool) -> Array:
     stance = np.array(motion.creature.bodies[0].pivot) * [1, 1, 0]
     spread, stride = _spread(motion), (motion.root[-1] - motion.root[0]) * [1, 1, 0]
     # A leap travels only while the feet are off the ground, so that they do not slide when it is baked in place.
@@ -53,7 +53,7 @@ def _level_path(take: Take, motion: Motion, loop: bool) -> Array:
     facing = rotations.headings(motion.turns[:, 0])
     yaw = np.unwrap(np.angle(_blurred(np.pad(facing, _reach(spread), "edge"), spread)))
     yaw += (np.angle(facing[0] * np.exp(-1j * yaw[0]))) * abs(facing[0]) * np.exp(-np.arange(len(yaw)) / spread)
-    yaw *= not take.is_one_off  # lying or upside down it faces nowhere, and a spin belongs to the move
+    yaw *= turns and not take.is_one_off  # lying or upside down it faces nowhere, and a spin belongs to the move
     turn = quaternion_matrix(rotations.from_vector(yaw[:, None] * UP))
     places = [_steadied(x, spread) for x in motion.root.T[:2]]
     return affine(turn, np.c_[places[0], places[1], np.zeros(len(motion))] - turn @ stance)

@@ -17,6 +17,11 @@ _ROOT_MOTIONS = [
     ("BONE", "Root Bone", "The root bone carries the creature over the ground, or the hips do if there is none"),
     ("OBJECT", "Object", "The armature object carries the creature over the ground"),
     ("IN_PLACE", "In Place", "Stay on the spot, as on a treadmill. The report gives the speed to move it at"),
+    ("HIPS", "Hips", "The root bone stays where it is, and the hips and the feet carry the creature away from it"),
+]
+_KEYS = [
+    ("ALL", "Every Frame", "A key on every frame, as exact as it can be"),
+    ("POSES", "Key Poses", "Keys on each limb's contacts, extremes and passing positions, for you to work on"),
 ]
 _MUSCLES = [
     ("NONE", "None", "Bake the bones only"),
@@ -47,6 +52,11 @@ def offer_take(rig_uid: int, path: str, start_frame: int) -> None:
         _by_rig.update({(uid, "filepath"): path, (uid, "start_frame"): start_frame})
 
 
+def withdraw_take(path: str) -> None:
+    for key in [key for key, value in _by_rig.items() if value == path]:
+        del _by_rig[key]
+
+
 def option_properties() -> dict[str, Any]:
     def switch(name: str, description: str, default: bool = False) -> Any:
         return BoolProperty(name=name, description=description, default=default, options=set())
@@ -63,6 +73,8 @@ def option_properties() -> dict[str, Any]:
             "Seamless Loop", "Cut out whole strides, or a whole jump, and join the ends, keeping the feet planted"
         ),
         "strides": number(IntProperty, "Strides", "In the loop. At zero, as few as join well", min=0, soft_max=8),
+        "key_frames": EnumProperty(name="Keys", items=_KEYS, options=set()),
+        "twos": switch("On Twos", "Hold each pose for two frames, as in drawn animation"),
         "reduce_keys": switch("Fewer Keys", "Remove the keys that the motion can do without"),
         "tolerance": number(
             FloatProperty,
@@ -109,4 +121,6 @@ def bake_options(chosen: Any, armature: bpy.types.Object) -> BakeOptions:
         blend_frames=chosen.blend_frames,
         muscles=chosen.muscles.lower(),
         layer=chosen.layer,
+        keys=chosen.key_frames.lower(),
+        twos=chosen.twos,
     )
