@@ -1,4 +1,4 @@
-"""The engine's entry point. Blender starts it by path: `python -I worker.py check|prepare|play|stand-by|train`.
+"""The engine's entry point. Blender starts it by path: `python -I worker.py check|prepare|play|stand-by|train|errand`.
 
 It loads the folder that it lies in as `thew`, so the engine runs the add-on's own copy of the code.
 """

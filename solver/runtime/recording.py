@@ -1,6 +1,7 @@
 """Records a simulation's inputs, then replays them in a fresh one to sample a take at a high rate."""
 
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 
@@ -22,6 +23,10 @@ _INPUTS = (
     *(Batch.motors.torque, Batch.motors.speed, Batch.motors.speed_strength),
 )
 _INPUT_KEYS = [str(column) for column in _INPUTS]
+
+
+class Listener(Protocol):
+    def note_step(self, substeps: int) -> None: ...
 
 
 class Recorder:

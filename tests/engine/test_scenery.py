@@ -5,7 +5,8 @@ from mathutils import Matrix
 
 from support.rigify import rigify_file
 from thew.addon.bake.steps import finish
-from thew.addon.ui.direct.scenery import curve_points, sample_ground
+from thew.addon.rig.curves import curve_points
+from thew.addon.ui.direct.scenery import sample_ground
 
 
 def joined(*boxes):

@@ -53,5 +53,9 @@ def _run_server(role: str, channel: Channel) -> None:
         from .training_server import TrainingServer
 
         TrainingServer(channel).serve()
+    elif role == "errand":
+        from .errand_server import serve_errand
+
+        serve_errand(channel)
     else:
         channel.send("checked", python=sys.version.split()[0], trains=not lacks[1])

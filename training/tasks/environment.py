@@ -10,7 +10,7 @@ from ...solver.errors import ThewError
 from ...solver.ground import Ground
 from ...solver.mechanics.posing import Array
 from ...solver.runtime import WIDTH, Batch, Storage, advance, announcing_compilation, constants
-from ...solver.runtime.recording import Recorder
+from ...solver.runtime.recording import Listener
 from ...solver.runtime.stepper import Stepper
 from ...solver.runtime.storage import Column, Tables
 from ...solver.units import DEFAULT_FRICTION, STEP, SUBSTEPS
@@ -86,7 +86,7 @@ class Environment:
         self.seconds_per_step = STEP * stepper.units.time
         self.endings = ("unstable", *(name for name in task.endings if name not in ("unstable", "time")), "time")
         self._by_the_clock = np.isin(("", *self.endings), ("time", "floored"))
-        self.recorder: Recorder | None = None
+        self.recorder: Listener | None = None
         self._world = 1.0, 1.0
 
         symmetry = find_symmetry(creature) if self.orders.symmetric else None

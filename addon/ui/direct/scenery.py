@@ -1,13 +1,11 @@
-"""Curves and meshes of the scene, as a path and a ground in creature space."""
+"""A mesh of the scene, as a ground in creature space."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 from mathutils.bvhtree import BVHTree
-from mathutils.geometry import interpolate_bezier
 
 from ....solver.errors import ThewError
 from ....solver.ground import HeightField
@@ -19,7 +17,6 @@ from ...bake.steps import Steps
 FINEST = 0.1  # leg lengths between heights
 MOST_POINTS = 320  # along a side
 HEADROOM = 0.2  # leg lengths; a smaller gap under a surface is no overhang
-_BEZIER_POINTS = 24
 
 
 @dataclass(frozen=True)
@@ -27,27 +24,6 @@ class SampledGround:
     field: HeightField
     key: int
     warnings: tuple[str, ...]
-
-
-def curve_points(curve: bpy.types.Object, from_world: Array) -> Array:
-    """(points, 2)"""
-    if curve.type != "CURVE" or not curve.data.splines:
-        raise ThewError(f'"{curve.name}" has no spline to follow')
-    spline = curve.data.splines[0]
-    if spline.type == "BEZIER":
-        knots = [*spline.bezier_points, *spline.bezier_points[: spline.use_cyclic_u]]
-        points = [knots[0].co]
-        for a, b in pairwise(knots):
-            points += interpolate_bezier(a.co, a.handle_right, b.handle_left, b.co, _BEZIER_POINTS)[1:]
-    else:
-        points = [point.co.xyz for point in spline.points]
-        if spline.type == "NURBS" and len(curve.data.splines) == 1:
-            mesh = curve.to_mesh()
-            if mesh and mesh.vertices and not mesh.polygons:  # with a bevel, only its control points are to be had
-                points = [vertex.co.copy() for vertex in mesh.vertices]
-            curve.to_mesh_clear()
-        points += points[: spline.use_cyclic_u]
-    return transformed(from_world @ np.array(curve.matrix_world), np.array(points))[:, :2]
 
 
 def sample_ground(mesh: bpy.types.Object, from_world: Array, leg_length: float) -> Steps[SampledGround]:

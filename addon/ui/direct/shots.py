@@ -11,9 +11,10 @@ from ....solver.mechanics.posing import Array
 from ....training.performing.shot import AHEAD, CHASE, FOLLOW, LONGEST_SECONDS, Shot, key_of, muscle_groups, plain_cues
 from ...anatomy.geometry import transformed
 from ...bake.history import active_fcurves
+from ...rig.curves import curve_points
 from ..reporting import sentence
 from .keys import direction_curves, move_keys
-from .scenery import SampledGround, curve_points
+from .scenery import SampledGround
 
 
 @dataclass
