@@ -15,7 +15,7 @@ from .settings import scene as scene_settings
 from .settings import skin as skin_settings
 from .settings import solids as solid_settings
 from .settings import training as train_settings
-from .ui import bake, preferences, pulse, waiting, workbench
+from .ui import bake, bake_gameset, bake_herd, preferences, pulse, waiting, workbench
 from .ui.direct import keys as direct_keys
 from .ui.direct import panel as direct_panel
 from .ui.direct import solids as direct_solids
@@ -40,6 +40,9 @@ from .ui.skin import fields as skin_fields
 from .ui.skin import operators as skin_operators
 from .ui.skin import panel as skin_panel
 from .ui.skin import refreshing
+from .ui.takes import ghosts as take_ghosts
+from .ui.takes import listing as take_listing
+from .ui.takes import panel as take_panel
 from .ui.tools import clicking, dragging, gizmos
 from .ui.train import forecast
 from .ui.train import operators as train_operators
@@ -91,6 +94,11 @@ MODULES: tuple[ModuleType, ...] = (
     train_panel,
     preview_panel,
     direct_panel,
+    take_listing,
+    take_ghosts,
+    take_panel,
+    bake_gameset,
+    bake_herd,
 )
 
 _undo = ExitStack()

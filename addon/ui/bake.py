@@ -1,11 +1,13 @@
 """The Bake panel."""
 
+from collections.abc import Sequence
+
 import bpy
 from bpy.props import PointerProperty, StringProperty
 
-from ..bake.options import BakeReport
-from .bake_operator import THEW_OT_bake_take, status
+from .bake_operator import THEW_OT_bake_take
 from .bake_settings import for_each_rig, option_properties
+from .in_steps import draw_button, status
 from .panels.parts import paragraph
 from .sidebar import SidebarPanel, active_armature, needed_armature
 
@@ -32,25 +34,20 @@ class THEW_PT_bake(SidebarPanel, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         settings = context.window_manager.thew_bake
-        layout = _columns(self.layout)
+        layout = columns(self.layout)
         layout.prop(settings, "filepath")
         armature = needed_armature(context)
         if any(bone.constraints for bone in armature.pose.bones):
             layout.prop(settings, "onto")
         layout.prop(settings, "root_motion")
+        layout.prop(settings, "key_frames")
         _with_switch(layout, settings, "layer")
         _with_switch(layout, settings, "loop", "strides")
-        _with_switch(layout, settings, "reduce_keys", "tolerance")
-        row = self.layout.row()
-        row.scale_y = 1.4
-        if status.steps is not None:
-            row.progress(factor=status.share, text=f"{status.share:.0%}  (Esc cancels)")
-        else:
-            button = row.operator(THEW_OT_bake_take.bl_idname, icon="ACTION")
+        if (button := draw_button(self.layout, THEW_OT_bake_take.bl_idname, icon="ACTION")) is not None:
             for name in BakeSettings.__annotations__:
                 setattr(button, name, getattr(settings, name))
         if status.report and status.rig_uid == armature.session_uid and status.report.action in bpy.data.actions:
-            _draw_report(self.layout.column(align=True), status.report, context)
+            draw_report(self.layout, context, status.report.lines(), status.report.warnings + status.report.fallbacks)
 
 
 class THEW_PT_bake_more(SidebarPanel, bpy.types.Panel):
@@ -60,9 +57,12 @@ class THEW_PT_bake_more(SidebarPanel, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         settings = context.window_manager.thew_bake
-        layout = _columns(self.layout)
+        layout = columns(self.layout)
         for name in ("action_name", "start_frame", "muscles"):
             layout.prop(settings, name)
+        closeness = {"text": "Set How Close"} if settings.key_frames == "POSES" else {}
+        _with_switch(layout, settings, "reduce_keys", "tolerance", **closeness)
+        _with_switch(layout, settings, "twos")
         _with_switch(layout, settings, "use_range", "begin", "end")
         _with_switch(layout, settings, "nla_strip", "blend_frames")
         _with_switch(layout, settings, "only_selected")
@@ -70,27 +70,30 @@ class THEW_PT_bake_more(SidebarPanel, bpy.types.Panel):
         _with_switch(layout, settings, "ground")
 
 
-def _columns(layout: bpy.types.UILayout) -> bpy.types.UILayout:
+def columns(layout: bpy.types.UILayout) -> bpy.types.UILayout:
     column = layout.column()
     column.use_property_split, column.use_property_decorate = True, False
     column.enabled = status.steps is None
     return column
 
 
-def _with_switch(layout: bpy.types.UILayout, settings: BakeSettings, switch: str, *details: str) -> None:
+def _with_switch(layout: bpy.types.UILayout, settings: BakeSettings, switch: str, *details: str, **label: str) -> None:
     row = layout.row()
     row.use_property_split = False  # the labels need the sidebar's whole width
-    row.prop(settings, switch)
+    row.prop(settings, switch, **label)
     for name in details if getattr(settings, switch) else ():
         layout.prop(settings, name)
 
 
-def _draw_report(layout: bpy.types.UILayout, report: BakeReport, context: bpy.types.Context) -> None:
-    for line in (*report.warnings, *report.lines()):
-        block = layout.column()
-        block.alert = line in report.fallbacks + report.warnings
+def draw_report(
+    layout: bpy.types.UILayout, context: bpy.types.Context, lines: Sequence[str], faults: Sequence[str]
+) -> None:
+    column = layout.column(align=True)
+    for line in dict.fromkeys((*faults, *lines)):
+        block = column.column()
+        block.alert = line in faults
         paragraph(block, context, line)
-        layout.separator(factor=0.7)
+        column.separator(factor=0.7)
 
 
 CLASSES = (BakeSettings, THEW_OT_bake_take, THEW_PT_bake, THEW_PT_bake_more)

@@ -12,10 +12,10 @@ from ....solver.take import load_take
 from ....training.runs.file_names import POLICY_NAME
 from ...engine.library import creature_of, entry_at, free_path
 from .. import pulse
-from ..bake_settings import offer_take
-from ..preferences import needed_python, work_folder
+from ..preferences import needed_python
 from ..reporting import reports_errors
 from ..sidebar import active_armature, needed_armature
+from ..takes import listing
 from . import shelf
 from .session import begin_preview, current_stage, leave_preview, needed_stage
 from .stand_in_rig import add_stand_in_rig
@@ -65,9 +65,7 @@ class THEW_OT_preview(OnRig, bpy.types.Operator):
             policy = Path(bpy.path.abspath(self.filepath))
             policy = policy / POLICY_NAME if policy.is_dir() else policy
         elif self.kind == "POLICY":
-            if not (entry := shelf.chosen_entry(armature) or shelf.chosen_entry(armature, now=True)):
-                raise ThewError("this creature has no policy yet; train one first")
-            policy = entry.path
+            policy = shelf.needed_entry(armature).path
         begin_preview(armature, context.scene, policy, self.kind.lower() if self.kind in ("DROP", "HOLD") else "")
         if policy:
             armature.thew_train.chosen = str(policy)
@@ -143,7 +141,7 @@ class THEW_OT_record_take(OnStage, bpy.types.Operator):
         if not stage.client.link.open:
             raise ThewError("the engine has stopped; restart it first")
         stage.redirect()
-        usual = free_path(work_folder() / "takes", stage.creature.name, ".npz")
+        usual = free_path(listing.folder(), stage.creature.name, ".npz")
         path = Path(bpy.path.abspath(self.filepath)).absolute() if self.filepath else usual
         require_same_kind(path, load_take, "take")
         stage.client.record(path)
@@ -154,8 +152,7 @@ class THEW_OT_record_take(OnStage, bpy.types.Operator):
 def _hand_to_bake() -> bool:
     stage = current_stage()
     if stage and not stage.client.recording and not stage.client.problem and stage.client.takes:
-        offer_take(stage.uid, str(stage.client.takes[-1]), stage.first)
-        pulse.redraw_sidebars()
+        listing.shelve(stage.client.takes[-1], stage.uid, stage.first, stage.client.policy)
     return bool(stage and stage.client.recording)
 
 

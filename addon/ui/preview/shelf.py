@@ -73,6 +73,12 @@ def chosen_entry(armature: bpy.types.Object, now: bool = False) -> Entry | None:
     return max(listed, key=lambda each: (each.path == chosen, each.path.parts[-3:] == chosen.parts[-3:]), default=None)
 
 
+def needed_entry(armature: bpy.types.Object) -> Entry:
+    if not (entry := chosen_entry(armature) or chosen_entry(armature, now=True)):
+        raise ThewError("this creature has no policy yet; train one first")
+    return entry
+
+
 def edits_for(entry: Entry, creature: Creature) -> Edits:
     """How the creature differs from the one that the entry was trained on; a moment late."""
     known = _shelf.compared

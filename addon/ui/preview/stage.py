@@ -200,6 +200,22 @@ class Stage:
             shot = replace(shot, solids=self.solids.keep_up(scene, armature, from_world, frames, shot.rate).solids)
         return shot, notes
 
+    def perform(self, shot: Shot, first: int) -> None:
+        """Play a recorded take's directions from this frame of the scene, until the rig's own are changed."""
+        armature, scene = self.armature, self.scene
+        assert armature and scene
+        self.first, self._start = first, shot.start
+        self.placement = Placement(first, np.array(armature.matrix_world))
+        scene.frame_set(first)
+        # A ground that came in later would count as a change of direction.
+        while (
+            self.ground.keep_up(armature.thew_direct.ground, self.world_from_creature, self.creature)
+            or self.ground.busy
+        ):
+            pass
+        self._asked = self._read(armature, scene)[0]
+        self.client.direct(shot)
+
     def offer(self, policy: Path) -> None:
         """It is taken once the engine has caught up; a slow computer would else do nothing but change policies."""
         self._offered = policy
