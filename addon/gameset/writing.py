@@ -7,12 +7,14 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
+from ...solver.body.creature import Creature
 from ...solver.errors import ThewError
 from ...solver.files.atomic import PathLike, replacing, require_same_kind
 from ...training.performing.drill_files import Drills
 from ..anatomy.placement import as_matrix
 from ..bake.actions import ActionWriter, assign, fcurves_of
 from ..bake.baking import bake_and_measure, baked_motion
+from ..bake.body_map import BodyMap
 from ..bake.curves import constant
 from ..bake.exporting import ignored_options
 from ..bake.game_files import name_as_no_bone, points_at, select_only, write_fbx, write_glb
@@ -76,10 +78,9 @@ def write_set(
         if not same_skeleton:
             set_free(obj, _FACING_MINUS_Y @ (obj.matrix_world @ from_creature).inverted_safe() if preset else None)
         lost = apply_mirrors(obj) if muscles == "skin" else []
+    notes = _add_root_bone(obj, creature) if preset else []
     scale = (obj.matrix_world @ from_creature).median_scale
     baked = _bake(obj, clips, preset, options, for_game, left_out, progress)
-    if preset and preset.needs_root and options.root_motion == "bone" and not _has_root_bone(obj, clips[0]):
-        warnings.append(f"{preset.title} needs one bone above the hips for root motion, and this rig has none")
     with writing_to(output):
         if for_game:
             extras = (extra for *_, measured in baked for part in measured.parts for extra in part.extras)
@@ -103,7 +104,7 @@ def write_set(
         lead_leg=creature.legs[lead_leg(creature)].name if creature.legs else "",
         clips=tuple(rows),
         left_out=left_out,
-        notes=(f"A {suffix} file cannot hold {', '.join(dict.fromkeys(lost))}",) * bool(lost),
+        notes=(*notes, *[f"A {suffix} file cannot hold {', '.join(dict.fromkeys(lost))}"] * bool(lost)),
         warnings=tuple(dict.fromkeys(filter(None, warnings))),
     )
     save_table(table, table_path(output))
@@ -185,10 +186,25 @@ def _is(fcurve: bpy.types.FCurve, path: str, index: int) -> bool:
     return (fcurve.data_path, fcurve.array_index) == (path, index)
 
 
-def _has_root_bone(armature: bpy.types.Object, clip: GameClip) -> bool:
-    assert clip.take.creature.binding
-    tops = [bone.name for bone in armature.data.bones if not bone.parent]
-    return len(tops) == 1 and tops[0] not in {bone.name for bone in clip.take.creature.binding.bones}
+def _add_root_bone(armature: bpy.types.Object, creature: Creature) -> list[str]:
+    """Unless one bone carries all the others and is no part of the body. Engines take root motion from such a one."""
+    bodies, tops = BodyMap(creature), [bone.name for bone in armature.data.bones if not bone.parent]
+    if len(tops) == 1 and tops[0] not in bodies.names:
+        return []
+    if armature.data.library or armature.data.override_library:
+        return ["The rig has no root bone, and a linked one cannot be given one, so its hips carry the travel"]
+    select_only([armature])
+    bpy.context.view_layer.objects.active = armature
+    bpy.ops.object.mode_set(mode="EDIT")
+    bones = armature.data.edit_bones
+    root = bones.new("root")
+    root.head, root.tail = ((bodies.from_creature @ [-back * creature.height, 0, 0, 1])[:3] for back in (0, 0.2))
+    root.align_roll(bodies.from_creature[:3, 2])
+    for name in tops:
+        bones[name].parent = root
+    note = f'The rig had no root bone, so the file has a new one, "{root.name}"'
+    bpy.ops.object.mode_set(mode="OBJECT")
+    return [note]
 
 
 def _export(armature: bpy.types.Object, path: Path, same_skeleton: bool, options: BakeOptions) -> None:

@@ -68,6 +68,11 @@ def test_the_clips_fit_together_and_the_table_is_true(drills, rig, tmp_path):
         start, end = played(armature, row.name, ["pelvis"], [0, 1])[:, 0]
         assert np.linalg.norm(start[:2]) < 0.15  # at the origin, though the rig is not
         assert np.allclose((end - start)[:2] / row.seconds, [row.left, -row.ahead], atol=0.02)
+    (root,) = [bone.name for bone in armature.data.bones if not bone.parent]
+    stride = rows["walk-loop"].ahead * rows["walk-loop"].seconds
+    assert np.allclose(
+        played(armature, "walk-loop", [root], [0, 0.5])[:, 0], [[0, 0, 0], [0, -stride / 2, 0]], atol=0.01
+    )
     assert rows["walk_left-loop"].left > 0.05 and rows["turn_right_90"].turn == pytest.approx(-90, abs=10)
     # The left foot is down and the right one passes, at the ends of every clip that leads into a gait or out of it.
     for name, share in (("walk-loop", 0), ("run-loop", 0), ("run_start", 1), ("run_stop", 0), ("walk_start", 1)):

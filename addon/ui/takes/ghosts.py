@@ -71,8 +71,10 @@ def draw_ghosts() -> None:
                 tints, triangles = np.tile(ghost.colour, (len(vertices), 1)), painting.triangle_buffer(figure.triangles)
                 painting.draw_surface(painting.surface_batch(vertices, normals, tints, triangles), see_through=True)
             # Ghosts often stand in one another, so each label has a height of its own.
-            lift = (0.06 + 0.09 * len(_labels)) * figure.creature.height
-            _labels.append((ghost.label, matrix @ Vector((*ghost.root[:2], vertices[:, 2].max() + lift)), ghost.colour))
+            lift = (0.03 + 0.05 * len(_labels)) * figure.creature.height
+            _labels.append(
+                (ghost.label, matrix @ Vector((*vertices.mean(0)[:2], vertices[:, 2].max() + lift)), ghost.colour)
+            )
 
 
 def draw_labels() -> None:
