@@ -24,7 +24,7 @@ from ..tasks.task import Order
 from .drill_files import Drill, Drills
 from .performer import Performer
 from .playback import environment_for, play
-from .shot import AHEAD, GAITS, Shot, plain_cues
+from .shot import AHEAD, GAITS, Shot, home_body, plain_cues
 
 SETTLING, IDLING, CRUISING, RESTING = 5, 30, 34, 14
 TURNING = 45  # for a whole turn on the spot
@@ -32,7 +32,8 @@ CRAB_PACE = 0.85  # of the fastest that it learned, backwards and sideways
 LEAST_PACE = 0.4  # of the ordered speed; slower, it has not done what was asked
 WORST_TURN = 20  # degrees off
 BLOW = 0.375  # that a hit lasts
-HITS = (0.3, 0.22, 0.16, 0.12, 0.09, 0.06)  # changes of speed; the hardest that it survives is kept
+HITS = (0.14, 0.11, 0.08, 0.06, 0.04)  # changes of speed; the hardest that it survives is kept
+STUN, STUN_TIME = 0.85, 2.5  # the share of their strength that muscles lose at a hit, and the time to regain it
 FATAL_HIT = 0.15
 TRIES = 3  # seeds
 STANDING = 0.8  # of the root's height in the stance
@@ -152,18 +153,23 @@ class _Performances:
         return Drill("turn", f"turn_{turn}", self._seconds(SETTLING)), take
 
     def _hit(self, side: str, seed: int) -> tuple[Drill, Take]:
-        """On the body that carries the head, so that the spine gives."""
-        bodies = self._policy.creature.bodies
-        head = next((index for index, body in enumerate(bodies) if body.role == "head"), 0)
-        struck = np.arange(len(bodies))[:, None] == max(self._policy.creature.parents[head], 0)
+        """To the head, which moves far for little momentum. For a moment it stuns all but the legs."""
+        creature = self._policy.creature
+        heads = np.array([body.role == "head" for body in creature.bodies])
+        struck = creature.masses * (heads if heads.any() else np.arange(len(heads)) == 0)
+        legs = {name for leg in creature.legs for name in leg.bodies}
+        stunned = np.array([home_body(creature, muscle).name not in legs for muscle in creature.muscles])
         for change in HITS:
             environment, actor = environment_for(self._policy, 1, "perform", seed), self._policy.actor()
             environment.reset()
             environment.direct(Order(speed=0))
             recorder = environment.recorder = Recorder(environment.stepper)
             for step in range(round((SETTLING + RESTING) / STEP)):
-                striking = SETTLING <= step * STEP < SETTLING + BLOW
-                environment.storage.write(Batch.bodies.push, struck * _SIDES[side] * striking * change / BLOW)
+                since = step * STEP - SETTLING
+                striking, weakness = 0 <= since < BLOW, STUN * np.clip(1 - since / STUN_TIME, 0, 1) * (since >= 0)
+                push = np.outer(struck / struck.sum(), _SIDES[side]) * striking * change / BLOW
+                environment.storage.write(Batch.bodies.push, push)
+                environment.storage.write(Batch.muscles.strength, 1 - weakness * stunned)
                 environment.storage.write(Batch.whole.pushed, striking)
                 environment.storage.fill_spare_lanes()
                 if environment.step(actor.act(environment.senses())).endings[0]:
