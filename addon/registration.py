@@ -10,7 +10,7 @@ from types import ModuleType
 import bpy
 
 from .settings import directions as direct_settings
-from .settings import folders, storage
+from .settings import folders, physics, storage
 from .settings import scene as scene_settings
 from .settings import skin as skin_settings
 from .settings import solids as solid_settings
@@ -23,6 +23,11 @@ from .ui.fields import body as body_fields
 from .ui.fields import creature as creature_fields
 from .ui.fields import muscle as muscle_fields
 from .ui.fields import scene as scene_fields
+from .ui.follow import drawing as follow_drawing
+from .ui.follow import edits as follow_edits
+from .ui.follow import operators as follow_operators
+from .ui.follow import panel as follow_panel
+from .ui.follow import session as follow_session
 from .ui.operators import bodies as body_operators
 from .ui.operators import creature as creature_operators
 from .ui.operators import muscles as muscle_operators
@@ -81,6 +86,7 @@ MODULES: tuple[ModuleType, ...] = (
     train_settings,
     direct_settings,
     solid_settings,
+    physics,
     direct_keys,
     direct_solids,
     session,
@@ -88,6 +94,11 @@ MODULES: tuple[ModuleType, ...] = (
     playing,
     forecast,
     train_operators,
+    follow_session,
+    follow_operators,
+    follow_edits,
+    follow_drawing,
+    follow_panel,
     waiting,
     preview_drawing,
     charts,

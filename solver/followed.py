@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from .body.creature import BoundBone
 from .errors import ThewError
 from .files.schema import from_data, parse_json
 from .mechanics.posing import Array
 
 PREFIX = "followed."
+_ARRAYS = ("wrenches", "sizes", "riding")
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Account:
     frame_seconds: float
     departure: float = 0.0  # the mean distance of the body from its keys, in heights
     pins: tuple[str, ...] = ()  # the bones that were pinned
-    riders: tuple[BoundBone, ...] = ()
+    falls: tuple[tuple[int, int], ...] = ()  # the first and last frames of each time that nothing holds it up
     notes: tuple[str, ...] = ()
     impossible: tuple[str, ...] = ()  # which frames no body could do, and why
 
@@ -31,15 +31,15 @@ class Account:
 @dataclass(frozen=True)
 class Followed:
     account: Account
-    # (frames of the take, 1 + pins, 2, 3): the force and the torque of the Assist, and then of each pin.
+    # (frames of the take, 1 + pins, 2, 3): the net force and torque of the Assist, and then of each pin.
     # Forces are in body weights, and torques in body weights at one leg length.
-    help: Array
-    riding: Array  # (frames of the scene, riders, 7), as `KeyedBone.poses`
+    wrenches: Array
+    sizes: Array  # (frames of the take, 1 + pins): of force and torque together, summed over the bodies that get them
+    riding: Array  # (frames of the scene, bound bones, 3, 4): each one's keyed move on its body. Or of no frames
 
     @property
     def assist(self) -> Array:
-        """(frames of the take,): its force and its torque as one size."""
-        return np.asarray(np.linalg.norm(self.help[:, 0], axis=(1, 2)))
+        return self.sizes[:, 0]
 
     @property
     def figures(self) -> dict[str, float]:
@@ -50,10 +50,10 @@ class Followed:
             "assist_peak": float(assist.max()),
         }
 
-    def lines(self) -> list[str]:
-        assist, pulls = self.assist, np.linalg.norm(self.help[:, 1:], axis=(2, 3)).T
+    def lines(self, departure: bool = True) -> list[str]:
+        assist, pulls = self.assist, self.sizes[:, 1:].T
         return [
-            f"Departs from the keys by {self.account.departure:.1%} of height on average",
+            *[f"Departs from the keys by {self.account.departure:.1%} of height on average"] * departure,
             f"Assist: {assist.mean():.1%} of body weight on average, {assist.max():.0%} at its peak",
             *(
                 f'Pin on "{bone}": {pull.mean():.1%} of body weight on average, {pull.max():.0%} at its peak'
@@ -64,15 +64,17 @@ class Followed:
 
     def arrays(self) -> dict[str, Array]:
         account = np.frombuffer(json.dumps(asdict(self.account)).encode(), np.uint8)
-        return {f"{PREFIX}account": account, f"{PREFIX}help": self.help, f"{PREFIX}riding": self.riding}
+        return {f"{PREFIX}account": account} | {PREFIX + name: getattr(self, name) for name in _ARRAYS}
 
-    def check(self, frames: int) -> None:
+    def check(self, frames: int, bones: int) -> None:
         account = self.account
         if not (
-            self.help.shape == (frames, 1 + len(account.pins), 2, 3)
-            and self.riding.shape[1:] == (len(account.riders), 7)
-            and len(self.riding) > 1
-            and all(each.dtype.kind == "f" and np.isfinite(each).all() for each in (self.help, self.riding))
+            self.wrenches.shape == (frames, 1 + len(account.pins), 2, 3)
+            and self.sizes.shape == self.wrenches.shape[:2]
+            and (self.riding.shape == (0, 0, 3, 4) or (self.riding.shape[1:] == (bones, 3, 4) and len(self.riding) > 1))
+            and all(
+                each.dtype.kind == "f" and np.isfinite(each).all() for each in (self.wrenches, self.sizes, self.riding)
+            )
             and account.frame_seconds > 0
         ):
             raise ThewError("the take's record of the keys that it followed is damaged")
@@ -82,4 +84,4 @@ def followed_from(arrays: Mapping[str, Array]) -> Followed | None:
     if f"{PREFIX}account" not in arrays:
         return None
     account = from_data(Account, parse_json(arrays[f"{PREFIX}account"].tobytes().decode(errors="replace")), "followed")
-    return Followed(account, *(arrays.get(PREFIX + name, np.zeros(0)) for name in ("help", "riding")))
+    return Followed(account, *(arrays.get(PREFIX + name, np.zeros(0)) for name in _ARRAYS))

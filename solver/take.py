@@ -136,5 +136,5 @@ def _check(take: Take) -> None:
     if take.clip and not take.imitated:
         raise ThewError(f"the take imitates {take.clip[:80]!r}, but its creature has no such clip")
     if take.followed:
-        take.followed.check(frames)
+        take.followed.check(frames, len(take.creature.binding.bones) if take.creature.binding else 0)
     take.world_at(0)  # reading the worlds checks them

@@ -1,4 +1,4 @@
-"""The engine's entry point. Blender starts it by path: `python -I worker.py check|prepare|play|stand-by|train|errand`.
+"""The engine's entry point. Blender starts it by path, as `python -I worker.py ROLE`; `live.serving` has the roles.
 
 It loads the folder that it lies in as `thew`, so the engine runs the add-on's own copy of the code.
 """

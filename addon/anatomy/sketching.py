@@ -21,13 +21,13 @@ FURTHEST = 1e5  # heights: a bone beyond this has a broken key
 UNKEYED_TURN, UNKEYED_SHIFT = 0.02, 0.002  # rad, and heights: a bone that the action moves less just rides along
 
 
-def sketched(rig: RigData, creature: Creature, read: PoseReader, blank: Sketch) -> Sketch:
+def sketched(rig: RigData, creature: Creature, read: PoseReader, blank: Sketch, with_riders: bool = True) -> Sketch:
     """`blank` gives the name and the timing."""
     assert creature.binding is not None
     bound = {rig.bone_index[bone.name]: bone for bone in creature.binding.bones if bone.name in rig.bone_index}
     mains = {bone.body: index for index, bone in reversed(bound.items())}
     bodies = [mains[body.name] for body in creature.bodies]
-    above, riders = rig.lineage(bodies[0]), _riders(rig, creature, bound, bodies)
+    above, riders = rig.lineage(bodies[0]), _riders(rig, creature, bound, bodies) if with_riders else []
     wanted = list(dict.fromkeys([*bodies, *riders, *rig.parents[riders].tolist()]))
     poses = read([*above, *wanted])
     if not np.isfinite(poses).all():

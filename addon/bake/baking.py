@@ -87,7 +87,7 @@ def bake_and_measure(
         bodies.watch(skin_outlines(armature, bodies.names))
     rate = scene.render.fps / scene.render.fps_base
     motion, span, strides = baked_motion(take, options, rate)
-    first = scene.frame_start if options.start_frame is None else options.start_frame
+    first = _usual_start(take, span[0], scene) if options.start_frame is None else options.start_frame
     if first + len(motion) > LAST_FRAME:
         raise ThewError("the bake would end beyond Blender's timeline; start it at an earlier frame")
     path = ground_path(take, motion, span[0], options.loop, turns=not options.squarely)
@@ -106,8 +106,9 @@ def bake_and_measure(
     placing = places[0] @ bodies.from_creature
 
     with Changes() as changes:
+        source = take.followed.account.action if take.followed else take.clip
         writer = changes.new_action(
-            options.name or (take.clip and f"{take.clip} (Thew)") or take.task.title() or "Take", armature
+            options.name or (source and f"{source} (Thew)") or take.task.title() or "Take", armature
         )
         flesh, skin_notes, skin_faults = bake_skin(changes, armature, motion, options)
         flesh = muscles.activation_curves(motion, options) + flesh
@@ -155,7 +156,12 @@ def bake_and_measure(
         keys_before_reduction=sum(len(curve.values) for curve in curves if curve.moves),
         strides=strides,
         fallbacks=tuple(keys.fallbacks),
-        notes=(*notes, *remarks, *_scene_notes(scene, places, options)),
+        notes=(
+            *(take.followed.lines() if take.followed else ()),
+            *notes,
+            *remarks,
+            *_scene_notes(scene, places, options),
+        ),
         grounds=tuple(grounds),
         warnings=(*_take_warnings(take, span, options), *skin_faults),
     )
@@ -169,6 +175,13 @@ def baked_motion(take: Take, options: BakeOptions, rate: float) -> tuple[Motion,
     if len(motion) <= options.step:
         raise ThewError("this part of the take is too short to key on twos")
     return motion, span, strides
+
+
+def _usual_start(take: Take, begin: float, scene: bpy.types.Scene) -> int:
+    """Followed keys keep their frames."""
+    if take.followed is None:
+        return int(scene.frame_start)
+    return take.followed.account.first_frame + round(begin / take.followed.account.frame_seconds)
 
 
 def _skin_frames(count: int, worst: int, options: BakeOptions) -> Array:
@@ -191,6 +204,7 @@ def _take_warnings(take: Take, span: tuple[float, float], options: BakeOptions) 
         yield f"The range ends at {options.end:g} s, but the take lasts only {round(seconds, 2):g} s"
     if take.fall and take.fall[0] <= span[1]:
         yield f"The creature falls at {take.fall[0]:.1f} s of the take ({take.fall[1]})"
+    yield from take.followed.account.impossible if take.followed else ()
 
 
 def check_armature(armature: bpy.types.Object, creature: Creature, options: BakeOptions) -> None:

@@ -1,4 +1,4 @@
-"""Bones that are not simulated, such as a jaw or feathers, play the keys of the clip that a take imitates."""
+"""Bones that are not simulated, such as a jaw or feathers, play the keys that a take imitates or follows."""
 
 from dataclasses import replace
 
@@ -27,6 +27,11 @@ def with_riders(take: Take, armature: bpy.types.Object) -> Take:
 def rider_moves(take: Take, bodies: BodyMap, motion: Motion, loop: bool) -> Array | None:
     """(frames, bound bones, 4, 4): each bone's move on its body, in creature space. None if all are rigid."""
     clip = take.imitated
+    if take.followed and len(riding := take.followed.riding):
+        rows = interpolated(riding, np.minimum(motion.times / take.followed.account.frame_seconds, len(riding) - 1))
+        if loop:
+            rows += (rows[0] - rows[-1]) * np.linspace(0, 1, len(rows))[:, None, None, None]
+        return affine(rows[..., :3], rows[..., 3])
     if clip is None or not clip.keyed_bones:
         return None
     times = motion.times

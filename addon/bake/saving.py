@@ -52,6 +52,20 @@ def bake_file(
         raise ThewError("the frame rate must be from 1 to 1000 frames a second")
     options.check_fit(suffix)
     obj = open_for_baking(rig, take.creature, output, armature)
+    return bake_opened(rig, obj, take, output, options, progress, fps)
+
+
+def bake_opened(
+    rig: PathLike,
+    obj: bpy.types.Object,
+    take: Take,
+    output: PathLike,
+    options: BakeOptions,
+    progress: Progress,
+    fps: float | None,
+) -> BakeReport:
+    """The rest of `bake_file`, for a rig that is open already."""
+    suffix = Path(output).suffix.lower()
     if obj.mode == "EDIT" or suffix != ".blend":
         enter_object_mode()
     write, warning = _bake_blend if suffix == ".blend" else bake_game_file, version_warning(rig)

@@ -12,6 +12,7 @@ import numpy as np
 from ...solver.errors import ThewError, unknown
 from ...solver.mechanics.posing import Array
 from ..anatomy.rig_data import RigData
+from ..settings.marks import LAYER
 from .scratch import Scratch
 
 MOST_SAMPLED_ACTIONS = 10
@@ -81,11 +82,20 @@ def _short_name(action: str) -> str:
     return action.rpartition("|")[2] or action
 
 
-def read_poses(armature: bpy.types.Object, playable: Playable, frames: Array, bones: Iterable[str]) -> Array:
-    """(frames, bones, 4, 4) in the armature's space as it stands now, with any motion of the object itself."""
-    with _proxy(armature) as proxy:
+def read_poses(
+    armature: bpy.types.Object,
+    playable: Playable | None,
+    frames: Array,
+    bones: Iterable[str],
+    place: Array | None = None,
+) -> Array:
+    """(frames, bones, 4, 4), with any motion of the object itself; with no action, of all that the rig plays.
+
+    They are in the armature's space as it stands now, or at this `place` in the world.
+    """
+    with _proxy(armature, as_playing=playable is None) as proxy:
         poses, in_world = proxy.play(playable, frames, bones)
-    places: Array = np.linalg.inv(np.array(armature.matrix_world)) @ in_world
+    places: Array = np.linalg.inv(np.array(armature.matrix_world) if place is None else place) @ in_world
     # An imported action may key the object at another size than it has now.
     size = abs(np.linalg.det(places[0, :3, :3])) ** (1 / 3)
     places[:, :3] /= size or 1.0
@@ -146,13 +156,14 @@ class _Proxy:
         self._copy, self._scene = copy, scene
         self._start = {name: [tuple(getattr(b, name)) for b in copy.pose.bones] for name in _POSE_PROPERTIES}
 
-    def play(self, playable: Playable, frames: Array, bones: Iterable[str]) -> tuple[Array, Array]:
+    def play(self, playable: Playable | None, frames: Array, bones: Iterable[str]) -> tuple[Array, Array]:
         """The bones' matrices (frames, bones, 4, 4) and the object's (frames, 4, 4), with constraints applied."""
         copy, graph = self._copy, self._scene.view_layers[0].depsgraph
         for name, values in self._start.items():
             copy.pose.bones.foreach_set(name, np.ravel(values))
-        copy.animation_data.action = playable.action
-        if playable.slot is not None:
+        if playable:
+            copy.animation_data.action = playable.action
+        if playable and playable.slot is not None:
             copy.animation_data.action_slot = playable.slot
         rows = [copy.pose.bones.find(name) for name in bones]
         everything = np.empty((len(copy.pose.bones), 4, 4), np.float32)
@@ -166,7 +177,7 @@ class _Proxy:
 
 
 @contextmanager
-def _proxy(armature: bpy.types.Object, from_rest: bool = False) -> Iterator[_Proxy]:
+def _proxy(armature: bpy.types.Object, from_rest: bool = False, as_playing: bool = False) -> Iterator[_Proxy]:
     """A copy of the armature, alone in a scene of its own, so that no mesh is deformed either.
 
     What an action does not key stays as the artist has it, unless it is left over from what is playing now.
@@ -175,6 +186,12 @@ def _proxy(armature: bpy.types.Object, from_rest: bool = False) -> Iterator[_Pro
         scene, data = scratch.scene, scratch.own(bpy.data.armatures, armature.data.copy())
         copy = scratch.copy(armature)
         copy.data, data.pose_position = data, "POSE"
+        if as_playing:
+            for strip in (strip for track in getattr(copy.animation_data, "nla_tracks", ()) for strip in track.strips):
+                strip.mute |= bool(strip.action and LAYER in strip.action)  # physics that was baked over the keys
+            scene.view_layers[0].depsgraph.update()
+            yield _Proxy(copy, scene)
+            return
         animation = copy.animation_data or copy.animation_data_create()
         animation.use_tweak_mode = False
         playing = [animation.action, *(strip.action for track in animation.nla_tracks for strip in track.strips)]

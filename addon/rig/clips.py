@@ -73,24 +73,28 @@ def clip_file(text: str) -> tuple[Path, str] | None:
 
 def read_borrowed_sketch(rig: RigData, creature: Creature, path: Path, name: str) -> Sketch:
     """An action of another file, retargeted if need be. Opening that replaces whatever Blender had open."""
-    assert creature.binding is not None
     require_short_capture(path)
     armature = open_rig(path)
     try:
-        source, actions = read_skeleton(armature), usable_actions(armature)
-        mains = {bone.body: bone.name for bone in reversed(creature.binding.bones)}
-        bones = [mains[body.name] for body in creature.bodies]
-        matches = matching_bones(rig, source)
-        playable = find_action(armature, name or (actions[0] if len(actions) == 1 else ""))
-        blank, frames = _timed(armature, playable, None)
-        blank = blank if name else replace(blank, name=path.stem)
-        if not all(rig.bone_index[bone] in matches for bone in bones):
-            skinned = read_rig(armature)
-            other = draft_creature(skinned, guess_plan(skinned, creature.height))
-            own = read_sketch(armature, other, playable.action.name)
-            return retargeted(replace(own, name=blank.name), other, creature)
+        sketch = borrowed_sketch(rig, creature, armature, name)
     except ThewError as error:
         raise ThewError(f"{path}: {error}") from None
+    return sketch if name else replace(sketch, name=path.stem)
+
+
+def borrowed_sketch(rig: RigData, creature: Creature, armature: bpy.types.Object, name: str) -> Sketch:
+    """An action of this other armature; with no name, its only one."""
+    assert creature.binding is not None
+    source, actions = read_skeleton(armature), usable_actions(armature)
+    mains = {bone.body: bone.name for bone in reversed(creature.binding.bones)}
+    bones = [mains[body.name] for body in creature.bodies]
+    matches = matching_bones(rig, source)
+    playable = find_action(armature, name or (actions[0] if len(actions) == 1 else ""))
+    blank, frames = _timed(armature, playable, None)
+    if not all(rig.bone_index[bone] in matches for bone in bones):
+        skinned = read_rig(armature)
+        other = draft_creature(skinned, guess_plan(skinned, creature.height))
+        return retargeted(read_sketch(armature, other, playable.action.name), other, creature)
     poses = read_poses(armature, playable, frames, source.bone_names)
     poses = borrowed_poses(rig, source, matches, poses, rig.bone_index[bones[0]])
     return sketched(rig, creature, lambda wanted: poses[:, wanted], blank)

@@ -4,6 +4,7 @@ import bpy
 
 from ...solver.errors import ThewError
 from . import pulse
+from .follow.session import current_following
 from .preferences import installation
 from .preview.session import current_stage
 from .reporting import reports_errors
@@ -12,12 +13,12 @@ from .train.operators import current_training
 
 def _problems() -> dict[object, str]:
     stage = current_stage()
-    workers = installation(), current_training(), stage.client if stage else None
+    workers = installation(), current_training(), stage.client if stage else None, current_following()
     return {worker: worker.problem for worker in workers if worker and worker.problem}
 
 
 class THEW_OT_wait(bpy.types.Operator):
-    """Wait until the engine has finished installing, training, simulating the preview and recording"""
+    """Wait until the engine has finished installing, training, simulating, solving and recording"""
 
     bl_idname = "thew.wait"
     bl_label = "Wait for Engine"
@@ -34,6 +35,8 @@ class THEW_OT_wait(bpy.types.Operator):
         context.view_layer.update()  # so that what the script has just changed counts as pending
         if stage := current_stage():
             stage.read_again()
+        if following := current_following():
+            following.note_change(of_keys=False)
         finished = pulse.wait(self.seconds)
         for worker, problem in _problems().items():
             if problem != known.get(worker):

@@ -43,8 +43,12 @@ class JointStrength:
 
     def each_way(self, angles: Array, speeds: Array) -> tuple[Array, Array]:
         """As `available`, forwards and backwards."""
+        return self._both_ways(self.forces * self.active_shares(angles, speeds))
+
+    def active_shares(self, angles: Array, speeds: Array) -> Array:
+        """(frames, muscles): how much of its maximum force each has at its length and its speed."""
         by_speed = force_velocity(-speeds @ self.arms.T / (self.optimal_lengths * self.max_speeds))
-        return self._both_ways(self.forces * force_length(self._stretches(angles)) * by_speed)
+        return np.asarray(force_length(self._stretches(angles)) * by_speed)
 
     def passive(self, angles: Array) -> Array:
         """The torque of the muscles that are stretched, with no activation."""

@@ -59,11 +59,11 @@ def corrected(creature: Creature, sketch: Sketch, asked: Array | None = None, on
         planted=tuple(map(tuple, planted.tolist())),
         notes=notes,
         asked=_rounded(asked.T, 3),
-        keyed_bones=_keyed_bones(creature, sketch),
+        keyed_bones=keyed_bones(creature, sketch),
     )
 
 
-def _keyed_bones(creature: Creature, sketch: Sketch) -> tuple[KeyedBone, ...]:
+def keyed_bones(creature: Creature, sketch: Sketch) -> tuple[KeyedBone, ...]:
     """On the clip's own timing. One that holds still gets one pose, and the rest share what a file has room for."""
     if sketch.sources is None:
         return ()

@@ -24,6 +24,10 @@ class Overlaps:
         """In metres."""
         return -float(self._gaps(now)[0].min(initial=0))
 
+    def bodies_deeper_than(self, now: Linearisation, depth: float) -> Array:
+        """(2, pairs): those that overlap by so many metres in some frame."""
+        return np.asarray(self._colliders.bodies[self._pairs[:, self._gaps(now)[0].min(0) < -depth]])
+
     def residuals(self, now: Linearisation, strictness: float) -> Residuals:
         gaps, points, normals = self._gaps(now)
         pairs = np.argsort(gaps, axis=1)[:, :DEEPEST]

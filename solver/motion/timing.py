@@ -18,7 +18,7 @@ BRISK = 0.25  # leg lengths per time scale; an idle stays below this
 
 def tidied(creature: Creature, sketch: Sketch) -> Sketch:
     """Smooth, closed if it is a cycle, and starting at the creature's own place, facing forwards."""
-    sketch = _without_reference_pose(creature, sketch)
+    sketch = without_reference_pose(creature, sketch)
     sketch = _without_frozen_end(creature, _with_in_betweens(creature, sketch))
     return _facing_forwards(creature, closed_if_cycle(creature, sketch))
 
@@ -47,13 +47,17 @@ def _speeds(creature: Creature, sketch: Sketch) -> Array:
     return _sizes(np.diff(landmarks(creature, sketch), axis=0)) * creature.time_scale / sketch.step
 
 
-def _without_reference_pose(creature: Creature, sketch: Sketch) -> Sketch:
-    """A capture often begins with one frame of a T-pose."""
-    moves = _sizes(np.diff(landmarks(creature, sketch), axis=0))
+def starts_with_reference_pose(creature: Creature, sketch: Sketch, times: float = 4) -> int:
+    """A capture often begins with one keyed frame of a T-pose. Returns how many of the sketch's frames that is."""
+    moves = _sizes(np.diff(_in_place(landmarks(creature, sketch)), axis=0))
     first = int(np.ceil(sketch.key_seconds / sketch.step - 1e-3))
-    if len(moves) < 4 * first or moves[:first].sum() < 0.1 or moves[:first].max() < 4 * moves[first:].max():
-        return sketch
-    if moves[first:].max() < STILL:
+    if len(moves) < 4 * first or moves[:first].sum() < 0.1 or moves[:first].max() < times * moves[first:].max():
+        return 0
+    return 0 if moves[first:].max() < STILL else first
+
+
+def without_reference_pose(creature: Creature, sketch: Sketch) -> Sketch:
+    if not (first := starts_with_reference_pose(creature, sketch)):
         return sketch
     sketch = through(sketch, sketch.times[:-first], slice(first, None))
     return sketch.noting("Left out its first frame, a pose that has nothing to do with the next.")

@@ -109,11 +109,13 @@ def _skeleton(creature: Creature, units: Units, links: Links, colliders: Collide
     }
 
 
-def capsule_tables(creature: Creature, self_collision: bool, soft_flanks: bool) -> Tables:
+def capsule_tables(
+    creature: Creature, self_collision: bool, soft_flanks: bool, passing: Array | bool = False
+) -> Tables:
     units, links, colliders = Units.of(creature), merge_fixed(creature), Colliders.of(creature)
     if not self_collision:
         return {Batch.capsules: constants(layout.Capsule, 0), Batch.partners: constants(layout.Partner, 0)}
-    colliding = collision_pairs(creature, soft_flanks)[0]
+    colliding = collision_pairs(creature, soft_flanks)[0] & ~np.asarray(passing)
     owners, partners = np.nonzero(np.triu(colliding[np.ix_(colliders.bodies, colliders.bodies)]))
     first_partner, partner_end = _bounds(owners, len(colliders.bodies))
     own_links, spans = links.of_body[colliders.bodies], colliders.ends - colliders.starts

@@ -71,10 +71,13 @@ class Stepper:
             advance(storage.addresses, 0, 0, 0, False)
         self.reset(self.everyone)
 
-    def soften_flanks(self) -> None:
-        """From now on the legs do not collide with the trunk."""
+    def soften_flanks(self, passing: Array | bool = False, slimmer: Creature | None = None) -> None:
+        """From now on the legs do not collide with the trunk, and nor do the (bodies, bodies) that are `passing`.
+
+        Limbs then meet each other with the colliders of `slimmer`, which is this creature with fewer of them.
+        """
         self.soft_flanks = True
-        for name, table in capsule_tables(self.creature, self.self_collision, True).items():
+        for name, table in capsule_tables(slimmer or self.creature, self.self_collision, True, passing).items():
             self.storage.share(name, table)
 
     def run(self, kernel: Callable[..., None], storage: Storage, *arguments: Any) -> None:

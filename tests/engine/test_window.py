@@ -17,6 +17,15 @@ def is_running(pid):
 
 
 @pytest.mark.engine
+def test_from_a_keyed_action_to_a_baked_fall_by_three_clicks(blender_executable, tmp_path, monkeypatch):
+    monkeypatch.setenv("ENGINE_PYTHON", sys.executable)
+    run_in_window(blender_executable, Path(__file__).with_name("follow_session.py"), tmp_path)
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert report["rests"], "it read the keys again with no edit"
+    assert report["head"] < 1 and any(line.startswith("Assist") for line in report["lines"])
+
+
+@pytest.mark.engine
 def test_from_the_zip_through_training_and_a_shove_to_a_bake(blender_executable, tmp_path, monkeypatch):
     monkeypatch.setenv("ENGINE_PYTHON", sys.executable)
     run_in_window(blender_executable, Path(__file__).with_name("window_session.py"), tmp_path)

@@ -49,6 +49,10 @@ def _run_server(role: str, channel: Channel) -> None:
         if role == "stand-by":
             load_kernels()
         PreviewServer(channel).serve()
+    elif role == "follow":
+        from .follow_server import FollowServer
+
+        FollowServer(channel).serve()
     elif role == "train":
         from .training_server import TrainingServer
 
