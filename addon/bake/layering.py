@@ -17,7 +17,7 @@ from ..rig.actions import bone_in_path
 from ..rig.scratch import Scratch
 from ..settings.marks import LAYER
 from . import installing
-from .actions import playing_fcurves, present_value
+from .actions import playing_fcurves, present_value, slot_of
 from .curves import STILL, TRANSFORM_PROPERTIES, Channel, Curve, played
 from .history import action_users, playing_users
 from .installing import Changes
@@ -174,7 +174,23 @@ def make_room(changes: Changes, armature: bpy.types.Object, frames: range, repla
         changes.activate(data, None)
     elif not (data.use_nla and data.nla_tracks):  # Blender reads these only beside other tracks
         installing.play_plainly(changes, data)
+    if _is_pushed_down(armature):
+        changes.activate(data, None)
     return notes
+
+
+def _is_pushed_down(armature: bpy.types.Object) -> bool:
+    """Whether the active action plays just the same on the top strip, as it does after an earlier layer."""
+    data, *strips = list(playing_users(armature)) or [None]
+    if not (strips and data == armature.animation_data and data.action and data.action == strips[-1].action):
+        return False
+    strip, (first, last) = strips[-1], data.action.curve_frame_range
+    ways = {(data.action_blend_type, data.action_extrapolation), (strip.blend_type, strip.extrapolation)}
+    faded = data.action_influence < 1 or strip.use_animated_influence or strip.blend_in or strip.blend_out
+    retimed = (strip.frame_start, strip.frame_end) != (strip.action_frame_start, strip.action_frame_end)
+    retimed = retimed or strip.use_reverse or strip.use_animated_time
+    whole = strip.frame_start <= first and last <= strip.frame_end and slot_of(strip) == slot_of(data)
+    return ways == {("REPLACE", "HOLD")} and whole and not (faded or retimed)
 
 
 def install(
@@ -189,6 +205,9 @@ def install(
     if any(abs(curve.values[0] - beneath.default(curve)) > _ROUNDING for curve in unkeyed):
         notes = installing.keep_values(changes, armature, unkeyed)
     else:
-        notes = installing.keep_at_rest(changes, armature, action) if unkeyed else []
+        strips = (strip for track in armature.animation_data.nla_tracks if not track.mute for strip in track.strips)
+        reset = {(each.data_path, each.array_index) for strip in strips for each in playing_fcurves(strip)}
+        needed = any(curve.channel not in reset for curve in unkeyed)
+        notes = installing.keep_at_rest(changes, armature, action) if needed else []
     notes += installing.as_strip(changes, armature, action, blend_frames, "COMBINE")
     return [f'It is a layer: mute the NLA track "{action.name}" to see your own keys', *notes]

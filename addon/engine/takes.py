@@ -112,7 +112,8 @@ def _glance(path: Path, changed: int) -> Glance | None:
     except ThewError:
         return None
     bones = frozenset(bone.name for bone in take.creature.binding.bones) if take.creature.binding else frozenset()
-    summary = f"{take.clip or take.task.title() or 'Take'}, {take.time[-1]:.1f} s"
+    followed = take.followed and f"Follows {take.followed.account.action or 'the keys'}"
+    summary = f"{followed or take.clip or take.task.title() or 'Take'}, {take.time[-1]:.1f} s"
     summary += f", falls at {take.fall[0]:.1f} s" if take.fall else ""
     return Glance(bones, summary, ", ".join(_directions(take)), thumbnail(take))
 

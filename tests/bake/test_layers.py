@@ -7,6 +7,7 @@ import pytest
 from support.bake_rigs import constrain, creature_of, walker
 from support.bake_scenes import animate, channels, everything, keyed_bones, keys_of, poses
 from support.bake_takes import make_take, play_error, roaming_take
+from thew.addon.bake.actions import assign
 from thew.addon.bake.baking import bake_steps, bake_take
 from thew.addon.bake.options import BakeOptions
 from thew.solver.errors import ThewError
@@ -97,7 +98,10 @@ def test_baking_again_takes_the_place_of_the_earlier_layer(keyed):
     armature, take = keyed
     mine = poses(armature, FRAMES)
     bake_take(armature, take, BakeOptions(layer=True, muscles="properties"))
+    tracks = len(armature.animation_data.nla_tracks)
+    assign(armature.animation_data, bpy.data.actions["Mine"])  # as to edit its keys
     report = bake_take(armature, take, BakeOptions(layer=True, muscles="properties"))
+    assert len(armature.animation_data.nla_tracks) == tracks + 1
     assert any("earlier layer" in note for note in report.notes)
     assert play_error(armature, take, FRAMES, world=np.eye(4)) < 0.002
     assert armature["muscle bends chest"] == pytest.approx(take.activations[-1, 0], abs=1e-3)

@@ -1,6 +1,7 @@
 """Following, solving, and baking the result."""
 
 import time
+from pathlib import Path
 
 import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
@@ -16,13 +17,14 @@ from ...follow.keys import activate
 from ...rig.actions import usable_actions
 from ...rig.clips import borrowed_sketch
 from ...settings.physics import Physics, physics_of
-from ..bake_settings import offer_take, option_properties
+from ..bake_settings import option_properties
 from ..preferences import work_folder
 from ..preview.operators import OnRig
 from ..preview.session import leave_preview
 from ..preview.timeline import set_playing
 from ..reporting import reports_errors
 from ..sidebar import needed_armature
+from ..takes import listing
 from ..workbench import current_draft
 from .session import Following, begin_following, current_following, stop_following
 
@@ -129,7 +131,7 @@ class THEW_OT_bake_follow(WhileFollowing, bpy.types.Operator):
         client.record(path)
         _await(following)
         save_take(finished(load_take(path), client.shot, cast, keys), path)
-        offer_take(armature.session_uid, str(path), keys.frames[0])
+        listing.shelve(Path(path), armature.session_uid, keys.frames[0])
         set_playing(False)
         stop_following()
         if keys.action:  # so that following again starts from these keys, and not from the bake
