@@ -77,15 +77,12 @@ def followed(folder: Path, rig: str, *options: object, scene: Path | None = None
 
 def clip(rig: str, action: str, folder: Path, source: str = "", solve: bool = False) -> str:
     options = ["--action", action, *["--from", RIGS[source or rig].path] * bool(source)]
-    used, costs = sum(os.times()[2:4]), []
-    for more in ([], ["--solve"])[: 1 + solve]:
-        report = followed(folder, rig, *options, *more, against=[action], within=[0.05 if more else 0.03])
-        costs.append(sum(os.times()[2:4]) - used - sum(costs))
+    report = followed(folder, rig, *options, *["--solve"] * solve, against=[action], within=[0.05 if solve else 0.03])
     line = (
         f"{report['judged']['departure']:.3f} H from the keys; assist {report['assist_mean']:.1%}; {report['verdict']}"
     )
     seconds = float(np.ptp(load_take(folder / "take.npz").time))
-    return "; ".join([line, *[f"{(costs[-1] - costs[0]) / seconds:.1f} s a second"] * solve, *report["impossible"]])
+    return "; ".join([line, *[f"{report['cpu_seconds'] / seconds:.1f} s a second"] * solve, *report["impossible"]])
 
 
 def travelling(folder: Path, rig: str, action: str, frames: int, more: Callable[[float], None] | None = None) -> Path:

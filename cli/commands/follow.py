@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import time
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -54,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
     with settings_declared(), progress_line() as progress:
         armature, cast, action = _opened(args, progress)
         require_unharmed(args.rig, args.output)
-        take, warnings = _followed(args, armature, cast, action, progress)
+        take, warnings, seconds = _followed(args, armature, cast, action, progress)
         if args.saved_take:
             save_take(take, args.saved_take)
         with backed_up(args.output) if is_same(args.output, args.rig) else nullcontext() as backup:
@@ -65,6 +66,7 @@ def run(args: argparse.Namespace) -> None:
     notes = (*report.notes, *[f"The rig as it was is kept as {backup}"] * bool(backup))
     report = replace(report, notes=notes, warnings=(*warnings, *report.warnings))
     figures = asdict(report) | take.followed.figures | {"impossible": take.followed.account.impossible}
+    figures["cpu_seconds"] = seconds
     print(json.dumps(figures) if args.json else "\n".join([*report.lines(), f"Wrote {args.output}"]))
     for warning in report.warnings:
         warn(warning)
@@ -100,7 +102,8 @@ def _opened(args: argparse.Namespace, progress: "Progress") -> "tuple[bpy.types.
 
 def _followed(
     args: argparse.Namespace, armature: "bpy.types.Object", cast: "Cast", action: str, progress: "Progress"
-) -> "tuple[Take, list[str]]":
+) -> "tuple[Take, list[str], float]":
+    """With warnings, and the CPU seconds that the simulation took."""
     from ...addon.follow.finishing import finished
     from ...addon.follow.keys import chosen_frames, read_keys, start_scene_at
     from ...addon.follow.wishes import keyed_shot, read_world, solid_objects, stored_wishes
@@ -119,5 +122,7 @@ def _followed(
     from ...training.following.performance import follow
     from ...training.following.solving import solve
 
+    began = time.process_time()
     take = solve(shot, args.seed, lambda share, _: progress(share, "Solving")) if args.solve else follow(shot)
-    return finished(take, shot, cast, keys), [*ignored, *remarks, *missed]
+    seconds = time.process_time() - began
+    return finished(take, shot, cast, keys), [*ignored, *remarks, *missed], seconds

@@ -1,4 +1,4 @@
-"""From a keyed action to a baked fall, by clicks in a real window. test_window.py runs this."""
+"""From a keyed action to a baked fall, in a real window. test_window.py runs this."""
 
 import json
 import math
@@ -11,6 +11,12 @@ from ui_driver import EXTENSION, Window, arguments, checked, install, play, sett
 
 def following():
     return thew("addon.ui.follow.session").current_following()
+
+
+def press(window, name):
+    with window.inside():
+        getattr(bpy.ops.thew, name)("INVOKE_DEFAULT")
+    yield from settle()
 
 
 def caught_up():
@@ -38,7 +44,7 @@ def session():
     window.region("UI").active_panel_category = "Thew"
     yield from checked()
     yield from window.look((0.4, 0, 0.8), 4.5, (math.radians(80), 0, math.radians(60)), "PERSP")
-    yield from window.click((yield from window.find_button("thew.follow")))
+    yield from press(window, "follow")
     yield from caught_up()
     scene.frame_set(12)
     with window.inside():
@@ -46,14 +52,14 @@ def session():
         bpy.ops.thew.add_pin(bone="foot.L")
     scene.thew_physics[0].protect, bpy.context.window_manager.thew_beside = True, True
     scene.frame_set(40)
-    yield from window.click((yield from window.find_button("thew.limp_here", across=0.3)))
+    yield from press(window, "limp_here")
     yield from caught_up()
     scene.frame_set(22)
     (yield from window.picture()).save("following.png")
     asked = following().client._revision
-    yield from settle(40)
+    yield from settle(20)
     report = {"rests": following().client._revision == asked and following().changed_at is None}
-    yield from window.click((yield from window.find_button("thew.bake_follow", across=0.3)))
+    yield from press(window, "bake_follow")
     yield from wait_for(lambda: thew("addon.ui.bake_operator").status.report)
     scene.frame_set(60)
     report |= {

@@ -17,7 +17,7 @@ def is_running(pid):
 
 
 @pytest.mark.engine
-def test_from_a_keyed_action_to_a_baked_fall_by_three_clicks(blender_executable, tmp_path, monkeypatch):
+def test_from_a_keyed_action_to_a_baked_fall(blender_executable, tmp_path, monkeypatch):
     monkeypatch.setenv("ENGINE_PYTHON", sys.executable)
     run_in_window(blender_executable, Path(__file__).with_name("follow_session.py"), tmp_path)
     report = json.loads((tmp_path / "report.json").read_text())

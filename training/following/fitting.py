@@ -18,7 +18,7 @@ from .shot import Pin
 
 # Weights, for a leg length or a radian of error
 FOOT_PLACE, FOOT_TURN, PIN_PLACE = 6.0, 1.0, 4.0
-THROUGH_FLOOR, KEYED_ANGLES = 6.0, 0.05
+THROUGH_FLOOR, KEYED_ANGLES = 2.0, 0.05
 NEAR = 0.05  # leg lengths over the floor: a part that is never lower is not watched
 
 

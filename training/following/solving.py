@@ -24,17 +24,18 @@ from .takes import Log
 
 VARIANTS, BEST = 128, 12
 STRETCH, AHEAD = 5, 6  # steps between two choices, and how many stretches it looks ahead
-FEWEST_ROUNDS, MOST_ROUNDS = 2, 24
-NARROWING = 0.95
+# Rounds for one choice: while it needs no Assist, at most, and on average. Easy moments save them up for hard ones.
+UNAIDED_ROUNDS, MOST_ROUNDS, USUAL_ROUNDS = 5, 80, 28
+NARROWING, AFRESH = 0.93, 16  # it strays less in each round, and as far as ever again after so many
 # How far a variant strays: in the ground's force and moment, a foot's place, and a joint's angle
 FORCE, MOMENT, FOOT, JOINT = 0.12, 0.05, 0.035, 0.05
 # The leash is slack within these errors of the centre of mass, its velocity, and the trunk's tilt.
-SLACK = np.repeat([0.14, 0.4, 0.4], 3).astype(np.float32)[:, None]
+SLACK = np.repeat([0.16, 0.45, 0.45], 3).astype(np.float32)[:, None]
 LEASH = 2.0  # body weights, at twice the slack
 # Costs of each step
-DEPARTURE, DRIFT, ASSIST, STRAYING = 0.06, 0.2, 0.05, 0.02
+DEPARTURE, DRIFT, ASSIST, STRAYING = 0.06, 0.2, 0.03, 0.02
 ENDING = 4.0  # steps that the last one counts for
-EASY = 0.6  # a cost for each step, below which it does not search on
+EASY, UNAIDED = 0.6, 0.002  # a cost, and an Assist, below which it does not search on
 
 OnProgress = Callable[[float, Log], bool | None]  # is told the share done, and may return True to stop there
 
@@ -52,7 +53,7 @@ class Search:
         moves = pushes, balance.stepping.reshape(*joints.shape[:2], -1) * FOOT, joints
         self._moves = np.concatenate(moves, axis=2).astype(np.float32)  # (steps, joint angles, choices)
         self._plan = np.zeros((AHEAD + 1, self._moves.shape[2]), np.float32)
-        self._planned_at, self.reached = -STRETCH, 0
+        self._planned_at, self.reached, self._rounds = -STRETCH, 0, 0
         links = self._trial.stepper.links
         self._places = (script.poses.positions[:, links.first_body, :, None] / creature.length_scale).astype(np.float32)
 
@@ -70,27 +71,30 @@ class Search:
         best = mean = self._plan
         spread = np.linspace(0.6, 1.3, AHEAD + 1, dtype=np.float32)[:, None] * np.ones_like(best)
         spread[0] *= first == 0  # the first choice is already under way
-        for done in range(1, MOST_ROUNDS + 1):
+        self._rounds += USUAL_ROUNDS
+        for done in range(1, min(self._rounds, MOST_ROUNDS) + 1):
+            self._rounds -= 1
             noise = self._random.standard_normal((VARIANTS, *best.shape), np.float32)
-            plans = mean + spread * noise * self._random.uniform(0.3, 1.2, (VARIANTS, 1, 1)).astype(np.float32)
+            sizes = self._random.uniform(0.3, 1.2, (VARIANTS, 1, 1)) * NARROWING ** (done % AFRESH)
+            plans = mean + spread * noise * sizes.astype(np.float32)
             plans[0], plans[1] = best, mean
-            costs = self._costs(player, first, plans)
+            costs, assists = self._costs(player, first, plans)
             order = np.argsort(costs, kind="stable")[:BEST]
             weights = np.log(BEST + 0.5) - np.log(np.arange(1, BEST + 1))
             best, mean = plans[order[0]], np.average(plans[order], 0, weights).astype(np.float32)
-            spread *= NARROWING
-            if done >= FEWEST_ROUNDS and costs[order[0]] < EASY:
+            if assists[order[0]] < UNAIDED and (done >= UNAIDED_ROUNDS or costs[order[0]] < EASY):
                 break
         self._plan = best
 
-    def _costs(self, player: Player, first: int, plans: Array) -> Array:
+    def _costs(self, player: Player, first: int, plans: Array) -> tuple[Array, Array]:
+        """Each plan's cost and its Assist, for each step."""
         trial, view = self._trial, self._trial.storage.view
         for table in trial.storage.state_tables:
             trial.storage.array(table)[...] = player.storage.array(table)[0, :, :, :1]
         trial.lifts[...] = player.lifts[:1, :, :1]
         by_lane = np.ascontiguousarray(plans.reshape(-1, WIDTH, *plans.shape[1:]).transpose(0, 2, 3, 1))
         steps = range(first, min(first + AHEAD * STRETCH, len(self._script)))
-        total, failed = np.zeros((len(by_lane), WIDTH)), np.zeros(VARIANTS, bool)
+        (total, assist), failed = np.zeros((2, len(by_lane), WIDTH)), np.zeros(VARIANTS, bool)
         for step in steps:
             trial.cue(step)
             errors = self._apply(trial, step, step - first, by_lane)
@@ -99,8 +103,10 @@ class Search:
             gaps = view(Batch.link_states.position) + (trial.root - self._places[step + 1])
             helped = np.sqrt((view(Batch.tethers.force) ** 2 + view(Batch.tethers.torque) ** 2).sum(2))
             cost = (gaps**2).sum(2).mean(1) / DEPARTURE**2 + (errors[:, 3:6] ** 2).sum(1) / DRIFT**2
-            total += cost * (ENDING if step == steps[-1] else 1) + helped[:, trial.assist_rows].sum(1) / ASSIST
-        return np.where(failed, np.inf, total.ravel() / len(steps) + STRAYING * (plans**2).mean((1, 2)))
+            total += cost * (ENDING if step == steps[-1] else 1) / len(steps)
+            assist += helped[:, trial.assist_rows].sum(1) / len(steps)
+        costs = (total + assist / ASSIST).ravel() + STRAYING * (plans**2).mean((1, 2))
+        return np.where(failed, np.inf, costs), assist.ravel()
 
     def _apply(self, player: Player, step: int, since: int, plans: Array) -> Array:
         """`plans` is (groups, AHEAD + 1, choices, lanes). Returns the errors of the whole body."""

@@ -24,7 +24,7 @@ PIN: Colour = (1.0, 0.35, 0.8, 1.0)
 GENTLE, HARD = np.array([0.3, 0.85, 1.0, 0.55]), np.array([1.0, 0.25, 0.15, 0.9])
 ARROW = 0.3  # heights for a body weight; it grows with the root, so that both a nudge and a heave can be seen
 HARDEST = 4.0  # body weights that fill the timeline's bar
-BAR, BAR_BOTTOM = 26, 16  # pixels
+BAR, SCROLLER, RULER = 30, 16, 24  # pixels: the tallest bar, and what covers the timeline below and above
 
 _handlers: list[tuple[Any, Any]] = []
 _double: list[tuple[Double, gpu.types.GPUIndexBuf]] = []
@@ -89,11 +89,13 @@ def draw_timeline() -> None:
         origin
         + (following.client.shot.plan.first_frame - 0.5 + np.arange(len(assist) + 1)) * (unit_frame - origin) / 1000
     )
-    shares, bottom = np.sqrt(np.minimum(assist / HARDEST, 1)), np.full(len(assist), BAR_BOTTOM * scale)
+    room = bpy.context.region.height / scale - RULER
+    base = SCROLLER * (room > BAR + SCROLLER)  # the default timeline is too low to spare that
+    shares, bottom = np.sqrt(np.minimum(assist / HARDEST, 1)), np.full(len(assist), base * scale)
     gpu.state.blend_set("ALPHA")
-    colours = GENTLE + (HARD - GENTLE) * shares[:, None] ** 2
-    draw_boxes(np.c_[edges[:-1], bottom], np.c_[edges[1:], bottom + (1 + BAR * shares) * scale], colours)
-    draw_text("Assist", max(edges[0], 0) + 4 * scale, (BAR_BOTTOM + BAR + 3) * scale, ASSIST)
+    colours, tops = GENTLE + (HARD - GENTLE) * shares[:, None] ** 2, bottom + min(BAR, room) * shares * scale
+    draw_boxes(np.c_[edges[:-1], bottom], np.c_[edges[1:], tops], colours)
+    draw_text("Assist", edges[-1] + 6 * scale, (base + 3) * scale, ASSIST)
     gpu.state.blend_set("NONE")
 
 
