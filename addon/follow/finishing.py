@@ -31,6 +31,8 @@ def finished(take: Take, shot: KeyedShot, cast: Cast, keys: Keys) -> Take:
     keyed = body_moves(creature, pose_bodies(creature, sketch.positions[:, 0], sketch.turns))
     against = (_on_bones(cast, keys, each) for each in (body_moves(fitted, motion.poses(fitted)), keyed))
     living = np.minimum(shot.tension[own] / SWINGS_ITSELF, 1)
+    # Controls may have no way to stretch a limb as the keys did once it has moved, but can always reach a rigid one.
+    living *= not set(cast.rig.constrained) & set(cast.bound_rows)
     for first, last in account.falls:
         rows = np.arange(len(living)) + keys.frames[0]
         living *= np.where(rows > last, 1, np.clip(1 - (rows - first) * keys.frame_seconds / FADING_SECONDS, 0, 1))[
@@ -44,7 +46,7 @@ def finished(take: Take, shot: KeyedShot, cast: Cast, keys: Keys) -> Take:
 
     notes, shown = account.notes, departure(riding)
     if (carried := departure(None) - shown) > NOTICED:
-        notes += (f"Bones that stretch or are not simulated play their keys, which is worth {carried:.1%} of height",)
+        notes += (f"Bones that stretch or are not simulated play their keys, which keeps it {carried:.1%} nearer",)
     account = replace(account, departure=shown, notes=notes)
     return replace(take, followed=replace(take.followed, account=account, riding=riding[..., :3, :].astype(np.float32)))
 

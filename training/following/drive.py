@@ -40,8 +40,8 @@ class Demand:
     speeds: Array
     swinging: Array  # torques that accelerate the limbs
     bearing: Array  # and those that carry their weight, and the ground's push
-    unexplained: Array  # (steps, 6): the force, and the moment about the centre of mass, that no ground can give
-    lifts: Array  # (steps, bodies, 2, 3): that, as the Assist's force and torque on each body
+    unaided: Array  # all that the joints would need with no Assist
+    lifts: Array  # (steps, bodies, 2, 3): what the ground cannot give, as a force and a torque on each body
     supported: Array  # (steps,), boolean: something bears weight
     centres: Array  # (steps, 3), of mass
     momenta: Array  # (steps, 3): angular, about those
@@ -85,22 +85,45 @@ def demand_of(creature: Creature, motion: Motion, poses: Pose, floors: Array, ca
     # A lone contact can only make matters worse by trying.
     given = np.c_[pushes.sum(1), np.cross(offsets, pushes).sum(1)]
     helps = np.clip((given * wrench * scales).sum(1) / np.maximum((given**2).sum(1), 1e-300), 0, 1)
-    pushes, unexplained = pushes * helps[:, None, None], wrench - given * helps[:, None] / scales
+    shifts = jacobian.linear(owners, points).reshape(len(steps), -1, needed.shape[1]).swapaxes(1, 2)[:, ROOT_DOFS:]
+
+    def pushing_torques(forces: Array) -> Array:
+        return np.asarray((shifts @ forces.reshape(len(steps), -1, 1))[..., 0])
+
+    asked = pushing_torques(pushes * helps[:, None, None])
+    pushes *= (helps[:, None] * _bearable(creature, owners, asked))[..., None]
+    unexplained = wrench - np.c_[pushes.sum(1), np.cross(offsets, pushes).sum(1) * length]
     lifts = _spread(creature, unexplained, dynamics.centres - centres[:, None], carried)
 
-    shifts = jacobian.linear(owners, points).reshape(len(steps), -1, needed.shape[1]).swapaxes(1, 2)[:, ROOT_DOFS:]
     used = np.flatnonzero(carried.any(0))
-    lifted = jacobian.torques(used, dynamics.centres[:, used], lifts[:, used, 0], lifts[:, used, 1]).sum(1)[
-        :, ROOT_DOFS:
-    ]
-    bearing = hanging[:, ROOT_DOFS:] - blurred((shifts @ pushes.reshape(len(steps), -1, 1))[..., 0] + lifted)
+    lifted = jacobian.torques(used, dynamics.centres[:, used], lifts[:, used, 0], lifts[:, used, 1]).sum(1)
+    bearing = hanging[:, ROOT_DOFS:] - blurred(pushing_torques(pushes) + lifted[:, ROOT_DOFS:])
     speeds = np.gradient(motion.angles, step, axis=0)
     swinging = (needed - hanging)[:, ROOT_DOFS:]
     orbits = np.cross(dynamics.centres - centres[:, None], dynamics.velocities)
     momenta = (dynamics.momenta + creature.masses[:, None] * orbits).sum(1)
+    unaided, supported = needed[:, ROOT_DOFS:] - blurred(asked), bears.max(1) > 0.1
     return Demand(
-        speeds, swinging, bearing, unexplained, lifts, bears.max(1) > 0.1, centres, momenta, -shifts @ sharing
+        speeds,
+        swinging,
+        bearing,
+        unaided,
+        lifts,
+        supported,
+        centres,
+        momenta,
+        -shifts @ sharing,
     )
+
+
+def _bearable(creature: Creature, owners: Array, torques: Array) -> Array:
+    """(steps, points): the share of each push that its leg is strong enough for. Trying more would only buckle it."""
+    strength, shares = JointStrength.of(creature).greatest, np.ones((len(torques), len(owners)))
+    for leg in creature.legs:
+        bodies = [creature.body_index[name] for name in leg.bodies]
+        axes = np.isin(creature.axis_bodies, [*set(bodies) - creature.toes]) & (strength > 0)
+        shares[:, np.isin(owners, bodies)] /= (abs(torques[:, axes]) / strength[axes]).max(1, initial=1)[:, None]
+    return shares
 
 
 def turning_radii(creature: Creature) -> Array:

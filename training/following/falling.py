@@ -17,7 +17,8 @@ from .player import Player
 
 # Times are in time scales.
 HOLDING_TIME, FADING_TIME = 1.0, 3.0  # once it is down
-LONGEST_BRACE = 8.0
+SHORTEST_FALL, LONGEST_BRACE = 2.0, 12.0
+AT_REST = 0.05  # leg lengths a time scale: it has caught itself
 LANDED = 0.1  # body weights on the trunk or the head
 REACH = 0.95  # of a limb's length: an elbow that is a little bent can give
 LEAD, SPREAD, IN_FRONT = 0.9, 0.25, 0.3  # of the way down: towards the fall, out to its own side, and before the chest
@@ -49,7 +50,9 @@ class Fall:
         effort = self._protect * (1 - smoothstep(fading)) ** 3
         if effort > 0 and self._time < self._landed:
             self._aim()
-            if np.linalg.norm(player.storage.read(Batch.bodies.ground_force)[0, self._core], axis=1).max() > LANDED:
+            pressed = np.linalg.norm(player.storage.read(Batch.bodies.ground_force)[0, self._core], axis=1).max()
+            speed = np.linalg.norm(player.storage.read(Batch.whole.velocity)[0, 0])
+            if pressed > LANDED or (self._time > SHORTEST_FALL and speed < AT_REST):
                 self._landed = self._time
         for column, values in (
             (Batch.muscles.excitation, tone(self._muscles, self._tension) * effort),

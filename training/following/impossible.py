@@ -67,7 +67,7 @@ def _flights(shot: KeyedShot, keyed: Script, counted: Array) -> Iterator[tuple[A
 
 def _cause(keyed: Script, steps: Array) -> str:
     creature, demand, muscles = keyed.reference.creature, keyed.demand, keyed.muscles
-    torques, roles = (demand.swinging + demand.bearing)[steps], roles_of(creature)[creature.axis_bodies]
+    torques, roles = demand.unaided[steps], roles_of(creature)[creature.axis_bodies]
     able = muscles.available(keyed.reference.motion.angles[steps], demand.speeds[steps], torques)
     needs = np.quantile(abs(torques) / np.maximum(able, 0.2 * muscles.greatest + 1e-300), 0.9, axis=0)
     needs *= (muscles.greatest > 0) & (np.isin(roles, ("leg", "trunk")) | (not creature.legs))

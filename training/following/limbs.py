@@ -7,7 +7,7 @@ import numpy as np
 from ...solver.body.creature import Creature
 from ...solver.mechanics.inverse_kinematics import inverse_kinematics
 from ...solver.mechanics.jacobian import Jacobian
-from ...solver.mechanics.posing import Array, Pose
+from ...solver.mechanics.posing import UP, Array, Pose
 
 
 def limbs_of(creature: Creature, role: str) -> list[list[int]]:
@@ -24,12 +24,12 @@ def limb_length(creature: Creature, limb: list[int]) -> float:
 
 
 def folded_legs(creature: Creature, share: float) -> Array:
-    """(joint angles,): with each foot at this share of its way from the hip."""
+    """(joint angles,): with each foot drawn straight up, leaving this share of the leg's length."""
     legs, angles = limbs_of(creature, "leg"), np.zeros((1, len(creature.axes)))
     if not legs:
         return angles[0]
-    hips, feet = (np.array([leg[place] for leg in legs]) for place in (0, -1))
-    wanted = creature.pivots[hips] + share * (creature.pivots[feet] - creature.pivots[hips])
+    feet = np.array([leg[-1] for leg in legs])
+    wanted = creature.pivots[feet] + (1 - share) * creature.length_scale * UP
 
     def goals(now: Pose, jacobian: Jacobian) -> Iterator[tuple[Array, Array]]:
         places = now.positions[:, feet]
