@@ -9,6 +9,7 @@ from types import ModuleType
 
 import bpy
 
+from .settings import beats as beat_settings
 from .settings import directions as direct_settings
 from .settings import folders, physics, storage
 from .settings import scene as scene_settings
@@ -16,6 +17,7 @@ from .settings import skin as skin_settings
 from .settings import solids as solid_settings
 from .settings import training as train_settings
 from .ui import bake, bake_gameset, bake_herd, preferences, pulse, waiting, workbench
+from .ui.direct import beats as beats_panel
 from .ui.direct import keys as direct_keys
 from .ui.direct import panel as direct_panel
 from .ui.direct import solids as direct_solids
@@ -85,6 +87,7 @@ MODULES: tuple[ModuleType, ...] = (
     preferences,
     train_settings,
     direct_settings,
+    beat_settings,
     solid_settings,
     physics,
     direct_keys,
@@ -105,6 +108,7 @@ MODULES: tuple[ModuleType, ...] = (
     train_panel,
     preview_panel,
     direct_panel,
+    beats_panel,
     take_listing,
     take_ghosts,
     take_panel,

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 MASSES, STRENGTHS = (1e-9, 1e9), (0.01, 100.0)
 
 
-def add_body_arguments(parser: argparse.ArgumentParser) -> None:
+def add_body_arguments(parser: argparse.ArgumentParser, metavar: str = "RIG") -> None:
     add = parser.add_argument
-    add("rig", type=Path, metavar="RIG", help=", ".join(RIG_SUFFIXES))
+    add("rig", type=Path, metavar=metavar, help=", ".join(RIG_SUFFIXES))
     add("--height", type=Number(METRES), metavar="METRES", help="its real height (default: as in the file)")
     add(
         "--mass",

@@ -9,7 +9,7 @@ from ..solver.errors import ThewError
 from ..solver.files.typed_numbers import COUNT, MINUTES, RATIO
 from ..training.learners.settings import LEARNERS, MUTATIONS, NETWORKS, POPULATIONS, EvolutionSettings
 from ..training.performing.shot import GAITS
-from ..training.tasks.catalogue import TASKS, for_learner, settings_of, with_gait
+from ..training.tasks.catalogue import TASKS, settings_of, with_gait
 from ..training.tasks.task import CONTROLS, USUAL_CLOSENESS, Style, with_clips
 from .parsing import SEED, Number, word
 
@@ -87,8 +87,8 @@ def run_settings(args: argparse.Namespace, folder: Path) -> "RunSettings":
         raise ThewError(f"say what to learn: --task with one of {', '.join(TASKS)}, or --clip with an action")
     name = ("imitate" if args.clip else "walk") if args.task is None else args.task.strip()
     run, task = Run(folder), find_task(name)
-    if args.clip is not None and "clip" not in settings_of(task):
-        raise ThewError(f"--clip goes with --task imitate, and {task.name} follows no clip")
+    if args.clip is not None and not {"clip", "clips"} & {*settings_of(task)}:
+        raise ThewError(f"--clip goes with --task imitate or repertoire, and {task.name} follows no clip")
     if args.gait and args.style_from:
         raise ThewError("--style-from takes the gait from its clip, so leave out --gait")
     if args.gait and "gaits" not in settings_of(task):
@@ -104,4 +104,4 @@ def run_settings(args: argparse.Namespace, folder: Path) -> "RunSettings":
         args.population, args.mutation
     )
     settings.check()
-    return replace(settings, task=for_learner(task, settings.evolves))
+    return settings

@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,13 +31,17 @@ _OUTCOMES = {
 def train_with_progress(
     creature: Creature, settings: "RunSettings", folder: Path, args: argparse.Namespace
 ) -> "Summary":
+    from ..training.runs.knowledge import knowledge, knowledge_in_words
     from ..training.runs.policy import load_policy
+    from ..training.runs.repertoire import load_moves
     from ..training.runs.run import Run
     from ..training.runs.tensorboard_log import TensorBoardLog
     from ..training.runs.warm_start import runs_beside, warm_start
+    from ..training.tasks.catalogue import learnable, orders_of
     from ..training.tasks.fitting import creature_for, objections
     from ..training.trainer import train
 
+    settings = replace(settings, task=learnable(settings.task, settings.evolves, len(creature.legs)))
     warn_of_idle_style(creature, settings.task)
     log = TensorBoardLog() if args.tensorboard else None
     for finding in objections(creature, settings.task):
@@ -44,7 +49,7 @@ def train_with_progress(
             warn(finding.message)
     for note in creature_for(creature, settings.task)[1]:
         print(note, file=sys.stderr)
-    start_from, run = args.start_from and load_policy(args.start_from), Run(folder)
+    start_from, run, source = args.start_from and load_policy(args.start_from), Run(folder), args.start_from
     if args.resume and not run.exists:
         warn(f"there is no run in {folder} to resume, so this is a new one")
     if args.resume and start_from and run.checkpoint_path.exists():
@@ -53,7 +58,7 @@ def train_with_progress(
     may_choose = not (args.start_from or args.from_scratch or args.resume or run.exists)
     if may_choose and (earlier := warm_start(creature, settings, runs_beside(folder))):
         print(f"{earlier.sentence} Add --from-scratch to start afresh.", file=sys.stderr)
-        start_from = earlier.policy
+        start_from, source = earlier.policy, earlier.folder
     if args.network and settings.learner == "neat":
         warn("--network is ignored, as neat grows a network of its own")
     display, interrupt = _Display(settings.task.name), threading.Event()
@@ -91,6 +96,7 @@ def train_with_progress(
             minutes=args.minutes,
             resume=args.resume,
             start_from=start_from,
+            earlier_moves=load_moves(source) if start_from else None,
             threads=args.threads,
             device=args.device,
             watch=watch,
@@ -108,6 +114,8 @@ def train_with_progress(
         warn(f"nothing was trained: --samples counts the whole run, which has {summary.samples:,} already")
     print(f"{_OUTCOMES[summary.stopped]}: {summary.samples:,} samples in {_clock(summary.seconds)}.")
     print(f"Score {summary.evaluation.score:.2f}; {summary.evaluation.fall_rate:.0%} of test episodes end in a fall.")
+    if orders_of(settings.task).tests_each_gait:
+        print(knowledge_in_words(knowledge(folder)))
     print(f"See {folder / 'report.png'}")
     return summary
 

@@ -3,6 +3,7 @@
 import shutil
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from thew.addon.engine.library import SHIPPED
@@ -13,17 +14,21 @@ from thew.training.runs.run import RunSettings
 from thew.training.tasks.catalogue import TASKS
 from thew.training.trainer import train
 
-SKILLS = {"quadruped": "steer", "biped": "steer", "monster": "walk"}
+SKILLS = {
+    "quadruped": replace(TASKS["steer"], gaits=("walk", "trot", "canter", "gallop")),
+    "biped": TASKS["steer"],
+    "monster": TASKS["walk"],
+}
 
 
 def rebuild(name: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        summary = train(sample_creature(name), RunSettings(TASKS[SKILLS[name]]), folder)
+        summary = train(sample_creature(name), RunSettings(SKILLS[name]), folder)
         if summary.stopped != "learned":
-            sys.exit(f"The {name} did not learn to {SKILLS[name]}, so its policy stays as it was.")
+            sys.exit(f"The {name} did not learn {SKILLS[name].name}, so its policy stays as it was.")
         with replacing(SHIPPED / f"{name}.safetensors") as partial:
             shutil.copyfile(Path(folder, POLICY_NAME), partial)
-    print(f"The {name} learned to {SKILLS[name]} in {summary.samples:,} samples.")
+    print(f"The {name} learned {SKILLS[name].name} in {summary.samples:,} samples.")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ..solver.errors import ThewError
 from ..solver.files.atomic import FileInUseError, PathLike
 from .control.controller import Controller
 from .evaluation.diagnosis import diagnose
+from .evaluation.each_gait import gait_failures
 from .evaluation.findings import save_diagnosis
 from .evaluation.scoring import Evaluation, evaluate
 from .evaluation.verdict import verdict
@@ -23,12 +25,13 @@ from .machine import usable_cores
 from .performing.playback import play
 from .runs import version_1
 from .runs.checkpoint import restore_checkpoint, save_checkpoint, stored_controller
+from .runs.file_names import MOVES_NAME
 from .runs.generation import MOST_MEMBERS, Generation, save_generation
 from .runs.history import History
 from .runs.policy import Policy, load_policy, save_policy
 from .runs.run import Run, RunSettings
 from .runs.transfer import head_start, matched, sized_for
-from .tasks.catalogue import for_learner, for_legs
+from .tasks.catalogue import learnable, orders_of
 from .tasks.environment import Environment
 from .tasks.fitting import controller_for, creature_for, require_able
 from .tasks.kernels.layout import TaskBatch
@@ -37,6 +40,7 @@ from .tasks.task_file import checked
 MOST_THREADS = 16  # unless more are asked for
 TESTS_IN_A_RUN = 12  # over the usual samples
 TEST_EPISODES, TEST_STEPS = 64, 300
+TEST_LUCK = 0.05  # of the score, where orders differ widely: within this of the best, the newer policy is kept
 SHOVED_TEST_STEPS = 700  # several shoves, each from where the last one left it
 SECONDS_BETWEEN_CHECKPOINTS = 20.0
 LONGEST_BEGINNING = 1_200_000  # samples
@@ -62,6 +66,13 @@ class Summary:
     evaluation: Evaluation | None  # of the best policy; None if it was interrupted
 
 
+@dataclass(frozen=True)
+class _Budget:
+    samples: int | None
+    minutes: float | None
+    is_a_limit: bool  # it may stop sooner, once it has learned
+
+
 class _InterruptedError(Exception):
     pass
 
@@ -75,6 +86,7 @@ def train(
     minutes: float | None = None,
     resume: bool = False,
     start_from: Policy | None = None,
+    earlier_moves: dict[str, Policy] | None = None,
     threads: int | None = None,
     device: str = "cpu",
     watch: Callable[[Progress], None] = lambda progress: None,
@@ -84,14 +96,73 @@ def train(
 ) -> Summary:
     """Train until `samples` in all or `minutes` more; with neither, until the skill is learned or stuck.
 
+    A repertoire goes on to its moves, and each part stops once it is learned. They start from `earlier_moves`.
     `interrupted` is asked many times a second. `saved` is called once learning is over and on disk, before the report.
     """
-    creature, run = validated(creature), Run(folder)
+    creature = validated(creature)
     settings = sized_for(start_from, settings) if start_from else settings
-    settings = replace(settings, task=for_legs(for_learner(settings.task, settings.evolves), len(creature.legs)))
+    settings = replace(settings, task=learnable(settings.task, settings.evolves, len(creature.legs)))
     settings.check()
     require_able(creature, checked(settings.task))
     creature = creature_for(creature, settings.task)[0]
+    moves = orders_of(settings.task)(creature, settings.task).moves()
+    parts = {Path(folder): settings.task} | {Path(folder, MOVES_NAME, name): task for name, task in moves.items()}
+    usual, began = np.cumsum([0, *(task.samples for task in parts.values())]), time.monotonic()
+    done: list[Summary] = []
+
+    def watch_all(progress: Progress) -> None:
+        before, own = usual[len(done)], usual[len(done) + 1] - usual[len(done)]
+        share = (before + own * min(progress.samples / own, 1)) / usual[-1]
+        count, spent = progress.samples + sum(each.samples for each in done), time.monotonic() - began
+        share = min(max(share, count / samples if samples else 0, spent / (60 * minutes) if minutes else 0), 1)
+        left = spent * (1 - share) / share if not resume else None
+        watch(replace(progress, samples=count, share_done=float(share), seconds_left=left))
+
+    for place, task in parts.items():
+        run, own, source = Run(place), replace(settings, task=task), (earlier_moves or {}).get(task.clip or task.name)
+        if done:
+            source = None if run.exists else source
+            own = sized_for(source, own) if source else own
+        budget = _Budget(
+            samples and samples - sum(each.samples for each in done),
+            minutes and minutes - (time.monotonic() - began) / 60 * bool(done),
+            is_a_limit=bool(moves),
+        )
+        if any(each is not None and each <= 0 for each in (budget.samples, budget.minutes)):
+            break
+        training = _begun(creature, own, run, resume, source if done else start_from, threads, device)
+        with run.locked():
+            _require_usable(
+                run, creature, training.settings, resume
+            )  # again, as another trainer may have come and gone
+            if run.checkpoint_path.exists():
+                training.history = restore_checkpoint(run, training.learner, training.environment)
+            run.begin(
+                creature, training.settings
+            )  # on resuming too, so that a folder that cannot be written shows at once
+            if source if done else start_from:
+                training.save()
+            stopped = training.learn(budget, watch_all if moves else watch, interrupted, attend)
+            saved()
+            evaluation = None if stopped == "interrupted" else training.report()
+        done.append(Summary(stopped, training.learner.samples, training.history.seconds, evaluation))
+        if stopped not in ("learned", "stuck"):
+            break
+    stopped = done[0].stopped if done[-1].stopped in ("learned", "stuck") else done[-1].stopped
+    totals = sum(each.samples for each in done), sum(each.seconds for each in done)
+    return Summary(stopped, *totals, None if stopped == "interrupted" else done[0].evaluation)
+
+
+def _begun(
+    creature: Creature,
+    settings: RunSettings,
+    run: Run,
+    resume: bool,
+    start_from: Policy | None,
+    threads: int | None,
+    device: str,
+) -> "Training":
+    """Nothing is written yet."""
     if resume and run.exists:
         settings = replace(settings, task=version_1.task_to_resume(run.settings().task, settings.task))
     _require_usable(run, creature, settings, resume)
@@ -99,17 +170,7 @@ def train(
     training = Training(run, creature, settings, threads or min(usable_cores(), MOST_THREADS), device, controller)
     if start_from:
         training.start_from(start_from)
-    with run.locked():
-        _require_usable(run, creature, settings, resume)  # again, as another trainer may have come and gone
-        if run.checkpoint_path.exists():
-            training.history = restore_checkpoint(run, training.learner, training.environment)
-        run.begin(creature, settings)  # on resuming too, so that a folder that cannot be written shows at once
-        if start_from:
-            training.save()
-        stopped = training.learn(samples, minutes, watch, interrupted, attend)
-        saved()
-        evaluation = None if stopped == "interrupted" else training.report()
-        return Summary(stopped, training.learner.samples, training.history.seconds, evaluation)
+    return training
 
 
 def _require_usable(run: Run, creature: Creature, settings: RunSettings, resume: bool) -> None:
@@ -171,13 +232,12 @@ class Training:
 
     def learn(
         self,
-        samples: int | None,
-        minutes: float | None,
+        budget: _Budget,
         watch: Callable[[Progress], None],
         interrupted: Callable[[], bool],
         attend: Attendant,
     ) -> str:
-        learner, history = self.learner, self.history
+        learner, history, samples, minutes = self.learner, self.history, budget.samples, budget.minutes
         began = saved = time.monotonic()
         first_samples, earlier_seconds = learner.samples, history.seconds
         earlier_cpu_seconds = history.cpu_seconds - time.process_time()
@@ -201,7 +261,9 @@ class Training:
                     "samples": samples and learner.samples >= samples,
                     "minutes": minutes and spent >= 60 * minutes,
                 }
-                judged = None if samples or minutes else verdict(history.tests, self.usual_samples, history.head_start)
+                is_judged = budget.is_a_limit or not (samples or minutes)
+                allowed = self.environment.orders.allowed_falls()
+                judged = verdict(history.tests, self.usual_samples, history.head_start, allowed) if is_judged else None
                 if stopped := next((reason for reason, holds in stops.items() if holds), judged):
                     break
                 row = self._update(check)
@@ -280,10 +342,13 @@ class Training:
         if not self.run.checkpoint_path.exists():
             self.save()  # so that a policy without a checkpoint can only mean that one was lost
         self.history.tests += ((policy.samples, result.score, result.fall_rate),)
-        if not self.in_plain_world or result.score * (1 - result.fall_rate / 2) >= max(
-            (score * (1 - falls / 2) for _, score, falls in tests), default=0
-        ):
-            save_policy(policy, self.run.policy_path)
+        best = max((score * (1 - falls / 2) for _, score, falls in tests), default=0)
+        luck = TEST_LUCK * bool(self.environment.orders.allowed_falls())
+        if not self.in_plain_world or result.score * (1 - result.fall_rate / 2) >= best - luck:
+            failures = {self.task.clip or self.task.name: result.fall_rate}
+            if self.environment.orders.tests_each_gait:
+                failures = gait_failures(policy, self.threads)
+            save_policy(replace(policy, failures=failures), self.run.policy_path)
         self.save()  # or a run that is killed would forget this score, and put a worse policy in this one's place
 
     def save(self) -> None:

@@ -44,6 +44,7 @@ class PreviewClient:
         self.about: Message | None = None  # the policy
         self.verdict: tuple[bool, str] | None = None  # of the trial
         self.fall: tuple[float, str] | None = None
+        self.beats: dict[str, Any] = {}  # the frames of each, the faults, and why they were refused
         self.takes: list[Path] = []
         self._revision, self._wanted = 0, len(shot.cues)
         self.start_engine(python)
@@ -103,7 +104,7 @@ class PreviewClient:
                 {name: np.asarray(c[i]) for name, c in columns.items()} for i in range(end - first)
             ]
         if message["revision"] == self._revision:
-            self.ready, self.fall = end, message["fall"]
+            self.ready, self.fall, self.beats = end, message["fall"], message["beats"]
 
     def _send(self, kind: str, arrays: dict[str, Array] | None = None, **values: Any) -> None:
         self._revision += 1

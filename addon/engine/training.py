@@ -9,6 +9,7 @@ from typing import Any
 from ...solver.body.creature import Creature
 from ...solver.errors import ThewError
 from ...solver.files.atomic import read_text, write_text
+from ...training.runs.knowledge import knowledge
 from .link import Link
 
 SECONDS_TO_SAVE = 2.0  # the time that a training gets to write its checkpoint when Blender closes it
@@ -62,6 +63,7 @@ class TrainingClient:
         """Start a training. If one is running, its policy is the starting point of the new one."""
         self.creature, self.request, self.folder = creature, request, Path(request["folder"])
         self.progress: dict[str, Any] = {}
+        self.known: dict[str, bool] = {}  # of a repertoire's gaits and moves
         self.warm_start = ""  # a sentence that names the run which it started from
         self._first: tuple[float, float] | None = None  # the time and the samples of the first report
         self._rate = 0.0
@@ -91,7 +93,8 @@ class TrainingClient:
         for message in messages:
             if message.kind == "progress" and Path(message["folder"]) == self.folder:
                 self.progress, now = message.values, (time.monotonic(), message["row"]["samples"])
-                self._first = self._first or now
+                self.known = message["known"]
+                self._first = self._first if self._first and now[1] >= self._first[1] else now
                 if now[0] - self._first[0] > 3:
                     self._rate = (now[1] - self._first[1]) / (now[0] - self._first[0])
             elif message.kind == "policy":
@@ -103,6 +106,7 @@ class TrainingClient:
                     "" if message["fall_rate"] is None else f"; {message['fall_rate']:.0%} of its tests end in a fall"
                 )
                 self.outcome = f"{_OUTCOMES[message['reason']]}, after {message['samples'] / 1e6:.1f}M samples{falls}."
+                self.known = self.known and knowledge(self.folder)
                 self.link.close()
                 self._note_speed()
                 break

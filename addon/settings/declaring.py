@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 import bpy
 
-from . import directions, physics, skin, solids, storage, training
+from . import beats, directions, physics, skin, solids, storage, training
 
 
 @contextmanager
@@ -14,7 +14,7 @@ def settings_declared() -> Iterator[None]:
     storage.declare()
     skin.declare()
     with ExitStack() as undo:
-        for module in () if training.Training.is_registered else (training, directions, physics, solids):
+        for module in () if training.Training.is_registered else (training, directions, beats, physics, solids):
             for group in module.CLASSES:
                 bpy.utils.register_class(group)
                 undo.callback(bpy.utils.unregister_class, group)

@@ -1,6 +1,7 @@
 """What to train, and which policy to play, stored with the armature."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,7 +12,8 @@ from bpy import props
 from ...solver.body.creature import Creature
 from ...training.learners.settings import MUTATIONS, POPULATIONS, EvolutionSettings
 from ...training.performing.shot import GAITS
-from ...training.tasks.catalogue import SKILLS, TASKS, for_learner, settings_of, with_gait
+from ...training.tasks.catalogue import SKILLS, TASKS, learnable, settings_of, with_gait
+from ...training.tasks.skills.repertoire import MOVES, REPERTOIRE
 from ...training.tasks.task import USUAL_CLOSENESS, Style, Task
 from ..rig.actions import clip_name, is_usable
 from .stored import number, stored
@@ -54,6 +56,12 @@ def _plays_on_the_rig(settings: bpy.types.PropertyGroup, action: bpy.types.Actio
     return is_usable(action, settings.id_data)
 
 
+def _keep_learnable(settings: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
+    """Only PPO with reflexes learns a repertoire."""
+    if not settings.is_property_set("skill") and (settings.learner, settings.control) != ("PPO", "REFLEX"):
+        settings.skill = "WALK"
+
+
 def _action(name: str, description: str) -> Any:
     return _stored(props.PointerProperty, name, description, type=bpy.types.Action, poll=_plays_on_the_rig)
 
@@ -64,9 +72,17 @@ class Training(bpy.types.PropertyGroup):
             "Skill",
             "What it learns",
             {name: (each.title, each.summary) for name, each in SKILLS.items()},
-            default="WALK",
+            default="REPERTOIRE",
         ),
-        "clip": _action("Action", "The one to imitate"),
+        "moves": _stored(
+            props.EnumProperty,
+            "Moves",
+            "Those that it learns after its gaits. Each takes about as long again",
+            items=[(name.upper(), SKILLS[name].title, SKILLS[name].summary) for name in MOVES],
+            default={name.upper() for name in REPERTOIRE.moves},
+            options={"ENUM_FLAG"},
+        ),
+        "clip": _action("Action", "One of the rig's own, to learn"),
         **{name: _action("And", "Another action for the same policy to learn") for name in CLIP_FIELDS[1:]},
         "closeness": _number(
             "Closeness",
@@ -100,9 +116,9 @@ class Training(bpy.types.PropertyGroup):
         ),
         "gait": _choice("Gait", "The one to learn", _GAITS),
         "style_from": _action("Style From", "One of the rig's own walks or runs, whose manner the gait takes"),
-        "learner": _choice("Learner", "How it learns", _LEARNERS),
+        "learner": _choice("Learner", "How it learns", _LEARNERS, update=_keep_learnable),
         "network": _choice("Network", "Its kind of brain", _NETWORKS),
-        "control": _choice("Control", "What its brain commands", _CONTROLS),
+        "control": _choice("Control", "What its brain commands", _CONTROLS, update=_keep_learnable),
         "population": _stored(
             props.IntProperty,
             "Population",
@@ -146,9 +162,16 @@ def offered_settings(armature: bpy.types.Object) -> tuple[str, ...]:
 def chosen_clips(armature: bpy.types.Object) -> list[str]:
     """The names of the actions that it is set to imitate, or to take its manner from."""
     offered = offered_settings(armature)
-    fields = CLIP_FIELDS if "clip" in offered else ["style_from"] * ("style_from" in offered)
-    actions = (getattr(armature.thew_train, name) for name in fields)
-    return list(dict.fromkeys(action.name for action in actions if action))
+    return list(
+        dict.fromkeys(
+            _actions(armature, CLIP_FIELDS) * bool({"clip", "clips"} & {*offered})
+            + _actions(armature, ["style_from"]) * ("style_from" in offered)
+        )
+    )
+
+
+def _actions(armature: bpy.types.Object, fields: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(action.name for name in fields if (action := getattr(armature.thew_train, name))))
 
 
 def chosen_task(armature: bpy.types.Object, creature: Creature) -> Task:
@@ -166,14 +189,19 @@ def chosen_task(armature: bpy.types.Object, creature: Creature) -> Task:
         "wall": float(round(math.degrees(settings.wall))),
     }
     changes = {name: value for name, value in given.items() if value and name in offered}
-    if len(clips := chosen_clips(armature)) > 1:
-        changes["clips"] = tuple(clip_name(armature, name) for name in clips)
-    elif clips and "style_from" in offered:
-        changes["style_from"] = clip_name(armature, clips[0])
+    clips = tuple(clip_name(armature, name) for name in _actions(armature, CLIP_FIELDS))
+    if "clips" in offered or (len(clips) > 1 and "clip" in offered):
+        changes["clips"] = clips
+    if "moves" in offered:
+        changes["moves"] = tuple(name for name in MOVES if name.upper() in settings.moves)
+    if settings.style_from and "style_from" in offered:
+        changes["style_from"] = clip_name(armature, settings.style_from.name)
     elif settings.gait != "AUTO" and "gaits" in offered:
         task = with_gait(task, settings.gait.lower())
-    return for_learner(
-        replace(task, style=style, control=settings.control.lower(), **changes), settings.learner != "PPO"
+    return learnable(
+        replace(task, style=style, control=settings.control.lower(), **changes),
+        settings.learner != "PPO",
+        len(creature.legs),
     )
 
 

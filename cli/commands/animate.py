@@ -61,15 +61,17 @@ def run(args: argparse.Namespace) -> None:
     check_output(args.rig, args.output)
     settings = run_settings(args, folder)
     names = (settings.task.clips or [settings.task.clip]) if "clip" in settings_of(settings.task) else []
+    if "clips" in settings_of(settings.task):
+        names = list(filter(None, settings.task.clips or [settings.task.clip]))
     actions = [name for name in names if not name.casefold().startswith(GAIT_PREFIX)]
     actions += filter(None, [settings.task.style_from])
     if any(is_same(file[0], args.output) for file in map(clip_file, actions) if file):
         raise ThewError(f"{args.output} holds the clip; choose another name for the result")
     creature = creature_from_rig(args.rig, args.height, args.armature, actions=actions, scaling=scaling_of(args))
-    if settings.task.style_from:
-        settings = replace(settings, task=replace(settings.task, style_from=creature.clips[0].name))
-    elif actions:
-        spelled = dict(zip(actions, (clip.name for clip in creature.clips), strict=False))
+    spelled = dict(zip(dict.fromkeys(actions), (clip.name for clip in creature.clips), strict=False))
+    if borrowed := settings.task.style_from:
+        settings = replace(settings, task=replace(settings.task, style_from=spelled.get(borrowed, borrowed)))
+    if names and actions:
         settings = replace(settings, task=with_clips(settings.task, (spelled.get(name, name) for name in names)))
     if args.resume and (trained := Run(folder).creature()) and is_older_export(trained, creature):
         creature = trained

@@ -49,9 +49,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ...solver.take import load_take, save_take
+    from ...training.performing.beats.search import Search
     from ...training.performing.performer import perform
-    from ...training.performing.playback import play
+    from ...training.performing.playback import Performance, play
     from ...training.performing.shot import shot_from
+    from ...training.runs.repertoire import Repertoire, load_moves
     from ...training.tasks.task import Order
 
     if args.output.suffix.casefold() != ".npz":
@@ -71,7 +73,11 @@ def run(args: argparse.Namespace) -> None:
         except ThewError as error:
             raise ThewError(f"{args.like}: {error}") from None
         with progress_line("Playing") as progress:
-            performance = perform(chosen_policy(args), shot, progress)
+            if shot.script:
+                played = Search(Repertoire(chosen_policy(args), load_moves(args.policy)), shot).run(progress)
+                performance = Performance(played.take, played.take.fall, tuple(played.faults))
+            else:
+                performance = perform(chosen_policy(args), shot, progress)
     save_take(performance.take, args.output)
     for sentence in performance.unlearned:
         warn(sentence)

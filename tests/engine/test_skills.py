@@ -11,7 +11,7 @@ from thew.addon.ui.train.operators import current_training
 from thew.addon.ui.workbench import current_draft
 from thew.solver.body.creature_file import load_creature
 from thew.training.learners.settings import LEARNERS, NETWORKS
-from thew.training.tasks.catalogue import TASKS
+from thew.training.tasks.catalogue import TASKS, learnable
 from thew.training.tasks.task import CONTROLS
 
 pytestmark = pytest.mark.usefixtures("studio")
@@ -42,7 +42,7 @@ def test_the_panel_offers_every_skill_learner_network_and_control_at_its_default
         assert {item.lower() for item in settings.bl_rna.properties[name].enum_items.keys()} == set(known)  # noqa: SIM118
     for name, task in TASKS.items():
         settings.skill = name.upper()
-        assert chosen_task(armature, creature) == task
+        assert chosen_task(armature, creature) == learnable(task, False, 4)
     settings.skill, settings.jump_height, settings.jump_distance = "JUMP", 0.2, 0.3
     task = chosen_task(armature, creature)
     assert np.multiply((task.heights[1], task.distances[1]), creature.length_scale) == pytest.approx(

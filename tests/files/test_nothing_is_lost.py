@@ -27,6 +27,8 @@ INPUTS = {
     "RUNS_B": "neat",
     "STUDY": "study.toml",
     "NAME": "biped",
+    "SCENE": "rig.blend",
+    "SHOT": "shot.toml",
 }
 SUFFIXES = ".json", ".blend", ".npz", ".xml", ".png", ".gif"
 QUICKLY = {
@@ -47,6 +49,7 @@ def _among_stored_files(tmp_path, monkeypatch):
     shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
     study = tmp_path / "study.toml"
     study.write_text(study.read_text().partition("[settings.mamba]")[0] + "[test]\nepisodes = 2\nseconds = 0.2\n")
+    (tmp_path / "shot.toml").write_text('[[beats]]\ndo = "stand"\nseconds = 0.2\n')
     monkeypatch.chdir(tmp_path)
 
 
@@ -82,6 +85,7 @@ def command_line(command, outputs):
             words += [option, (outputs | QUICKLY)[option]]
         elif argument.required:
             words += [*argument.option_strings[-1:], INPUTS[argument.metavar]]
+    words += ["--run", STORED.with_name("1-shipped") / "biped.safetensors"] * (command == "perform")
     return [str(word) for word in words]
 
 

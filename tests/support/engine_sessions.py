@@ -57,5 +57,6 @@ def rig_state(armature):
         (*(getattr(bone, name)[:] for name in channels), [each.mute for each in bone.constraints])
         for bone in armature.pose.bones
     ]
-    own = [key for key in armature.keys() if key not in ("thew_direct", "thew_train")]  # noqa: SIM118
+    settings = "thew_direct", "thew_train", "thew_shot", "thew_solid"  # Blender adds these as soon as they are read
+    own = [key for key in armature.keys() if key not in settings]  # noqa: SIM118
     return bones, own, armature.data.pose_position, bpy.context.scene.frame_current

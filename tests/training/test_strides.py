@@ -12,7 +12,7 @@ from thew.solver.runtime import Batch
 from thew.training.performing.recasting import first_policy
 from thew.training.planners.strides.planning import Manner, build_and_habits, chosen_gaits, planned_strides
 from thew.training.runs.policy import load_policy, save_policy
-from thew.training.tasks.catalogue import TASKS, for_learner, for_legs
+from thew.training.tasks.catalogue import TASKS, learnable
 from thew.training.tasks.environment import Environment
 from thew.training.tasks.fitting import objections
 from thew.training.tasks.kernels.layout import TaskBatch
@@ -99,6 +99,7 @@ def test_the_kernel_gives_the_planned_stride_and_its_targets_move_on_without_a_j
         TaskBatch.tuning.side_catching,
         TaskBatch.tuning.aiming,
         TaskBatch.tuning.bracing,
+        TaskBatch.tuning.clearing,
     ):
         environment.set(setting, 0)
     for step in range(70):
@@ -169,10 +170,10 @@ def test_a_stand_is_alive_unless_its_liveliness_is_zero(task):
 
 def test_other_learners_controls_and_orders_step_by_the_pattern():
     walk = replace(TASKS["walk"], pace=0.7)
-    assert for_learner(walk, evolves=False) == walk
+    assert learnable(walk, False, 2) == walk
     others = (
-        for_learner(walk, True),
-        for_learner(replace(walk, control="torque"), False),
+        learnable(walk, True, 2),
+        learnable(replace(walk, control="torque"), False, 2),
         amended(walk, {"orders": "still"}),
     )
     for task in (*others, amended(walk, {"strides": False})):
@@ -184,7 +185,16 @@ def test_other_learners_controls_and_orders_step_by_the_pattern():
         )
 
 
-def test_four_legs_are_steered_in_all_their_gaits_by_the_pattern():
+def test_a_task_file_with_a_name_of_its_own_falls_back_as_its_skill_does():
+    named = amended(TASKS["run"], {"name": "walk", "pace": 0.8})
+    assert learnable(named, True, 2) == replace(learnable(TASKS["run"], True, 2), name="walk", pace=0.8)
+    assert not learnable(amended(TASKS["terrain"], {"name": "Hike", "strides": True}), True, 2).strides
+
+
+def test_four_legs_steer_in_all_their_gaits_by_the_pattern_and_in_their_natural_ones_by_strides():
     steer = TASKS["steer"]
-    assert [for_legs(steer, legs).strides for legs in (2, 4, 6)] == [True, False, False]
-    assert for_legs(replace(steer, gaits=("trot",)), 4).strides
+    assert [learnable(steer, False, legs).strides for legs in (2, 4, 6)] == [True, False, False]
+    assert (
+        learnable(replace(steer, gaits=("trot",)), False, 4).strides
+        and learnable(TASKS["repertoire"], False, 4).strides
+    )

@@ -112,6 +112,7 @@ def test_training_varies_the_world_and_a_performance_does_not():
 def test_the_clock_stops_at_an_order_to_stand_still():
     batch = environment("quadruped", TASKS["steer"])
     batch.reset()
+    batch.set(TaskBatch.tuning.staggering, 100)  # with no policy it is off balance, and would step on
     clocks = []
     for order in (Order(speed=0.5), Order(speed=0)):
         batch.direct(order)

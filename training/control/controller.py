@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -32,6 +32,16 @@ LEG_REACH = 0.3  # radians for each unit of action
 TRUNK_REACH = 0.12
 STUNT_REACH = 0.2  # of the trunk and arms, where the whole body has to work
 FIRMER, FIRMEST = (1.4, 1.3), (2.5, 2.2)  # times the stiffness and the damping
+# A body on many legs does not topple like a pendulum, and placing its feet as if it did only trips it.
+MANY_LEGS: dict[str, Any] = {
+    "fastest_turn": 0.033,
+    "pitching": 0.0,
+    "catching": 0.0,
+    "side_catching": 0.3,
+    "aiming": 0.0,
+    "bracing": 0.0,
+    "clearing": 1.5,
+}
 MOST_LOOKAHEAD = 64  # steps
 
 
@@ -77,12 +87,13 @@ class Controller:
 
     def with_strides(self, creature: Creature, manner: Manner) -> "Controller":
         """With gaits that are planned for this body. Their speeds allow for its legs' reach already."""
-        leaders, planned = build_and_habits(creature)[0].leaders, planned_strides(creature, manner)
+        build, planned = build_and_habits(creature)[0], planned_strides(creature, manner)
         # A stride is followed more firmly than a pattern, and most of all where the policy cannot help.
         reflex = self.reflex * np.where(self.reach[:, None] > 0, FIRMER, FIRMEST)
         # Its targets move on within a step, so they need no lead for that.
-        firmer = replace(self, reflex=reflex, tuning=replace(self.tuning, angle_lead=0.0, torque_lead=0.4))
-        strides = StrideTables.of(creature, leaders, planned, partial(firmer.targets, creature))
+        tuning = replace(self.tuning, angle_lead=0.0, torque_lead=0.4, **({} if build.is_biped else MANY_LEGS))
+        firmer = replace(self, reflex=reflex, tuning=tuning)
+        strides = StrideTables.of(build, planned, partial(firmer.targets, creature))
         return replace(firmer, gaits=chosen_gaits(creature, manner), stride_reach=np.ones(1), strides=strides)
 
     @property

@@ -23,6 +23,7 @@ class Tuning:
     torque_lead: float = 1.0  # steps by which the feed-forward does, as muscles take time to answer
 
     acceleration: float = 0.18
+    braking: float = 0.13  # of planned strides; the pattern stops as quickly as it starts
     fastest_turn: float = 0.04  # turns in a unit of time, at a walk
     gait_change: float = 0.75  # the rate at which one gait gives way to the next
     walking_duty: float = 0.62
@@ -35,11 +36,14 @@ class Tuning:
     lying_crouch: float = 2.5  # lifts
     rising_time: float = 10.0  # that getting up may take. Were sooner always better, it would fling itself up
     leaning: float = 0.8  # how much of the way a stride leans into its acceleration
+    pitching: float = 1.0  # the share of a lean ahead or back that tips the trunk. For the rest, the feet move
     # Leg lengths by which a stride's feet move for balance, for each unit of error in velocity or radian of tilt.
     catching: float = 0.2  # a swinging foot, towards where the body is going: ahead, and aside
     side_catching: float = 0.7
     aiming: float = 0.8  # a swinging foot, so that the trunk's tilt does not carry it off
     bracing: float = 0.2  # a planted foot, so that the leg pushes back
+    clearing: float = 1.0  # a swinging foot, upwards, for each leg length by which its hip is too low
+    staggering: float = 0.14  # the error in velocity from which a creature that stands takes steps
 
     stride_time: float = 1.5  # over which velocity errors are averaged
     drift_time: float = 2.0  # in which it forgets how far it has strayed from the reference's path

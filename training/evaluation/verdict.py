@@ -12,11 +12,17 @@ LONGEST = 4  # times the task's usual samples
 WORTH_WAITING = 0.02  # of the score, in a quarter of the usual samples: a smaller gain does not show in the motion
 
 
-def verdict(tests: Sequence[tuple[int, float, float]], usual_samples: int, head_start: float = 0.0) -> Verdict | None:
+def verdict(
+    tests: Sequence[tuple[int, float, float]], usual_samples: int, head_start: float = 0.0, allowed_falls: float = 0.0
+) -> Verdict | None:
     """`tests` are (samples, score, fall rate), oldest first. None means that it is still worth going on.
 
-    `head_start` is the share of a training that was done before the first sample.
+    `head_start` is the share of a training that was done before the first sample. A task whose tests are meant to
+    be too hard to pass every time has `allowed_falls`, and always takes its usual samples.
     """
+    is_passed = any(score >= GOOD_SCORE and falls <= allowed_falls for _, score, falls in tests)
+    if allowed_falls and is_passed:
+        return "learned" if tests[-1][0] >= usual_samples * (1 - head_start) else None
     if head_start and tests and is_good(*max(test[1:] for test in tests)):
         tests = [(at and at + round(head_start * usual_samples), score, falls) for at, score, falls in tests]
     if not tests or tests[-1][0] < usual_samples / 2:

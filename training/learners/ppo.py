@@ -125,8 +125,8 @@ class Ppo:
         self._critic_state = np.vstack([state for _, state in valued])
         last = self.critic.forward(rollout.senses[-1, :, None], self._critic_state, rollout.fresh[-1:])[0][0]
         values = np.vstack([np.hstack([values[0] for values, _ in valued]), last])
-        haste = 1 / self.environment.hints.foresight
-        gains = advantages(rollout, values, self.settings.discount**haste, self.settings.trace_decay**haste)
+        haste, fall_cost = 1 / self.environment.hints.foresight, self.environment.hints.fall_cost
+        gains = advantages(rollout, values, self.settings.discount**haste, self.settings.trace_decay**haste, fall_cost)
         standardised, returns = (gains - gains.mean()) / (gains.std() + 1e-8), gains + values[:-1]
         columns = fresh, rollout.actions, rollout.means, standardised, returns
         return [

@@ -36,10 +36,11 @@ class Rollout:
     timed_out: Array
 
 
-def advantages(rollout: Rollout, values: Array, discount: float, trace_decay: float) -> Array:
+def advantages(rollout: Rollout, values: Array, discount: float, trace_decay: float, fall_cost: float = 0.0) -> Array:
     """Generalised advantage estimates. Rewards are scaled so that values run from 0 to 1."""
     # A time-out is no death: what would have followed is taken to be worth what the last state was.
     rewards = rollout.rewards * (1 - discount) + discount * values[:-1] * rollout.timed_out
+    rewards -= fall_cost * ((rollout.endings > 0) & ~rollout.timed_out)
     carries_on = discount * (rollout.endings == 0)
     errors = rewards + carries_on * values[1:] - values[:-1]
     for step in range(len(errors) - 2, -1, -1):

@@ -11,12 +11,14 @@ from ...solver.files.schema import from_data
 from ...solver.mechanics.posing import Array
 from ...solver.take import Take, save_take
 from ..evaluation.trials import drop_test, hold_test
+from ..performing.beats.previewing import BeatPerformer
 from ..performing.performer import Performer
 from ..performing.recasting import on_edited
 from ..performing.shot import Shot, shot_from
 from ..runs.file_names import GENERATION_NAME
 from ..runs.generation import Generation, load_generation
 from ..runs.policy import Policy, load_policy
+from ..runs.repertoire import load_moves
 from ..tasks.sense_names import axis_names
 from .channel import Channel
 from .messages import Message
@@ -57,7 +59,10 @@ class PreviewServer:
     def _send_frames(self, frames: dict[str, Array]) -> None:
         first, self._sent = self._sent, self._sent + len(frames.get("root", ()))
         fall = self._performer.fall if self._performer else None
-        self._channel.send("frames", frames, first=first, end=self._sent, revision=self._revision, fall=fall)
+        beats = self._performer.report if isinstance(self._performer, BeatPerformer) else {}
+        self._channel.send(
+            "frames", frames, first=first, end=self._sent, beats=beats, revision=self._revision, fall=fall
+        )
 
     def _open(self, message: Message) -> None:
         self._shot, self._sent = shot_from(message.arrays), 0
@@ -97,10 +102,13 @@ class PreviewServer:
         if generation and generation.champion.creature != policy.creature:  # the file is another run's
             generation = None
         policy = self._cast(generation.champion if generation else policy)
+        moves = {name: self._cast(move) for name, move in load_moves(message["policy"]).items()}
+        if isinstance(self._performer, BeatPerformer):
+            self._performer.moves = moves
         if self._performer:
             self._sent = min(self._sent, self._performer.swap(policy, message["frame"]) + 1)
         else:
-            self._performer = Performer(policy.creature, policy, self._shot)
+            self._performer = BeatPerformer(policy, moves, self._shot)
         members = generation.members if generation else ()
         ranks = np.linspace(0, len(members) - 1, min(len(members), MOST_GHOSTS)).round().astype(int).tolist()
         if ranks or self._members:

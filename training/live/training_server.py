@@ -17,9 +17,12 @@ from ..evaluation.findings import save_diagnosis
 from ..performing.grounds import hills
 from ..performing.recasting import first_policy
 from ..runs.generation import save_generation
+from ..runs.knowledge import knowledge
 from ..runs.policy import Policy, load_policy, save_policy
+from ..runs.repertoire import load_moves
 from ..runs.run import Run, RunSettings
 from ..runs.warm_start import warm_start
+from ..tasks.catalogue import TASKS, learnable, orders_of
 from ..tasks.fitting import creature_for, require_able
 from ..tasks.task import Task
 from ..tasks.task_file import checked
@@ -40,7 +43,9 @@ class TrainingServer:
         self._stopping = False
         self._world, self._hill_height = [1.0, 1.0, 0.0], 0.0
         self._evolving: dict[str, Any] = {}  # the population and the mutation, as last asked for
-        self._training: Training | None = None
+        self._training: Training | None = None  # of a repertoire, that of its gaits
+        self._earlier_moves: dict[str, Policy] = {}
+        self._run, self._task = Run(""), TASKS["stand"]  # of the request in hand
         self._progress: Progress | None = None
         self._done_at: dict[str, float] = {}
 
@@ -51,7 +56,7 @@ class TrainingServer:
 
     def _train(self, request: Message, start_from: Policy | None) -> None:
         self._next, self._world, self._hill_height, self._done_at = None, request["world"], 0.0, {}
-        run = Run(request["folder"])
+        run = self._run = Run(request["folder"])
         if request["resume"]:
             creature, settings = run.creature(), run.settings()
         else:
@@ -61,6 +66,7 @@ class TrainingServer:
             settings = replace(before, task=task) if before else _settings(task, request)
             creature = None
         creature = creature or validated(from_data(Creature, request["creature"]))
+        self._task = learnable(settings.task, settings.evolves, len(creature.legs))
         if request["resume"]:
             if run.checkpoint_path.exists():
                 self._channel.send("policy", path=str(run.checkpoint_path))
@@ -73,6 +79,7 @@ class TrainingServer:
             minutes=request["minutes"] or None,
             resume=request["resume"],
             start_from=start_from,
+            earlier_moves=self._earlier_moves,
             threads=request["threads"],
             watch=lambda progress: setattr(self, "_progress", progress),
             interrupted=self._interrupted,
@@ -92,6 +99,8 @@ class TrainingServer:
         run.require_free()
         if start := warm_start(creature, settings, map(Path, earlier)):
             self._channel.send("warm", text=start.sentence)
+            with suppress(ThewError):
+                self._earlier_moves = load_moves(start.folder)
         source = start.policy if start else None
         self._offer(first_policy(creature_for(creature, settings.task)[0], settings.task, source), run)
         return source
@@ -114,7 +123,8 @@ class TrainingServer:
         return self._stopping or self._channel.closed or self._next is not None
 
     def _after_update(self, training: Training, row: dict[str, float]) -> None:
-        self._training, progress = training, self._progress
+        progress, is_a_move = self._progress, training.run.folder != self._run.folder
+        self._training = self._training if is_a_move else training
         if training.settings.evolves:
             environment = training.environment
             training.adjust(**self._evolving)
@@ -123,7 +133,7 @@ class TrainingServer:
         if self._due("checkpoint", SECONDS_BETWEEN_CHECKPOINTS):
             with suppress(FileInUseError):  # the next checkpoint will do
                 training.save()
-        if self._due("policy", SECONDS_BETWEEN_POLICIES):
+        if self._due("policy", SECONDS_BETWEEN_POLICIES) and not is_a_move:
             with suppress(ThewError):
                 if generation := training.generation():
                     save_generation(generation, training.run.generation_path)
@@ -132,12 +142,14 @@ class TrainingServer:
             rows = training.history.metrics
             self._channel.send(
                 "progress",
-                folder=str(training.run.folder),
+                folder=str(self._run.folder),
+                move=(training.task.clip or training.task.name) * is_a_move,
+                known=knowledge(self._run.folder) if orders_of(self._task).tests_each_gait else {},
                 share=progress.share_done,
                 seconds_left=progress.seconds_left,
                 usual_samples=training.usual_samples,
                 row=row,
-                task=to_data(training.task),
+                task=to_data(self._task),
                 learner=training.settings.learner,
                 network=training.settings.network,
                 curve=[[r["samples"], r["score"], r["fall_rate"]] for r in [*rows[:: len(rows) // 150 + 1], row]],

@@ -53,23 +53,25 @@ class Director:
         self, shot: Shot, cue: Any, before: Any, steered: steering.Steering, base_strength: Array
     ) -> steering.Steering:
         """`before` and `steered` are those of the last step. `base_strength` is each muscle's, before any key."""
-        self._set_body_and_world(cue, base_strength)
+        self.set_body_and_world(cue, base_strength)
         if self._environment and "speed" in self._environment.orders.directions:
             steered = self._travel(self._environment, shot, cue, before, steered)
             self._favour_weak_legs(cue)
         self._storage.fill_spare_lanes()
         return steered
 
-    def _set_body_and_world(self, cue: Any, base_strength: Array) -> None:
+    def set_body_and_world(self, cue: Any, base_strength: Array, tone: Array | float = 1.0) -> None:
+        """`tone` scales what it does of itself, for all creatures or for each."""
         write = self._storage.write
         for name, column in self._world.items():
             write(column, self._plain[name] * cue[name])
-        self._storage.view(Batch.bodies.push)[0, 0, :, 0] = cue["shove"]
+        self._storage.view(Batch.bodies.push)[:, 0] = cue["shove"][:, None]
         write(Batch.whole.pushed, cue["shove"].any())
         write(Batch.muscles.strength, base_strength * np.append(cue["strength"], 1)[self._group_of])
         added = np.append(cue["activation"], 0)[self._group_of]
+        tone = np.reshape(tone, (-1, 1)) * (not cue["limp"])
         for column, plain in self._drives:
-            write(column, (0 if cue["limp"] else plain) + (added if column is Batch.muscles.excitation else 0))
+            write(column, tone * plain + (added if column is Batch.muscles.excitation else 0))
 
     def _favour_weak_legs(self, cue: Any) -> None:
         """A lame animal spares its bad leg. Only the pattern that its reflexes aim at is changed."""

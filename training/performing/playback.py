@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from ...solver.errors import ThewError
 from ...solver.runtime.recording import Recorder
+from ...solver.runtime.stepper import Stepper
 from ...solver.take import Take
 from ..runs.policy import Policy
 from ..tasks.environment import Environment
@@ -23,8 +24,10 @@ class Performance:
     unlearned: tuple[str, ...] = ()  # what it was asked for and never trained on
 
 
-def environment_for(policy: Policy, count: int, purpose: Purpose, seed: int = 0, threads: int = 1) -> Environment:
-    environment = Environment(policy.creature, policy.task, count, purpose, seed, threads, policy.controller)
+def environment_for(
+    policy: Policy, count: int, purpose: Purpose, seed: int = 0, threads: int = 1, stepper: Stepper | None = None
+) -> Environment:
+    environment = Environment(policy.creature, policy.task, count, purpose, seed, threads, policy.controller, stepper)
     if (environment.sense_names, environment.action_names) != (policy.sense_names, policy.action_names):
         raise ThewError("the policy's senses and actions are not those of its own task and creature")
     return environment

@@ -20,7 +20,9 @@ def on_edited(policy: Policy, creature: Creature) -> Policy:
     creature, old = as_edited(policy.creature, creature), policy.controller
     controller = replace(controller_for(creature, policy.task), tuning=old.tuning, reach=old.reach, idle=old.idle)
     controller = controller if controller.strides else replace(controller, gaits=old.gaits)
-    return replace(first_policy(creature, policy.task, policy, controller), samples=policy.samples)
+    return replace(
+        first_policy(creature, policy.task, policy, controller), samples=policy.samples, failures=policy.failures
+    )
 
 
 def first_policy(creature: Creature, task: Task, source: Policy | None, controller: Controller | None = None) -> Policy:

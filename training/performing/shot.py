@@ -17,6 +17,7 @@ from ...solver.ground import HeightField
 from ...solver.mechanics.posing import Array
 from ...solver.solids import Solid, solid_arrays, solids_from
 from ...solver.world import FARTHEST, field_from
+from .beats.script import Script, script_from
 
 VERSION = 1
 LONGEST_SECONDS = 600.0
@@ -79,6 +80,7 @@ class Shot:
     grounds: dict[int, HeightField] = field(default_factory=dict)
     start: Array | None = None  # (bodies, 4, 4): what carries each from the stance to the first pose
     solids: tuple[Solid, ...] = ()
+    script: Script | None = None  # beats, which take the place of the cues' travel
 
     @property
     def seconds(self) -> float:
@@ -88,6 +90,8 @@ class Shot:
         """The first frame that is directed otherwise, or None."""
         if (self.rate, self.groups, self.solids) != (other.rate, other.groups, other.solids):
             return 0
+        if (self.script and self.script.key) != (other.script and other.script.key):
+            return other.script.kept if self.script and other.script else 0
         shared = min(len(self.cues), len(other.cues))
         mine, theirs = (
             np.frombuffer(each.cues[:shared].tobytes(), "<i8").reshape(shared, -1) for each in (self, other)
@@ -104,13 +108,16 @@ class Shot:
         cues[:kept] = self.cues[:kept]
         paths = {key: each for key, each in (self.paths | other.paths).items() if key in cues["path"]}
         grounds = {key: each for key, each in (self.grounds | other.grounds).items() if key in cues["ground"]}
-        return replace(other, cues=cues, paths=paths, grounds=grounds)
+        return replace(
+            other, cues=cues, paths=paths, grounds=grounds, script=other.script and replace(other.script, kept=kept)
+        )
 
     def arrays(self, known: "Shot | None" = None) -> dict[str, Array]:
         """Without the grounds and the solids of a shot that the reader has already."""
         header = json.dumps({"version": VERSION, "rate": self.rate, "groups": self.groups})
         arrays = {"shot.header": np.frombuffer(header.encode(), np.uint8), "shot.cues": self.cues}
         arrays |= {} if self.start is None else {"shot.start": self.start}
+        arrays |= self.script.arrays() if self.script else {}
         arrays |= {f"shot.path.{key}": points for key, points in self.paths.items()}
         for key, ground in self.grounds.items():
             if not (known and key in known.grounds):
@@ -139,7 +146,9 @@ def shot_from(arrays: Mapping[str, Array], known: Shot | None = None) -> Shot:
         paths = {key: arrays[f"shot.path.{key}"].reshape(-1, 2) for key in set(cues["path"].tolist()) - {0}}
         solids = known.solids if known and "shot.same_solids" in arrays else solids_from(arrays)
         start = arrays.get("shot.start")
-        shot = Shot(float(header["rate"]), tuple(header["groups"]), cues, paths, grounds, start, solids)
+        shot = Shot(
+            float(header["rate"]), tuple(header["groups"]), cues, paths, grounds, start, solids, script_from(arrays)
+        )
         if not _is_sound(shot):
             raise ValueError
     except (KeyError, ValueError, TypeError, IndexError, RecursionError, OverflowError):

@@ -12,7 +12,8 @@ import numpy as np
 from ...solver.errors import unknown
 from ...solver.mechanics.posing import Array
 
-ONLY_ON_ORDER = ("pace", "bound", "wave")
+LEAP = "leap"  # a long, high stride of a run, which is taken once to clear something
+ONLY_ON_ORDER = ("pace", "bound", "wave", LEAP)
 
 
 @dataclass(frozen=True)

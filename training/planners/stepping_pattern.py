@@ -18,6 +18,7 @@ from .legs import first_bends, foot_homes, foot_movers, hang, sole_points
 LIFT = 0.15  # leg lengths
 AHEAD = 0.38
 ASIDE = 0.12
+TWIST = 0.2  # radians
 REACHES = (1.0, 0.85, 0.7, 0.6)  # shares of AHEAD, to try in turn
 ARM_SWING = 0.8  # radians at the shoulder for each leg length that a foot travels
 RUNNING_ELBOW = 1.2  # radians
@@ -53,6 +54,12 @@ def find_pattern(creature: Creature) -> Pattern:
     return Pattern(legs, angles, reach)
 
 
+def foot_twists(creature: Creature) -> Array:
+    """(joint angles,): those that turn every foot by a radian about the vertical, as nearly as they can."""
+    left, right = _moving_feet(creature, np.zeros((2, 3)), twists=np.array([TWIST, -TWIST]))[0]
+    return np.asarray((left - right) / (2 * TWIST))
+
+
 def _raise_tails(creature: Creature, angles: Array) -> None:
     """A tail that droops streams out behind in a run."""
     for index, (body, axis) in enumerate(creature.axes):
@@ -76,7 +83,9 @@ def _swing_arms(creature: Creature, legs: Array, angles: Array) -> None:
             angles[index, 5] = RUNNING_ELBOW * np.cross(unit(axis.direction), hanging)[0] * max(-hanging[2], 0)
 
 
-def _moving_feet(creature: Creature, moves: ArrayLike, levelness: float = 1.0) -> tuple[Array, Array]:
+def _moving_feet(
+    creature: Creature, moves: ArrayLike, levelness: float = 1.0, twists: Array | None = None
+) -> tuple[Array, Array]:
     """For each of `moves`, in leg lengths: the angles that move every foot so with the trunk still, and the miss."""
     soles, homes = [sole_points(creature, leg) for leg in creature.legs], foot_homes(creature)
     feet, scale, limits = [sole[0][0] for sole in soles], creature.length_scale, 0.9 * creature.ranges
@@ -91,6 +100,7 @@ def _moving_feet(creature: Creature, moves: ArrayLike, levelness: float = 1.0) -
         places, turns = pose.place(creature, feet, homes), pose.rotations[:, feet]
         yield (wanted - places) / scale, jacobian.linear(feet, places) / scale
         tilts = (turns - turns.swapaxes(2, 3))[..., [1, 2, 0], [2, 0, 1]] / 2
+        tilts = tilts if twists is None else tilts + twists[:, None, None] * (0, 0, 1)
         yield levels * tilts, levels[..., None] * jacobian.angular(feet)
 
     start = creature.pivots[0], (1, 0, 0, 0), angles

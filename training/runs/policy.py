@@ -1,6 +1,6 @@
 """A trained policy: all that is needed to play it, in one file, with no PyTorch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -48,6 +48,7 @@ class Policy:
     scale: Array
     network: Network
     samples: int = 0  # that it was trained on
+    failures: dict[str, float] = field(default_factory=dict)  # the share of its last test's tries, by gait or skill
 
     def actor(self, count: int = 1) -> Actor:
         """Plays it for this many creatures side by side."""
@@ -64,6 +65,7 @@ class _Header:
     samples: int
     tuning: Tuning | None = None  # version 1 has neither
     gaits: tuple[Gait, ...] = ()
+    failures: dict[str, float] = field(default_factory=dict)
 
 
 def save_policy(policy: Policy, path: PathLike) -> None:
@@ -100,11 +102,18 @@ def pack_policy(policy: Policy) -> tuple[dict[str, Any], dict[str, Array]]:
         (policy.sense_names, policy.action_names),
     )
     header = _Header(
-        policy.network.kind, creature, policy.task, *names, policy.samples, controller.tuning, controller.gaits
+        policy.network.kind,
+        creature,
+        policy.task,
+        *names,
+        policy.samples,
+        controller.tuning,
+        controller.gaits,
+        policy.failures,
     )
     arrays = {"normaliser.mean": policy.mean, "normaliser.scale": policy.scale} | policy.network.arrays()
     if controller.strides:
-        arrays |= {f"strides.{name}": values for name, values in vars(controller.strides).items()}
+        arrays |= {f"strides.{name}": values for name, values in controller.strides.stored().items()}
     return to_data(header), arrays | {f"controller.{name}": getattr(controller, name) for name in Controller.ARRAYS}
 
 
@@ -123,7 +132,7 @@ def unpack_policy(data: Any, arrays: dict[str, Array], source: PathLike) -> Poli
             own = {name: arrays[f"controller.{name}"] for name in Controller.ARRAYS}
             strides = [arrays[f"strides.{name}"] for name in StrideTables.names() if "strides.speeds" in arrays]
             controller = Controller(
-                header.tuning, header.gaits, **own, strides=StrideTables(*strides) if strides else None
+                header.tuning, header.gaits, **own, strides=StrideTables.from_stored(strides) if strides else None
             )
         else:
             controller = version_1.controller(creature, header.task, arrays)
@@ -136,5 +145,14 @@ def unpack_policy(data: Any, arrays: dict[str, Array], source: PathLike) -> Poli
     except ThewError as error:
         raise ThewError(f"{source}: {error}") from None
     return Policy(
-        creature, header.task, controller, header.senses, header.actions, mean, scale, network, header.samples
+        creature,
+        header.task,
+        controller,
+        header.senses,
+        header.actions,
+        mean,
+        scale,
+        network,
+        header.samples,
+        header.failures,
     )

@@ -10,6 +10,7 @@ from ..networks.graph import Graph
 from ..networks.mamba import Mamba
 from ..networks.mlp import Perceptron
 from ..networks.network import Network
+from ..tasks.catalogue import settings_of
 from ..tasks.task import Task
 from .policy import Policy
 from .run import RunSettings
@@ -19,8 +20,17 @@ SAME_TASK, LIKE_TASK = 0.8, 0.25
 
 
 def head_start(source: Policy, task: Task) -> float:
-    worth = SAME_TASK if source.task == task else LIKE_TASK * (source.task.orders == task.orders)
+    worth = (
+        SAME_TASK
+        if _without_moves(source.task) == _without_moves(task)
+        else LIKE_TASK * (source.task.orders == task.orders)
+    )
     return worth * min(2 * source.samples / source.task.samples, 1)
+
+
+def _without_moves(task: Task) -> Task:
+    """A repertoire's own network learns the same, whichever moves and clips come after it."""
+    return replace(task, moves=(), clip="", clips=()) if "moves" in settings_of(task) else task
 
 
 def sized_for(source: Policy, settings: RunSettings) -> RunSettings:

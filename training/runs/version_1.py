@@ -27,6 +27,7 @@ TUNING = {
     "angle_lead": 0.5,
     "torque_lead": 1.0,
     "acceleration": 0.18,
+    "braking": 0.18,
     "fastest_turn": 0.04,
     "gait_change": 0.75,
     "walking_duty": 0.62,
@@ -38,7 +39,9 @@ TUNING = {
     "swing_time": 1.6,
     "lying_crouch": 2.5,
     "rising_time": 10.0,
-    **dict.fromkeys(("leaning", "catching", "side_catching", "aiming", "bracing"), 0.0),
+    **dict.fromkeys(
+        ("leaning", "pitching", "catching", "side_catching", "aiming", "bracing", "clearing", "staggering"), 0.0
+    ),
     "stride_time": 1.5,
     "drift_time": 2.0,
     "heading_time": 0.0,

@@ -17,7 +17,7 @@ from ...solver.files.schema import from_data, to_data
 from ...solver.files.toml_file import read_toml
 from ..evaluation.held_out import HeldOut
 from ..runs.run import RunSettings
-from ..tasks.catalogue import for_learner, patterned
+from ..tasks.catalogue import learnable, patterned
 from ..tasks.fitting import require_able
 from ..tasks.task import Task
 from ..tasks.task_file import amended, find_task
@@ -58,9 +58,6 @@ def load_study(path: Path, sample_creature: Callable[[str], Creature]) -> list[J
             name: _named_training(name, shared, changes, path.parent)
             for name, changes in (variants or {"default": {}}).items()
         }
-        if any(for_learner(each.task, each.evolves) != each.task for each, _ in trainings.values()):
-            # All step by the pattern, or their scores would measure different things.
-            trainings = {name: (replace(s, task=patterned(s.task)), count) for name, (s, count) in trainings.items()}
         with _blaming("test"):
             for settings, _ in trainings.values():
                 test.applied_to(settings.task)
@@ -68,9 +65,13 @@ def load_study(path: Path, sample_creature: Callable[[str], Creature]) -> list[J
         for name, entry in entries.items():
             with _blaming(f"creatures.{name}"):
                 creature = _creature(from_data(_CreatureEntry, entry), path.parent, sample_creature)
-                for settings, _ in trainings.values():
+                own, legs = trainings, len(creature.legs)
+                if any(learnable(each.task, each.evolves, legs) != each.task for each, _ in own.values()):
+                    # All step by the pattern, or their scores would measure different things.
+                    own = {label: (replace(s, task=patterned(s.task)), count) for label, (s, count) in own.items()}
+                for settings, _ in own.values():
                     require_able(creature, settings.task)  # now, and not hours into the study
-            groups += [Job(f"{name}/{label}", creature, *each, test) for label, each in trainings.items()]
+            groups += [Job(f"{name}/{label}", creature, *each, test) for label, each in own.items()]
     return [replace(job, settings=replace(job.settings, seed=seed)) for seed in seeds for job in groups]
 
 

@@ -18,6 +18,7 @@ _SKILL_MODULES = (
     "rising",
     "climbing",
     "retreating",
+    "repertoire",
 )
 _MODULES = starts, grounds, *(import_module(f".skills.{name}", __package__) for name in _SKILL_MODULES)
 
@@ -66,13 +67,30 @@ def settings_of(task: Task) -> tuple[str, ...]:
 
 def patterned(task: Task) -> Task:
     """By the stepping pattern in place of planned strides, with whatever was changed in it."""
-    skill = SKILLS.get(task.name)
-    if not (task.strides and skill and skill.patterned):
+
+    def changes_to(skill: Skill) -> dict[str, Any]:
+        return {name: value for name, value in vars(task).items() if value != getattr(skill.task, name)}
+
+    # A task file can give it any name, so its skill is the one that it differs least from.
+    skill = min(
+        (each for each in SKILLS.values() if each.task.orders == task.orders),
+        key=lambda each: len(changes_to(each)),
+        default=None,
+    )
+    if not (task.strides and skill):
         return task
-    changes: dict[str, Any] = {name: value for name, value in vars(task).items() if value != getattr(skill.task, name)}
+    if not skill.patterned:
+        return task if skill.task.strides else replace(task, strides=False)
+    changes = changes_to(skill)
     costs = {name: weight for name, weight in task.costs.items() if weight != skill.task.costs.get(name)}
     changes["costs"] = skill.patterned.costs | costs
     return replace(skill.patterned, **changes)
+
+
+def usual_samples(task: Task) -> int:
+    """With those of a repertoire's moves and clips."""
+    clips = len(task.clips or [task.clip] * bool(task.clip)) * ("clips" in settings_of(task))
+    return task.samples + sum(TASKS[name].samples for name in (*task.moves, *["imitate"] * clips))
 
 
 def with_gait(task: Task, name: str) -> Task:
@@ -80,15 +98,16 @@ def with_gait(task: Task, name: str) -> Task:
     return replace(task, gaits=(name,), samples=max(task.samples, TASKS["run"].samples * (name != "walk")))
 
 
-def for_learner(task: Task, evolves: bool) -> Task:
-    """Planned strides need the reflex to follow them and PPO to balance them. Others get the stepping pattern."""
+def learnable(task: Task, evolves: bool, legs: int) -> Task:
+    """As it is trained: by the stepping pattern wherever planned strides would not be learned.
+
+    They need the reflex to follow them and PPO to balance them, and one policy does not master a pace and a bound
+    beside the other gaits of four legs.
+    """
     if task.control == "reflex" and not evolves:
-        return task
+        return patterned(task) if legs > 2 and "all" in task.gaits and not task.style_from else task
     if task.style_from:
         raise ThewError("a manner can be taken from a clip only by the learner ppo, with the control reflex")
+    if patterned(task).strides:
+        raise ThewError(f"{task.name} can be learned only by the learner ppo, with the control reflex")
     return patterned(task)
-
-
-def for_legs(task: Task, legs: int) -> Task:
-    """One policy does not learn all the planned gaits of four legs or more, so these get the stepping pattern."""
-    return patterned(task) if legs > 2 and "all" in task.gaits and not task.style_from else task

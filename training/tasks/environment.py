@@ -20,7 +20,7 @@ from ..planners.planned_motion import PlannedMotion
 from .catalogue import STARTS, ground_of, orders_of, starts_of
 from .fitting import controller_for
 from .frame_tables import frame_tables
-from .kernels.layout import GroundChoice, OrderChoice, TaskBatch
+from .kernels.layout import GroundChoice, OrderChoice, Survey, SurveyHeight, TaskBatch
 from .kernels.restart import FRICTION_SPREAD, GRAVITY_SPREAD
 from .kernels.step import after_physics, before_physics
 from .sense_names import mirror_of, sense_rows
@@ -55,6 +55,7 @@ class Hints:
     exploration: float = 1.0  # scales the noise on actions
     foresight: float = 1.0  # scales how far ahead to look for reward
     has_rare_states: bool = False  # a few moments are unlike all the others
+    fall_cost: float = 0.0  # beyond the reward that is lost
 
 
 class Environment:
@@ -71,16 +72,19 @@ class Environment:
         seed: int = 0,
         threads: int = 1,
         controller: Controller | None = None,
+        stepper: Stepper | None = None,
     ) -> None:
+        """Given another environment's `stepper`, it drives the same bodies; see `take_over`."""
         self.creature, self.task, self.count = creature, checked(task), count
         self.orders, self.ground = orders_of(task)(creature, task), ground_of(task)(creature, task)
         if self.orders.needs_legs and not creature.legs:
             raise ThewError(f"a creature with no legs cannot learn {task.name}")
         self.controller = controller = controller or controller_for(creature, task)
         self.context = context = Context(creature, task, controller, purpose, seed)
-        self.hints = Hints(task.samples, task.exploration, task.foresight, task.crouched_start > 0 or task.strides)
+        has_rare_states = task.crouched_start > 0 or task.strides
+        self.hints = Hints(task.samples, task.exploration, task.foresight, has_rare_states, task.fall_cost)
         self.cost_names, self.episode_steps = tuple(task.costs), task.episode_steps
-        self.stepper = stepper = Stepper(creature, count, threads, task.self_collision)
+        self.stepper = stepper = stepper or Stepper(creature, count, threads, task.self_collision)
         if controller.strides:
             stepper.soften_flanks()
         self.seconds_per_step = STEP * stepper.units.time
@@ -92,8 +96,7 @@ class Environment:
         symmetry = find_symmetry(creature) if self.orders.symmetric else None
         action_map = ActionMap.of(creature, controller, task.control, self.ground.gripped)
         actions, *senses = [
-            sense_rows(name, creature, action_map, symmetry, controller.tuning.lookaheads)
-            for name in ("action", *task.senses)
+            sense_rows(name, creature, action_map, symmetry, controller) for name in ("action", *task.senses)
         ]
         rows = [row for each in senses for row in each]
         self.sense_names, self.action_names = tuple(row.name for row in rows), tuple(row.name for row in actions)
@@ -110,13 +113,17 @@ class Environment:
         orders = self.orders.table(context, context.rng(0))  # whatever the seed, so that a creature's own decides
         storage.share(TaskBatch.order_choices, constants(OrderChoice, len(orders.steps), **vars(orders)))
         self._set_grounds(grounds)
+        self.survey([])
         self._set_motions(self.orders.motions(context))
         self._allocate()
 
         controller.install(stepper)
         self.seed_creatures(seed, stepper.everyone)
+        # Neighbours are sheltered together, so that their whole group is spared the work of uneven ground.
+        sheltered = (np.arange(count)[:, None] // 16 * 0.618034 % 1) < grounds.sheltered
+        storage.write(TaskBatch.episode.sheltered, sheltered)
         if purpose == "test":
-            storage.write(TaskBatch.episode.level, np.arange(count)[:, None] % self.levels)
+            storage.write(TaskBatch.episode.level, np.arange(count)[:, None] % self.levels * ~sheltered)
         storage.fill_spare_lanes()
         self._actions = np.zeros((len(actions), storage.groups, WIDTH), np.float32)
         self._given = storage.view(TaskBatch.actions.given)[:, :, 0]
@@ -152,6 +159,24 @@ class Environment:
         self.storage.restore(saved, bystanders)
         self.storage.fill_spare_lanes()
 
+    def take_over(self, heading: float) -> None:
+        """Begin an episode with the bodies as they are, facing `heading` radians."""
+        bodies = [self.storage.array(name) for name in self.stepper.storage.state_tables]
+        before = [each.copy() for each in bodies]
+        self.reset()
+        for table, rows in zip(bodies, before, strict=True):
+            table[...] = rows
+        self.controller.install(self.stepper)
+        for column in (TaskBatch.order.heading, TaskBatch.reference.heading):
+            self.storage.write(column, heading / (2 * np.pi) % 1)
+        for column in (TaskBatch.order.speed, TaskBatch.order.sideways, TaskBatch.order.burst, TaskBatch.order.crouch):
+            self.storage.write(column, 0)
+        self.storage.write(TaskBatch.order.look, 0)
+        self.storage.write(TaskBatch.episode.steps_to_order, 1e9)
+        self.storage.write(TaskBatch.episode.age, -1)  # so that the planner takes the coming step for the first
+        self.storage.fill_spare_lanes()
+        self.stepper.run(after_physics, self.storage, False)
+
     def step(self, actions: Array) -> Outcome:
         """`actions` is (count, actions), each about -1 to 1."""
         self._actions.reshape(len(self._actions), -1).T[: self.count] = actions
@@ -181,6 +206,8 @@ class Environment:
             write(TaskBatch.order.sideways, command.sideways)
             write(TaskBatch.order.heading, command.turn)
             write(TaskBatch.order.gait, command.gait)
+            for column in (TaskBatch.order.burst, TaskBatch.order.look, TaskBatch.order.crouch):
+                write(column, 0)
             write(TaskBatch.episode.steps_to_order, command.steps)
             self.storage.fill_spare_lanes()
 
@@ -188,6 +215,23 @@ class Environment:
         """In place of the task's own, from now on."""
         self.stepper.scenery.set_ground(ground, self.stepper.everyone)
         self._set_grounds(Grounds(np.zeros((0, 3))))
+
+    def survey(self, grids: Sequence[tuple[Array, float, complex]]) -> None:
+        """Let everyone sense these heights as ground. Each square grid comes with its spacing and its first corner."""
+        heights, spacings, corners = (list(each) for each in zip(*grids, strict=True)) if grids else ([], [], [])
+        surveys = constants(
+            Survey,
+            len(grids),
+            first=np.cumsum([0, *(each.size for each in heights[:-1])]),
+            side=[len(each) for each in heights],
+            per_spacing=np.reciprocal(spacings),
+            x=np.real(corners),
+            y=np.imag(corners),
+        )
+        rows = np.concatenate([[], *(each.ravel() for each in heights)])
+        self._share(
+            {TaskBatch.surveys: surveys, TaskBatch.survey_heights: constants(SurveyHeight, len(rows), height=rows)}
+        )
 
     def set_world(self, gravity: float, friction: float) -> None:
         """Scale everyone's gravity and friction from now on."""
@@ -281,6 +325,7 @@ def _conditions(task: Task, purpose: Purpose, seed: int) -> dict[str, float]:
     return {
         "variation": task.variation,
         "episode_steps": task.episode_steps,
+        "strictness": task.strictness,
         "resting_end": 1 / RESTING_STEPS,
         "shove": task.shove * (SHOVE_MARGIN if task.tested_with_shoves else 1),
     }

@@ -9,6 +9,7 @@ from ...solver.body.creature import Creature
 from ...solver.body.links import merge_fixed
 from ...solver.mechanics.posing import Array
 from ..control.actions import ActionMap
+from ..control.controller import Controller
 from .kernels.senses import GROUND_AHEAD
 from .kernels.tracking_senses import HARMONICS
 from .symmetry import Mirror, Symmetry
@@ -30,7 +31,7 @@ def axis_names(creature: Creature) -> list[str]:
 
 
 def sense_rows(
-    sense: str, creature: Creature, actions: ActionMap, symmetry: Symmetry | None, lookaheads: Sequence[int]
+    sense: str, creature: Creature, actions: ActionMap, symmetry: Symmetry | None, controller: Controller
 ) -> list[Row]:
     def of_each(
         names: Sequence[str], partners: Array | None, parts: dict[str, int], among: Array | None = None
@@ -92,9 +93,13 @@ def sense_rows(
             return phase * (sense != "tracking") + tracking * (sense != "phase")
         case "stride_errors":
             return of_whole(named("turn", _SPIN) | named("velocity", _POINT) | {"height": 1}) + of_legs(_POINT)
+        case "gait_blend":
+            return of_whole({gait.name: 1 for gait in controller.gaits})
+        case "treading":
+            return of_whole({"climb": 1, "slope": 1, "look aside": -1, "look up": 1}) + of_legs({"rise": 1, "floor": 1})
         case "coming_poses":
             pose = named("turn", _SPIN) | named("velocity", _POINT) | {"height": 1}
-            labels = [f"+{steps}" for steps in lookaheads]
+            labels = [f"+{steps}" for steps in controller.tuning.lookaheads]
             return [row for each in labels for row in of_whole(named(each, pose)) + of_legs(named(each, _POINT))]
         case "muscle_state":
             return of_each(

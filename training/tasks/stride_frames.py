@@ -8,6 +8,7 @@ from ...solver.runtime import constants
 from ...solver.runtime.storage import Tables
 from ...solver.units import STEP
 from ..control.stride_tables import StrideTables
+from ..planners.strides.turning import TURN_PARTS
 from .kernels.layout import STRIDE_FRAMES, Footfall, Leader, Stride, StrideFoot, StrideJoint, StrideTrunk, TaskBatch
 
 SETTLING = 0.07  # of a stride after a landing, and before a lift, in which a foot may be up or down
@@ -47,7 +48,7 @@ def stride_tables(strides: StrideTables | None) -> Tables:
             is_slowest=np.roll(is_last, 1),
         ),
         constants(Footfall, strides.footfalls.size, phase=strides.footfalls.ravel()),
-        constants(Leader, len(leaders), leg=leaders),
+        constants(Leader, len(leaders), leg=leaders, **dict(zip(TURN_PARTS, strides.turns.T, strict=True))),
         constants(
             StrideJoint,
             speeds.size,

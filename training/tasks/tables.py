@@ -14,7 +14,7 @@ from ...solver.runtime.stepper import Stepper
 from ...solver.runtime.storage import Tables
 from ..control.actions import ActionMap, numbered
 from ..control.controller import Controller
-from ..planners.gaits import ONLY_ON_ORDER
+from ..planners.gaits import LEAP, ONLY_ON_ORDER
 from ..planners.legs import foot_homes, sole_points
 from ..planners.stepping_pattern import PARTS
 from ..planners.strides.idling import IDLE_PARTS
@@ -49,6 +49,7 @@ def body_tables(stepper: Stepper, controller: Controller, actions: ActionMap) ->
             first_sole=np.r_[0, ends[:-1]],
             sole_end=ends,
             home=(foot_homes(creature) - stance_centre(stepper)) / length,
+            toe=[np.ptp([centre[0] for _, centre, _ in sole]) / 2 / length + sole[0][2] / length for sole in soles],
             place_action=3 * np.arange(len(soles)),
         ),
         TaskBatch.soles: constants(
@@ -134,6 +135,7 @@ def planner_tables(
             usual=usual,
             fastest=fastest,
             natural=[gait.name not in ONLY_ON_ORDER for gait in gaits],
+            sudden=[gait.name == LEAP for gait in gaits],
         ),
         TaskBatch.footfalls: constants(
             layout.Footfall, len(gaits) * len(creature.legs), phase=[p for gait in gaits for p in gait.footfalls]

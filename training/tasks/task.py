@@ -62,6 +62,10 @@ class Task:
     creatures: int = 65536  # the most that PPO runs side by side: with fewer it updates more often
     strides: bool = False  # its gaits are planned for the whole body; else its feet follow a pattern
     style_from: str = ""  # the name of one of the creature's clips, whose manner its strides take
+    fall_cost: float = 0.0  # what PPO charges for a fall beyond the reward that is lost, where a perfect future is 1
+    strictness: float = 0.0  # the share of a beginner's limits on straying from a stride that holds to the end
+    acting: float = 0.0  # the chance of an order to look somewhere, and half that of one to crouch
+    moves: tuple[str, ...] = ()  # the skills that a repertoire learns after its gaits
 
 
 def with_clips(task: Task, names: Iterable[str]) -> Task:

@@ -11,6 +11,7 @@ from ...solver.errors import ThewError, unknown
 from ...solver.files.schema import from_data, to_data
 from ...solver.files.toml_file import read_toml
 from .catalogue import STARTS, TASKS, ground_of, grounds_asked, orders_of, patterned, settings_of, starts_of
+from .skills.repertoire import MOVES
 from .task import Task
 
 _RANGES: dict[str, tuple[float, float]] = {
@@ -29,6 +30,9 @@ _RANGES: dict[str, tuple[float, float]] = {
     "foresight": (0.25, 8),
     "exploration": (0.1, 3),
     "wall": (0, 85),
+    "fall_cost": (0, 10),
+    "strictness": (0, 1),
+    "acting": (0, 1),
 }
 _SPANS: dict[str, tuple[float, float]] = {"slopes": (0, 1), "heights": (0.05, 3), "distances": (0, 5)}
 _STYLE_RANGES: dict[str, tuple[float, float]] = {
@@ -67,7 +71,8 @@ def checked(task: Task) -> Task:
         raise ThewError("a task needs at least one sense and one gait")
     if not task.name.isprintable() or not 0 < len(task.name) <= 200:
         raise ThewError("a task's name is one line of 1 to 200 characters")
-    for what, names in (("sense", task.senses), ("ending", task.endings), ("gait", task.gaits), ("clip", task.clips)):
+    lists = {"sense": task.senses, "ending": task.endings, "gait": task.gaits, "clip": task.clips, "move": task.moves}
+    for what, names in lists.items():
         for name, count in Counter(names).items():
             if count > 1:
                 raise ThewError(f'the {what} "{name}" is listed {count} times')
@@ -98,6 +103,12 @@ def _require_fitting_terms(task: Task) -> None:
             raise ThewError(f'the start "{name}" is for a task that follows clips or leaps, and {task.name} does not')
     if task.style_from and "style_from" not in settings_of(task):
         raise ThewError(f"{task.name} has no planned gait to take from a clip; walk, run and steer have")
+    if task.moves and "moves" not in settings_of(task):
+        raise ThewError(f"{task.name} learns one thing; only a repertoire has moves")
+    if strange := {*task.moves} - MOVES.keys():
+        raise unknown("move", min(strange), MOVES)
+    if task.acting and not task.strides:
+        raise ThewError(f"acting needs planned strides, and {task.name} has none")
     if task.clip and task.clips:
         raise ThewError("a task has `clip` or `clips`, not both")
 

@@ -90,6 +90,9 @@ class Orders:
     weight: ArrayLike = 0.0  # (rows, 3): where to put the centre of mass, from where it stands
     leg: ArrayLike = -1  # the one to place
     goal: ArrayLike = 0.0  # (rows, 3): for that foot, from its home
+    burst: ArrayLike = 0.0  # steps for which it keeps the gait each time; zero is throughout
+    look: ArrayLike = 0.0  # (rows, 3): radians to the left and up, and its attention
+    crouch: ArrayLike = 0.0  # lifts
 
 
 @dataclass(frozen=True)
@@ -120,6 +123,7 @@ class Grounds:
     depth: ArrayLike = 0.0  # how far it starts pressed in
     height_field: ArrayLike = 0  # 1 + an index into `fields`
     fields: tuple[HeightField, ...] = ()
+    sheltered: float = 0.0  # the share of the creatures that stay on the first level
 
 
 @dataclass(frozen=True)
@@ -175,6 +179,7 @@ class OrderTerm(Term):
     beginners_discount: ClassVar = 1.0  # the share of the finer costs that is waived until it stays up
     move_time: ClassVar[float | None] = None  # of a one-off move that is no planned motion
     idles: ClassVar = False  # it breathes and looks about while it stands
+    tests_each_gait: ClassVar = False  # so that it can be said which of them it knows so far
     tuning: ClassVar = Tuning()
 
     def manner(self, foot_lift: float) -> Manner | None:
@@ -191,6 +196,14 @@ class OrderTerm(Term):
     def clip_names(self) -> list[str]:
         """Of the creature's clips that it follows."""
         return []
+
+    def allowed_falls(self) -> float:
+        """Above zero if its tests hold too much to be passed every time, so that a few that pass prove little."""
+        return 0.0
+
+    def moves(self) -> dict[str, Task]:
+        """What a run of it learns afterwards, each with a network of its own, by the name of its folder."""
+        return {}
 
     def cost_factors(self) -> dict[str, float]:
         return {}

@@ -45,19 +45,19 @@ def beyond_its_training(stage: Stage) -> list[str]:
     about, cues = stage.client.about, stage.client.shot.cues
     if about and stage.client.shot.start is not None and not about["starts_anyhow"]:
         return [f"To {about['task']}, it starts where the armature stands, and not from the current pose."]
-    if not about or (cues["travel"] == AS_TRAINED).all():
+    if not about or stage.client.shot.script or (cues["travel"] == AS_TRAINED).all():
         return []
     guided = np.isin(cues["travel"], (FOLLOW, CHASE)).any() or cues["heading"].any()
     if "speed" not in about["directions"]:
         asked = guided or not np.isnan(cues["speed"]).all()
-        return [f"It has learned to {about['task']}, and takes no orders to travel. Train Steer to direct it."] * bool(
-            asked
-        )
+        return [
+            f"It has learned to {about['task']}, and takes no orders to travel. Train a Repertoire to direct it."
+        ] * bool(asked)
     notes = [
         f"It has not learned to {GAITS[i]}." for i in np.unique(cues["gait"]) if i and GAITS[i] not in about["gaits"]
     ]
     if not about["turns"] and (guided or not np.isnan(cues["speed"]).all()):
-        notes.append("It has learned only one speed, straight ahead, and may fall. Train Steer to direct it.")
+        notes.append("It has learned only one speed, straight ahead, and may fall. Train a Repertoire to direct it.")
     if (cues["speed"] > (fastest := 1.2 * max(about["gaits"].values()))).any():
         notes.append(f"It has never gone faster than about {fastest:.2g} m/s.")
     return notes

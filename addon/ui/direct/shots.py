@@ -10,8 +10,10 @@ from ....solver.errors import ThewError
 from ....solver.mechanics.posing import Array
 from ....training.performing.shot import AHEAD, CHASE, FOLLOW, LONGEST_SECONDS, Shot, key_of, muscle_groups, plain_cues
 from ...anatomy.geometry import transformed
-from ...bake.history import active_fcurves
+from ...rig.beats import read_script
 from ...rig.curves import curve_points
+from ...rig.places import places_of
+from ...settings.beats import stored_beats
 from ..reporting import sentence
 from .keys import direction_curves, move_keys
 from .scenery import SampledGround
@@ -44,9 +46,6 @@ class Keys:
             return values.clip(kind.hard_min, kind.hard_max) if kind.type == "FLOAT" else values.round()
         value = kind.enum_items[value].value if kind.type == "ENUM" else value if index is None else value[index]
         return np.full(len(self._frames), value, float)
-
-    def has(self, *paths: str) -> bool:
-        return any(path in paths for path, _ in self._curves)
 
 
 def frame_rate(scene: bpy.types.Scene) -> float:
@@ -94,6 +93,13 @@ def read_shot(
             cues["strength"][:, index] = keys.of(group, "strength")
             cues["activation"][:, index] = keys.of(group, "activation")
 
+    script = None
+    if beats := stored_beats(armature):
+        cues["travel"], cues["speed"], cues["heading"] = AHEAD, 0, 0  # it stands, if they are refused
+        try:
+            script = read_script(beats, scene, from_world, frames)
+        except ThewError as error:
+            notes.append(f"{sentence(str(error))}.")
     if FOLLOW in cues["travel"]:
         try:
             if not settings.path:
@@ -103,7 +109,7 @@ def read_shot(
         except ThewError as error:
             notes.append(f"{sentence(str(error))}.")
     if CHASE in cues["travel"] and settings.target:
-        cues["target"] = transformed(from_world, _places(settings.target, frames))[:, :2]
+        cues["target"] = transformed(from_world, places_of(settings.target, frames))[:, :2]
     elif CHASE in cues["travel"]:
         cues["travel"][cues["travel"] == CHASE] = FOLLOW  # with no path, it stands
         notes.append("Choose an object to chase.")
@@ -112,17 +118,5 @@ def read_shot(
         cues["shove"][frame : frame + 1] += force
     for frame, (speed, heading) in sorted(improvised.steering.items()):
         cues["travel"][frame:], cues["speed"][frame:], cues["heading"][frame:] = AHEAD, speed, heading
-    return Shot(frame_rate(scene), groups, cues, paths, {ground.key: ground.field} if ground else {}, start), notes
-
-
-def _places(target: bpy.types.Object, frames: range) -> Array:
-    """Its own location keys are seen ahead. Any other movement is noticed as it happens."""
-    keys = Keys({(each.data_path, each.array_index): each for each in active_fcurves(target)}, frames)
-    if not keys.has("location"):
-        return np.tile(target.matrix_world.translation, (len(frames), 1))
-    places = np.transpose([keys.of(target, "location", axis) for axis in range(3)]) + target.delta_location
-    return (
-        transformed(np.array(target.parent.matrix_world @ target.matrix_parent_inverse), places)
-        if target.parent
-        else places
-    )
+    grounds = {ground.key: ground.field} if ground else {}
+    return Shot(frame_rate(scene), groups, cues, paths, grounds, start, script=script), notes

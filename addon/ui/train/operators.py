@@ -148,7 +148,11 @@ class THEW_OT_swap_objective(_WhileTraining, bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         if not (_training and _training.progress and (armature := armature_in_training())):
             raise ThewError("it has not begun to learn yet")
-        creature = _creature_to_train(armature) if "clip" in offered_settings(armature) else _training.creature
+        creature = (
+            _creature_to_train(armature)
+            if chosen_clips(armature) or "clip" in offered_settings(armature)
+            else _training.creature
+        )
         _training.train(creature, _request(context, armature, creature, ""))
         return {"FINISHED"}
 

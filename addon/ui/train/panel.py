@@ -3,8 +3,11 @@
 import bpy
 
 from ....solver.body.creature import Creature
+from ....solver.errors import ThewError
 from ....solver.files.schema import to_data
 from ....training.runs.file_names import CREATURE_NAME
+from ....training.runs.knowledge import knowledge_in_words
+from ....training.tasks.catalogue import usual_samples
 from ...engine.training import FALLS, TrainingClient, samples_a_second
 from ...settings.training import CLIP_FIELDS, STYLES, chosen_clips, chosen_learner, chosen_task, offered_settings
 from ..drafts import Draft
@@ -21,6 +24,8 @@ from .operators import armature_in_training, current_training, speed_record
 
 _PROPERTY_OF = {
     "clip": "clip",
+    "clips": "clip",
+    "moves": "moves",
     "closeness": "closeness",
     "heights": "jump_height",
     "distances": "jump_distance",
@@ -45,7 +50,10 @@ def _running_here(context: bpy.types.Context) -> TrainingClient | None:
 
 
 def _set_otherwise(armature: bpy.types.Object, training: TrainingClient) -> bool:
-    same_task = to_data(chosen_task(armature, training.creature)) == training.progress["task"]
+    try:
+        same_task = to_data(chosen_task(armature, training.creature)) == training.progress["task"]
+    except ThewError:
+        return False
     return not same_task or chosen_clips(armature) != training.request["action"]
 
 
@@ -99,8 +107,11 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
         minutes.prop(armature.thew_train, "minutes", text="")
         column.prop(armature.thew_train, "from_scratch")
         if (draft := shown_draft(armature)) and draft.creature:
-            self._draw_forecast(context, armature, draft)
-            self._draw_estimate(context, armature, draft.creature)
+            try:
+                self._draw_forecast(context, armature, draft)
+                self._draw_estimate(context, armature, draft.creature)
+            except ThewError as error:  # the settings do not go together
+                draw_note(layout, context, f"{sentence(str(error))}.", alert=True)
         row = layout.row(align=True)
         row.scale_y, row.enabled = 1.4, not running
         row.operator("thew.train", icon="PLAY")
@@ -110,7 +121,7 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
             if training.problem:
                 advice = " Resume goes on from the last checkpoint." * bool(training.progress)
                 draw_note(layout, context, f"{sentence(training.problem).rstrip('.')}.{advice}", alert=True)
-            for note in filter(None, [training.outcome, *training.warnings()]):
+            for note in filter(None, [training.outcome, knowledge_in_words(training.known), *training.warnings()]):
                 draw_note(layout, context, note)
 
     def _draw_forecast(self, context: bpy.types.Context, armature: bpy.types.Object, draft: Draft) -> None:
@@ -142,7 +153,7 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
     def _draw_estimate(self, context: bpy.types.Context, armature: bpy.types.Object, creature: Creature) -> None:
         settings = armature.thew_train
         rate, timed = samples_a_second(speed_record(), creature, training_threads())
-        seconds = chosen_task(armature, creature).samples / rate
+        seconds = usual_samples(chosen_task(armature, creature)) / rate
         usual = chosen_learner(armature) == {"learner": "ppo", "network": "mlp"} and settings.control == "REFLEX"
         text = f"{'About' if usual else 'Probably more than'} {_duration(seconds)} on this computer"
         text += ". " if timed or not usual else ", at a guess. "
@@ -169,6 +180,10 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
             paragraph(layout, context, training.warm_start)
         if not progress:
             return
+        if progress["move"]:
+            layout.label(text=f"Now learning: {progress['move']}", translate=False)
+        if training.known:
+            paragraph(layout, context, knowledge_in_words(training.known))
         figures, column = progress["row"], layout.column(align=True)
         column.label(text=f"{figures['samples'] / 1e6:.1f}M samples, score {figures['score']:.2f}")
         if "generation" in figures:

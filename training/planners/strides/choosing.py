@@ -13,7 +13,7 @@ from ....solver.errors import unknown
 from ....solver.mechanics.posing import Array
 from ....solver.motion.linearisation import Linearisation
 from ....solver.motion.overlaps import Overlaps
-from ..gaits import Gait, gaits_for
+from ..gaits import LEAP, ONLY_ON_ORDER, Gait, gaits_for
 from .build import Build
 from .effort import fatigue
 from .first_guess import Guess, first_guess
@@ -23,6 +23,7 @@ WALKING_DUTY, BIPED_WALKING_DUTY, DUTY_FALL = 0.75, 0.72, 0.22  # on the spot, a
 QUICKENING = 0.2
 SWEEP, BIPED_SWEEP = 0.85, 0.8  # how far a running body goes over one foot, at any speed
 LONGEST_RUNNING_DUTY = 0.45
+LEAP_STRIDE, BIPED_LEAP_STRIDE, LEAP_LIFT = 1.3, 1.45, 1.7  # times a run's
 WALKING = 0.55  # a gait whose feet are down for more of its stride is a walk
 HOPPERS_LEGS = 1.45  # bones end to end over the hip's height: legs that are folded this far are springs
 
@@ -52,13 +53,20 @@ class Habits:
 
 
 def natural_gaits(build: Build, names: Iterable[str]) -> tuple[Gait, ...]:
-    """Slowest first. "walk" and "run" are always known, if only as other names for a gait."""
+    """Slowest first. "walk" and "run" are always known, if only as other names for a gait.
+
+    "natural" stands for those that it takes of itself as it speeds up, and a leap if its legs have one.
+    """
     known, chosen = _known_gaits(build), dict[str, Gait]()
-    usual = {name: gait for name, gait in known.items() if name != "hop" or known["run"] is gait}
+    usual = [gait for name, gait in known.items() if name != LEAP and (name != "hop" or known["run"] is gait)]
+    natural = [gait for gait in usual if gait.name not in ONLY_ON_ORDER] + [
+        each for each in known.values() if each.name == LEAP
+    ]
+    groups = {name: [gait] for name, gait in known.items()} | {"all": usual, "natural": natural}
     for name in names:
-        if name != "all" and name not in known:
+        if name not in groups:
             raise unknown(f"gait for {len(build.limbs)} legs", name, known)
-        chosen |= {gait.name: gait for gait in (usual.values() if name == "all" else [known[name]])}
+        chosen |= {gait.name: gait for gait in groups[name]}
     return tuple(chosen.values())
 
 
@@ -88,6 +96,7 @@ def _known_gaits(build: Build) -> dict[str, Gait]:
             gait("bound", (0.8, 1.1, 1.4)),
             gait("gallop", (1.4, 1.75, 1.9), 0.14 * right + 0.33 * fore),
             gait("hop", (0.5, 0.9, 1.3), 0.55 * fore),
+            gait(LEAP, (1.1, 1.35, 1.6), 0.08 * right + 0.58 * fore),
         ]
     elif len(build.limbs) > 4:
         return patterns | {"walk": patterns["tripod"]}
@@ -97,6 +106,7 @@ def _known_gaits(build: Build) -> dict[str, Gait]:
             gait("hop", (0.4, 0.8, 1.2), 0 * right),
         )
         gaits = [gait("walk", (0.2, 0.45, 0.6)), gait("run", (0.7, 1.0, 1.35)), sprint, hop]
+        gaits.append(gait(LEAP, (0.85, 1.05, 1.25), np.array(patterns["run"].footfalls)))
     known = {each.name: each for each in gaits}
     return known | {"run": known["hop"] if hops else known.get("gallop") or known["run"]}
 
@@ -106,6 +116,7 @@ def timing_of(build: Build, gait: Gait, speed: float, habits: Habits) -> Timing:
     if not is_walk:
         # On four legs a gallop gains speed by its rhythm too. Longer flights would land harder than muscle can bear.
         period = period if build.is_biped else period / max(speed, 1) ** QUICKENING
+        period *= (BIPED_LEAP_STRIDE if build.is_biped else LEAP_STRIDE) if gait.name == LEAP else 1
         sweep = (BIPED_SWEEP if build.is_biped else SWEEP) * habits.stride
         duty = min(sweep / (speed * period), LONGEST_RUNNING_DUTY) if speed else WALKING
     elif len(build.limbs) > 4:
@@ -114,7 +125,7 @@ def timing_of(build: Build, gait: Gait, speed: float, habits: Habits) -> Timing:
         duty = (BIPED_WALKING_DUTY if build.is_biped else WALKING_DUTY) - DUTY_FALL * speed
     duties = np.full(len(build.limbs), duty) + habits.duties * (1 if is_walk else 0.4)
     footfalls = np.add(gait.footfalls, habits.footfalls * (1 if is_walk else 0.4))
-    return Timing(speed, period, (footfalls - footfalls[0]) % 1, duties)
+    return Timing(speed, period, (footfalls - footfalls[0]) % 1, duties, LEAP_LIFT if gait.name == LEAP else 1)
 
 
 def habits_of(build: Build) -> Habits:

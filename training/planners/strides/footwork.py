@@ -25,6 +25,7 @@ HIGHEST_TOES = 0.13  # nor its toes, as it lands
 TALL_FOOT = 0.25
 
 CLEARANCE = 0.028  # under a foot in mid-swing
+RUNNING_CLEARANCE = 0.04  # more, for each unit of speed: a long body that pitches drives its feet into the ground
 BIPED_LIFT, LIFT = (0.14, 0.3), (0.1, 0.16)  # of the ankle: walking, and for each unit of speed in a run
 TRAILING = 0.02, 0.14  # strides by which a foot that has just left the ground hangs back; running on two legs
 HIND_LIFT, WRIST_LIFT = (
@@ -83,7 +84,8 @@ def _foot(build: Build, timing: Timing, leg: int, stages: Array) -> tuple[Array,
     toe_pitches = pitches - (np.maximum(bends, 0) if limb.has_heel else bends) * bool(limb.toes)
     heel, ball = (ankles + _pitched(point - limb.ankle, pitches) for point in (limb.heel, limb.ball))
     lowest = np.minimum.reduce([heel, ball, ball + _pitched(limb.tip - limb.ball, toe_pitches)])[:, 2] - limb.ball[2]
-    ankles[:, 2] += np.maximum(CLEARANCE * timing.lift * np.minimum(2 * np.sin(np.pi * swung), 1) - lowest, 0)
+    clearance = CLEARANCE + RUNNING_CLEARANCE * timing.running * timing.speed * (not build.is_biped)
+    ankles[:, 2] += np.maximum(clearance * timing.lift * np.minimum(2 * np.sin(np.pi * swung), 1) - lowest, 0)
 
     pressures = np.tile(limb.ball * (1, 1, 0), (len(stages), 1))
     first = limb.heel[0] + (limb.ball[0] - limb.heel[0]) * max(0.6 * timing.running, 0.5 * (1 - timing.vigour))

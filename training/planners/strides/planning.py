@@ -62,29 +62,36 @@ def chosen_gaits(creature: Creature, manner: Manner) -> tuple[Gait, ...]:
 def timing_in(creature: Creature, manner: Manner, gait: Gait, speed: float) -> Timing:
     build, habits = build_and_habits(creature)
     timing = timing_of(build, gait, speed, replace(habits, stride=habits.stride * manner.stride))
-    return replace(timing, lift=manner.lift, crouch=manner.crouch)
+    return replace(timing, lift=timing.lift * manner.lift, crouch=manner.crouch)
 
 
-@lru_cache(8)
 def planned_strides(creature: Creature, manner: Manner) -> tuple[Stride, ...]:
     """Gait by gait, the slowest first."""
+    return tuple(
+        Stride(index, *each)
+        for index, gait in enumerate(chosen_gaits(creature, manner))
+        for each in _strides_of(creature, replace(manner, gaits=()), gait, index == 0)
+    )
+
+
+@lru_cache(32)
+def _strides_of(creature: Creature, manner: Manner, gait: Gait, is_first: bool) -> list[tuple[Timing, Motion]]:
     build, strides = build_and_habits(creature)[0], []
-    for index, gait in enumerate(chosen_gaits(creature, manner)):
-        kept = manner.pace * np.array(gait.speeds if manner.any_speed else gait.speeds[1:2])
-        passed = [SETTING_OFF * kept[0]] * int(not manner.any_speed or (index == 0 and kept[0] > 0.4))
-        speeds = [0.0] * (index == 0) + passed + kept.tolist()
-        for speed in speeds:
-            slowest = next(each for each in speeds if each)
-            if manner.clip:
-                motion, timing = stride_in(build, manner.clip, FRAMES)
-                if not np.isclose(speed, timing.speed):
-                    motion, timing = at_speed(build, motion, timing, speed, slowest)
-                    motion = optimised(build, motion) if speed in kept else motion
-            else:
-                timing = timing_in(creature, manner, gait, speed)
-                if not speed:  # so that feet do not slide in a blend of the two
-                    timing = replace(timing, period=timing_in(creature, manner, gait, slowest).period)
-                motion = first_guess(build, timing, FRAMES).motion
-                motion = optimised(build, motion) if speed in kept or speed > RUNNING else motion
-            strides.append(Stride(index, timing, motion))
-    return tuple(strides)
+    kept = manner.pace * np.array(gait.speeds if manner.any_speed else gait.speeds[1:2])
+    passed = [SETTING_OFF * kept[0]] * int(not manner.any_speed or (is_first and kept[0] > 0.4))
+    speeds = [0.0] * is_first + passed + kept.tolist()
+    slowest = next(each for each in speeds if each)
+    for speed in speeds:
+        if manner.clip:
+            motion, timing = stride_in(build, manner.clip, FRAMES)
+            if not np.isclose(speed, timing.speed):
+                motion, timing = at_speed(build, motion, timing, speed, slowest)
+                motion = optimised(build, motion) if speed in kept else motion
+        else:
+            timing = timing_in(creature, manner, gait, speed)
+            if not speed:  # so that feet do not slide in a blend of the two
+                timing = replace(timing, period=timing_in(creature, manner, gait, slowest).period)
+            motion = first_guess(build, timing, FRAMES).motion
+            motion = optimised(build, motion) if speed in kept or speed > RUNNING else motion
+        strides.append((timing, motion))
+    return strides

@@ -1,6 +1,6 @@
 """The rules that end an episode. The first that holds is recorded as the reason."""
 
-from ....solver.kernels.algebra import dot, splat, square
+from ....solver.kernels.algebra import dot, larger, splat, square
 from ....solver.kernels.compiling import stage, switch
 from ....solver.kernels.lanes import Mask
 from ....solver.units import MOST_AGITATION
@@ -54,11 +54,11 @@ def lost(batch: TaskBatch, legs: int) -> Mask:
 
 @stage
 def stumbled(batch: TaskBatch, legs: int) -> Mask:
-    """A beginner has left its stride too far to save it, and would learn little from the fall. It never ends a test."""
+    """It has left its stride too far to save it, and would learn little from the fall. It never ends a test."""
     tilt, below = orientation_error(batch).v, batch.reference.height - batch.measured.height
     astray = (square(tilt.x) + square(tilt.y)) * (4 / STUMBLE_TILT**2) + square(below * (1 / STUMBLE_DROP))
     astray += squared(batch.measured.velocity_error) * (1 / STUMBLE_SPEED**2)
-    return astray * square(1.0 - batch.settings.polish) > 1.0
+    return astray * square(larger(1.0 - batch.settings.polish, batch.settings.strictness)) > 1.0
 
 
 @stage

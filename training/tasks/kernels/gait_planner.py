@@ -27,6 +27,8 @@ from .layout import TaskBatch
 from .measuring import filter_velocity_error, horizontal, measure
 from .orders import approach, is_index, steer, tipping, yaw
 
+ROUGH_SPEED = 0.9
+
 
 @wide
 def ease(progress: Lanes) -> Lanes:
@@ -81,10 +83,9 @@ def rise(batch: TaskBatch, advancing: bool) -> None:
     measure(batch)
     if advancing:
         reference.slack = larger(reference.slack - STEP / batch.tuning.rising_time, 0.0)
-    else:
-        # It finds a way up much sooner when it is in a hurry, so it is given time only once it has one.
-        needed = clamp(1.3 * (1.0 - measured.height / batch.settings.stance_centre.z), 0.0, 1.0)
-        reference.slack = where(batch.episode.age < 0.5, needed * batch.settings.polish, reference.slack)
+    # It finds a way up much sooner when it is in a hurry, so it is given time only once it has one.
+    needed = clamp(1.3 * (1.0 - measured.height / batch.settings.stance_centre.z), 0.0, 1.0)
+    reference.slack = where(batch.episode.age < 0.5, needed * batch.settings.polish, reference.slack)
     batch.gait.crouch = (1.0 - measured.risen) * batch.tuning.lying_crouch
     reference.over = where((measured.risen > 0.99) & (reference.slack < 0.01), 1.0, 0.0)
     _pose(batch, advancing)
@@ -94,19 +95,27 @@ def rise(batch: TaskBatch, advancing: bool) -> None:
 def within_ability(batch: TaskBatch, speed: Lanes) -> Lanes:
     """A beginner at planned strides is not asked to go fast. What it learns at a canter then grows into a gallop."""
     polish = batch.settings.polish
-    return where(polish < 1.0, smaller(speed, 0.7 + 1.3 * polish), speed) if len(batch.strides) else speed
+    if not len(batch.strides):
+        return speed
+    speed = where(polish < 1.0, smaller(speed, 0.7 + 1.3 * polish), speed)
+    if batch.settings.levels > 1:  # it is training on rough ground, where a fast order stands for a slower one
+        speed = where((batch.whole.height_field > 0.0) & (speed > ROUGH_SPEED), speed * 0.45, speed)
+    return speed
 
 
 @stage
 def ramp_velocity(batch: TaskBatch) -> None:
     """Moves the reference's velocity and heading a step towards the order's, and starts or stops its stepping."""
     order, reference, state, tuning = batch.order, batch.reference, batch.gait, batch.tuning
-    ahead = approach(reference.velocity.x, within_ability(batch, order.speed), tuning.acceleration * STEP)
+    wanted, rate = within_ability(batch, order.speed), tuning.acceleration
+    if len(batch.strides):
+        rate = where(wanted < reference.velocity.x, tuning.braking, rate)
+    ahead = approach(reference.velocity.x, wanted, rate * STEP)
     aside = approach(reference.velocity.y, order.sideways, tuning.acceleration * STEP)
     reference.velocity = vector(ahead, aside, 0.0)
-    moves = (abs(steer(batch)) > 0.01) | (length(reference.velocity) > 0.01)
+    moves = (abs(steer(batch)) > 0.01) | (length(reference.velocity) > 0.01) | (state.unsteady > 0.0)
     state.stepping = approach(state.stepping, where(moves, 1.0, 0.0), STEP)
-    state.crouch = larger(state.crouch - 0.5 * STEP, 0.0)
+    state.crouch = approach(state.crouch, order.crouch, 0.5 * STEP)
 
 
 @stage
@@ -123,12 +132,12 @@ def _ramp(batch: TaskBatch, advancing: bool) -> None:
 
 
 @stage
-def gait_for(batch: TaskBatch, speed: Lanes) -> Lanes:
+def gait_for(batch: TaskBatch, speed: Lanes, ordered: Lanes) -> Lanes:
     """The ordered gait, once the speed suits it; until then the natural one for the speed."""
     chosen, least_misfit = batch.order.gait, splat(1e6)
     for index in range(len(batch.gaits)):
         each = batch.gaits[index]
-        suits = is_index(batch.order.gait, index) & (speed > each.slowest * 0.85) & (speed < each.fastest * 1.1)
+        suits = is_index(ordered, index) & (speed > each.slowest * 0.85) & (speed < each.fastest * 1.1)
         misfit = where(suits, -1.0, abs(speed - each.usual) + where(each.natural > 0.0, 0.0, 10.0))
         chosen, least_misfit = where(misfit < least_misfit, splat(index), chosen), smaller(misfit, least_misfit)
     return chosen
@@ -138,7 +147,7 @@ def gait_for(batch: TaskBatch, speed: Lanes) -> Lanes:
 def change_gait(batch: TaskBatch, share: Lanes) -> None:
     state, tuning, pace, legs = batch.gait, batch.tuning, batch.settings.pace, len(batch.feet)
     speed = length(batch.reference.velocity)
-    current = gait_for(batch, speed / pace)
+    current = gait_for(batch, speed / pace, batch.order.gait)
     for index in range(len(batch.gaits)):
         each, blend = batch.gaits[index], where(is_index(current, index), share, 0.0)
         # Well under a fast gait's own speeds, as when it sets off, its feet stay down longer and lift less.

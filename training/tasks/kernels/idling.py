@@ -30,6 +30,7 @@ def idle(batch: TaskBatch) -> None:
     slow, twice, thrice = circle(phase), circle(2.0 * phase + 0.2), circle(3.0 * phase)
     breath, glance = (0.5 - 0.5 * thrice[1]) * amount, _held(0.9 * twice[0] + 0.8 * slow[1]) * amount
     nod, shift = _held(0.7 * thrice[0] - 0.6 * twice[1]) * amount, _held(1.6 * slow[0]) * amount * SHIFT
+    glance, nod = glance * (1.0 - batch.gait.gaze.z), nod * (1.0 - batch.gait.gaze.z)
     for index in range(len(batch.axes)):
         pattern, joint = batch.patterns[index], batch.joint_references[index]
         angle = pattern.breath * breath + pattern.glance * glance + pattern.nod * nod - pattern.aside * shift

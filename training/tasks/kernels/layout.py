@@ -27,6 +27,7 @@ class Settings(Constant):
     stance_root: Vec3
     lean: Lanes  # of the trunk, when running
     liveliness: Lanes  # of a stand
+    strictness: Lanes  # the least that the ending `stumbled` keeps of a beginner's
     polish: Lanes  # scales the costs that can wait until it stays up
 
 
@@ -55,10 +56,14 @@ class Tuning(Constant):
     stride_time: Lanes
     drift_time: Lanes
     leaning: Lanes
+    braking: Lanes
+    pitching: Lanes
     catching: Lanes
     side_catching: Lanes
     aiming: Lanes
     bracing: Lanes
+    clearing: Lanes
+    staggering: Lanes
 
 
 class Gait(Constant):
@@ -69,6 +74,7 @@ class Gait(Constant):
     usual: Lanes
     fastest: Lanes
     natural: Lanes  # 1 if it passes through this gait on its way to another
+    sudden: Lanes  # 1 if it is entered and left within a step, as a leap is
 
 
 class Footfall(Constant):
@@ -81,6 +87,7 @@ class LegModel(Constant):
     first_sole: int
     sole_end: int
     home: Vec3  # the middle of its sole in the stance, from the centre of mass
+    toe: Lanes  # how far the sole reaches ahead of that
     place_action: int  # the first of three, when the policy places the feet
 
 
@@ -145,6 +152,9 @@ class Leader(Constant):
     """One for each joint axis."""
 
     leg: int  # whose phase it keeps
+    twist: Lanes  # the three of `strides.turning`
+    look_aside: Lanes
+    look_up: Lanes
 
 
 class StrideTrunk(Constant):
@@ -192,6 +202,9 @@ class OrderChoice(Constant):
     weight: Vec3
     leg: Lanes
     goal: Vec3
+    burst: Lanes
+    look: Vec3
+    crouch: Lanes
 
 
 class StartChoice(Constant):
@@ -260,6 +273,20 @@ class Lookahead(Constant):
     steps: int
 
 
+class Survey(Constant):
+    """A square grid of the heights of the solids round the creatures. They are sensed by it, and not collided with."""
+
+    first: Lanes  # of its rows among the heights
+    side: Lanes
+    per_spacing: Lanes
+    x: Lanes
+    y: Lanes
+
+
+class SurveyHeight(Constant):
+    height: Lanes
+
+
 class Episode(Record):
     seed: Lanes
     draws: Lanes
@@ -267,6 +294,7 @@ class Episode(Record):
     ending: Lanes  # 0, or 1 + the index of the rule that ended it in this step
     reward: Lanes
     level: Lanes
+    sheltered: Lanes  # 1 if it stays on the easiest ground, however well it does
     start: Lanes  # the choice that it began with
     scored_start: Lanes  # that of the episode that `ending` and `reward` belong to
     steps_to_order: Lanes
@@ -285,6 +313,9 @@ class Order(Record):
     gait: Lanes
     weight: Vec3  # where to put the centre of mass, from where it stands
     leg: Lanes  # the one to place, or -1
+    burst: Lanes  # steps for which it keeps the gait each time, if it is to take that only now and then
+    look: Vec3  # radians to the left and up; and 1 while that holds its attention
+    crouch: Lanes  # in lifts
 
 
 class Reference(Record):
@@ -294,6 +325,7 @@ class Reference(Record):
     turning: Lanes
     up: Vec3  # in the world: away from a wall; else straight up
     heading_frame: Quat  # in the world
+    ground_velocity: Vec3  # in the world: of what it stands on, if that moves
     orientation: Quat  # of the root
     height: Lanes  # of the centre of mass
     velocity: Vec3  # of the centre of mass
@@ -330,6 +362,11 @@ class FootReference(Record):
     position: Vec3  # in a stride: ahead and aside of the centre of mass, and over the ground
     catch: Vec3  # by which it is put down elsewhere, to keep the balance
     pattern: Vec3  # ahead, aside and lift
+    twist: Lanes  # radians, about the vertical
+    under: Lanes  # these are for `treading`: the ground under it now,
+    floor: Lanes  # that which it stands or will land on,
+    level: Lanes  # the height that its swing is measured from,
+    rise: Lanes  # and how far its leg is drawn up for that
     start: Vec3  # these three are from its home, when it is being placed
     goal: Vec3
     place: Vec3
@@ -361,6 +398,12 @@ class GaitState(Record):
     former: Lanes
     leaving: Lanes
     lean: Vec3  # of the whole body, into its acceleration
+    carried: Lanes  # the speed that its strides give, at its cadence
+    unsteady: Lanes  # time for which it goes on stepping, to keep its balance
+    gaze: Vec3  # on its way to the ordered look
+    level: Lanes  # of the ground that the body keeps its height over
+    climb: Lanes  # the rate at which that rises
+    slope: Lanes
 
 
 class Blend(Record):
@@ -431,6 +474,8 @@ class TaskBatch(Batch):
     frame_feet: Table[FrameFoot]
     frame_links: Table[FrameLink]
     lookaheads: Table[Lookahead]
+    surveys: Table[Survey]
+    survey_heights: Table[SurveyHeight]
 
     episode: Episode
     order: Order

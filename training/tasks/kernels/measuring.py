@@ -7,6 +7,8 @@ from ....solver.kernels.algebra import (
     clamp,
     conjugate,
     dot,
+    floor,
+    fraction,
     length,
     smaller,
     splat,
@@ -35,10 +37,25 @@ def horizontal(v: Vec3) -> Vec3:
     return vector(v.x, v.y, 0.0)
 
 
+@stage
+def above_ground(batch: TaskBatch, point: Vec3) -> Lanes:
+    """Straight up from the ground or from a solid that has been surveyed, for a point relative to the root."""
+    above, heights = height_above_ground(batch, point), batch.survey_heights
+    for index in range(len(batch.surveys)):
+        survey, place = batch.surveys[index], batch.whole.centre + point - batch.whole.root_to_centre
+        u = clamp((place.x - survey.x) * survey.per_spacing, 0.0, survey.side - 1.001)
+        v = clamp((place.y - survey.y) * survey.per_spacing, 0.0, survey.side - 1.001)
+        node, u, v = survey.first + floor(u) * survey.side + floor(v), fraction(u), fraction(v)
+        near = heights[node].height * (1.0 - v) + heights[node + 1.0].height * v
+        far = heights[node + survey.side].height * (1.0 - v) + heights[node + survey.side + 1.0].height * v
+        above = smaller(above, place.z - near - (far - near) * u)
+    return above
+
+
 @inlined
 def clearance(batch: TaskBatch, point: Vec3) -> Lanes:
     """Along the reference's up, for a point relative to the root."""
-    return height_above_ground(batch, point) * batch.reference.up.z
+    return above_ground(batch, point) * batch.reference.up.z
 
 
 @inlined
@@ -51,7 +68,7 @@ def foot_place(batch: TaskBatch, leg: int) -> Vec3:
 def measure(batch: TaskBatch) -> None:
     whole, measured, up = batch.whole, batch.measured, batch.reference.up
     frame = batch.reference.heading_frame
-    measured.velocity = in_frame(whole.velocity, frame)
+    measured.velocity = in_frame(whole.velocity - batch.reference.ground_velocity, frame)
     measured.upright = dot(whole.orientation @ vector(0.0, 0.0, 1.0), up)
     measured.place = horizontal(whole.centre + whole.centre_error - batch.settings.stance_centre)
     facing = zero_vector()

@@ -41,6 +41,8 @@ def draw_orders(batch: TaskBatch, due: Mask) -> None:
     order.speed, order.sideways = where(due, choice.speed, order.speed), where(due, choice.sideways, order.sideways)
     order.heading, order.gait = where(due, heading, order.heading), where(due, choice.gait, order.gait)
     order.weight, order.leg = where(due, choice.weight, order.weight), where(due, choice.leg, order.leg)
+    order.burst, order.look = where(due, choice.burst, order.burst), where(due, choice.look, order.look)
+    order.crouch = where(due, choice.crouch, order.crouch)
     episode.steps_to_order = where(due, choice.steps, episode.steps_to_order)
     for index in range(len(batch.feet)):
         foot = batch.foot_references[index]

@@ -22,11 +22,15 @@ POSE_SPREAD = 0.02  # radians, likewise
 
 @stage
 def restart(batch: TaskBatch, fresh: Mask) -> None:
+    # An order that it failed is tried again for the rest of its time, or hard ones would get the least practice.
+    episode = batch.episode
+    failed = (episode.ending > 0.0) & (episode.ending < len(batch.chosen_endings) - 0.5)
+    again = fresh & failed & (episode.steps_to_order > 0.5) & (batch.settings.strictness > 0.0)
     _forget(batch, fresh)
     _vary_world(batch, fresh)
     origin, depth = _draw_ground(batch, fresh)
-    draw_orders(batch, fresh)
-    _draw_start(batch, fresh)
+    draw_orders(batch, fresh & ~again)
+    _draw_start(batch, fresh, again)
     change_gait(batch, where(fresh, 1.0, 0.0))
     plan(batch.settings.planner, batch, False)
     _take_pose(batch, fresh, origin)
@@ -94,7 +98,7 @@ def _draw_ground(batch: TaskBatch, fresh: Mask) -> tuple[Vec3, Lanes]:
 
 
 @stage
-def _draw_start(batch: TaskBatch, fresh: Mask) -> None:
+def _draw_start(batch: TaskBatch, fresh: Mask, again: Mask) -> None:
     reference, gait, speed = batch.reference, batch.gait, within_ability(batch, batch.order.speed)
     drawn, low, high = uniform(batch, fresh), splat(0.0), splat(len(batch.start_choices) - 1)
     while any_lane(low < high):
@@ -102,7 +106,7 @@ def _draw_start(batch: TaskBatch, fresh: Mask) -> None:
         is_beyond = ~(batch.start_choices[middle].cumulative_chance > drawn) & (low < high)
         low, high = where(is_beyond, middle + 1.0, low), where(is_beyond, high, middle)
     choice = batch.start_choices[low]
-    batch.episode.start, moving = where(fresh, low, batch.episode.start), choice.moving
+    batch.episode.start, moving = where(fresh, low, batch.episode.start), where(again, 1.0, choice.moving)
     reference.frame, gait.crouch = where(fresh, choice.frame, reference.frame), where(fresh, choice.crouch, gait.crouch)
     gait.stepping = where(fresh, where(abs(speed) > 0.0, moving, 0.0), gait.stepping)
     ahead = speed * moving * (0.5 + 0.5 * uniform(batch, fresh))

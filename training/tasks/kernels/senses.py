@@ -13,12 +13,12 @@ from ....solver.kernels.algebra import (
     zero_vector,
 )
 from ....solver.kernels.compiling import stage, switch
-from ....solver.kernels.surfaces import height_above_ground
 from .layout import TaskBatch
-from .measuring import foot_place, in_frame
+from .measuring import above_ground, foot_place, in_frame
 from .sense_rows import put, put_horizontal, put_vector
-from .stride_terms import stride_errors
+from .stride_terms import gait_blend, stride_errors
 from .tracking_senses import TRACKING_SENSES
+from .treading import treading
 from .version_1 import VERSION_1_SENSES
 
 GROUND_AHEAD = (-0.15, 0.15, 0.35, 0.6, 0.9)  # from each foot's home
@@ -148,7 +148,7 @@ def ground(batch: TaskBatch, row: int) -> int:
         home = batch.legs[index].home
         for ahead in GROUND_AHEAD:
             point = batch.whole.root_to_centre + batch.reference.heading_frame @ vector(home.x + ahead, home.y, 0.0)
-            rise = batch.measured.height - height_above_ground(batch, point)
+            rise = batch.measured.height - above_ground(batch, point)
             row = put(batch, row, where(abs(rise) < 1e-4, 0.0, clamp(rise, -1.0, 1.0)))
     return row
 
@@ -199,6 +199,8 @@ SENSES = (
     slack,
     leap,
     stride_errors,
+    gait_blend,
+    treading,
     *TRACKING_SENSES,
     *VERSION_1_SENSES,
 )

@@ -1,6 +1,7 @@
 """The planner that blends whole-body strides, which were optimised beforehand for a few speeds of each gait.
 
 Turning, side steps, going backwards and catching its balance move the feet further, through the stepping pattern.
+`treading` fits them to uneven ground.
 """
 
 import math
@@ -9,6 +10,7 @@ from ....solver.kernels.algebra import (
     Quat,
     Vec3,
     clamp,
+    dot,
     floor,
     fraction,
     larger,
@@ -29,10 +31,16 @@ from .idling import idle
 from .layout import STRIDE_FRAMES, TaskBatch
 from .measuring import filter_velocity_error, horizontal, measure, orientation_error, squared
 from .orders import is_index, tipping, yaw
+from .treading import tread
 
 LEANING_RATE = 1.5  # at which its lean follows its acceleration
 SHUFFLING, QUICKEST = 0.15, 0.6  # going backwards at this speed, its rhythm is quicker by this share
 LARGEST_CATCH = 0.25  # leg lengths by which a foot is put down elsewhere to keep its balance
+HURRYING_FOOT = 0.6  # the share by which a swing may be quicker or slower, to fall in with another gait
+BURST_STEPS = 56.0  # from one leap to the next, in training
+STEADYING = 2.5  # time for which it steps on after it was last off balance
+GAZE_RATE = 1.4
+FORESEEN = 0.15  # the speed that it loses in half a change of gait
 
 
 @stage
@@ -45,7 +53,8 @@ def strides(batch: TaskBatch, advancing: bool) -> None:
             1 / STEP
         )
         state.lean += (pull * batch.tuning.leaning - state.lean) * (LEANING_RATE * STEP)
-    state.lean = where(starting, zero_vector(), state.lean)
+        state.gaze += (batch.order.look - state.gaze) * (GAZE_RATE * STEP)
+    state.lean, state.gaze = where(starting, zero_vector(), state.lean), where(starting, zero_vector(), state.gaze)
     _choose_strides(batch, advancing, starting)
     if advancing:
         state.clock = fraction(state.clock + where(state.stepping > 0.0, state.cadence * STEP, 0.0))
@@ -56,10 +65,15 @@ def strides(batch: TaskBatch, advancing: bool) -> None:
         weight = batch.blends[index].weight * state.stepping
         if any_lane(weight > 0.0):
             _add_stride(batch, batch.blends[index].stride, weight, advancing)
+    tread(batch, advancing)
     _adapt(batch)
     idle(batch)
     if advancing:
         filter_velocity_error(batch)
+        error = horizontal(batch.measured.velocity - reference.velocity - reference.sway)
+        pushed = length(error) > batch.tuning.staggering
+        state.unsteady = where(pushed, STEADYING, larger(state.unsteady - STEP, 0.0))
+    state.unsteady = where(starting, 0.0, state.unsteady)
 
 
 @stage
@@ -67,27 +81,41 @@ def _choose_strides(batch: TaskBatch, advancing: bool, starting: Mask) -> None:
     """Two speeds of its gait, and two of the gait that it is leaving. From them come the rhythm and the footfalls."""
     state, legs, hurry = batch.gait, len(batch.feet), _hurry(batch)
     speed = larger(batch.reference.velocity.x, 0.0) / hurry
-    wanted = gait_for(batch, length(batch.reference.velocity) / batch.settings.pace)
+    order, since = batch.order, fraction(batch.episode.steps_to_order * (1 / BURST_STEPS)) * BURST_STEPS
+    ordered = where((order.burst > 0.0) & ((since > order.burst) | starting), -1.0, order.gait)
+    slowing = clamp(batch.reference.velocity.x - larger(order.speed, 0.0), 0.0, FORESEEN)  # it changes down in time
+    wanted = gait_for(batch, (length(batch.reference.velocity) - slowing) / batch.settings.pace, ordered)
     if advancing:
         changes = ~is_index(state.current, wanted) & ~(state.leaving > 0.0)
         state.former, state.current = where(changes, state.current, state.former), where(changes, wanted, state.current)
-        state.leaving = where(changes, 1.0, larger(state.leaving - batch.tuning.gait_change * 0.4 * STEP, 0.0))
+        sudden = batch.gaits[state.current].sudden + batch.gaits[state.former].sudden > 0.0
+        rate = batch.tuning.gait_change * where(sudden, 1.4, 0.4)
+        state.leaving = where(changes, 1.0, larger(state.leaving - rate * STEP, 0.0))
     state.current, state.leaving = where(starting, wanted, state.current), where(starting, 0.0, state.leaving)
     _bracket(batch, 0, state.current, speed, 1.0 - ease(state.leaving))
     _bracket(batch, 2, state.former, speed, ease(state.leaving))
-    period, distance, duty = splat(0.0), splat(0.0), splat(0.0)
+    period, distance, duty, own = splat(0.0), splat(0.0), splat(0.0), splat(0.0)
     for index in range(len(batch.blends)):
         weight, stride = batch.blends[index].weight, batch.strides[batch.blends[index].stride]
         period, duty = period + stride.period * weight, duty + stride.duty * weight
-        distance += stride.period * stride.speed * weight
-    state.cadence, state.duty = hurry * (speed + 0.01) / (distance + 0.01 * period), duty
+        distance, own = distance + stride.period * stride.speed * weight, own + stride.speed * weight
+    # A flight cannot be played slower or faster. Between two gaits, the feet make up for most of the difference.
+    paced = where((speed < own) | (state.leaving > 0.0), own + (speed - own) * 0.25, speed)
+    state.cadence, state.duty = hurry * (paced + 0.01) / (distance + 0.01 * period), duty
+    state.carried = hurry * paced
     for leg in range(legs):
         first = batch.stride_footfalls[batch.blends[0].stride * legs + leg].phase
         footfall = first
         for index in range(1, len(batch.blends)):
             other = batch.stride_footfalls[batch.blends[index].stride * legs + leg].phase
             footfall += (fraction(other - first + 0.5) - 0.5) * batch.blends[index].weight
-        batch.foot_references[leg].footfall = fraction(footfall)
+        # A foot falls in with a new gait only while it swings, as on the ground it would have to slide.
+        foot, most = batch.foot_references[leg], state.cadence * (HURRYING_FOOT * STEP * advancing)
+        shift = clamp(fraction(footfall - foot.footfall + 0.5) - 0.5, -most, most)
+        shifted = where(
+            (foot.phase > state.duty) & (shift * shift > 1e-12), fraction(foot.footfall + shift), foot.footfall
+        )
+        foot.footfall = where(starting | ~(state.stepping > 0.0), fraction(footfall), shifted)
 
 
 @inlined
@@ -165,11 +193,13 @@ def _add_stride(batch: TaskBatch, stride: Lanes, weight: Lanes, advancing: bool)
 def _adapt(batch: TaskBatch) -> None:
     """What the strides, which all go straight ahead, leave out."""
     reference, state, measured, tuning = batch.reference, batch.gait, batch.measured, batch.tuning
-    turn, up = reference.orientation.v, state.lean + vector(0.0, 0.0, 1.0)
+    unpitched = state.slope + state.lean.x * (1.0 - tuning.pitching)  # by which the legs lean more than the trunk
+    turn, up = reference.orientation.v, state.lean + vector(-unpitched, 0.0, 1.0)
     lean = tipping(up * (1.0 / length(up)))
     reference.orientation = lean * Quat(sqrt(larger(1.0 - squared(turn), 0.0)), turn)
     error, tilt = horizontal(measured.velocity - reference.velocity - reference.sway), _tilt(batch)
     error = where(batch.episode.age < 0.5, zero_vector(), error)  # the body is not in place yet
+    sunk = where(batch.episode.age < 0.5, 0.0, reference.height - measured.height)
     catch = vector(error.x * tuning.catching, error.y * tuning.side_catching, 0.0)
     catch = vector(clamp(catch.x, -LARGEST_CATCH, LARGEST_CATCH), clamp(catch.y, -LARGEST_CATCH, LARGEST_CATCH), 0.0)
     for leg in range(len(batch.feet)):
@@ -180,12 +210,20 @@ def _adapt(batch: TaskBatch) -> None:
         foot.catch = where(swung > 0.0, catch + tilt * tuning.aiming, foot.catch)
         foot.catch = where(batch.episode.age < 0.5, zero_vector(), foot.catch)
         bearing = error * (tuning.bracing * foot.stands)
-        foot.pattern = (_side_step(batch, leg, swung) + foot.catch * share + bearing) * state.stepping
+        ahead = (ease(swung) - foot.phase + state.duty * 0.5) / state.cadence  # the time by which it leads the body
+        foot.pattern = (_side_step(batch, leg, ahead) + foot.catch * share + bearing) * state.stepping
+        foot.twist = reference.turning * (2 * math.pi) * ahead * state.stepping
         foot.position += foot.pattern - (state.lean + tilt * state.stepping) * reference.height
+        sag = clamp(sunk + dot(tilt, batch.legs[leg].home), 0.0, LARGEST_CATCH) * smaller(foot.swing * 1.5, 1.0)
+        lifts = (foot.rise + sag * tuning.clearing) / tuning.lift  # a bent leg shortens more for each degree
+        foot.pattern += vector(-unpitched * reference.height, 0.0, smaller(lifts, sqrt(larger(lifts, 1.0))))
     for index in range(len(batch.axes)):
-        pattern, joint = batch.patterns[index], batch.joint_references[index]
-        place = batch.foot_references[pattern.leg].pattern
-        angle = pattern.ahead * place.x + pattern.aside * place.y
+        pattern, joint, turns = batch.patterns[index], batch.joint_references[index], batch.leaders[index]
+        foot, axis = batch.foot_references[pattern.leg], batch.joint_axes[index]
+        angle = pattern.ahead * foot.pattern.x + pattern.aside * foot.pattern.y
+        more = pattern.crouch * foot.pattern.z + turns.twist * foot.twist
+        more += turns.look_aside * state.gaze.x + turns.look_up * state.gaze.y
+        angle += clamp(more, smaller(axis.lower - joint.angle, 0.0), larger(axis.upper - joint.angle, 0.0))
         joint.angle, joint.target = joint.angle + angle, joint.target + angle
 
 
@@ -199,11 +237,10 @@ def _tilt(batch: TaskBatch) -> Vec3:
 
 
 @inlined
-def _side_step(batch: TaskBatch, leg: int, swung: Lanes) -> Vec3:
+def _side_step(batch: TaskBatch, leg: int, ahead: Lanes) -> Vec3:
     reference, state, home = batch.reference, batch.gait, batch.legs[leg].home
-    velocity = reference.velocity - vector(larger(reference.velocity.x, 0.0), 0.0, 0.0)
-    velocity += vector(-home.y, home.x, 0.0) * (reference.turning * (2 * math.pi))
+    velocity = reference.velocity - vector(state.carried, 0.0, 0.0)
+    bend = 0.5 * reference.velocity.x * ahead  # ahead of it and behind, its path lies to the inside of the turn
+    velocity += vector(-home.y, home.x + bend, 0.0) * (reference.turning * (2 * math.pi))
     room = vector(0.0, abs(reference.velocity.y) * where(home.y > 0.0, 0.25, -0.25), 0.0)  # or its feet would cross
-    return (velocity * (ease(swung) - batch.foot_references[leg].phase + state.duty * 0.5) + room) * (
-        1.0 / state.cadence
-    )
+    return velocity * ahead + room * (1.0 / state.cadence)

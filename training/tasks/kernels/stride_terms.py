@@ -1,10 +1,11 @@
 """The costs and the sense of keeping to planned strides. None charges for what the strides themselves do."""
 
-from ....solver.kernels.algebra import Vec3, smaller, splat, square, vector
+from ....solver.kernels.algebra import Vec3, smaller, splat, square, vector, where
 from ....solver.kernels.compiling import inlined, stage
 from ....solver.kernels.lanes import Lanes
 from .layout import TaskBatch
 from .measuring import huber, orientation_error, squared
+from .orders import is_index
 from .sense_rows import put, put_vector
 from .tracking_senses import shortest
 
@@ -67,6 +68,18 @@ def stride_errors(batch: TaskBatch, row: int) -> int:
     row = put(batch, row, batch.measured.height - batch.reference.height)
     for leg in range(len(batch.feet)):
         row = put_vector(batch, row, _foot_error(batch, leg))
+    return row
+
+
+@stage
+def gait_blend(batch: TaskBatch, row: int) -> int:
+    """How much of the reference is of each gait."""
+    for index in range(len(batch.gaits)):
+        share = splat(0.0)
+        for each in range(len(batch.blends)):
+            blend = batch.blends[each]
+            share += where(is_index(batch.strides[blend.stride].gait, index), blend.weight, 0.0)
+        row = put(batch, row, share * batch.gait.stepping)
     return row
 
 

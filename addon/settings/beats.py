@@ -1,0 +1,118 @@
+"""A shot's beats, stored with the armature."""
+
+from functools import partial
+from typing import Any
+
+import bpy
+from bpy import props
+
+from ...training.performing.beats.script import MOST_SECONDS, Beat
+from ...training.performing.shot import GAITS
+from ..rig.actions import clip_name, is_usable
+from .stored import number, stored
+
+_stored, _number = partial(stored, options=set()), partial(number, options=set())
+
+# A .blend stores a choice by its number, so new ones get new numbers.
+_DOINGS = [
+    ("STAND", "Stand", "Stay where it is", 0),
+    ("WALK", "Walk", "", 1),
+    ("RUN", "Run", "In whichever gait suits the speed", 2),
+    ("GAIT", "Other Gait", "A trot, a canter or a sprint", 3),
+    ("JUMP", "Jump", "Over a solid, from a run. With none, from standing", 4),
+    ("FALL", "Fall", "Its muscles let go", 5),
+    ("GETUP", "Get Up", "From lying any way round", 6),
+    ("BACKFLIP", "Backflip", "From standing", 7),
+    ("CLIP", "Action", "One of those that it learned with its repertoire", 8),
+]
+_GAITS = [
+    (name.upper(), name.title(), "", index) for index, name in enumerate(GAITS) if name not in ("", "walk", "run")
+]
+_ENDS = [
+    ("FREE", "As It Comes", "It takes as long as it takes"),
+    ("SECONDS", "After", "It lasts so many seconds"),
+    ("FRAME", "At Frame", "It is over, or has arrived, at that frame"),
+]
+_TIMED = ("STAND", "WALK", "RUN", "GAIT", "FALL", "CLIP")
+
+
+def _object(name: str, description: str, *kinds: str) -> Any:
+    def suits(settings: bpy.types.PropertyGroup, candidate: bpy.types.Object) -> bool:
+        return candidate != settings.id_data and candidate.type in (kinds or [candidate.type])
+
+    return _stored(props.PointerProperty, name, description, type=bpy.types.Object, poll=suits)
+
+
+class StoredBeat(bpy.types.PropertyGroup):
+    __annotations__ = {
+        "do": _stored(props.EnumProperty, "Do", "What it does", items=_DOINGS),
+        "gait": _stored(props.EnumProperty, "Gait", "One that it has learned", items=_GAITS),
+        "clip": _stored(
+            props.PointerProperty,
+            "Action",
+            "One that it has learned",
+            type=bpy.types.Action,
+            poll=lambda settings, action: is_usable(action, settings.id_data),
+        ),
+        "goal": _object("Along or To", "A curve to follow, or any other object to go to. With none, straight ahead"),
+        "over": _object("Over", "One of the solids"),
+        "look_at": _object("Look At", "Its head turns to this object"),
+        "ends": _stored(props.EnumProperty, "Ends", "When it is over", items=_ENDS),
+        "seconds": _number("Seconds", "How long it lasts", 2, 0.05, MOST_SECONDS, soft_max=20),
+        "frame": _stored(props.IntProperty, "Frame", "At which it is over", default=100),
+        "speed": _number("Speed", "Metres a second, at the creature's real size. At zero, the usual", 0, 0, 100),
+        "crouch": _number("Crouch", "0 is upright, and 1 sneaking", 0, 0, 1, subtype="FACTOR"),
+    }
+
+
+class StoredShot(bpy.types.PropertyGroup):
+    __annotations__ = {
+        "use": _stored(props.BoolProperty, "Perform the Beats", "The preview performs these, and ignores Travel"),
+        "beats": props.CollectionProperty(type=StoredBeat, override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"}),
+        "active": _stored(props.IntProperty, "Active Beat", "", min=0),
+    }
+
+
+def fields_of(beat: StoredBeat) -> list[str]:
+    """Those that bear on it."""
+    own = {
+        "STAND": ["look_at", "crouch"],
+        "JUMP": ["over", *["speed", "look_at"] * bool(beat.over)],
+        "CLIP": ["clip"],
+    }.get(beat.do, [])
+    timing = ["ends", *[beat.ends.lower()] * (beat.ends != "FREE")] * (beat.do in _TIMED)
+    if beat.do in ("WALK", "RUN", "GAIT"):
+        own = [
+            *["gait"] * (beat.do == "GAIT"),
+            "goal",
+            *["speed"] * (not beat.goal or beat.ends == "FREE"),
+            "look_at",
+            "crouch",
+        ]
+    return [*own, *timing]
+
+
+def as_beat(beat: StoredBeat) -> Beat:
+    given = {name: value for name in fields_of(beat) if (value := getattr(beat, name)) or name == "frame"}
+    keys: dict[str, Any] = {name: given[name].name for name in ("over", "look_at") if name in given}
+    keys |= {name: round(given[name], 4) for name in ("seconds", "frame", "speed", "crouch") if name in given}
+    if goal := given.get("goal"):
+        keys["along" if goal.type == "CURVE" else "to"] = goal.name
+    clip = clip_name(beat.id_data, beat.clip.name) if beat.do == "CLIP" and beat.clip else "no action"
+    return Beat({"GAIT": beat.gait.lower(), "CLIP": clip}.get(beat.do, beat.do.lower()), **keys)
+
+
+def stored_beats(armature: bpy.types.Object) -> list[Beat]:
+    """None unless they are in use."""
+    return [as_beat(each) for each in armature.thew_shot.beats] if armature.thew_shot.use else []
+
+
+CLASSES = (StoredBeat, StoredShot)
+
+
+def attach() -> None:
+    bpy.types.Object.thew_shot = props.PointerProperty(type=StoredShot, override={"LIBRARY_OVERRIDABLE"})
+
+
+def detach() -> None:
+    del bpy.types.Object.thew_shot

@@ -1,0 +1,121 @@
+"""One repertoire for each of three rigs, and four sets performed with it through `thew perform` and judged on the bake.
+
+    python benchmarks/shots.py [WORDS...] [--seeds N] [--folder DIR] [--again]
+
+THEW_RIGS names the folder of real rigs. make_sets.py, which builds the sets, and judge_shot.py must lie beside the
+script that THEW_JUDGE names. WORDS choose rows as in skills.py. Rows are kept as they finish, and trainings resume.
+The bakes stay in the folder: look at them.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from skills import HERE, thew
+
+from thew.cli.exiting import leave_process
+from thew.solver.files.atomic import write_text
+from thew.solver.mechanics import rotations
+from thew.solver.mechanics.clip_poses import centres_of_mass
+from thew.solver.take import Take, load_take
+from thew.training.performing.beats.script import read_shot_file
+from thew.training.performing.shot import shot_from
+from thew.training.planners.strides.build import Build
+from thew.training.runs.knowledge import knowledge, knowledge_in_words
+from thew.training.runs.repertoire import move_folders
+from thew.training.runs.run import Run
+
+RESULTS = HERE / "results" / "shots.json"
+BODIES = "gdquest_mannequiny.glb", "m2m_horse.glb", "quat_trex.fbx"
+SETS = "course", "stairs", "platform", "hit"
+
+
+def tool(name: str, *arguments: object) -> list[str]:
+    script = Path(os.environ["THEW_JUDGE"]).with_name(name)
+    return subprocess.run(
+        [sys.executable, script, *map(str, arguments)], capture_output=True, text=True
+    ).stdout.splitlines()
+
+
+def trained(rig: Path, height: float, folder: Path) -> dict[str, Any]:
+    if not (creature := folder / "creature.json").exists():
+        thew("rig", rig, "--height", height, "-o", creature)
+    thew("train", creature, "--task", "repertoire", "-o", folder / "run", "--resume", "--threads", 1)
+    rows = [Run(each).metrics()[-1] for each in (folder / "run", *move_folders(folder / "run"))]
+    return {
+        "Samples": " + ".join(f"{row['samples'] / 1e6:.1f}M" for row in rows),
+        "CPU seconds": f"{sum(row['cpu_seconds'] for row in rows):.0f}",
+        "Result": knowledge_in_words(knowledge(folder / "run")),
+    }
+
+
+def misses(take: Take, frames: list[list[int]]) -> list[str]:
+    """Of the centre of mass from the mark, in heights, and of the head from what it looks at."""
+    shot, creature = shot_from(take.replay), take.creature
+    assert shot.script
+    places, head, found = shot.script.places, Build(creature).head, []
+    if "Mark" in places:
+        miss = np.linalg.norm((centres_of_mass(creature, take.poses[-1:]) - places["Mark"])[0, :2]) / creature.height
+        found.append(f"{miss:.2f} H from its mark")
+    for beat, (_, last) in zip(shot.script.beats, frames, strict=False):
+        if beat.look_at:
+            row = min(np.searchsorted(take.time, (last - shot.script.first_frame) / shot.rate), len(take.time) - 1)
+            way = places[beat.look_at][-1] - take.positions[row, head]
+            cosine = rotations.rotate(take.rotations[row, head], np.eye(3)[0]) @ way / np.linalg.norm(way)
+            found.append(f"looks {np.degrees(np.arccos(min(cosine, 1))):.0f}° off")
+    return found
+
+
+def performed(rig: Path, folder: Path, name: str, seed: int) -> dict[str, Any]:
+    if not (shot := folder / f"{name}.toml").exists():
+        tool("make_sets.py", rig, folder)
+    baked, take, began = folder / f"{name}-{seed}.blend", folder / f"{name}-{seed}.npz", os.times()
+    options = "--run", folder / "run", "--seed", seed, "--take", take, "--overwrite", "--json"
+    try:
+        report = json.loads(thew("perform", shot.with_suffix(".blend"), shot, "-o", baked, *options))
+    except RuntimeError as failure:
+        return {"Result": str(failure).removeprefix("thew: ").replace(str(folder), "")}
+    seconds = sum(os.times()[2:4]) - sum(began[2:4])
+    verdict = tool("judge_shot.py", baked, "--solid", *read_shot_file(shot).solids)[-1]
+    played, faults = load_take(take), [each for each in report["warnings"] if each.startswith("In beat")]
+    figures = [verdict, *misses(played, [beat["frames"] for beat in report["beats"]]), *faults]
+    return {"Seconds": f"{played.time[-1]:.0f}", "CPU seconds": f"{seconds:.0f}", "Result": "; ".join(figures)}
+
+
+def main() -> None:
+    from rigs import listed_rigs
+
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--folder", type=Path, default=HERE.parent / "out" / "shots")
+    parser.add_argument("--again", action="store_true", help="run the chosen rows even if they are done")
+    args = parser.parse_args()
+    if "THEW_JUDGE" not in os.environ:
+        parser.error("set THEW_JUDGE to the script that judges a baked file")
+    commit = subprocess.run(["git", "-C", HERE, "rev-parse", "--short", "HEAD"], capture_output=True, text=True).stdout
+    rigs = {rig.path.name: rig for rig in listed_rigs() if rig.path.name in BODIES}
+
+    def results() -> dict[str, Any]:
+        return json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+
+    for (body, rig), (seed, name) in product(rigs.items(), [(0, "repertoire"), *product(range(args.seeds), SETS)]):
+        row, folder = f"{name} {body}" + f" seed {seed}" * (seed > 0), args.folder / rig.path.stem
+        if not args.words or any(word in f"{row}$" for word in args.words):
+            if args.again or row not in results():
+                result = (
+                    performed(rig.path, folder, name, seed) if name in SETS else trained(rig.path, rig.height, folder)
+                )
+                write_text(RESULTS, json.dumps(results() | {row: result | {"Commit": commit.strip()}}, indent=1) + "\n")
+            print(f"| {row} |", " | ".join(results()[row].values()), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
+    leave_process(0)

@@ -1,0 +1,95 @@
+import json
+
+import bpy
+import numpy as np
+import pytest
+
+from support.engine_sessions import previewed, recorded, roots, settled
+from thew.addon.engine.library import SHIPPED
+from thew.addon.settings.beats import stored_beats
+from thew.cli.main import execute
+from thew.solver.errors import ThewError
+from thew.training.performing.beats.script import Beat, read_shot_file
+
+SHOT = 'Solids = ["step"]\n[[beats]]\nDo = " Walk"\nto = "mark"\n[[beats]]\ndo = "stand"\nseconds = 0,5 s\n'
+
+
+def add_set():
+    bpy.ops.thew.add_sample(sample="biped")
+    armature = bpy.context.object
+    bpy.ops.mesh.primitive_cube_add(location=(0, -3, 0.03), scale=(2, 1.5, 0.03))
+    bpy.context.object.name = "Step"
+    bpy.ops.object.empty_add(location=(0.5, -3, 0.06))
+    bpy.context.object.name, bpy.context.view_layer.objects.active = "Mark", armature
+    return armature
+
+
+def test_a_shot_file_reads_as_people_type_it(tmp_path):
+    (path := tmp_path / "shot.toml").write_bytes(SHOT.replace("\n", "\r\n").encode("utf-16"))
+    assert read_shot_file(path).beats == (Beat(" Walk", to="mark"), Beat("stand", seconds=0.5))
+    for text, words in (
+        ("", "at least one beat"),
+        ("[[beats]]\ndo = 'walk'\nalnog = 'Path'", 'did you mean "along"'),
+        ("[[beats]]\ndo = 'walk'\nseconds = 2\nframe = 9", "beat 1 .* not both"),
+        ("[[beats]]\ndo = 'walk'\nseconds = -2", "above 0"),
+        ("[[beats]]\ndo = 'stand'\n" * 201, "200"),
+    ):
+        path.write_text(text)
+        with pytest.raises(ThewError, match=words):
+            read_shot_file(path)
+
+
+def test_the_panel_edits_a_list_of_beats(addon):
+    bpy.ops.object.armature_add()
+    shot = (armature := bpy.context.object).thew_shot
+    for do in ("STAND", "RUN", "JUMP"):
+        bpy.ops.thew.edit_beats(edit="ADD")
+        shot.beats[shot.active].do = do
+    run = shot.beats[1]
+    run.goal, run.ends, run.speed = bpy.data.objects.new("Path", bpy.data.curves.new("Path", "CURVE")), "FRAME", 3
+    bpy.ops.thew.edit_beats(edit="UP")
+    assert stored_beats(armature) == [Beat("stand"), Beat("jump"), Beat("run", along="Path", frame=100)]
+    bpy.ops.thew.edit_beats(edit="REMOVE")
+    assert [beat.do for beat in stored_beats(armature)] == ["stand", "run"]
+    shot.use = False
+    assert stored_beats(armature) == []
+
+
+@pytest.mark.engine
+def test_the_command_performs_and_bakes_a_shot(addon, tmp_path, capfd):
+    add_set()
+    scene, shot, baked = (str(tmp_path / name) for name in ("set.blend", "shot.toml", "baked.blend"))
+    bpy.ops.wm.save_as_mainfile(filepath=scene)
+    (tmp_path / "shot.toml").write_text(SHOT.replace("mark", "Makr"))
+    words = ["perform", scene, shot, "-o", baked, "--run", str(SHIPPED / "biped.safetensors"), "--json"]
+    assert execute(words) == 1 and 'beat 1 (Walk): unknown object "Makr"; did you mean "Mark"' in capfd.readouterr().err
+    (tmp_path / "shot.toml").write_text(SHOT)
+    assert execute(words) == 0
+    (first, arrived), (_, last) = (beat["frames"] for beat in json.loads(capfd.readouterr().out)["beats"])
+    assert first == 1 and abs(last - arrived - 12) <= 1
+    bpy.ops.wm.open_mainfile(filepath=baked)
+    bpy.context.scene.frame_set(last)
+    armature = bpy.data.objects["Biped"]
+    feet = np.mean([armature.matrix_world @ armature.pose.bones[name].head for name in ("foot.L", "foot.R")], 0)
+    assert feet[:2] == pytest.approx((0.5, -3), abs=0.25)
+    assert feet[2] - armature.data.bones["foot.L"].head_local.z == pytest.approx(0.06, abs=0.02)
+
+
+@pytest.mark.engine
+def test_the_preview_performs_the_beats_and_answers_a_moved_mark(studio, tmp_path):
+    armature, mark = add_set(), bpy.data.objects["Mark"]
+    bpy.context.scene.frame_end = 140
+    bpy.ops.thew.edit_beats(edit="ADD")
+    beat = armature.thew_shot.beats[0]
+    beat.do, beat.goal = "WALK", mark
+    stage = previewed()
+    first = roots(stage)
+    assert first[-1, :2] == pytest.approx((3, 0.5), abs=0.2) and len(stage.client.beats["frames"]) == 1
+
+    stage.kept, mark.location.x = 20, -1
+    bpy.context.view_layer.update()
+    moved = roots(settled())
+    assert moved[-1, :2] == pytest.approx((3, -1), abs=0.2) and np.array_equal(moved[:20], first[:20])
+    assert recorded(tmp_path / "take.npz").positions[-1, 0] == pytest.approx(moved[-1], abs=0.05)
+    beat.ends, beat.frame, stage.kept = "FRAME", 10, 0
+    assert "at its fastest" in settled().client.beats["problem"] and abs(roots(stage)[-1, 0]) < 0.2

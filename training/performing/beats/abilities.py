@@ -1,0 +1,115 @@
+"""What a repertoire can be asked for. Speeds and times are in the solver's units."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ....solver.body.creature import Creature
+from ....solver.errors import ThewError, matching
+from ....solver.units import Units
+from ...control.controller import Controller
+from ...planners.gaits import LEAP
+from ...runs.knowledge import is_known
+from ...runs.repertoire import Repertoire
+from ...tasks.catalogue import orders_of
+from ...tasks.fitting import controller_for
+from ...tasks.skills.repertoire import MOVES, REPERTOIRE
+from ...tasks.task import Task
+from ...tasks.terms import Context
+from ..shot import GAITS
+from .script import FALL, GETUP, JUMP, STAND, Beat
+
+CREEPING = 0.12  # the slowest that its first gait goes
+
+
+def _plain(word: str) -> str:
+    return re.sub(r"[\s_-]", "", word).casefold()
+
+
+def task_for(beats: Sequence[Beat]) -> tuple[Task, list[str]]:
+    """A repertoire with the moves that these beats need; and the other things that they name, which must be actions."""
+    words = [_plain(beat.do) for beat in beats if not beat.over]
+    actions = (beat.do.strip() for beat in beats if _plain(beat.do) not in (STAND, FALL, *GAITS[1:], *MOVES))
+    return replace(REPERTOIRE, moves=tuple(name for name in MOVES if name in (GETUP, *words))), list(
+        dict.fromkeys(actions)
+    )
+
+
+@dataclass(frozen=True)
+class Pace:
+    gait: int  # an index into the controller's
+    slowest: float
+    usual: float
+    fastest: float
+
+
+@dataclass(frozen=True)
+class Abilities:
+    context: Context
+    moves: dict[str, Task]
+    unlearned: frozenset[str] = frozenset()  # of its gaits and moves, those that have not passed their tests yet
+
+    @classmethod
+    def of(cls, repertoire: Repertoire) -> "Abilities":
+        travel, moves = repertoire.travel, repertoire.moves
+        failures = travel.failures | {name: max(each.failures.values(), default=0) for name, each in moves.items()}
+        unlearned = frozenset(name for name, share in failures.items() if not is_known(share))
+        tasks = {name: each.task for name, each in moves.items()}
+        return cls._checked(travel.creature, travel.task, travel.controller, tasks, unlearned)
+
+    @classmethod
+    def foreseen(cls, creature: Creature, task: Task) -> "Abilities":
+        """Those that it would have after training."""
+        moves = {each.clip or each.name: each for each in orders_of(task)(creature, task).moves().values()}
+        return cls._checked(creature, task, controller_for(creature, task), moves, frozenset())
+
+    @classmethod
+    def _checked(
+        cls, creature: Creature, task: Task, controller: Controller, moves: dict[str, Task], unlearned: frozenset[str]
+    ) -> "Abilities":
+        if not ("speed" in orders_of(task).directions and task.turning and task.halting):
+            raise ThewError(f"a policy that learned to {task.name} cannot start, stop and turn; train a repertoire")
+        return cls(Context(creature, task, controller, "perform", 0), moves, unlearned)
+
+    @cached_property
+    def units(self) -> Units:
+        return Units.of(self.context.creature)
+
+    @cached_property
+    def gaits(self) -> list[str]:
+        return [name for name in self.context.usual_speeds() if name != LEAP]
+
+    def meaning(self, beat: Beat) -> str:
+        """What the beat does, as it is spelled here. A leap is a jump over something."""
+        own = [STAND, FALL, *self.gaits, *self.moves]
+        others = [name for name in (*GAITS[1:], *MOVES) if name not in own]
+        typed = beat.do if beat.do in own else _plain(beat.do)
+        clips = [name for name in self.moves if name not in MOVES and typed in _plain(name)]  # importers add prefixes
+        name = (
+            typed if typed in own + others else clips[0] if len(clips) == 1 else matching("beat", beat.do, own + others)
+        )
+        if name == JUMP and beat.over:
+            return LEAP
+        if name in others:
+            how = "tick it under Moves, or list it in a task file's `moves`" if name in MOVES else ""
+            how += "; `over` makes it a running jump" * (name == JUMP)
+            raise ThewError(f"it has not learned to {name}; {how or 'its gaits are ' + ', '.join(self.gaits)}")
+        if name in self.moves:
+            self._require_learned(name)
+        return name
+
+    def pace(self, name: str) -> Pace:
+        context, gaits = self.context, self.context.controller.gaits
+        if name == LEAP and LEAP not in context.usual_speeds():
+            raise ThewError("it has not learned to leap; a repertoire teaches that to two legs or four")
+        gait = gaits[index := context.gait_named(name)]
+        self._require_learned(gait.name)
+        slowest, usual, fastest = (each * context.pace for each in gait.speeds)
+        if name == "run":  # whichever gait suits the speed
+            slowest = min(slowest, gaits[0].speeds[2] * context.pace)
+        return Pace(index, min(slowest, CREEPING) if index == 0 else slowest, usual, fastest)
+
+    def _require_learned(self, name: str) -> None:
+        if name in self.unlearned:
+            raise ThewError(f'it has not mastered "{name}" yet; resume its training')

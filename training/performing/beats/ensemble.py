@@ -1,0 +1,133 @@
+"""Many variants of one creature, side by side. All of a repertoire's skills drive the same bodies, in turn."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....solver.ground import Plane
+from ....solver.mechanics import rotations
+from ....solver.mechanics.posing import Array
+from ....solver.runtime import Batch
+from ....solver.runtime.recording import Recorder
+from ....solver.runtime.storage import Column
+from ....solver.units import STEP
+from ...runs.repertoire import Repertoire
+from ...tasks.environment import Environment, Outcome
+from ...tasks.kernels.layout import TaskBatch
+from ..director import Director
+from ..first_pose import take_pose
+from ..grounds import ground_for
+from ..playback import environment_for
+from ..shot import Shot
+from .surveying import Surveyor
+
+VARIANTS = 32
+TRAVEL = ""  # among the names of the moves
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The state of one variant between two steps."""
+
+    step: int
+    skill: str
+    tables: list[Array]
+    memory: Array  # the network's
+
+
+class Ensemble:
+    def __init__(self, repertoire: Repertoire, shot: Shot, moves: set[str]) -> None:
+        self.shot, self.step, self.skill = shot, 0, TRAVEL
+        cue, creature = shot.cues[0], repertoire.travel.creature
+        travel = environment_for(repertoire.travel, VARIANTS, "perform", int(cue["seed"]))
+        self.stepper, policies = travel.stepper, {name: repertoire.moves[name] for name in sorted(moves)}
+        self._environments = {
+            name: environment_for(policy, VARIANTS, "perform", stepper=self.stepper)
+            for name, policy in policies.items()
+        } | {TRAVEL: travel}
+        self._actors = {name: each.actor(VARIANTS) for name, each in (policies | {TRAVEL: repertoire.travel}).items()}
+        place = (np.eye(4) if shot.start is None else shot.start[0]) @ [*creature.bodies[0].pivot, 1]
+        ground = ground_for(shot, cue, Plane(), place, creature.length_scale)
+        self.stepper.scenery.set_solids(shot.solids)
+        for environment in self._environments.values():
+            environment.set_ground(ground)
+        travel.controller.install(self.stepper)
+        travel.reset()
+        travel.take_over(0.0 if shot.start is None else take_pose(self.stepper, shot.start))
+        self.resume(self.moment())
+        self._strength, self._directors = self.read(Batch.muscles.strength)[0], {}
+        for name, environment in self._environments.items():  # a director notes the drives that it finds
+            environment.controller.install(self.stepper)
+            self._directors[name] = Director(self.stepper, environment, shot.groups, 0.0)
+        self.recorder = Recorder(self.stepper)
+        self._surveyor = Surveyor(shot.solids, self.stepper.units, creature.height)
+
+    @property
+    def environment(self) -> Environment:
+        return self._environments[self.skill]
+
+    @property
+    def time(self) -> float:
+        return self.step * STEP
+
+    def read(self, column: Column) -> Array:
+        return self.environment.storage.read(column)
+
+    def one(self, column: Column) -> Array:
+        """Of a table with one row."""
+        return self.read(column)[:, 0]
+
+    def write(self, column: Column, values: Array | float) -> None:
+        """To a table with one row."""
+        self.environment.storage.write(column, np.asarray(values)[:, None] if np.ndim(values) else values)
+
+    def places(self) -> Array:
+        return np.asarray(self.stepper.centres()[:, :2] @ (1, 1j))
+
+    def levels(self) -> Array:
+        """Of the ground that each stands on."""
+        return np.asarray(self.one(Batch.whole.centre)[:, 2] - self.one(TaskBatch.measured.height))
+
+    def headings(self) -> Array:
+        """Radians: where each is steered to face by now."""
+        return self.one(TaskBatch.reference.heading) * 2 * np.pi
+
+    def moment(self) -> Moment:
+        """The first variant's."""
+        storage = self.environment.storage
+        tables = [storage.array(name)[:1, ..., :1].copy() for name in storage.state_tables]
+        return Moment(self.step, self.skill, tables, self._actors[self.skill].state[:1])
+
+    def resume(self, moment: Moment) -> None:
+        """Every variant becomes that one."""
+        self.step, self.skill = moment.step, moment.skill
+        storage = self.environment.storage
+        for name, table in zip(storage.state_tables, moment.tables, strict=True):
+            storage.array(name)[...] = table
+        self._actors[self.skill].state = moment.memory.repeat(VARIANTS, 0)
+
+    def hand_to(self, skill: str) -> None:
+        """It goes on from the pose and the motion that it has, facing the way that its trunk does."""
+        if skill != self.skill:
+            ahead = rotations.rotate(self.one(TaskBatch.reference.heading_frame), self.one(TaskBatch.measured.facing))[
+                0
+            ]
+            self.skill = skill
+            self.environment.take_over(float(np.arctan2(ahead[1], ahead[0])))
+            self._actors[skill].state = np.zeros_like(self._actors[skill].state)
+            self.resume(self.moment())
+
+    def act(self) -> Array:
+        return self._actors[self.skill].act(self.environment.senses())
+
+    def advance(self, actions: Array, tone: Array | float, recorded: bool) -> Outcome:
+        """`tone` scales what its muscles do of themselves."""
+        environment, cues = self.environment, self.shot.cues
+        cue = cues[min(int(self.step * environment.seconds_per_step * self.shot.rate), len(cues) - 1)]
+        self._directors[self.skill].set_body_and_world(cue, self._strength, tone)
+        if self.shot.solids:
+            places = np.sort(np.c_[self.stepper.centres()[:, :2], self.levels()], 0)
+            x, y, level = np.nan_to_num(places[VARIANTS // 2]).tolist()
+            self._surveyor.survey(environment, self.step, complex(x, y), level)
+        environment.recorder, self.step = self.recorder if recorded else None, self.step + 1
+        return environment.step(actions)

@@ -1,0 +1,131 @@
+"""A shot's beats, and the things of the scene that they name. NumPy only, since Blender writes it."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ....solver.errors import ThewError
+from ....solver.files.atomic import PathLike
+from ....solver.files.limits import require_at_most
+from ....solver.files.schema import from_data, to_data
+from ....solver.files.toml_file import read_toml
+from ....solver.mechanics.posing import Array
+from ....solver.world import FARTHEST
+
+MOST_BEATS = 200
+MOST_SECONDS = 600.0
+STAND, JUMP, FALL, GETUP = "stand", "jump", "fall", "getup"
+_PREFIX = "shot.script"
+
+
+@dataclass(frozen=True)
+class Beat:
+    """Names are those of objects in the scene."""
+
+    do: str
+    along: str = ""
+    to: str = ""
+    over: str = ""
+    look_at: str = ""
+    seconds: float | None = None
+    frame: int | None = None  # by which it is over
+    speed: float | None = None  # m/s
+    crouch: float = 0.0  # 0 upright, 1 sneaking
+
+    @property
+    def given(self) -> list[str]:
+        """The keys that are set, besides `do`."""
+        return [name for name, value in vars(self).items() if name != "do" and value != getattr(Beat, name)]
+
+    def check(self) -> None:
+        """What can be said without the creature or the scene."""
+        for keys in (("along", "to", "over"), ("seconds", "frame")):
+            if len(both := [name for name in keys if name in self.given]) > 1:
+                raise ThewError(f"give `{both[0]}` or `{both[1]}`, not both")
+        if self.seconds is not None and not 0 < self.seconds <= MOST_SECONDS:
+            raise ThewError(f"seconds must be above 0 and at most {MOST_SECONDS:g}, not {self.seconds:g}")
+        if self.speed is not None and not self.speed > 0:
+            raise ThewError(f"speed must be above 0, not {self.speed:g}")
+        if not 0 <= self.crouch <= 1:
+            raise ThewError(f"crouch must be from 0 to 1, not {self.crouch:g}")
+
+
+@contextmanager
+def blaming(index: int, beat: Beat) -> Iterator[None]:
+    try:
+        yield
+    except ThewError as error:
+        raise ThewError(f"beat {index + 1} ({beat.do.strip()[:60]}): {error}") from None
+
+
+def check_beats(beats: tuple[Beat, ...]) -> None:
+    if not beats:
+        raise ThewError('a shot needs at least one beat, as in: [[beats]] do = "stand"')
+    require_at_most(MOST_BEATS, len(beats), "beats")
+    for index, beat in enumerate(beats):
+        with blaming(index, beat):
+            beat.check()
+
+
+@dataclass(frozen=True)
+class ShotFile:
+    beats: tuple[Beat, ...] = ()
+    solids: tuple[str, ...] = ()
+
+
+def read_shot_file(path: PathLike) -> ShotFile:
+    data = read_toml(path)
+    try:
+        found = from_data(ShotFile, data)
+        check_beats(found.beats)
+    except ThewError as error:
+        raise ThewError(f"{path}: {error}") from None
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class Script:
+    """In metres, in creature space."""
+
+    beats: tuple[Beat, ...]
+    first_frame: int  # of the scene, at which it begins
+    places: dict[str, Array] = field(default_factory=dict)  # each (frames, 3), and still after the last
+    curves: dict[str, Array] = field(default_factory=dict)  # each (points, 2)
+    kept: int = 0  # frames of the last performance that are to stay as they are
+
+    @cached_property
+    def key(self) -> bytes:
+        return b"".join(each.tobytes() for each in self.arrays().values())
+
+    def arrays(self) -> dict[str, Array]:
+        header = [to_data(self.beats), self.first_frame, list(self.places), list(self.curves), self.kept]
+        things = enumerate([*self.places.values(), *self.curves.values()])
+        arrays = {f"{_PREFIX}.{number}": np.asarray(each, float) for number, each in things}
+        return {_PREFIX: np.frombuffer(json.dumps(header).encode(), np.uint8)} | arrays
+
+
+def script_from(arrays: Mapping[str, Array]) -> Script | None:
+    """Raises what NumPy or JSON does if it is damaged, or else a ValueError."""
+    if _PREFIX not in arrays:
+        return None
+    data, first_frame, places, curves, kept = json.loads(arrays[_PREFIX].tobytes())
+    things = (arrays[f"{_PREFIX}.{number}"] for number in range(len(places) + len(curves)))
+    script = Script(
+        tuple(from_data(Beat, each) for each in data),
+        int(first_frame),
+        {name: next(things).reshape(-1, 3) for name in places},
+        {name: next(things).reshape(-1, 2) for name in curves},
+        int(kept),
+    )
+    check_beats(script.beats)
+    named = {name for beat in script.beats for name in (beat.to, beat.over, beat.look_at) if name}
+    sound = all(
+        len(each) and (abs(each) <= FARTHEST).all() for each in [*script.places.values(), *script.curves.values()]
+    )
+    if not (sound and named <= script.places.keys() and {beat.along for beat in script.beats} <= {"", *script.curves}):
+        raise ValueError
+    return script

@@ -1,0 +1,95 @@
+"""A shot's beats with their meanings, in the solver's units. Places on the ground are complex numbers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ....solver.errors import ThewError, listed
+from ....solver.mechanics.posing import Array
+from ....solver.solids import Solid, cast_rays, top_below
+from ...planners.gaits import LEAP
+from ..shot import Shot
+from .abilities import Abilities
+from .script import FALL, STAND, Beat, Script, blaming
+
+_TIMES, _ACTING = ("seconds", "frame"), ("look_at", "crouch")
+_KEYS = {STAND: (*_TIMES, *_ACTING), FALL: _TIMES, LEAP: ("over", "speed", "look_at")}
+_GAIT_KEYS = ("along", "to", "speed", *_TIMES, *_ACTING)
+
+
+@dataclass(frozen=True)
+class Position:
+    """Of the creature, between two beats or within one."""
+
+    beat: int
+    began: float  # when that beat did
+    time: float
+    place: complex
+    level: float  # of the ground there
+    heading: float  # radians
+    speed: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Staging:
+    shot: Shot
+    abilities: Abilities
+
+    @property
+    def script(self) -> Script:
+        assert self.shot.script
+        return self.shot.script
+
+    @property
+    def beats(self) -> tuple[Beat, ...]:
+        return self.script.beats
+
+    @cached_property
+    def kinds(self) -> list[str]:
+        """What each beat does, and then "" for the end. A key that means nothing to its beat is refused."""
+        kinds, abilities = [], self.abilities
+        for index, beat in enumerate(self.beats):
+            with blaming(index, beat):
+                kinds.append(kind := abilities.meaning(beat))
+                clip = next((each for each in abilities.context.creature.clips if each.name == kind), None)
+                taken = _GAIT_KEYS if kind in abilities.gaits else _KEYS.get(kind, _TIMES * bool(clip and clip.cycle))
+                if idle := [key for key in beat.given if key not in taken]:
+                    raise ThewError(f"it takes no {listed(idle)}" + f", only {listed(list(taken), 9)}" * bool(taken))
+                if {*_ACTING} & {*beat.given} and not abilities.context.controller.strides:
+                    raise ThewError("only a policy with planned strides can look or crouch; train a repertoire")
+        return [*kinds, ""]
+
+    def travels(self, index: int) -> bool:
+        return self.kinds[index] in (LEAP, *self.abilities.gaits)
+
+    def deadline(self, index: int, began: float) -> float | None:
+        beat, unit = self.beats[index], self.abilities.units.time
+        if beat.frame is not None:
+            return (beat.frame - self.script.first_frame) / self.shot.rate / unit
+        return None if beat.seconds is None else began + beat.seconds / unit
+
+    def frame_at(self, time: float) -> int:
+        return self.script.first_frame + round(time * self.abilities.units.time * self.shot.rate)
+
+    def place_of(self, name: str, time: float) -> Array:
+        places = self.script.places[name]
+        frame = min(self.frame_at(time) - self.script.first_frame, len(places) - 1)
+        return np.asarray(places[frame] / self.abilities.units.length)
+
+    def solid(self, name: str) -> Solid | None:
+        return next((each for each in self.shot.solids if each.name == name), None)
+
+    def tops(self, solid: Solid, places: Array, below: Array | float, time: float) -> Array:
+        """Its height at each place, or minus infinity."""
+        units = self.abilities.units
+        points = np.c_[places.real, places.imag, np.broadcast_to(below, len(places))] * units.length
+        return np.asarray(top_below([solid], points, time * units.time) / units.length)
+
+    def blocks(self, solid: Solid, places: Array, height: float) -> bool:
+        """Whether the line through these places, at this height, passes through it."""
+        points = np.c_[places.real, places.imag, np.full(len(places), height)] * self.abilities.units.length
+        return bool((cast_rays([solid], points, np.gradient(points, axis=0)) <= 1).any())
+
+    def metres(self, length: float) -> str:
+        return f"{length * self.abilities.units.length:.2g} m"
