@@ -124,10 +124,7 @@ def _directions(take: Take) -> Iterator[str]:
     except ThewError:
         return
     cues = shot.cues
-    yield "Goes " + " then ".join(_TRAVELS.get(way, "as directed") for way in dict.fromkeys(cues["travel"].tolist()))
-    yield from (GAITS[gait] for gait in dict.fromkeys(cues["gait"].tolist()) if gait)
-    if len(speeds := np.unique(cues["speed"][~np.isnan(cues["speed"])].round(2))):
-        yield " to ".join(f"{speed:g}" for speed in dict.fromkeys(speeds[[0, -1]])) + " m/s"
+    yield from [f"Beats: {' then '.join(beat.do for beat in shot.script.beats)}"] if shot.script else _travel(cues)
     if shoves := int((np.diff(cues["shove"].any(1).astype(int), prepend=0) > 0).sum()):
         yield f"{shoves} shove{'s' * (shoves > 1)}"
     for said, asked in (
@@ -141,6 +138,13 @@ def _directions(take: Take) -> Iterator[str]:
     ):
         yield from [said] * bool(asked.any())
     yield f"seed {cues['seed'][-1]}"
+
+
+def _travel(cues: Array) -> Iterator[str]:
+    yield "Goes " + " then ".join(_TRAVELS.get(way, "as directed") for way in dict.fromkeys(cues["travel"].tolist()))
+    yield from (GAITS[gait] for gait in dict.fromkeys(cues["gait"].tolist()) if gait)
+    if len(speeds := np.unique(cues["speed"][~np.isnan(cues["speed"])].round(2))):
+        yield " to ".join(f"{speed:g}" for speed in dict.fromkeys(speeds[[0, -1]])) + " m/s"
 
 
 def _card_path(take: Path) -> Path:

@@ -24,6 +24,9 @@ STILL = 0.05  # leg lengths in a time scale: when its bodies are slower on avera
 FADED, BREATHING = 0.15, 0.015  # after a slight move: when they have this share of their top speed, or only this speed
 PAUSE = 0.7  # time scales at rest, at the end of a clip
 
+LEAST_LEAP = 1.3  # times the longest flight of its run
+_PARTS = ("start", "air", "land")
+
 
 @dataclass(frozen=True)
 class GameClip:
@@ -60,6 +63,8 @@ def _clips(drill: Drill, take: Take) -> Iterator[GameClip]:
         yield from _gait(drill, take)
     elif drill.kind == "jump":
         yield from _jump(name, take)
+    elif drill.kind == "leap":
+        yield from _leap(drill, take)
     elif drill.kind == "move" and take.imitated:  # whole, so that the bones which play its keys stay in time
         yield GameClip(name, take, loop=take.imitated.cycle, turns=not take.is_one_off)
     elif drill.kind == "turn":
@@ -74,9 +79,8 @@ def _clips(drill: Drill, take: Take) -> Iterator[GameClip]:
 def _gait(drill: Drill, take: Take) -> Iterator[GameClip]:
     ends = drill.ends or float(take.time[-1])
     steady = ends - STEADY * take.creature.time_scale
-    stances = runs(planted_feet(take)[:, lead_leg(take.creature)])
-    middles = np.array([take.time[run[len(run) // 2]] for run in stances if take.time[run[0]] > drill.begins])
-    middles = middles[middles < ends]
+    middles = _mid_stances(take)
+    middles = middles[(drill.begins < middles) & (middles < ends)]
     if (middles > steady).sum() < 2:
         raise ThewError("it takes no strides")
     places = np.array([np.interp(middles, take.time, each) for each in take.positions[:, 0, :2].T]).T
@@ -94,8 +98,26 @@ def _jump(name: str, take: Take) -> Iterator[GameClip]:
         raise ThewError("it does not leave the ground and land")
     leaves, lands = float(take.time[flight[0]]), float(take.time[flight[-1] + 1])
     cuts = min(_sets_off(take), leaves), leaves, lands, _at_rest(take, lands)
-    for part, (begin, end) in zip(("start", "air", "land"), pairwise(cuts), strict=True):
+    for part, (begin, end) in zip(_PARTS, pairwise(cuts), strict=True):
         yield GameClip(f"{name}_{part}", _part(take, begin, end, one_off=True))
+
+
+def _leap(drill: Drill, take: Take) -> Iterator[GameClip]:
+    """It leaves the run's loop where that starts, and joins it there again."""
+    flights = [take.time[each[[0, -1]]] for each in runs(~planted_feet(take).any(1))]
+    usual = max((last - first for first, last in flights if last < drill.begins), default=0)
+    leaves, lands = max((each for each in flights if each[1] >= drill.begins), key=np.ptp, default=(0, 0))
+    middles = _mid_stances(take)
+    before, after = middles[middles < leaves], middles[middles > lands + take.creature.time_scale]
+    if lands - leaves <= LEAST_LEAP * usual or not (len(before) and len(after)):
+        raise ThewError("its leap is hardly longer than a stride; train it for longer")
+    for part, (begin, end) in zip(_PARTS, pairwise((before[-1], leaves, lands, after[0])), strict=True):
+        yield GameClip(f"{drill.name}_{part}", _part(take, begin, end, facing=0.0))
+
+
+def _mid_stances(take: Take) -> Array:
+    """The times of the lead leg's."""
+    return take.time[[run[len(run) // 2] for run in runs(planted_feet(take)[:, lead_leg(take.creature)]) if run[0]]]
 
 
 def _course(places: Array) -> float:

@@ -8,7 +8,7 @@ from ...solver.files.atomic import read_text, write_text
 from ...solver.files.schema import format_json, from_data, parse_json, to_data
 from ...solver.take import Take, load_take, save_take
 
-Kind = Literal["idle", "gait", "crab", "turn", "hit", "death", "jump", "move"]
+Kind = Literal["idle", "gait", "crab", "turn", "hit", "death", "jump", "leap", "move"]
 _LIST_NAME = "drills.json"
 
 

@@ -18,8 +18,10 @@ from ...solver.runtime import Batch
 from ...solver.runtime.recording import Recorder
 from ...solver.take import Take
 from ...solver.units import STEP, Units
+from ..planners.gaits import LEAP
 from ..runs.policy import Policy, load_policy
-from ..tasks.skills.travelling import SIDEWAYS
+from ..runs.repertoire import load_moves
+from ..tasks.skills.travelling import LEAP_STEPS, SIDEWAYS
 from ..tasks.task import Order
 from .drill_files import Drill, Drills
 from .performer import Performer
@@ -44,7 +46,7 @@ _TURNS = {"left_90": 90, "right_90": -90, "left_180": 179, "right_180": -179}  #
 _EXPECTED = {
     "idle": "no run has learned to stand still",
     "walk": "no run has learned to walk",
-    "jump": "no run has learned to jump",
+    "jump": "no run has learned to jump from standing; a repertoire does if Jump is among its moves",
     "get_up": "no run has learned to get up",
 }
 
@@ -53,7 +55,7 @@ Attempt = Callable[[int], tuple[Drill, Take]]  # of a seed; a ThewError says why
 
 def policies_of(run: Path) -> list[Policy]:
     """Its own, and those of the moves that it has learned so far."""
-    return [load_policy(run)]
+    return [load_policy(run), *load_moves(run).values()]
 
 
 def perform_drills(
@@ -115,6 +117,8 @@ class _Performances:
                 why = f"it steps back and aside only at a {gaits[0]}" * (gait != gaits[0])
                 why = why if task.sideways else "it never learned to step back or aside; the task steer teaches that"
                 yield f"{gait}_{way}", why or partial(self._crab, gait, way)
+        if LEAP in self._environment.context.usual_speeds():
+            yield LEAP, self._leap
         for turn, degrees in _TURNS.items():
             yield f"turn_{turn}", self._unlearned(Order(0, None, degrees)) or partial(self._turn, turn)
         for side in _SIDES:
@@ -133,6 +137,19 @@ class _Performances:
         take = self._perform(cues)
         self._require_pace(take, speed, ends)
         return Drill("gait", gait, self._seconds(begins), self._seconds(ends) if self._stands else None), take
+
+    def _leap(self, seed: int) -> tuple[Drill, Take]:
+        """Out of a run, and into it again."""
+        environment, actor = environment_for(self._policy, 1, "perform", seed), self._policy.actor()
+        environment.reset()
+        recorder = environment.recorder = Recorder(environment.stepper)
+        speed = environment.context.usual_speeds()[LEAP]
+        for gait, steps in (("run", CRUISING / STEP / 2), (LEAP, np.mean(LEAP_STEPS)), ("run", RESTING / STEP)):
+            environment.direct(Order(speed, gait))
+            for _ in range(round(steps)):
+                if ending := environment.step(actor.act(environment.senses())).endings[0]:
+                    _require_no((0, environment.endings[ending - 1]))
+        return Drill("leap", LEAP, self._seconds(CRUISING / 2)), recorder.take(self._policy.task.name)
 
     def _crab(self, gait: str, way: str, seed: int) -> tuple[Drill, Take]:
         velocity = _WAYS[way] * CRAB_PACE * self._policy.task.sideways * self._environment.context.pace
