@@ -44,7 +44,7 @@ def worlds(height: float) -> dict[str, World]:
     return {
         "a bare floor": World(Plane()),
         "twenty solids round it": World(Plane(), solids=(*twenty(height),)),
-        "the same, standing on one": World(None, solids=(slab, *twenty(height)[1:15])),
+        "fourteen of them, standing on a slab": World(None, solids=(slab, *twenty(height)[1:15])),
         "standing on a mesh of 20,000 triangles": World(None, solids=(floor(100),)),
         "of 500,000": World(None, solids=(floor(500),)),
         "in air": World(Plane(), fluid=Fluid()),

@@ -9,6 +9,7 @@ from ..solver.errors import ThewError
 from ..solver.files.typed_numbers import COUNT, MINUTES, RATIO
 from ..training.learners.settings import LEARNERS, MUTATIONS, NETWORKS, POPULATIONS, EvolutionSettings
 from ..training.performing.shot import GAITS
+from ..training.planners.strokes.stroke import SWIMS
 from ..training.tasks.catalogue import TASKS, settings_of, with_gait
 from ..training.tasks.task import CONTROLS, USUAL_CLOSENESS, Style, with_clips
 from .parsing import SEED, Number, word
@@ -47,7 +48,14 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
         help="one to imitate; repeat it for several. gait:walk is a generated walk",
     )
     parser.add_argument("--gait", type=word, metavar="NAME", help=f"the one to learn: {', '.join(GAITS[1:])}")
-    parser.add_argument("--style-from", metavar="ACTION", help="a walk or a run whose manner the gait takes")
+    parser.add_argument("--style-from", metavar="ACTION", help="a walk, a run or a stroke whose manner it takes")
+    parser.add_argument("--stroke", choices=SWIMS, help="how it swims (default: to suit its body)")
+    parser.add_argument(
+        "--air",
+        type=Number(RATIO, 0.01),
+        metavar="TIMES",
+        help="the Earth's, to fly in (default: as thick as it needs)",
+    )
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="where the networks learn")
     parser.add_argument("--threads", type=Number(COUNT, 1, 256), metavar="N", help="default: every core")
     parser.add_argument("--tensorboard", action="store_true", help="also log to the run's folder tensorboard")
@@ -99,7 +107,7 @@ def run_settings(args: argparse.Namespace, folder: Path) -> "RunSettings":
     style = replace(task.style, **given(*(each.name for each in fields(Style))))
     task = with_clips(task, args.clip) if args.clip else task
     task = with_gait(task, args.gait) if args.gait else task
-    task = checked(replace(task, style=style, **given("control", "style_from")))
+    task = checked(replace(task, style=style, **given("control", "style_from", "stroke", "air")))
     settings = replace(settings, task=task, **given("seed", "learner", "network")).adjusted(
         args.population, args.mutation
     )

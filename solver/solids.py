@@ -5,6 +5,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -174,4 +175,5 @@ def solids_from(arrays: Mapping[str, Array], prefix: str = "") -> tuple[Solid, .
     listed = from_data(tuple[_About, ...], parse_json(text), "solids")
     require_at_most(MOST_SOLIDS, len(listed), "solids")
     stored = ({name: arrays.get(f"{prefix}solids.{i}.{name}", ()) for name in _ARRAYS} for i in range(len(listed)))
-    return checked_set([Solid(**vars(about) | own) for about, own in zip(listed, stored, strict=True)])
+    fields: list[dict[str, Any]] = [vars(about) | own for about, own in zip(listed, stored, strict=True)]
+    return checked_set([Solid(**each) for each in fields])

@@ -18,6 +18,8 @@ SKILLS = {
     "quadruped": replace(TASKS["steer"], gaits=("walk", "trot", "canter", "gallop")),
     "biped": TASKS["steer"],
     "monster": TASKS["walk"],
+    "fish": TASKS["swim"],
+    "bird": TASKS["fly"],
 }
 
 

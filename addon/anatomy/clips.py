@@ -12,10 +12,11 @@ from ...solver.body.creature import Adaptation, Creature
 from ...solver.body.scaling import Scaling
 from ...solver.body.validation import validated
 from ...solver.mechanics.posing import Array
-from ...solver.motion.correction import asked_of_joints, corrected
+from ...solver.motion.correction import afloat, asked_of_joints, corrected
 from ...solver.motion.findings import SWINGING
 from ...solver.motion.fitting import joint_ranges
 from ...solver.motion.sketch import Sketch
+from ...training.planners.strokes.recognising import may_leave_the_ground, skill_in
 from .build import build_creature
 from .geometry import REFLECT
 from .measure import Measure, Progress, measure_skin
@@ -51,7 +52,11 @@ def with_clips(
         driven = scaled(_with_swung_joints_driven(built, rig, plan, measure, reach))
         adaptations = _adaptations(creature, driven, plan, reach)
         performer, notes = adapted(creature, adaptations)
-        clip = corrected(performer, sketch, asked, partial(pulse, sketch.name))
+        clip = afloat(performer, sketch, asked) if may_leave_the_ground(performer) else None
+        if clip and skill_in(performer, clip.angles, clip.cycle):
+            notes.append("It swims or flies, so it was not set on the ground.")
+        else:
+            clip = corrected(performer, sketch, asked, partial(pulse, sketch.name))
         clips.append(replace(clip, notes=(*clip.notes, *notes), adaptations=adaptations))
     return validated(replace(creature, clips=tuple(clips)))
 

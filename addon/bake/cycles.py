@@ -18,6 +18,8 @@ MOST_SEARCH_SAMPLES = 4000
 LONGEST_PAUSE = 6  # on each side of a one-off move, in the creature's time scale
 WIDEST_GAP = 0.12  # heights, between the two ends of one
 LEVEL_ENOUGH = 0.02  # heights
+AFLOAT = 0.35  # of the time: with no foot down for longer, it swims or flies
+UNDER_WAY = 0.9  # of its cruising speed
 
 
 def best_cycle(take: Take, span: tuple[float, float], strides: int | None) -> tuple[float, float, int]:
@@ -35,7 +37,9 @@ def best_cycle(take: Take, span: tuple[float, float], strides: int | None) -> tu
     if take.is_one_off:
         first, last = _whole_move(motion, features)
         return float(times[first]), float(times[last]), 0
-    period = round(take.imitated.seconds / step) if take.imitated else _stride_samples(motion, features)
+    world = take.world_at(0)
+    strokes = bool(world.fluid or world.scales) and motion.planted.mean(0).max(initial=0) < AFLOAT
+    period = round(take.imitated.seconds / step) if take.imitated else _stride_samples(motion, features, strokes)
     lengths = [(0, min(IDLE_SECONDS / step, len(times) / 2))]
     if period:
         lengths = [(count, count * period) for count in ([strides] if strides else range(1, MOST_STRIDES + 1))]
@@ -48,6 +52,9 @@ def best_cycle(take: Take, span: tuple[float, float], strides: int | None) -> tu
             costs = _gaps(features, lag) + LONGER_LOOP_COST * count
             # Standing still repeats best of all, so every leg that walks in the take must walk in the loop.
             costs += np.maximum(count - (touches[lag:] - touches[:-lag])[:, stepping], 0).sum(1)
+            if strokes:  # and what swims or flies must be under way
+                gone = np.linalg.norm(motion.root[lag:] - motion.root[:-lag], axis=1)
+                costs += np.maximum(UNDER_WAY - gone / max(float(np.quantile(gone, 0.8)), 1e-9), 0) * 10
             if best is None or costs.min() < best[0]:
                 best = float(costs.min()), int(costs.argmin()), lag, count
     if best is None:
@@ -83,9 +90,9 @@ def _gaps(features: Array, lag: int) -> Array:
     return np.linalg.norm(features[lag:] - features[:-lag], axis=1)
 
 
-def _stride_samples(motion: Motion, features: Array) -> int:
+def _stride_samples(motion: Motion, features: Array, strokes: bool) -> int:
     """The first lag at which the motion comes back close to itself; zero if it stands, or never does."""
-    if motion.creature.legs and len(motion.footfalls) < 2:
+    if motion.creature.legs and not strokes and len(motion.footfalls) < 2:
         return 0
     lags = np.arange(1, min(int(LONGEST_STRIDE / SEARCH_STEP), len(motion) * 3 // 4))
     gaps = np.array([np.median(_gaps(features, lag)) for lag in lags])

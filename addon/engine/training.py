@@ -22,6 +22,8 @@ FALLS = {
     "lost": ("loses the motion", "Make it stronger or quicker, or ask for less."),
     "stumbled": ("stumbles", "Every beginner does. If it lasts, make it stronger, or choose a slower gait."),
     "floored": ("stays down", "If it stays stuck, try another seed, make it stronger, or widen its joints' limits."),
+    "stalled": ("stalls", "Give it thicker air or a slower pace, or make it lighter."),
+    "capsized": ("capsizes", "Every beginner does. If it lasts, check that left and right are alike."),
     "unstable": ("shakes apart", "Merge tiny or very thin bodies, and run the drop test."),
 }
 _OUTCOMES = {

@@ -1,18 +1,20 @@
 """What the artist asks of a follow, from the panel's settings or from a command's options, as a shot for the engine."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import bpy
 import numpy as np
 
 from ...solver.errors import ThewError, listed, matching
+from ...solver.fluid import Fluid
 from ...solver.ground import Plane
 from ...solver.mechanics.posing import Array, unit
 from ...solver.world import World
 from ...training.following.shot import ASSIST, TENSION, Hit, KeyedShot, Pin, Plan
 from ..anatomy.geometry import as_vector, transformed
 from ..bake.history import active_fcurves
+from ..rig.fluids import read_fluid
 from ..rig.scratch import Scratch
 from ..rig.solids import chosen_solids, read_solids
 from ..settings.physics import physics_of
@@ -33,13 +35,15 @@ class Wishes:
     protect: ByFrame = 0.0
     pins: list[tuple[str, bpy.types.Object | None, ByFrame]] = field(default_factory=list)  # bone, object, strength
     hits: list[tuple[str, int, Array]] = field(default_factory=list)  # bone, frame, m/s in creature space
+    fluid: Fluid | None = None
 
 
 def stored_wishes(armature: bpy.types.Object, cast: Cast, keys: Keys) -> Wishes:
     scene = bpy.context.scene
     settings = physics_of(armature, scene)
+    fluid = read_fluid(armature, scene, cast.from_world(keys), keys.rows, 1 / keys.frame_seconds)
     if settings is None:
-        return Wishes()
+        return Wishes(fluid=fluid)
     curves = {each.data_path: each for each in active_fcurves(scene) if not (each.mute or each.is_empty)}
 
     def of(holder: bpy.types.PropertyGroup, name: str) -> ByFrame:
@@ -60,6 +64,7 @@ def stored_wishes(armature: bpy.types.Object, cast: Cast, keys: Keys) -> Wishes:
             for hit in settings.hits
             if hit.bone and hit.arrow and hit.arrow.users_scene
         ],
+        fluid,
     )
 
 
@@ -111,7 +116,7 @@ def keyed_shot(cast: Cast, keys: Keys, wishes: Wishes, world: World | None = Non
         by_frame(wishes.protect),
         np.reshape([by_frame(strength) for *_, strength in wishes.pins], (-1, rows)).T,
         transformed(cast.from_world(keys), _places([target for _, target, _ in wishes.pins], keys)),
-        world or World(Plane()),
+        replace(world or World(Plane()), fluid=wishes.fluid),
     )
     outside = f"The hit on {listed(missed)} is outside frames {keys.frames[0]} to {keys.frames[-2]}, so it never lands"
     return shot, [outside] * bool(missed)

@@ -13,8 +13,8 @@ from ..anatomy.geometry import transformed
 _BEZIER_POINTS = 24
 
 
-def curve_points(curve: bpy.types.Object, from_world: Array) -> Array:
-    """(points, 2)"""
+def curve_points(curve: bpy.types.Object, from_world: Array, axes: int = 2) -> Array:
+    """(points, axes)"""
     if curve.type != "CURVE" or not curve.data.splines:
         raise ThewError(f'"{curve.name}" has no spline to follow')
     spline = curve.data.splines[0]
@@ -31,4 +31,4 @@ def curve_points(curve: bpy.types.Object, from_world: Array) -> Array:
                 points = [vertex.co.copy() for vertex in mesh.vertices]
             curve.to_mesh_clear()
         points += points[: spline.use_cyclic_u]
-    return transformed(from_world @ np.array(curve.matrix_world), np.array(points))[:, :2]
+    return transformed(from_world @ np.array(curve.matrix_world), np.array(points))[:, :axes]

@@ -12,11 +12,12 @@ from ..anatomy.build import build_creature
 from ..anatomy.guess import guess_plan
 from ..anatomy.measure import Measure, measure_skin
 from ..anatomy.plan import AxisPlan, BonePlan, Plan
-from . import biped, monster, quadruped
+from . import biped, bird, fish, monster, quadruped
 from .design import Bone, Design
 from .skin import MOST_BONES_A_VERTEX, Skin, mesh_shapes, other_side
 
 DESIGNS = {"biped": biped.design, "quadruped": quadruped.design, "monster": monster.design}
+DESIGNS |= {"fish": fish.design, "bird": bird.design}
 
 
 @cache

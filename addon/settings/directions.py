@@ -68,6 +68,21 @@ class Direction(bpy.types.PropertyGroup):
         "friction": number("Friction", "1 grips like rubber, and 0.1 is ice", 1, 0, 4, soft_max=2),
         "hills": number("Hills", "At 1, slopes of 15 degrees and steps of 15% of a leg", 0, 0, 2, precision=1, step=10),
         "ground": _object("Ground", "A mesh to walk on, as it is seen from above", "MESH"),
+        "use_height": stored(props.BoolProperty, "Set Height", "Otherwise it swims or flies at its usual height"),
+        "height": number("Height", "Metres over where it stands, at its real size. At zero a flier lands", 1, 0, 1e4),
+        "water": stored(props.BoolProperty, "Water", "There is water up to the Level. It buoys, drags and lifts"),
+        "water_level": number("Level", "Of the water, on the scene's Z axis", 1, -1e5, 1e5, subtype="DISTANCE"),
+        **{
+            name: stored(
+                props.FloatVectorProperty,
+                name.title(),
+                f"The {fluid}'s velocity along the scene's axes, in metres a second at the creature's real size",
+                subtype="XYZ",
+                min=-200,
+                max=200,
+            )
+            for name, fluid in (("current", "water"), ("wind", "air"))
+        },
         "groups": props.CollectionProperty(type=GroupDirection, override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"}),
     }
 

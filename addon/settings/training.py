@@ -34,6 +34,13 @@ _NETWORKS = {
     "mamba": ("Mamba", "It also remembers. Slower to train"),
 }
 _GAITS = {name or "auto": (name.title() or "The Skill's Own", "") for name in GAITS}
+_STROKES = {
+    "auto": ("To Suit Its Body", ""),
+    "side": ("Side to Side", "With its tail, as a fish does"),
+    "vertical": ("Up and Down", "With its tail, as a whale does"),
+    "wings": ("Wings", "With its fins, as a ray does"),
+    "paddle": ("Paddle", "With its legs, at the surface"),
+}
 _CONTROLS = {
     "reflex": ("Reflexes", "It aims its joints, and reflexes work the muscles"),
     "excitation": ("Muscles", "It excites each muscle itself. Much slower to learn"),
@@ -114,8 +121,10 @@ class Training(bpy.types.PropertyGroup):
         "liveliness": _number(
             "Liveliness", "How much it breathes, sways and looks about as it stands. 0 is a still", 1, 0, 3
         ),
+        "stroke": _choice("Stroke", "How it swims", _STROKES),
+        "air": _number("Air", "Times as thick as the Earth's. At zero, as thick as it needs", 0, 0, 1000, step=100),
         "gait": _choice("Gait", "The one to learn", _GAITS),
-        "style_from": _action("Style From", "One of the rig's own walks or runs, whose manner the gait takes"),
+        "style_from": _action("Style From", "One of the rig's own walks, runs or strokes, whose manner it takes"),
         "learner": _choice("Learner", "How it learns", _LEARNERS, update=_keep_learnable),
         "network": _choice("Network", "Its kind of brain", _NETWORKS),
         "control": _choice("Control", "What its brain commands", _CONTROLS, update=_keep_learnable),
@@ -187,6 +196,8 @@ def chosen_task(armature: bpy.types.Object, creature: Creature) -> Task:
         "heights": height and (round(LOWEST_JUMP * height, 3), height),
         "distances": distance and (0.0, distance),
         "wall": float(round(math.degrees(settings.wall))),
+        "stroke": settings.stroke.lower().removeprefix("auto"),
+        "air": round(settings.air, 2),
     }
     changes = {name: value for name, value in given.items() if value and name in offered}
     clips = tuple(clip_name(armature, name) for name in _actions(armature, CLIP_FIELDS))

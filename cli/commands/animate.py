@@ -14,6 +14,7 @@ from pathlib import Path
 from ...solver.errors import ThewError
 from ...solver.files.atomic import backed_up, holds_something, is_same, read_text, write_text
 from ...solver.files.typed_numbers import SECONDS
+from ...training.planners.strokes.recognising import skill_in
 from ...training.tasks.catalogue import settings_of
 from ...training.tasks.task import GAIT_PREFIX, Order, with_clips
 from ..bake_options import add_bake_arguments, bake_options
@@ -68,6 +69,13 @@ def run(args: argparse.Namespace) -> None:
     if any(is_same(file[0], args.output) for file in map(clip_file, actions) if file):
         raise ThewError(f"{args.output} holds the clip; choose another name for the result")
     creature = creature_from_rig(args.rig, args.height, args.armature, actions=actions, scaling=scaling_of(args))
+    if args.task is None and args.clip and len(names) == len(creature.clips) == 1:
+        clip = creature.clips[0]
+        if skill := skill_in(creature, clip.angles, clip.cycle):
+            print(f'"{clip.name}" is keyed to {skill}, so it learns that, in the manner of the clip.')
+            wanted = argparse.Namespace(**vars(args) | {"task": skill, "clip": None, "style_from": clip.name})
+            settings = run_settings(wanted, folder)
+            names = []
     spelled = dict(zip(dict.fromkeys(actions), (clip.name for clip in creature.clips), strict=False))
     if borrowed := settings.task.style_from:
         settings = replace(settings, task=replace(settings.task, style_from=spelled.get(borrowed, borrowed)))

@@ -10,7 +10,7 @@ from .creature import Body, Creature
 from .spine import headwards, spine
 
 # MuJoCo's coefficients for the same ellipsoid. The first is low, as a body hides behind the one in front of it.
-BLUNT_DRAG, SLENDER_DRAG, ANGULAR_DRAG = 0.03, 0.01, 0.5
+BLUNT_DRAG, SLENDER_DRAG, ANGULAR_DRAG = 0.02, 0.008, 0.5
 LIFT_SLOPE = 4.0  # of a surface, for each radian: a wing about six times as long as it is broad
 BROADSIDE_DRAG = 1.6  # of a surface
 CROSSFLOW_DRAG = 1.1  # of anything else that is flat; a ball has half of it

@@ -24,8 +24,8 @@ def spine(creature: Creature) -> list[int]:
         return float(np.linalg.norm(np.diff(creature.centres[way], axis=0), axis=1).sum())
 
     heads = [index for index in ways if bodies[index].role == "head"]
-    if heads:  # the skull, and not a jaw that hangs from it
-        front = max(heads, key=lambda index: (creature.centres[index, 0] > creature.centres[0, 0], bodies[index].mass))
+    if heads:
+        front = max(heads, key=lambda index: length(ways[index]))
     else:
         front = max(ways, key=lambda index: creature.centres[index, 0])
     return max((between(front, back) for back in ways), key=length)

@@ -1,5 +1,6 @@
 """Makes a clip from keyed poses, with the least change that lets a body with weight and muscles perform it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,7 @@ from .fitting import fit, joint_ranges
 from .flights import ballistic
 from .footing import grounded
 from .linearisation import Linearisation
+from .motion import Motion
 from .optimiser import OnTrial, Optimiser
 from .sketch import Sketch
 from .timing import rests_at_ends, tidied
@@ -47,17 +49,27 @@ def corrected(creature: Creature, sketch: Sketch, asked: Array | None = None, on
             f"Slowed it from {sketch.seconds:.2f} s to {seconds:.2f} s, since the muscles cannot keep its beat."
         )
     best = best.but(angles=np.clip(best.motion.angles, *joint_ranges(creature)))
-    motion, notes = best.motion, (*sketch.notes, *changes_made(optimiser, best))
+    return _clip(creature, sketch, best.motion, asked, changes_made(optimiser, best))
+
+
+def afloat(creature: Creature, sketch: Sketch, asked: Array) -> Clip:
+    """Of keys that swim or fly. They are kept as they are, since no ground bears them."""
+    sketch, ranges = tidied(creature, sketch), joint_ranges(creature)
+    motion = fit(creature, sketch, ranges)
+    return _clip(creature, sketch, replace(motion, angles=motion.angles.clip(*ranges)), asked, ())
+
+
+def _clip(creature: Creature, sketch: Sketch, motion: Motion, asked: Array, changes: Iterable[str]) -> Clip:
     root = motion.root_positions + (creature.pivots[0] - motion.root_positions[0]) * (1, 1, 0)
     return Clip(
         name=sketch.name,
-        seconds=round(seconds, 6),
+        seconds=round(motion.seconds, 6),
         cycle=sketch.cycle,
         root_positions=_rounded(root, 6 - round(np.log10(creature.length_scale))),
         root_rotations=_rounded(rotations.continuous(motion.root_rotations), 6),
         angles=_rounded(motion.angles, 5),
-        planted=tuple(map(tuple, planted.tolist())),
-        notes=notes,
+        planted=tuple(map(tuple, motion.planted.tolist())),
+        notes=(*sketch.notes, *changes),
         asked=_rounded(asked.T, 3),
         keyed_bones=keyed_bones(creature, sketch),
     )

@@ -54,7 +54,7 @@ def test_weights_are_whole_and_blended(name):
     assert np.mean(weights.max(1) < 0.9) > 0.1
 
 
-@each_sample
+@pytest.mark.parametrize("name", ["biped", "quadruped", "monster", "bird"])
 def test_it_stands_on_flat_soles_with_its_mass_over_them(name):
     skin = sample_skin(name)
     soles = skin.vertices[skin.vertices[:, 2] <= 0]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from support.training_clips import with_clip
+from thew.addon.samples.catalogue import sample_creature
 from thew.training.evaluation.scoring import evaluate
 from thew.training.learners.learner import never
 from thew.training.learners.settings import PpoSettings
@@ -19,6 +20,7 @@ LESSONS = {
     "step": ("biped", 300_000),
     "getup": ("quadruped", 250_000),
     "imitate": ("quadruped", 200_000),
+    "swim": ("fish", 300_000),
     "jump": ("quadruped", 200_000),
 }
 
@@ -33,7 +35,7 @@ def test_it_learns(name, tmp_path):
     body, samples = LESSONS[name]
     task = replace(TASKS[name], samples=600_000, starts={"fallen": 0})  # a way up from lying takes millions
     settings = RunSettings(task, ppo=PpoSettings(creatures=256, hidden=(64, 64)))
-    training = Training(Run(tmp_path), with_clip(body), settings, 1, "cpu")
+    training = Training(Run(tmp_path), sample_creature(body) if name == "swim" else with_clip(body), settings, 1, "cpu")
     before = evaluate(training.policy(), 32, 4)
     while training.learner.samples < samples:
         training._update(never)

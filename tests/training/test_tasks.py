@@ -16,6 +16,7 @@ from thew.training.tasks.catalogue import TASKS
 from thew.training.tasks.environment import Environment
 from thew.training.tasks.kernels.layout import TaskBatch
 from thew.training.tasks.kernels.senses import SENSES
+from thew.training.tasks.kernels.stroking import stroking
 from thew.training.tasks.symmetry import find_symmetry
 from thew.training.tasks.task import Order, Style
 from thew.training.tasks.task_file import find_task
@@ -61,7 +62,9 @@ def test_the_pattern_lifts_each_foot_straight_up(name):
 @pytest.mark.parametrize("name", ["biped", "monster"])
 def test_mirrored_actions_give_mirrored_senses(name):
     still = Style(liveliness=0)  # both twins would glance to the same side
-    task = replace(TASKS["walk"], senses=tuple(sense.__name__ for sense in SENSES), style=still)
+    task = replace(
+        TASKS["walk"], senses=tuple(sense.__name__ for sense in SENSES if sense is not stroking), style=still
+    )
     twins = environment(name, task, count=2)
     senses, actions = twins.sense_mirror, twins.action_mirror
     twins.reset()
@@ -83,11 +86,14 @@ def test_a_lopsided_creature_is_not_taken_for_symmetric():
     assert find_symmetry(replace(creature, bodies=heavy)) is None
 
 
+BODIES = {"swim": "fish", "slither": "fish", "fly": "bird"}
+
+
 @pytest.mark.parametrize("task", TASKS)
 def test_every_task_is_the_same_on_any_number_of_threads(task):
     found = []
     for threads in (1, 2):
-        batch = environment("quadruped", TASKS[task], 40, "train", threads=threads)
+        batch = environment(BODIES.get(task, "quadruped"), TASKS[task], 40, "train", threads=threads)
         batch.reset()
         rng = np.random.default_rng(0)
         outcomes = [batch.step(rng.normal(size=(40, len(batch.action_names)))) for _ in range(60)]

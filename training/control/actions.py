@@ -8,6 +8,7 @@ from ...solver.body.creature import Creature
 from ...solver.errors import ThewError
 from ...solver.mechanics.joint_strength import JointStrength
 from ...solver.mechanics.posing import Array
+from ..planners.strokes.stroke import Stroke
 from .controller import Controller
 
 
@@ -21,12 +22,15 @@ class ActionMap:
     legs: Array
     grippers: Array  # bodies
     motorised: bool
+    stroke: Stroke | None = None  # if it has one, its modes are all of the actions
 
     @classmethod
     def of(cls, creature: Creature, controller: Controller, control: str, gripping: bool) -> "ActionMap":
         acted, none = controller.acted_axes, np.zeros(0, int)
         if not len(acted):
             raise ThewError("nothing can be learned: no muscle moves a joint of the legs or the trunk")
+        if controller.stroke:
+            return cls(acted, none, none, none, none, False, controller.stroke)
         if control == "feet" and not creature.legs:
             raise ThewError("a creature with no legs cannot be controlled by its feet")
         return cls(
@@ -40,7 +44,7 @@ class ActionMap:
 
     @property
     def count(self) -> int:
-        return self.first_grip + len(self.grippers)
+        return len(self.stroke.modes) if self.stroke else self.first_grip + len(self.grippers)
 
     @property
     def first_grip(self) -> int:

@@ -19,6 +19,7 @@ from ..planners.gaits import Gait
 from ..planners.stepping_pattern import PARTS, find_pattern
 from ..planners.strides.idling import IDLE_PARTS
 from ..planners.strides.planning import Manner, build_and_habits, chosen_gaits, planned_strides
+from ..planners.strokes.stroke import BEAT, FIRST_MODE, Stroke
 from .stride_tables import StrideTables
 from .tuning import Tuning
 
@@ -61,6 +62,7 @@ class Controller:
     stride_reach: Array  # (1,)
     idle: Array  # (joint angles, idling.IDLE_PARTS)
     strides: StrideTables | None = None  # in place of the stepping pattern
+    stroke: Stroke | None = None  # likewise, for a creature that swims, slithers or flies
 
     @classmethod
     def of(
@@ -96,6 +98,25 @@ class Controller:
         strides = StrideTables.of(build, planned, partial(firmer.targets, creature))
         return replace(firmer, gaits=chosen_gaits(creature, manner), stride_reach=np.ones(1), strides=strides)
 
+    def with_stroke(self, creature: Creature, stroke: Stroke) -> "Controller":
+        """The reflex is as firm as the stroke's stronger muscles let it be. Its one gait has no steps."""
+        units, joints = Units.of(creature), JointStrength.of(creature)
+        strength = replace(joints, forces=joints.forces * stroke.strength).greatest / units.torque
+        reflex = _reflex(creature, units, np.maximum(strength, 1e-9), tails=REFLEX_STIFFNESS)
+        reflex *= [FIRMEST if creature.bodies[body].role == "leg" else FIRMER for body in creature.axis_bodies]
+        tone = np.array([muscle.tone for muscle in creature.muscles])
+        moved = abs(stroke.shapes[[BEAT, *range(FIRST_MODE, len(stroke.shapes))]]).max((0, 2))
+        speeds = 0.5 * stroke.speed, stroke.speed, 1.3 * stroke.speed
+        return replace(
+            self,
+            gaits=(Gait("walk", (0.0,) * len(creature.legs), 0.5, 1.0, 1.0, speeds),),
+            excitation=(self.excitation if stroke.name == "fly" else tone) / stroke.strength,
+            reflex=reflex,
+            reach=moved * (strength > 0),
+            stride_reach=np.ones(1),
+            stroke=stroke,
+        )
+
     @property
     def acted_axes(self) -> Array:
         return np.flatnonzero(self.reach > 0)
@@ -104,6 +125,10 @@ class Controller:
         """Switch the reflex on. Its targets start out at the stance."""
         from ...solver.runtime import Batch
 
+        if self.stroke:
+            fluid, scales = self.stroke.medium(stepper.creature)
+            stepper.scenery.set_fluid(fluid)
+            stepper.scenery.set_scales(scales)
         stepper.storage.write(Batch.muscles.excitation, self.excitation)
         stepper.storage.write(Batch.axes.reflex_stiffness, self.reflex[:, 0])
         stepper.storage.write(Batch.axes.reflex_damping, self.reflex[:, 1])
@@ -137,6 +162,8 @@ class Controller:
             raise ThewError("its reflex and stepping pattern do not fit its creature")
         if {len(gait.footfalls) for gait in self.gaits} != {len(creature.legs)}:
             raise ThewError("its gaits do not fit its creature")
+        if self.stroke:
+            self.stroke.check(creature)
         if self.strides:
             self.strides.check(creature, len(self.gaits))
         spans = len(self.tuning.lookaheads), *self.tuning.lookaheads, self.tuning.heading_time / STEP
@@ -165,13 +192,11 @@ def _reach(creature: Creature, whole_body: bool, helpers: Array) -> Array:
     return np.array(reach)
 
 
-def _reflex(creature: Creature, units: Units, strength: Array) -> Array:
+def _reflex(creature: Creature, units: Units, strength: Array, tails: float = TAIL_STIFFNESS) -> Array:
     """As stiff and as well damped as each joint can be without trembling."""
     # Each body's own inertia alone, since what it carries can lag behind.
     inertia = axis_inertias(creature)[0][np.arange(len(creature.axes)), creature.axis_bodies]
     damping = np.array([axis.damping for _, axis in creature.axes]) / (units.torque * units.time)
     sluggishness = (inertia / (units.inertia * DT) * 0.5 + damping) / strength + 0.02
-    stiffest = [
-        TAIL_STIFFNESS if creature.bodies[index].role == "tail" else REFLEX_STIFFNESS for index, _ in creature.axes
-    ]
+    stiffest = [tails if creature.bodies[index].role == "tail" else REFLEX_STIFFNESS for index, _ in creature.axes]
     return np.stack([np.minimum(stiffest, 35 * sluggishness), np.minimum(REFLEX_DAMPING, 0.8 * sluggishness)], 1)

@@ -74,6 +74,6 @@ class GaitMeter:
         if mean["ordered"] > 0 and "travel" in environment.orders.figures:
             figures["speed_error"] = mean["speed_error"] / mean["ordered"]
             figures["footfall_error"] = abs(np.angle(mean["footfall"])).max() / (2 * np.pi)
-        if symmetry := find_symmetry(environment.creature):
+        if environment.creature.legs and (symmetry := find_symmetry(environment.creature)):
             figures["left_right_difference"] = abs(mean["ground_time"] - mean["ground_time"][symmetry.legs]).max()
         return {name: float(value) for name, value in figures.items()} | {"ground_time": mean["ground_time"].tolist()}

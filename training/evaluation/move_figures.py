@@ -12,6 +12,7 @@ from ...solver.runtime.storage import Column
 from ..tasks.environment import Environment
 from ..tasks.kernels.layout import TaskBatch
 from .gait_figures import LOADED
+from .stroke_figures import COLUMNS, stroke_figures
 
 HEIGHT_TOLERANCE = 0.15
 GETUP_SECONDS = 5.0
@@ -140,6 +141,7 @@ _MEASURES = {
     "imitation": (_imitation, (*_POSES, _REFERENCE.over, TaskBatch.foot_references.swing, TaskBatch.feet.load)),
     "jump": (_jump, (Batch.whole.centre, _REFERENCE.goal_height, _REFERENCE.goal_distance)),
     "flip": (_flip, (_LINKS.position, _LINKS.rotation, _LINKS.motion, TaskBatch.feet.load)),
+    "stroke": (stroke_figures, COLUMNS),
     "getup": (_getup, ()),
     "climb": (_climb, (Batch.whole.centre, Batch.whole.ground_normal)),
 }

@@ -12,6 +12,7 @@ from ..tasks.environment import Environment
 from ..tasks.kernels.layout import TaskBatch
 from ..tasks.task import Order
 from . import steering
+from .piloting import Pilot
 from .shot import AHEAD, AS_TRAINED, CHASE, FOLLOW, GAITS, Shot, home_body, muscle_groups
 
 SPARING = 0.65  # how far it draws up a leg with no strength while standing on it, in the lifts of a step
@@ -45,6 +46,7 @@ class Director:
         self._world = {"gravity": Batch.whole.gravity, "friction": Batch.whole.friction}
         self._plain = {name: storage.read(column) for name, column in self._world.items()}
         self._drives = [(column, storage.read(column)) for column in _DRIVES]
+        self._pilot = Pilot(environment, heading) if environment and environment.controller.stroke else None
         if environment and heading:
             for column in (TaskBatch.order.heading, TaskBatch.reference.heading):
                 storage.write(column, heading / math.tau % 1)
@@ -97,6 +99,9 @@ class Director:
             if before["travel"] != AS_TRAINED:
                 self._storage.write(TaskBatch.episode.steps_to_order, 0)
             return steering.Steering()
+        if self._pilot:
+            goes_on = (way, cue["path"]) == (before["travel"], before["path"])
+            return self._pilot.direct(shot, cue, steered if goes_on else steering.Steering())
         if way == AHEAD:
             heading = math.degrees(self._heading) + float(cue["heading"])
             environment.direct(Order(speed, None if speed == 0 else gait, heading))

@@ -27,6 +27,7 @@ from . import steering
 from .director import Director
 from .first_pose import take_pose
 from .grounds import ground_for
+from .piloting import fluid_for
 from .playback import Performance, environment_for
 from .shot import AS_TRAINED, Shot, floor_grid
 from .step_states import Interpolation, Snapshots, StepState
@@ -66,7 +67,7 @@ class Performer:
         """Returns the last frame that stays as it was: -1 if none does, and None if all do."""
         old, self.shot = self.shot, shot
         same_start = np.array_equal(old.start, shot.start) and old.groups == shot.groups  # type: ignore[arg-type]
-        same_start &= old.solids == shot.solids
+        same_start &= (old.solids, old.fluid) == (shot.solids, shot.fluid)
         if not same_start or any(old.cues[0][name] != shot.cues[0][name] for name in _READ_AT_THE_START):
             self._begin()
             return -1
@@ -144,9 +145,10 @@ class Performer:
         )
         self._lay(ground)
         stepper.scenery.set_solids(self.shot.solids)
+        stepper.scenery.set_fluid(fluid_for(stepper.scenery.fluid, self.shot.fluid))
         if environment:
             environment.reset()
-            if "height" in environment.orders.directions:
+            if "distance" in environment.orders.directions:
                 environment.direct(_jump(environment, cue))
         else:
             stepper.reset(stepper.everyone)

@@ -6,13 +6,14 @@ SI units, in creature space. NumPy only, since Blender writes shots and the engi
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import get_args
 
 import numpy as np
 
 from ...solver.body.creature import Body, Creature, Muscle, Role
 from ...solver.errors import ThewError
+from ...solver.fluid import Fluid, medium_from
 from ...solver.ground import HeightField
 from ...solver.mechanics.posing import Array
 from ...solver.solids import Solid, solid_arrays, solids_from
@@ -76,25 +77,39 @@ class Shot:
     rate: float  # frames a second
     groups: tuple[str, ...]
     cues: Array
-    paths: dict[int, Array] = field(default_factory=dict)  # each (points, 2)
+    paths: dict[int, Array] = field(default_factory=dict)  # each (points, 2), or with heights (points, 3)
     grounds: dict[int, HeightField] = field(default_factory=dict)
     start: Array | None = None  # (bodies, 4, 4): what carries each from the stance to the first pose
     solids: tuple[Solid, ...] = ()
     script: Script | None = None  # beats, which take the place of the cues' travel
 
+    _: KW_ONLY
+    fluid: Fluid | None = None
+    heights: Array | None = None  # (frames,): to swim or fly at, over where it stands. NaN is its usual one
+
     @property
     def seconds(self) -> float:
         return (len(self.cues) - 1) / self.rate
+
+    @property
+    def _heights(self) -> Array:
+        return np.full(len(self.cues), np.nan) if self.heights is None else self.heights
 
     def first_difference(self, other: "Shot") -> int | None:
         """The first frame that is directed otherwise, or None."""
         if (self.rate, self.groups, self.solids) != (other.rate, other.groups, other.solids):
             return 0
+        if self.fluid != other.fluid:
+            return 0
         if (self.script and self.script.key) != (other.script and other.script.key):
             return other.script.kept if self.script and other.script else 0
         shared = min(len(self.cues), len(other.cues))
         mine, theirs = (
-            np.frombuffer(each.cues[:shared].tobytes(), "<i8").reshape(shared, -1) for each in (self, other)
+            np.c_[
+                np.frombuffer(each.cues[:shared].tobytes(), "<i8").reshape(shared, -1),
+                each._heights[:shared].view("<i8"),
+            ]
+            for each in (self, other)
         )
         if (differing := np.flatnonzero((mine != theirs).any(1))).size:
             return int(differing[0])
@@ -106,6 +121,7 @@ class Shot:
             return other
         cues, kept = other.cues.copy(), min(frame, len(self.cues), len(other.cues))
         cues[:kept] = self.cues[:kept]
+        other = replace(other, heights=np.r_[self._heights[:kept], other._heights[kept:]])
         paths = {key: each for key, each in (self.paths | other.paths).items() if key in cues["path"]}
         grounds = {key: each for key, each in (self.grounds | other.grounds).items() if key in cues["ground"]}
         return replace(
@@ -119,6 +135,8 @@ class Shot:
         arrays |= {} if self.start is None else {"shot.start": self.start}
         arrays |= self.script.arrays() if self.script else {}
         arrays |= {f"shot.path.{key}": points for key, points in self.paths.items()}
+        arrays |= {"shot.fluid": self.fluid.table} if self.fluid else {}
+        arrays |= {} if np.isnan(self._heights).all() else {"shot.levels": self._heights}
         for key, ground in self.grounds.items():
             if not (known and key in known.grounds):
                 arrays[f"shot.heights.{key}"] = ground.heights
@@ -143,12 +161,13 @@ def shot_from(arrays: Mapping[str, Array], known: Shot | None = None) -> Shot:
             else:
                 grid = np.append(arrays[f"shot.grid.{key}"], 0)
                 grounds[key] = field_from(arrays[f"shot.heights.{key}"], grid)
-        paths = {key: arrays[f"shot.path.{key}"].reshape(-1, 2) for key in set(cues["path"].tolist()) - {0}}
+        paths = {key: arrays[f"shot.path.{key}"] for key in set(cues["path"].tolist()) - {0}}
         solids = known.solids if known and "shot.same_solids" in arrays else solids_from(arrays)
         start = arrays.get("shot.start")
         shot = Shot(
             float(header["rate"]), tuple(header["groups"]), cues, paths, grounds, start, solids, script_from(arrays)
         )
+        shot = replace(shot, fluid=medium_from(arrays, "shot.")[0], heights=arrays.get("shot.levels"))
         if not _is_sound(shot):
             raise ValueError
     except (KeyError, ValueError, TypeError, IndexError, RecursionError, OverflowError):
@@ -164,9 +183,12 @@ def _is_sound(shot: Shot) -> bool:
         return False
     real = [cues[name] for name in cues.dtype.names or () if cues[name].dtype.kind == "f" and name != "speed"]
     real += [np.nan_to_num(cues["speed"]), *shot.paths.values(), *([] if shot.start is None else [shot.start])]
+    real += [np.nan_to_num(shot._heights)]
     return bool(
         all(each.dtype.kind == "f" and (abs(each) <= FARTHEST).all() for each in real)
-        and all(len(each) for each in shot.paths.values())
+        and all(len(each) and each.shape[1:] in ((2,), (3,)) for each in shot.paths.values())
+        and shot._heights.shape == cues.shape
+        and shot._heights.dtype == float
         and (shot.start is None or (shot.start.ndim == 3 and len(shot.start) and shot.start.shape[1:] == (4, 4)))
         and (cues["seed"] >= 0).all()
         and np.isin(cues["gait"], range(len(GAITS))).all()

@@ -20,6 +20,7 @@ from ..networks.actor import Actor
 from ..networks.kinds import network_from
 from ..networks.network import Network
 from ..planners.gaits import Gait
+from ..planners.strokes.stroke import Stroke
 from ..tasks.task import Task
 from . import version_1
 from .file_names import CHECKPOINT_NAME, POLICY_NAME
@@ -112,6 +113,8 @@ def pack_policy(policy: Policy) -> tuple[dict[str, Any], dict[str, Array]]:
         policy.failures,
     )
     arrays = {"normaliser.mean": policy.mean, "normaliser.scale": policy.scale} | policy.network.arrays()
+    if controller.stroke:
+        arrays |= {f"stroke.{name}": values for name, values in controller.stroke.arrays().items()}
     if controller.strides:
         arrays |= {f"strides.{name}": values for name, values in controller.strides.stored().items()}
     return to_data(header), arrays | {f"controller.{name}": getattr(controller, name) for name in Controller.ARRAYS}
@@ -131,8 +134,13 @@ def unpack_policy(data: Any, arrays: dict[str, Array], source: PathLike) -> Poli
         if header.tuning:
             own = {name: arrays[f"controller.{name}"] for name in Controller.ARRAYS}
             strides = [arrays[f"strides.{name}"] for name in StrideTables.names() if "strides.speeds" in arrays]
+            stroke = tensors_under("stroke.", arrays)
             controller = Controller(
-                header.tuning, header.gaits, **own, strides=StrideTables.from_stored(strides) if strides else None
+                header.tuning,
+                header.gaits,
+                **own,
+                strides=StrideTables.from_stored(strides) if strides else None,
+                stroke=Stroke.of(stroke) if stroke else None,
             )
         else:
             controller = version_1.controller(creature, header.task, arrays)

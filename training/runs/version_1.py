@@ -67,7 +67,11 @@ def controller(creature: Creature, task: Task, stored: dict[str, Array]) -> Cont
     tuning = Tuning(**TUNING | ({"lying_reach": 2.5} if task.orders == "rise" else {}))  # type: ignore[arg-type]
     stored = stored | {"physique.idle": np.zeros((len(creature.axes), len(IDLE_PARTS)))}
     return Controller(
-        tuning, _gaits(creature, task), **{name: stored[f"physique.{name}"] for name in Controller.ARRAYS}, strides=None
+        tuning,
+        _gaits(creature, task),
+        **{name: stored[f"physique.{name}"] for name in Controller.ARRAYS},
+        strides=None,
+        stroke=None,
     )
 
 

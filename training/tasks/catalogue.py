@@ -19,6 +19,7 @@ _SKILL_MODULES = (
     "climbing",
     "retreating",
     "repertoire",
+    "stroking",
 )
 _MODULES = starts, grounds, *(import_module(f".skills.{name}", __package__) for name in _SKILL_MODULES)
 
@@ -62,7 +63,8 @@ def starts_of(task: Task) -> dict[str, float]:
 
 def settings_of(task: Task) -> tuple[str, ...]:
     names = orders_of(task).settings + ground_of(task).settings
-    return tuple(name for name in names if task.strides or name not in ("gaits", "style_from"))
+    is_planned = task.strides or orders_of(task).planner == "stroke"
+    return tuple(name for name in names if is_planned or name not in ("gaits", "style_from"))
 
 
 def patterned(task: Task) -> Task:
@@ -104,6 +106,8 @@ def learnable(task: Task, evolves: bool, legs: int) -> Task:
     They need the reflex to follow them and PPO to balance them, and one policy does not master a pace and a bound
     beside the other gaits of four legs.
     """
+    if orders_of(task).planner == "stroke":
+        return task
     if task.control == "reflex" and not evolves:
         return patterned(task) if legs > 2 and "all" in task.gaits and not task.style_from else task
     if task.style_from:

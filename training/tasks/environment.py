@@ -26,6 +26,7 @@ from .kernels.step import after_physics, before_physics
 from .sense_names import mirror_of, sense_rows
 from .start_sampler import StartSampler
 from .stride_frames import stride_tables
+from .stroke_tables import stroke_tables
 from .symmetry import find_symmetry
 from .tables import body_tables, planner_tables, term_tables
 from .task import Order, Purpose, Task
@@ -108,6 +109,7 @@ class Environment:
         storage.borrow(stepper.storage)
         self._share(body_tables(stepper, controller, action_map))
         self._share(stride_tables(controller.strides))
+        self._share(stroke_tables(creature, controller.stroke))
         self._share(term_tables(self.orders, [len(each) for each in senses], self.endings))
         self._share(planner_tables(stepper, context, self.orders, self.ground, **_conditions(task, purpose, seed)))
         orders = self.orders.table(context, context.rng(0))  # whatever the seed, so that a creature's own decides
@@ -208,6 +210,7 @@ class Environment:
             write(TaskBatch.order.gait, command.gait)
             for column in (TaskBatch.order.burst, TaskBatch.order.look, TaskBatch.order.crouch):
                 write(column, 0)
+            write(TaskBatch.order.weight, command.weight)
             write(TaskBatch.episode.steps_to_order, command.steps)
             self.storage.fill_spare_lanes()
 

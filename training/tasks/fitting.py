@@ -21,6 +21,8 @@ def creature_for(creature: Creature, task: Task) -> tuple[Creature, list[str]]:
 
 def controller_for(creature: Creature, task: Task) -> Controller:
     orders, ground = orders_of(task)(creature, task), ground_of(task)(creature, task)
+    if stroke := orders.stroke():
+        return Controller.of(creature, tuning=orders.tuning).with_stroke(creature, stroke)
     manner, helpers = orders.manner(ground.foot_lift), orders.helpers() | ground.helpers()
     gaits = () if manner else gaits_for(foot_homes(creature), task.gaits)
     controller = Controller.of(creature, task.control, gaits, orders.tuning, orders.whole_body, helpers)

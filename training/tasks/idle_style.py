@@ -24,7 +24,8 @@ def idle_style(creature: Creature, task: Task) -> list[str]:
 
     def trace(style: Style) -> Array:
         styled = replace(task, style=style)
-        planned = controller_for(creature, styled) if task.strides else controller  # a style shapes the strides
+        # A style shapes strides and strokes.
+        planned = controller_for(creature, styled) if task.strides or controller.stroke else controller
         environment = Environment(creature, styled, CREATURES, "test", controller=planned)
         environment.reset()
         noise = np.random.default_rng(0).normal(0, 0.3, (STEPS, CREATURES, len(environment.action_names)))

@@ -10,6 +10,7 @@ from ...solver.body.links import merge_fixed
 from ...solver.mechanics.posing import Array
 from ..control.actions import ActionMap
 from ..control.controller import Controller
+from ..planners.strokes.stroke import MODES
 from .kernels.senses import GROUND_AHEAD
 from .kernels.tracking_senses import HARMONICS
 from .symmetry import Mirror, Symmetry
@@ -69,6 +70,7 @@ def sense_rows(
                 *of_each(muscles, symmetry.muscles if symmetry else None, {"excitation": 1}, actions.muscles),
                 *(of_legs({"ahead": 1, "aside": -1, "lift": 1}) if len(actions.legs) else []),
                 *of_bodies({"grip": 1}, actions.grippers),
+                *of_whole({name: MODES[name] for name in (actions.stroke.mode_names if actions.stroke else ())}),
             ]
         case "feet":
             return of_legs({"x": 1, "y": -1, "height": 1})
@@ -80,6 +82,20 @@ def sense_rows(
             return of_bodies(_POINT, merge_fixed(creature).first_body[1:])
         case "body_contacts":
             return of_bodies({"load": 1})
+        case "stroking":
+            mirrored = -1 if actions.stroke and actions.stroke.alternates else 1
+            plan = {
+                "sine": mirrored,
+                "cosine": mirrored,
+                "beat": 1,
+                "aloft": 1,
+                "low": 1,
+                "turning": -1,
+                "speed": 1,
+                "climb": 1,
+            }
+            errors = named("turn", _SPIN) | named("velocity", _POINT) | named("course", _POINT)
+            return of_whole(plan | errors | named("spin", _SPIN) | named("momentum", _SPIN) | {"height": 1})
         case "slack":
             return of_whole({"time": 1})
         case "wall":

@@ -37,7 +37,7 @@ def find_symmetry(creature: Creature) -> Symmetry | None:
     if abs(places[bodies] * POINT - places).max() > TOLERANCE or abs(masses[bodies] - masses).max() > 0.01:
         return None
     hips = [creature.body_index[leg.bodies[0]] for leg in creature.legs]
-    if not hips or any(bodies[hip] not in hips for hip in hips):
+    if any(bodies[hip] not in hips for hip in hips):
         return None
     owners = np.array([body for body, _ in creature.axes], int)
     if sorted(bodies[owners]) != list(owners):
@@ -52,7 +52,7 @@ def find_symmetry(creature: Creature) -> Symmetry | None:
     if abs(forces[muscles] - forces).sum() > UNEVEN_STRENGTH * forces.sum():
         return None
     return Symmetry(
-        bodies, np.array([hips.index(bodies[hip]) for hip in hips]), muscles, Mirror(order, np.sign(agreement))
+        bodies, np.array([hips.index(bodies[hip]) for hip in hips], int), muscles, Mirror(order, np.sign(agreement))
     )
 
 

@@ -60,6 +60,8 @@ class Task:
     starts: dict[str, float] = field(default_factory=dict)  # shares, over those that its orders give
     ground: str = ""  # if empty, the one that `terrain`, `slopes` or `wall` asks for
     creatures: int = 65536  # the most that PPO runs side by side: with fewer it updates more often
+    stroke: str = ""  # how it swims: one of `strokes.stroke.SWIMS`; if empty, the one that suits its body
+    air: float = 0.0  # that it flies in, times as thick as the Earth's; zero is as thick as it needs
     strides: bool = False  # its gaits are planned for the whole body; else its feet follow a pattern
     style_from: str = ""  # the name of one of the creature's clips, whose manner its strides take
     fall_cost: float = 0.0  # what PPO charges for a fall beyond the reward that is lost, where a perfect future is 1
@@ -81,6 +83,6 @@ class Order:
     gait: str | None = None
     heading: float = 0.0  # degrees to the left of where it first faced
     sideways: float = 0.0  # m/s to its left
-    height: float | None = None  # m by which a jump raises the centre of mass
+    height: float | None = None  # m by which a jump raises the centre of mass, or at which it swims or flies
     distance: float | None = None  # m that a jump covers
     clip: str | None = None  # to follow

@@ -10,6 +10,7 @@ from typing import Any
 from ...solver.errors import ThewError, unknown
 from ...solver.files.schema import from_data, to_data
 from ...solver.files.toml_file import read_toml
+from ..planners.strokes.stroke import SWIMS
 from .catalogue import STARTS, TASKS, ground_of, grounds_asked, orders_of, patterned, settings_of, starts_of
 from .skills.repertoire import MOVES
 from .task import Task
@@ -18,6 +19,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "samples": (1, 1e12),
     "creatures": (16, 65536),
     "pace": (0.1, 4),
+    "air": (0, 1000),
     "speed_spread": (0, 1),
     "sideways": (0, 1),
     "turning": (0, 0.5),
@@ -102,13 +104,23 @@ def _require_fitting_terms(task: Task) -> None:
         if STARTS[name].needs_motions and orders.planner != "motion":
             raise ThewError(f'the start "{name}" is for a task that follows clips or leaps, and {task.name} does not')
     if task.style_from and "style_from" not in settings_of(task):
-        raise ThewError(f"{task.name} has no planned gait to take from a clip; walk, run and steer have")
+        raise ThewError(
+            f"{task.name} has no planned gait to take from a clip; walk, run, steer, swim, slither and fly have"
+        )
     if task.moves and "moves" not in settings_of(task):
         raise ThewError(f"{task.name} learns one thing; only a repertoire has moves")
     if strange := {*task.moves} - MOVES.keys():
         raise unknown("move", min(strange), MOVES)
     if task.acting and not task.strides:
         raise ThewError(f"acting needs planned strides, and {task.name} has none")
+    if task.stroke and task.stroke not in SWIMS:
+        raise unknown("stroke", task.stroke, SWIMS)
+    for name, skill in (("stroke", "swim"), ("air", "fly")):
+        if getattr(task, name) and name not in settings_of(task):
+            raise ThewError(f"{name} is a setting of {skill}, and not of {task.name}")
+    of_strokes = {"stroking", "course", "stalled"} & {*task.senses, *task.costs, *task.endings}
+    if of_strokes and orders.planner != "stroke":
+        raise ThewError(f'"{min(of_strokes)}" is for a task that swims, slithers or flies, and {task.name} does not')
     if task.clip and task.clips:
         raise ThewError("a task has `clip` or `clips`, not both")
 

@@ -25,6 +25,7 @@ from ..planners.planned_motion import PlannedMotion
 from ..planners.strides.build import Build
 from ..planners.strides.choosing import natural_gaits
 from ..planners.strides.planning import Manner
+from ..planners.strokes.stroke import Stroke
 from .task import Order, Purpose, Task
 
 CHOICES = 2048  # rows, in a table of random orders or grounds
@@ -55,6 +56,8 @@ class Context:
     @property
     def pace(self) -> float:
         """Scales the gaits' speeds."""
+        if self.controller.stroke:  # it was planned at its pace
+            return 1.0
         return float(self.task.pace * self.controller.stride_reach[0] * self.task.style.energy**0.25)
 
     def gait_named(self, name: str) -> int:
@@ -72,6 +75,8 @@ class Context:
         return {alias: speeds[name] for alias, name in self._meanings().items() if name in speeds} | speeds
 
     def _meanings(self) -> dict[str, str]:
+        if self.controller.stroke:
+            return {}
         if self.controller.strides:
             return {alias: natural_gaits(Build(self.creature), [alias])[0].name for alias in ("walk", "run")}
         return {alias: gaits_for(foot_homes(self.creature), [alias])[0].name for alias in ("walk", "run")}
@@ -106,7 +111,7 @@ class Starts:
     moving: ArrayLike = False  # in mid-stride, at half the ordered speed or more
     angles: Array | None = None
     speeds: ArrayLike = 0.0
-    root_height: ArrayLike = 0.0  # it is set down on the ground unless its frame is airborne
+    root_height: ArrayLike = 0.0  # without `angles`, over the stance's. It is set down unless it is airborne
     orientation: ArrayLike = 0.0
     root_spin: ArrayLike = 0.0
     root_velocity: ArrayLike = 0.0
@@ -184,6 +189,10 @@ class OrderTerm(Term):
 
     def manner(self, foot_lift: float) -> Manner | None:
         """Of its planned strides, if it has any."""
+        return None
+
+    def stroke(self) -> Stroke | None:
+        """For the planner "stroke"."""
         return None
 
     def table(self, context: Context, rng: np.random.Generator) -> Orders:

@@ -5,40 +5,34 @@ to the scene's action, onto the rig's entry in `Scene.thew_keyed`. The panels th
 keys can be added and deleted as usual.
 """
 
-from collections.abc import Iterator
-
 import bpy
 from mathutils import Vector
 
 from ...bake.actions import copy_settings, fcurves_of, remove_fcurve
 from ...bake.history import active_fcurves
+from ...rig.directions import entry_of, moved_curves, own_curves
 from ...settings.directions import DIRECTIONS
 
 _opened_with_keys: set[int] = set()  # clips in which Thew 0.1 left such keys; each may be a shot of its own
-
-
-def direction_curves(armature: bpy.types.Object, scene: bpy.types.Scene) -> dict[tuple[str, int], bpy.types.FCurve]:
-    """By their paths from the armature, and their indices."""
-    return dict(_moved_curves(armature, scene)) | {(c.data_path, c.array_index): c for c in _own_curves(armature)}
 
 
 def keyed_holder(
     settings: bpy.types.PropertyGroup, name: str, index: int, scene: bpy.types.Scene
 ) -> bpy.types.bpy_struct:
     """Whose field to show for this direction: the scene's entry if its keys are there."""
-    curve = dict(_moved_curves(settings.id_data, scene)).get((settings.path_from_id(name), index))
+    curve = dict(moved_curves(settings.id_data, scene)).get((settings.path_from_id(name), index))
     return scene.path_resolve(curve.data_path.rpartition(".")[0]) if curve else settings
 
 
 def move_keys(armature: bpy.types.Object, scene: bpy.types.Scene) -> None:
-    curves = _own_curves(armature)
+    curves = own_curves(armature)
     if not curves or scene.library:
         return
     action = armature.animation_data.action
     is_clip = not all(each.data_path.startswith(DIRECTIONS) for each in fcurves_of(action))
     if not is_clip or action.library or action.session_uid in _opened_with_keys:
         return
-    entry = _entry(armature, scene) or scene.thew_keyed.add()
+    entry = entry_of(armature, scene) or scene.thew_keyed.add()
     entry.rig = armature
     for group in armature.thew_direct.groups[len(entry.groups) :]:
         entry.groups.add().name = group.name
@@ -68,24 +62,6 @@ def _merge(source: bpy.types.FCurve, scene: bpy.types.Scene, path: str, group: s
     curve.update()
 
 
-def _entry(armature: bpy.types.Object, scene: bpy.types.Scene) -> bpy.types.PropertyGroup | None:
-    return next((each for each in scene.thew_keyed if each.rig == armature), None)
-
-
-def _own_curves(armature: bpy.types.Object) -> list[bpy.types.FCurve]:
-    return [curve for curve in active_fcurves(armature) if curve.data_path.startswith(DIRECTIONS)]
-
-
-def _moved_curves(
-    armature: bpy.types.Object, scene: bpy.types.Scene
-) -> Iterator[tuple[tuple[str, int], bpy.types.FCurve]]:
-    if entry := _entry(armature, scene):
-        prefix = entry.path_from_id()
-        for curve in active_fcurves(scene):
-            if curve.data_path.startswith(prefix):
-                yield (DIRECTIONS + curve.data_path.removeprefix(prefix), curve.array_index), curve
-
-
 @bpy.app.handlers.persistent
 def _keys_changed(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
     if depsgraph.id_type_updated("ACTION") and scene == bpy.context.scene:  # and is no scratch scene
@@ -100,7 +76,7 @@ def _frame_changed(scene: bpy.types.Scene, *_: object) -> None:
     if bpy.app.is_job_running("RENDER"):  # on a thread of its own, where no data may be written
         return
     for entry in scene.thew_keyed:
-        for (path, index), curve in _moved_curves(entry.rig, scene) if entry.rig else ():
+        for (path, index), curve in moved_curves(entry.rig, scene) if entry.rig else ():
             value, own = scene.path_resolve(curve.data_path), entry.rig.path_resolve(path)
             if isinstance(own, Vector):
                 if own[index] != value[index]:

@@ -63,6 +63,10 @@ def beyond_its_training(stage: Stage) -> list[str]:
     return notes
 
 
+def _goes_up_and_down(stage: Stage) -> bool:
+    return bool(stage.client.about and {"speed", "height"} <= {*stage.client.about["directions"]})
+
+
 class THEW_PT_direct(DirectPanel, bpy.types.Panel):
     bl_label = "Direct"
     bl_order = 44
@@ -79,6 +83,10 @@ class THEW_PT_direct(DirectPanel, bpy.types.Panel):
             draw_direction(layout, settings, name)
         if travel != "AS_TRAINED":
             for name in ("gait", "use_speed", *["speed"] * use_speed):
+                draw_direction(layout, settings, name)
+        if not stage or _goes_up_and_down(stage):
+            use_height = keyed_holder(settings, "use_height", 0, context.scene).use_height
+            for name in ("use_height", *["height"] * use_height):
                 draw_direction(layout, settings, name)
         for name in ("shove", "limp"):
             draw_direction(layout, settings, name)
@@ -125,6 +133,18 @@ class THEW_PT_world(DirectPanel, bpy.types.Panel):
             draw_note(self.layout, context, note)
 
 
+class THEW_PT_fluids(DirectPanel, bpy.types.Panel):
+    bl_label = "Water and Wind"
+    bl_parent_id = "THEW_PT_world"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: bpy.types.Context) -> None:
+        settings, layout = directed_armature(context).thew_direct, self.columns()  # type: ignore[union-attr]
+        water = keyed_holder(settings, "water", 0, context.scene).water
+        for name in ("water", *["water_level"] * water, "current", "wind"):
+            draw_direction(layout, settings, name)
+
+
 class THEW_PT_solids(DirectPanel, bpy.types.Panel):
     bl_label = "Solids"
     bl_parent_id = "THEW_PT_world"
@@ -135,4 +155,4 @@ class THEW_PT_solids(DirectPanel, bpy.types.Panel):
             draw_note(self.layout, context, note)
 
 
-CLASSES = (THEW_PT_direct, THEW_PT_direct_muscles, THEW_PT_world, THEW_PT_solids)
+CLASSES = (THEW_PT_direct, THEW_PT_direct_muscles, THEW_PT_world, THEW_PT_solids, THEW_PT_fluids)

@@ -1,6 +1,6 @@
 """From the armature's settings and their keyframes to a shot. No frame of the scene is evaluated."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import bpy
 import numpy as np
@@ -12,10 +12,12 @@ from ....training.performing.shot import AHEAD, CHASE, FOLLOW, LONGEST_SECONDS, 
 from ...anatomy.geometry import transformed
 from ...rig.beats import read_script
 from ...rig.curves import curve_points
+from ...rig.directions import direction_curves
+from ...rig.fluids import read_fluid
 from ...rig.places import places_of
 from ...settings.beats import stored_beats
 from ..reporting import sentence
-from .keys import direction_curves, move_keys
+from .keys import move_keys
 from .scenery import SampledGround
 
 
@@ -100,16 +102,21 @@ def read_shot(
             script = read_script(beats, scene, from_world, frames)
         except ThewError as error:
             notes.append(f"{sentence(str(error))}.")
+    heights = np.where(keys.of(settings, "use_height"), keys.of(settings, "height"), np.nan)
+    fluid = read_fluid(armature, scene, from_world, frames, frame_rate(scene))
+
     if FOLLOW in cues["travel"]:
         try:
             if not settings.path:
                 raise ThewError("choose a curve to follow")
-            points = curve_points(settings.path, from_world)
+            points = curve_points(settings.path, from_world, axes=3)
             cues["path"], paths[key_of(points)] = key_of(points), points
         except ThewError as error:
             notes.append(f"{sentence(str(error))}.")
     if CHASE in cues["travel"] and settings.target:
-        cues["target"] = transformed(from_world, places_of(settings.target, frames))[:, :2]
+        places = transformed(from_world, places_of(settings.target, frames))
+        over = (places[:, 2] - creature.masses @ creature.centres[:, 2] / creature.mass).clip(0)
+        cues["target"], heights = places[:, :2], np.where(np.isnan(heights) & (cues["travel"] == CHASE), over, heights)
     elif CHASE in cues["travel"]:
         cues["travel"][cues["travel"] == CHASE] = FOLLOW  # with no path, it stands
         notes.append("Choose an object to chase.")
@@ -119,4 +126,5 @@ def read_shot(
     for frame, (speed, heading) in sorted(improvised.steering.items()):
         cues["travel"][frame:], cues["speed"][frame:], cues["heading"][frame:] = AHEAD, speed, heading
     grounds = {ground.key: ground.field} if ground else {}
-    return Shot(frame_rate(scene), groups, cues, paths, grounds, start, script=script), notes
+    shot = Shot(frame_rate(scene), groups, cues, paths, grounds, start, script=script)
+    return replace(shot, fluid=fluid, heights=heights), notes

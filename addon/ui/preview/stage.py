@@ -184,7 +184,10 @@ class Stage:
                 frame = self.frame if is_playing() and self.client.frames else 0
                 # A mesh that suddenly became the ground would bury it.
                 frame *= shot.cues["ground"][-1] == self._asked.cues["ground"][-1] or bool(self._asked.grounds)
-                frame *= not _jump_differs(shot, self._asked) and shot.solids == self._asked.solids
+                frame *= not _jump_differs(shot, self._asked) and (shot.solids, shot.fluid) == (
+                    self._asked.solids,
+                    self._asked.fluid,
+                )
             self._asked = shot
             self.client.direct(self.client.shot.continued_by(shot, max(frame, self.kept)))
 

@@ -30,6 +30,8 @@ _PROPERTY_OF = {
     "heights": "jump_height",
     "distances": "jump_distance",
     "wall": "wall",
+    "stroke": "stroke",
+    "air": "air",
     "gaits": "gait",
     "style_from": "style_from",
 }

@@ -3,6 +3,7 @@
 from ....solver.kernels.algebra import clamp, splat, where
 from ....solver.kernels.compiling import stage
 from .layout import FEET, REFLEX, SPEED, TORQUE, TaskBatch
+from .stroking import shape_stroke
 
 
 @stage
@@ -12,6 +13,8 @@ def take_actions(batch: TaskBatch) -> None:
         action = batch.actions[index]
         action.given = clamp(action.given, -tuning.largest_action, tuning.largest_action)
         action.smoothed += (action.given - action.smoothed) * tuning.smoothing
+    if len(batch.strokes):
+        shape_stroke(batch)
     _drive_joints(batch)
     for index in range(len(batch.drives)):
         drive = batch.drives[index]

@@ -21,6 +21,7 @@ from .layout import TaskBatch
 from .measuring import foot_place, horizontal, huber, in_frame, squared
 from .move_costs import MOVE_COSTS, thrash
 from .stride_terms import STRIDE_COSTS, exertion
+from .stroking import STROKE_COSTS
 
 SCUFF_HEIGHT = 0.025
 
@@ -212,6 +213,7 @@ COSTS = (
     foot_targets,
     *MOVE_COSTS,
     *STRIDE_COSTS,
+    *STROKE_COSTS,
 )
 # These can wait until it stays up.
 POLISHING = (slip, scuff, effort, exertion, twitch, fidget, limits, impact, head, thrash)

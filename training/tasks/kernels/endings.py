@@ -7,6 +7,7 @@ from ....solver.units import MOST_AGITATION
 from .chance import uniform
 from .layout import TaskBatch
 from .measuring import orientation_error, squared
+from .stroking import capsized, stalled
 
 LONGEST_DOWN = 16.0  # time units: five seconds for a person
 STUMBLE_TILT, STUMBLE_DROP, STUMBLE_SPEED = 0.22, 0.1, 0.16  # radians, leg lengths and speed units, from the reference
@@ -75,5 +76,5 @@ def time(batch: TaskBatch, legs: int) -> Mask:
     return rested | (batch.episode.age > batch.settings.episode_steps - 0.5)
 
 
-ENDINGS = (unstable, tipped, sank, grounded, strayed, lost, stumbled, floored, time)
+ENDINGS = (unstable, tipped, sank, grounded, strayed, lost, stumbled, floored, stalled, capsized, time)
 ends = switch(ENDINGS)

@@ -181,6 +181,37 @@ class StrideFoot(Constant):
     stands: Lanes
 
 
+class StrokeModel(Constant):
+    """Of swimming, slithering or flying; see `strokes.stroke.Stroke` and `stroke_tables`."""
+
+    speed: Lanes
+    frequency: Lanes
+    length: Lanes
+    turning: Lanes
+    hurry: Lanes
+    flies: Lanes
+    acceleration: Lanes
+    steepest: Lanes  # climb
+    rising: Lanes  # the sizes that it would go ahead while it made up its height, at the present climb
+    gliding: Lanes
+    rearing: Lanes
+    tempo: Lanes
+    lead: Lanes
+
+
+class StrokeShape(Constant):
+    """One for each joint axis, and each row of `Stroke.shapes`."""
+
+    mean: Lanes
+    cosines: Vec3
+    sines: Vec3
+    standing: Lanes  # 1 if it acts while the creature stands, too
+
+
+class MuscleGain(Constant):
+    gain: Lanes  # times its own strength
+
+
 class ChosenTerm(Constant):
     """A sense, a cost or an ending that the task uses."""
 
@@ -339,6 +370,7 @@ class Reference(Record):
     airborne: Lanes
     frame: Lanes  # the index of a planned motion's
     phase: Lanes
+    flow: Vec3  # in the world: of the water or the air, which a stroke's velocity is through
     goal_height: Lanes  # of a jump
     goal_distance: Lanes
 
@@ -462,6 +494,9 @@ class TaskBatch(Batch):
     stride_trunks: Table[StrideTrunk]
     stride_joints: Table[StrideJoint]
     stride_feet: Table[StrideFoot]
+    strokes: Table[StrokeModel]  # one, or none
+    stroke_shapes: Table[StrokeShape]
+    muscle_gains: Table[MuscleGain]
     chosen_senses: Table[ChosenTerm]
     chosen_costs: Table[ChosenTerm]
     chosen_endings: Table[ChosenTerm]

@@ -8,6 +8,7 @@ from ....solver.kernels.compiling import switch
 from .gait_planner import gait, placement, rise
 from .motion_planner import motion
 from .stride_planner import strides
+from .stroking import stroke
 
-PLANNERS = (gait, placement, rise, motion, strides)
+PLANNERS = (gait, placement, rise, motion, strides, stroke)
 plan = switch(PLANNERS)

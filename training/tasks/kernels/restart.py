@@ -76,7 +76,7 @@ def _vary_world(batch: TaskBatch, fresh: Mask) -> None:
     strength = 1.0 + either_way(batch, fresh) * variation * STRENGTH_SPREAD
     for index in range(len(batch.muscles)):
         muscle = batch.muscles[index]
-        muscle.strength = where(fresh, strength, muscle.strength)
+        muscle.strength = where(fresh, strength * batch.muscle_gains[index].gain, muscle.strength)
         muscle.activation = where(fresh, muscle.excitation, muscle.activation)
     first_shove = floor((0.3 + uniform(batch, fresh)) * STEPS_BETWEEN_SHOVES)
     episode.steps_to_shove = where(fresh, first_shove, episode.steps_to_shove)
@@ -133,6 +133,7 @@ def _take_pose(batch: TaskBatch, fresh: Mask, origin: Vec3) -> None:
     rows = where(fresh, batch.episode.start, 0.0)
     choice = batch.start_choices[rows]
     posed = fresh & (choice.posed > 0.0)
+    whole.centre += vector(0.0, 0.0, where(fresh & ~posed, choice.root_height, 0.0))
     if any_lane(posed):
         whole.centre = where(posed, horizontal(whole.centre) + vector(0.0, 0.0, choice.root_height), whole.centre)
         whole.orientation = where(posed, choice.orientation, whole.orientation)

@@ -17,6 +17,7 @@ from .layout import TaskBatch
 from .measuring import above_ground, foot_place, in_frame
 from .sense_rows import put, put_horizontal, put_vector
 from .stride_terms import gait_blend, stride_errors
+from .stroking import stroking
 from .tracking_senses import TRACKING_SENSES
 from .treading import treading
 from .version_1 import VERSION_1_SENSES
@@ -198,6 +199,7 @@ SENSES = (
     body_contacts,
     slack,
     leap,
+    stroking,
     stride_errors,
     gait_blend,
     treading,

@@ -74,6 +74,8 @@ def _score(batch: TaskBatch) -> Mask:
     lasted = ending > len(batch.chosen_endings) - 0.5
     # Fast gaits cost more at their best. At full price they would earn too little to be learned beside slow ones.
     total, leniency = splat(0.0), 1.0 / (1.0 + squared(horizontal(batch.reference.velocity)))
+    if len(batch.strokes):  # its costs allow for its speed themselves
+        leniency = splat(1.0)
     for index in range(len(batch.chosen_costs)):
         chosen = batch.chosen_costs[index]
         charge = clamp(cost(chosen.index, batch, legs) * chosen.weight * leniency, 0.0, 100.0)  # NaN becomes zero

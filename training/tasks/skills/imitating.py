@@ -12,6 +12,7 @@ from ...planners.gait_cycles import gait_cycle
 from ...planners.gaits import gaits_for
 from ...planners.legs import foot_homes
 from ...planners.planned_motion import PlannedMotion
+from ...planners.strokes.recognising import skill_in
 from ..task import GAIT_PREFIX, USUAL_CLOSENESS, Order, Task
 from ..terms import CHOICES, Context, Orders, Skill
 from .common import BODY, FOLLOWING, TRACKING, Following, percent_more
@@ -63,7 +64,16 @@ class Clips(Following):
     def objections(self) -> list[Finding]:
         clips = [each for each in self.planned() if each.clip]
         subjects = [f'the clip "{each.clip}"' if len(clips) > 1 else "the clip" for each in clips]
-        return [each for pair in zip(clips, subjects, strict=True) for each in _strains(self.creature, *pair)]
+        found = []
+        for clip, subject in zip(clips, subjects, strict=True):
+            if skill := skill_in(self.creature, clip.angles, clip.cycle):
+                advice = f"Train {skill.title()} with it as Style From (--task {skill} --style-from)"
+                found.append(
+                    Finding("warning", f"On the ground {subject} cannot {skill}, as it is keyed to. {advice}.")
+                )
+            else:
+                found += _strains(self.creature, clip, subject)
+        return found
 
     def unlearned(self, context: Context, order: Order) -> list[str]:
         turns = order.heading % 360 and not self.task.turning
