@@ -52,6 +52,7 @@ def work(blend: str) -> None:
     previewed(bpy.ops.thew.preview)
     bpy.ops.thew.leave_preview()
 
+    armature.thew_train.skill = "WALK"
     bpy.ops.thew.train()
     training = part("train.operators").current_training()
     until(lambda: training.newest or not training.running)

@@ -88,7 +88,7 @@ def session():
     assert thew("addon.ui.preferences").installation() is None
     preferences.python, preferences.work, preferences.threads = os.environ["ENGINE_PYTHON"], os.getcwd(), 1
     yield from wait_for(lambda: thew("addon.ui.preferences").readiness().trains)
-    at_rest = pose()
+    at_rest, bpy.context.object.thew_train.skill = pose(), "WALK"
 
     yield from window.click((yield from window.find_button("thew.train")))
     report["engines"].append(training().link.child.process.pid)

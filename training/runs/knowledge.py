@@ -7,7 +7,7 @@ from ...solver.errors import ThewError
 from .file_names import MOVES_NAME, POLICY_NAME
 from .header import read_header
 
-MOST_FAILURES = 0.6  # of a test's tries. A shot is searched for among many, so fewer than this will do
+MOST_FAILURES = 0.8  # of a test's tries. A shot is searched for among many, so fewer than this will do
 
 
 def is_known(failures: float) -> bool:

@@ -125,12 +125,13 @@ def _draw_on_timeline() -> None:
     context, stage = bpy.context, current_stage()
     if not (stage and (armature := stage.armature) and (frames := _frames(context))):
         return
-    view, low = context.region.view2d, 1.0 * BAND * pixel_size()
+    view, band = context.region.view2d, 1.0 * BAND * pixel_size()
+    low = max(min(band, context.region.height - 2.5 * band), 0)  # over the scroll bar, if the ruler leaves room
     gpu.state.blend_set("ALPHA")
     for index, (beat, span) in enumerate(zip(armature.thew_shot.beats, frames, strict=False)):
         left, right = (view.view_to_region(frame, 0, clip=False)[0] for frame in span)
-        draw_boxes([(left, low)], [(right, 2 * low)], _COLOURS[index % 2])
-        draw_text(_title(beat)[: int((right - left) / (7 * pixel_size()))], left + 4, 1.3 * low, (1, 1, 1, 1))
+        draw_boxes([(left, low)], [(right, low + band)], _COLOURS[index % 2])
+        draw_text(_title(beat)[: int((right - left) / (7 * pixel_size()))], left + 4, low + 0.3 * band, (1, 1, 1, 1))
     gpu.state.blend_set("NONE")
 
 
