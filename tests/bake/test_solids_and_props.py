@@ -9,6 +9,7 @@ from support.bake_rigs import creature_of, walker
 from support.bake_takes import square, walking_take
 from thew.addon.bake.baking import bake_take
 from thew.addon.bake.steps import finish
+from thew.addon.rig.fluids import read_fluid
 from thew.addon.rig.solids import chosen_solids, read_solids
 from thew.addon.ui.direct.scenery import sample_ground
 from thew.solver.errors import ThewError
@@ -103,3 +104,16 @@ def test_a_prop_is_baked_in_a_new_action_and_is_read_again_as_the_artist_left_it
             assert shown_at(crate, frame, from_world) == pytest.approx(wanted, abs=1e-4)
         assert read() == (solid,) and solid.mass == 5
     assert crate.animation_data.action != own and own.users and any('"Gone"' in note for note in report.notes)
+
+
+def test_water_and_a_keyed_wind_are_read_into_creature_space(addon):
+    armature, scene = walker()[0], bpy.context.scene
+    settings = armature.thew_direct
+    assert read_fluid(armature, scene, FROM_WORLD, range(1, 12), 10) is None
+    settings.water, settings.water_level = True, 1.5
+    for frame, speed in ((1, 0), (11, 4)):
+        settings.wind = (speed, 0, 0)
+        armature.keyframe_insert("thew_direct.wind", frame=frame)
+    read = read_fluid(armature, scene, FROM_WORLD, range(1, 12), 10).at(np.array([0, 1.0]))
+    assert read["water_level"] == pytest.approx([3, 3])
+    assert read["wind"] == pytest.approx(np.array([[0, 0, 0], [4 * np.cos(1), 4 * np.sin(1), 0]]), abs=1e-5)
