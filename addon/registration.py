@@ -16,7 +16,7 @@ from .settings import scene as scene_settings
 from .settings import skin as skin_settings
 from .settings import solids as solid_settings
 from .settings import training as train_settings
-from .ui import bake, bake_gameset, bake_herd, preferences, pulse, waiting, workbench
+from .ui import bake, bake_gameset, bake_herd, job_tabs, preferences, pulse, waiting, workbench
 from .ui.direct import beats as beats_panel
 from .ui.direct import keys as direct_keys
 from .ui.direct import panel as direct_panel
@@ -55,13 +55,14 @@ from .ui.train import forecast
 from .ui.train import operators as train_operators
 from .ui.train import panel as train_panel
 
-# Property groups come before whatever points at them, and panels in the order that the tab shows them.
+# Property groups come before whatever points at them, and panels before those under them.
 MODULES: tuple[ModuleType, ...] = (
     folders,
     storage,
     skin_settings,
     scene_settings,
     workbench,
+    job_tabs,
     creature_fields,
     muscle_fields,
     body_fields,
@@ -124,6 +125,7 @@ def register() -> None:
     with ExitStack() as undo:
         for module in MODULES:
             for blender_class in getattr(module, "CLASSES", ()):
+                job_tabs.place(blender_class)
                 bpy.utils.register_class(blender_class)
                 undo.callback(bpy.utils.unregister_class, blender_class)
             if hasattr(module, "attach"):

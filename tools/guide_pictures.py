@@ -1,4 +1,4 @@
-"""Take the screenshots of docs/guide.md in a real window: `python tools/guide_pictures.py BLENDER`."""
+"""Take the screenshots of the manual's Body job in a real window: `python tools/guide_pictures.py BLENDER`."""
 
 import argparse
 import shutil

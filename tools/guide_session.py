@@ -25,7 +25,8 @@ def show_only_chosen_panels() -> None:
     panels = [getattr(bpy.types, name) for name in dir(bpy.types) if name.startswith("THEW_PT_")]
     thew("").unregister()
     for panel in panels:
-        limit(panel)
+        if panel.__name__ != "THEW_PT_jobs":
+            limit(panel)
     thew("").register()
 
 
@@ -112,7 +113,7 @@ def session() -> Iterator[None]:
     with window.inside():
         bpy.ops.thew.remove_muscle()
         choose_body(knee(), "JOINT")
-    yield from take("check", "check notes bake")
+    yield from take("check", "check notes")
 
     yield from sample("monster")
     settings.handles, settings.show_colliders = "NONE", True

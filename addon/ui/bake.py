@@ -26,7 +26,6 @@ class BakeSettings(bpy.types.PropertyGroup):
 
 class THEW_PT_bake(SidebarPanel, bpy.types.Panel):
     bl_label = "Bake"
-    bl_order = 50
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:

@@ -54,6 +54,7 @@ class THEW_OT_bake_take(InSteps, bpy.types.Operator):
                 options = replace(options, name=name)
         if self.options.is_invoke:
             context.window_manager.thew_bake.filepath = self.filepath
+            context.window_manager.thew_job = "BAKE"  # where its progress and its report are
         return self.run(context, bake_steps(armature, take, options, context.scene))
 
     def finished(self, report: BakeReport) -> set[str]:

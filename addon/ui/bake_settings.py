@@ -52,6 +52,11 @@ def offer_take(rig_uid: int, path: str, start_frame: int) -> None:
         _by_rig.update({(uid, "filepath"): path, (uid, "start_frame"): start_frame})
 
 
+def panel_options() -> dict[str, Any]:
+    """For `thew.bake_take`, as they are set in the Bake panel."""
+    return {name: getattr(bpy.context.window_manager.thew_bake, name) for name in option_properties()}
+
+
 def withdraw_take(path: str) -> None:
     for key in [key for key, value in _by_rig.items() if value == path]:
         del _by_rig[key]

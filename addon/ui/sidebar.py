@@ -43,7 +43,9 @@ def redraw_viewports() -> None:
                 area.tag_redraw()
 
 
-def tab_is_open(context: bpy.types.Context) -> bool:
-    """Whether this viewport's sidebar shows the Thew tab."""
+def tab_is_open(context: bpy.types.Context, *jobs: str) -> bool:
+    """Whether this viewport's sidebar shows the Thew tab, at one of these jobs."""
+    if context.window_manager.thew_job not in jobs:
+        return False
     tabs = (region.active_panel_category for region in context.area.regions if region.type == "UI")
     return context.space_data.show_region_ui and SidebarPanel.bl_category in tabs

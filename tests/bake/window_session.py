@@ -13,7 +13,7 @@ def census():
 
 def session():
     window = Window()
-    install(arguments()[0], open_panels=["THEW_PT_bake_more"])
+    install(arguments()[0], open_panels=["THEW_PT_bake_more"], job="BAKE")
     loaded = {name.removeprefix(EXTENSION): each for name, each in sys.modules.items() if name.startswith(EXTENSION)}
     sys.modules.update({f"thew{name}": each for name, each in loaded.items()})
     from bake_rigs import constrain, walker

@@ -28,7 +28,7 @@ def caught_up():
 
 def session():
     window, scene = Window(), bpy.context.scene
-    install(arguments()[0], ["THEW_PT_physics_pins"])
+    install(arguments()[0], ["THEW_PT_physics_pins"], job="PHYSICS")
     preferences = bpy.context.preferences.addons[EXTENSION].preferences
     preferences.python, preferences.work = os.environ["ENGINE_PYTHON"], os.getcwd()
     bpy.ops.thew.add_sample(sample="biped")

@@ -272,6 +272,16 @@ def test_a_script_waits_for_frames_and_takes_and_hears_of_a_failure(tmp_path):
         bpy.ops.thew.wait()
 
 
+def test_one_press_records_and_bakes_with_the_bake_panels_options():
+    armature, _ = add_quadruped(12), previewed()
+    bpy.context.window_manager.thew_bake.action_name = "In One Press"
+    bpy.ops.thew.record_take(bake=True)
+    bpy.ops.thew.wait()
+    bpy.context.window_manager.thew_bake.action_name = ""
+    assert armature.animation_data.action.name == "In One Press" and current_stage() is None
+    assert tuple(armature.animation_data.action.frame_range) == (1, 12)
+
+
 def test_the_panels_follow_the_selection():
     other, armature, objects = add_quadruped(12), add_quadruped(12), bpy.context.view_layer.objects
     stage, bake = previewed(), bpy.context.window_manager.thew_bake

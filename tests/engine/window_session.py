@@ -68,13 +68,15 @@ def shown_root():
 def session():
     window = Window()
     install(arguments()[0])
-    others = [kind for kind in bpy.types.Panel.__subclasses__() if kind.__name__.startswith("THEW")]
+    panels = [kind for kind in bpy.types.Panel.__subclasses__() if kind.__name__.startswith("THEW")]
+    others = [kind for kind in panels if kind.__name__ != "THEW_PT_jobs"]
     thew("").unregister()
     for panel in others:
         panel.bl_options = set() if panel.__name__ in PANELS else {"DEFAULT_CLOSED"}
     timed(thew("addon.ui.pulse"), "beat")
     timed(thew("addon.ui.preview.stage").Stage, "show")
     thew("").register()
+    bpy.context.window_manager.thew_job = "TEACH"
     preferences = bpy.context.preferences.addons[EXTENSION].preferences
     with window.inside():
         bpy.ops.thew.add_sample(sample="quadruped")
@@ -153,9 +155,10 @@ def session():
     thew("").unregister()
     for panel in others:
         panel.bl_options = set()
-    for name in ("creature", "muscles", "bodies", "check", "overlay", "train", "runs"):
+    for name in ("train", "runs"):
         next(panel for panel in others if panel.__name__ == f"THEW_PT_{name}").poll = classmethod(lambda _, __: False)
     thew("").register()
+    bpy.context.window_manager.thew_job = "TEACH"
     bpy.context.scene.thew.creature.stronger = 1.5
     yield from press(window, "preview")  # over the baked action; and Blender vanishes with it running
     report["engines"].append(stage().client.link.child.process.pid)

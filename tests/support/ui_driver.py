@@ -56,7 +56,7 @@ def wait_for(condition, seconds=120):
         yield
 
 
-def install(zip_path, open_panels=()):
+def install(zip_path, open_panels=(), job="BODY"):
     """Install and enable the extension in an empty scene, with these panels open from the start."""
     for each in list(bpy.data.objects):
         bpy.data.objects.remove(each)
@@ -66,6 +66,7 @@ def install(zip_path, open_panels=()):
     for panel in panels:
         panel.bl_options = set()
     thew("").register()
+    bpy.context.window_manager.thew_job = job
 
 
 def thew(module):

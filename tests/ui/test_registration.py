@@ -6,7 +6,7 @@ import bpy
 import thew
 from support.ui_rigs import authored_arms
 from thew.addon import registration
-from thew.addon.ui import workbench
+from thew.addon.ui import job_tabs, workbench
 from thew.addon.ui.overlay import drawing
 
 
@@ -59,3 +59,14 @@ def test_every_icon_exists_in_this_blender():
     used = set(re.findall(r'icon ?= ?"(\w+)"', sources))
     assert len(used) > 20
     assert used <= set(known)
+
+
+def test_each_job_shows_its_own_panels_and_every_panel_has_a_job(biped):
+    panels = [getattr(bpy.types, name) for name in dir(bpy.types) if name.startswith("THEW_PT_")]
+    on_top = [each for each in panels if not getattr(each, "bl_parent_id", "") and each.__name__ != "THEW_PT_jobs"]
+    for job, some in {"BODY": {"creature", "skin"}, "TEACH": {"train"}, "BAKE": {"bake"}}.items():
+        bpy.context.window_manager.thew_job = job
+        shown = {each.__name__.removeprefix("THEW_PT_") for each in on_top if each.poll(bpy.context)}
+        assert some <= shown <= set(job_tabs.PANELS[job])
+    assert all(hasattr(each, "job") for each in on_top)
+    bpy.context.window_manager.thew_job = "BODY"

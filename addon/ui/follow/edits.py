@@ -18,6 +18,7 @@ from ..selection import active_bone
 from ..sidebar import needed_armature
 from ..workbench import current_draft
 from .operators import needed_settings
+from .session import current_following
 
 BACK_SECONDS = 1.0
 ARROW = 0.4  # heights
@@ -60,6 +61,8 @@ class THEW_OT_limp_here(_Edit, bpy.types.Operator):
         settings, frame = self.settings(context), context.scene.frame_current
         _key(settings, "limp", {frame - 1: False, frame: True})
         settings.whole_scene = True
+        if self.options.is_invoke and not current_following():
+            bpy.ops.thew.follow()
         return {"FINISHED"}
 
 

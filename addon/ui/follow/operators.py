@@ -17,7 +17,7 @@ from ...follow.keys import activate
 from ...rig.actions import usable_actions
 from ...rig.clips import borrowed_sketch
 from ...settings.physics import Physics, physics_of
-from ..bake_settings import option_properties
+from ..bake_settings import option_properties, panel_options
 from ..preferences import work_folder
 from ..preview.operators import OnRig
 from ..preview.session import leave_preview
@@ -138,9 +138,8 @@ class THEW_OT_bake_follow(WhileFollowing, bpy.types.Operator):
             needed_settings(armature, context.scene).action = bpy.data.actions[keys.action]
             activate(armature, keys.action)
         context.view_layer.objects.active = armature
-        options = {name: getattr(context.window_manager.thew_bake, name) for name in option_properties()}
         how = "INVOKE_DEFAULT" if self.options.is_invoke else "EXEC_DEFAULT"
-        bpy.ops.thew.bake_take(how, filepath=str(path), **options | {"layer": self.layer})
+        bpy.ops.thew.bake_take(how, filepath=str(path), **panel_options() | {"layer": self.layer})
         return {"FINISHED"}
 
 

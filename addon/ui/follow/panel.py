@@ -25,7 +25,6 @@ def _shown(context: bpy.types.Context) -> Following | None:
 
 class THEW_PT_physics(SidebarPanel, bpy.types.Panel):
     bl_label = "Physics on My Keys"
-    bl_order = 10
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
@@ -39,6 +38,8 @@ class THEW_PT_physics(SidebarPanel, bpy.types.Panel):
         if following is None:
             row.operator("thew.follow", icon="PHYSICS")
             row.operator("thew.borrow_keys", text="", icon="IMPORT")
+            if not settings:
+                layout.operator("thew.limp_here")
         else:
             row.operator("thew.stop_following", text="Stop", icon="X")
             row.prop(context.window_manager, "thew_beside", toggle=True)

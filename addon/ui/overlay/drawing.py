@@ -39,6 +39,7 @@ def is_shown(context: bpy.types.Context) -> bool:
         and context.mode in ("OBJECT", "POSE")
         and context.space_data.overlay.show_overlays
         and context.scene.thew.show_overlay
+        and context.window_manager.thew_job in ("BODY", "TEACH")  # it would hide a ghost, or the baked skin
     )
 
 
@@ -54,7 +55,7 @@ def current_layers(context: bpy.types.Context) -> tuple[Layers, Matrix] | None:
         _pictures.clear()
         _pictures[armature.session_uid] = picture
     settings, muscle = context.scene.thew, active_muscle(context, draft.plan)
-    editing, matrix = tab_is_open(context), Matrix(picture.follower.world_from_creature(armature))
+    editing, matrix = tab_is_open(context, "BODY"), Matrix(picture.follower.world_from_creature(armature))
     wanted = Wanted(
         settings.show_muscles,
         settings.show_colliders,

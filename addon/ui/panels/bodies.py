@@ -48,7 +48,6 @@ class THEW_UL_bodies(bpy.types.UIList):
 
 class THEW_PT_bodies(DraftPanel, bpy.types.Panel):
     bl_label = "Bodies"
-    bl_order = 30
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw_draft(self, context: bpy.types.Context, draft: Draft) -> None:

@@ -27,7 +27,6 @@ def _draw_verdict(layout: bpy.types.UILayout, armature: bpy.types.Object, paddin
 
 class THEW_PT_creature(SidebarPanel, bpy.types.Panel):
     bl_label = "Creature"
-    bl_order = 0
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, armature = self.layout, active_armature(context)
@@ -123,7 +122,6 @@ class THEW_PT_meshes(DraftPanel, bpy.types.Panel):
 
 class THEW_PT_check(DraftPanel, bpy.types.Panel):
     bl_label = "Check"
-    bl_order = 35  # below the lists, which would otherwise jump as findings come and go
 
     def draw_header_preset(self, context: bpy.types.Context) -> None:
         _draw_verdict(self.layout, needed_armature(context), padding="  ")
@@ -170,7 +168,6 @@ class THEW_PT_notes(DraftPanel, bpy.types.Panel):
 
 class THEW_PT_overlay(DraftPanel, bpy.types.Panel):
     bl_label = "Overlay"
-    bl_order = 40
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw_header(self, context: bpy.types.Context) -> None:

@@ -47,7 +47,6 @@ class THEW_UL_muscles(bpy.types.UIList):
 
 class THEW_PT_muscles(DraftPanel, bpy.types.Panel):
     bl_label = "Muscles"
-    bl_order = 20
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw_draft(self, context: bpy.types.Context, draft: Draft) -> None:

@@ -35,7 +35,7 @@ def draw_charts() -> None:
     tools = sum(region.width for region in context.area.regions if region.type == "TOOLS")
     corner = np.array([tools + MARGIN * scale, MARGIN * scale])
     with painting.placed(Matrix(), in_front=False):
-        if training and training.running and training.progress and tab_is_open(context):
+        if training and training.running and training.progress and tab_is_open(context, "TEACH"):
             _draw_curve(training, corner, np.multiply(CHART, scale), scale)
             corner[1] += (CHART[1] + MARGIN) * scale
         if stage and context.window_manager.thew_show_network and (columns := network_columns(stage)):

@@ -1,5 +1,6 @@
 """Starting, leaving and recording the preview."""
 
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -12,6 +13,7 @@ from ....solver.take import load_take
 from ....training.runs.file_names import POLICY_NAME
 from ...engine.library import creature_of, entry_at, free_path
 from .. import pulse
+from ..bake_settings import panel_options
 from ..preferences import needed_python
 from ..reporting import reports_errors
 from ..sidebar import active_armature, needed_armature
@@ -21,7 +23,7 @@ from .session import begin_preview, current_stage, leave_preview, needed_stage
 from .stand_in_rig import add_stand_in_rig
 
 _KINDS = [
-    ("POLICY", "Policy", "Play a trained policy on the rig. Leaving the preview puts the rig back as it was"),
+    ("POLICY", "Policy", "Play what it has learned on the rig. Leaving the preview puts the rig back as it was"),
     ("RAGDOLL", "Ragdoll", "Let it fall limp in the world that is set, to be shoved about. It needs no training"),
     ("DROP", "Drop Test", "Drop it limp, to see that it lands on its colliders and comes to rest"),
     ("HOLD", "Hold Test", "See whether its muscles can hold the stance on reflexes alone"),
@@ -129,11 +131,18 @@ class THEW_OT_keep_frames(OnStage, bpy.types.Operator):
 
 
 class THEW_OT_record_take(OnStage, bpy.types.Operator):
-    """Save the whole shot as a take, and hand it to the Bake panel"""
-
     bl_idname = "thew.record_take"
     bl_label = "Record"
-    __annotations__ = {"filepath": StringProperty(name="Take", subtype="FILE_PATH", options={"SKIP_SAVE"})}
+    __annotations__ = {
+        "filepath": StringProperty(name="Take", subtype="FILE_PATH", options={"SKIP_SAVE"}),
+        "bake": BoolProperty(name="Bake", description="Bake it as soon as it is recorded", options={"SKIP_SAVE"}),
+    }
+
+    @classmethod
+    def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
+        if properties.bake:
+            return "Record the whole shot as a take, and bake it with the Bake panel's options"
+        return "Save the whole shot as a take, to compare with others and bake later"
 
     @reports_errors
     def execute(self, context: bpy.types.Context) -> set[str]:
@@ -145,15 +154,25 @@ class THEW_OT_record_take(OnStage, bpy.types.Operator):
         path = Path(bpy.path.abspath(self.filepath)).absolute() if self.filepath else usual
         require_same_kind(path, load_take, "take")
         stage.client.record(path)
-        pulse.start(_hand_to_bake)
+        pulse.start(partial(_hand_to_bake, self.bake))
         return {"FINISHED"}
 
 
-def _hand_to_bake() -> bool:
+def _hand_to_bake(and_bake: bool) -> bool:
     stage = current_stage()
     if stage and not stage.client.recording and not stage.client.problem and stage.client.takes:
         listing.shelve(stage.client.takes[-1], stage.uid, stage.first, stage.client.policy)
+        if and_bake and stage.armature:
+            _bake(stage.armature, stage.client.takes[-1])
     return bool(stage and stage.client.recording)
+
+
+def _bake(armature: bpy.types.Object, take: Path) -> None:
+    # A timer has no window of its own, and the bake needs one to show its progress in.
+    with bpy.context.temp_override(window=next(iter(bpy.context.window_manager.windows), None)):
+        bpy.context.view_layer.objects.active = armature
+        how = "EXEC_DEFAULT" if bpy.app.background else "INVOKE_DEFAULT"
+        bpy.ops.thew.bake_take(how, not bpy.app.background, filepath=str(take), **panel_options())
 
 
 class THEW_OT_restart_preview(OnStage, bpy.types.Operator):

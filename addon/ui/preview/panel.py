@@ -34,7 +34,6 @@ class EnginePanel(SidebarPanel):
 
 class THEW_PT_preview(EnginePanel, bpy.types.Panel):
     bl_label = "Preview"
-    bl_order = 42
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
@@ -52,7 +51,7 @@ class THEW_PT_preview(EnginePanel, bpy.types.Panel):
         elif super().poll(context):
             row = layout.row()
             row.scale_y, row.enabled = 1.4, entry is not None
-            row.operator("thew.preview", text=f"Play {entry.label}" if entry else "Nothing Trained Yet", icon="PLAY")
+            row.operator("thew.preview", text=f"Play {entry.label}" if entry else "Nothing Taught Yet", icon="PLAY")
             row = layout.row(align=True)
             row.enabled = shown_draft(armature) is not None
             for kind, text in (("RAGDOLL", "Ragdoll"), ("DROP", "Drop Test"), ("HOLD", "Hold Test")):
@@ -64,8 +63,8 @@ class THEW_PT_preview(EnginePanel, bpy.types.Panel):
         if (edits := shelf.edits_for(entry, draft.creature)).phrases:
             carried = stage.client.edited if stage else edits.keep_the_joints and armature.thew_train.on_edited
             plays = "on the edited creature" if carried else "as it was then"
-            text = f"Edited since this was trained: {'; '.join(edits.phrases)}. It plays {plays}"
-            draw_note(layout, context, f"{text}; train again to update it.")
+            text = f"Edited since this was taught: {'; '.join(edits.phrases)}. It plays {plays}"
+            draw_note(layout, context, f"{text}; teach it again to update it.")
             if edits.keep_the_joints and not stage:
                 layout.prop(armature.thew_train, "on_edited")
 
@@ -84,8 +83,7 @@ class THEW_PT_preview(EnginePanel, bpy.types.Panel):
         elif not client.frames:
             paragraph(layout, context, "Starting the engine. After an update, it compiles for up to a minute.")
         elif client.about:
-            newest = "Training: " * stage.follows
-            layout.label(text=f"{newest}{client.about['task']}, {client.about['samples'] / 1e6:.1f}M samples")
+            layout.label(text=f"{'Learning' if stage.follows else 'Playing'}: {client.about['task']}")
         layout.prop(context.scene, "frame_current", text="Frame")
         if client.verdict:
             draw_note(layout, context, client.verdict[1], alert=not client.verdict[0])
@@ -101,17 +99,15 @@ class THEW_PT_preview(EnginePanel, bpy.types.Panel):
             row = column.row(align=True)
             row.operator("thew.another_take")
             row.prop(armature.thew_direct, "seed")
-            if client.about and client.about["evolved"]:
-                column.operator("thew.show_generation", icon="GHOST_ENABLED", depress=client.generation)
             if client.about and "height" in client.about["directions"]:
                 _draw_jump(layout, context, armature, client.about["jumps"])
-            layout.prop(context.window_manager, "thew_show_network")
         layout.prop(context.window_manager, "thew_follow")
-        row = layout.row()
+        row = layout.row(align=True)
         row.scale_y, row.enabled = 1.4, not client.recording
+        row.operator("thew.record_take", text="Bake", icon="ACTION").bake = True
         row.operator("thew.record_take", text="Recording..." if client.recording else "Record", icon="REC")
         if client.takes:
-            paragraph(layout, context, f"Recorded {client.takes[-1].name}. It is ready in the Bake panel.")
+            paragraph(layout, context, f"Recorded {client.takes[-1].name}. It is ready under Bake.")
 
 
 def _draw_jump(
@@ -125,7 +121,7 @@ def _draw_jump(
 
 
 class THEW_PT_diagnosis(EnginePanel, bpy.types.Panel):
-    bl_label = "Diagnosis"
+    bl_label = "How It Did"
     bl_parent_id = "THEW_PT_preview"
 
     @classmethod
@@ -142,6 +138,23 @@ class THEW_PT_diagnosis(EnginePanel, bpy.types.Panel):
             box = self.layout.box()
             paragraph(box, context, finding.title, inset=30, icon="ERROR")
             paragraph(box, context, f"{finding.seen} {finding.advice}", inset=10)
+
+
+class THEW_PT_preview_advanced(EnginePanel, bpy.types.Panel):
+    bl_label = "Advanced"
+    bl_parent_id = "THEW_PT_preview"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return bool((stage := shown_stage(context)) and stage.client.about)
+
+    def draw(self, context: bpy.types.Context) -> None:
+        if (stage := shown_stage(context)) and (about := stage.client.about):
+            self.layout.label(text=f"Trained on {about['samples'] / 1e6:.1f}M samples")
+            self.layout.prop(context.window_manager, "thew_show_network")
+            if about["evolved"]:
+                self.layout.operator("thew.show_generation", icon="GHOST_ENABLED", depress=stage.client.generation)
 
 
 class THEW_PT_runs(EnginePanel, bpy.types.Panel):
@@ -175,4 +188,4 @@ def draw_entry(layout: bpy.types.UILayout, entry: Entry, chosen: bool) -> None:
         row.operator("thew.train", text="", icon="FF").resume = str(entry.run)
 
 
-CLASSES = (THEW_PT_preview, THEW_PT_diagnosis, THEW_PT_runs, THEW_MT_runs)
+CLASSES = (THEW_PT_preview, THEW_PT_diagnosis, THEW_PT_runs, THEW_PT_preview_advanced, THEW_MT_runs)

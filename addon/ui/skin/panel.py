@@ -30,7 +30,6 @@ def _draw_look(layout: bpy.types.UILayout, fields: bpy.types.PropertyGroup) -> N
 
 class THEW_PT_skin(SidebarPanel, bpy.types.Panel):
     bl_label = "Skin"
-    bl_order = 33
     bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod

@@ -94,7 +94,6 @@ class THEW_UL_takes(bpy.types.UIList):
 
 class THEW_PT_takes(SidebarPanel, bpy.types.Panel):
     bl_label = "Takes"
-    bl_order = 48
     bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod

@@ -58,7 +58,7 @@ class THEW_GGT_handles(bpy.types.GizmoGroup):
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         # Handles would get in the way of posing, so they come and go with the tab.
-        return tab_is_open(context) and is_shown(context) and can_edit(None, context) and not current_stage()
+        return tab_is_open(context, "BODY") and is_shown(context) and can_edit(None, context) and not current_stage()
 
     def setup(self, context: bpy.types.Context) -> None:
         """Gizmos are made as they are needed."""
