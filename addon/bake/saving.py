@@ -44,7 +44,9 @@ def bake_file(
     armature: str | None = None,
     fps: float | None = None,
     replace_rig: bool = False,
+    placed_at: int | None = None,
 ) -> BakeReport:
+    """The take starts from where the armature object is, at the frame `placed_at` if one is given."""
     check_output(rig, output, replace_rig)
     suffix = Path(output).suffix.lower()
     options = options or BakeOptions()
@@ -52,6 +54,8 @@ def bake_file(
         raise ThewError("the frame rate must be from 1 to 1000 frames a second")
     options.check_fit(suffix)
     obj = open_for_baking(rig, take.creature, output, armature)
+    if placed_at is not None:
+        bpy.context.scene.frame_set(placed_at)
     return bake_opened(rig, obj, take, output, options, progress, fps)
 
 

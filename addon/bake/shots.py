@@ -1,15 +1,18 @@
 """A shot file's beats and solids, as they stand in the open scene."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 
 from ...solver.body.creature import Creature
 from ...solver.errors import ThewError
-from ...training.performing.beats.script import ShotFile
+from ...training.performing.beats.script import ShotFile, needs_keys
 from ...training.performing.shot import LONGEST_SECONDS, Shot, plain_cues
 from ..anatomy.placement import as_matrix
 from ..rig.beats import read_script
 from ..rig.opening import find_armature
+from ..rig.own_keys import read_own_keys
 from ..rig.solids import chosen_solids, read_solids
 from .fitting import fitted
 
@@ -24,8 +27,10 @@ def read_shot(
     is_there = getattr(scene.objects.get(binding.armature), "type", "") == "ARMATURE"
     armature = find_armature(armature_name or (binding.armature if is_there else None))
     fitted(creature, armature)
-    rate, first = fps or scene.render.fps / scene.render.fps_base, scene.frame_start
-    frames = range(first, min(max(scene.frame_end, first + 1), first + int(LONGEST_SECONDS * rate)) + 1)
+    rate, takes_over = fps or scene.render.fps / scene.render.fps_base, shot_file.from_frame is not None
+    first = scene.frame_start if shot_file.from_frame is None else shot_file.from_frame
+    last = max(scene.frame_end, first + 1, *(beat.frame for beat in shot_file.beats if beat.is_pose and beat.frame))
+    frames = range(first, min(last, first + int(LONGEST_SECONDS * rate)) + 1)
     scene.frame_set(first)
     to_world = np.array(armature.matrix_world) @ as_matrix(binding.armature_from_creature)
     if not np.linalg.det(to_world):
@@ -33,5 +38,10 @@ def read_shot(
     from_world, cues = np.linalg.inv(to_world), plain_cues(2, 0)
     cues["seed"] = seed
     script = read_script(shot_file.beats, scene, from_world, frames)
+    start = None
+    if needs_keys(script.beats, shot_file.keyed, takes_over):
+        keys = read_own_keys(armature, creature, frames, rate)
+        script = replace(script, keys=keys, keyed=shot_file.keyed, takes_over=takes_over)
+        start = keys.at(first) if takes_over else None
     solids = read_solids(chosen_solids(scene, armature, shot_file.solids), from_world, frames, rate)
-    return Shot(rate, (), cues, solids=solids.solids, script=script), solids.notes
+    return Shot(rate, (), cues, start=start, solids=solids.solids, script=script), solids.notes

@@ -24,6 +24,7 @@ _DOINGS = [
     ("GETUP", "Get Up", "From lying any way round", 6),
     ("BACKFLIP", "Backflip", "From standing", 7),
     ("CLIP", "Action", "One of those that it learned with its repertoire", 8),
+    ("POSE", "Your Pose", "Take the pose that you have keyed at a frame. A beat before it with no goal goes there", 9),
 ]
 _GAITS = [
     (name.upper(), name.title(), "", index) for index, name in enumerate(GAITS) if name not in ("", "walk", "run")
@@ -33,6 +34,7 @@ _ENDS = [
     ("SECONDS", "After", "It lasts so many seconds"),
     ("FRAME", "At Frame", "It is over, or has arrived, at that frame"),
 ]
+_PARTS = [(name.upper(), name, "", 1 << bit) for bit, name in enumerate(("Head", "Arms", "Wings", "Tail", "Trunk"))]
 _TIMED = ("STAND", "WALK", "RUN", "GAIT", "FALL", "CLIP")
 
 
@@ -69,6 +71,9 @@ class StoredShot(bpy.types.PropertyGroup):
     __annotations__ = {
         "use": _stored(props.BoolProperty, "Perform the Beats", "The preview performs these, and ignores Travel"),
         "beats": props.CollectionProperty(type=StoredBeat, override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"}),
+        "keyed": _stored(
+            props.EnumProperty, "Your Keys", "These parts perform your own keys", items=_PARTS, options={"ENUM_FLAG"}
+        ),
         "active": _stored(props.IntProperty, "Active Beat", "", min=0),
     }
 
@@ -79,6 +84,7 @@ def fields_of(beat: StoredBeat) -> list[str]:
         "STAND": ["look_at", "crouch"],
         "JUMP": ["over", *["speed", "look_at"] * bool(beat.over)],
         "CLIP": ["clip"],
+        "POSE": ["frame"],
     }.get(beat.do, [])
     timing = ["ends", *[beat.ends.lower()] * (beat.ends != "FREE")] * (beat.do in _TIMED)
     if beat.do in ("WALK", "RUN", "GAIT"):
@@ -105,6 +111,10 @@ def as_beat(beat: StoredBeat) -> Beat:
 def stored_beats(armature: bpy.types.Object) -> list[Beat]:
     """None unless they are in use."""
     return [as_beat(each) for each in armature.thew_shot.beats] if armature.thew_shot.use else []
+
+
+def keyed_parts(armature: bpy.types.Object) -> tuple[str, ...]:
+    return tuple(sorted(each.lower() for each in armature.thew_shot.keyed))
 
 
 CLASSES = (StoredBeat, StoredShot)

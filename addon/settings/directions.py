@@ -45,7 +45,7 @@ class Direction(bpy.types.PropertyGroup):
         "travel": stored(props.EnumProperty, "Travel", "Where it goes", items=_TRAVELS, default="AHEAD"),
         "use_speed": stored(props.BoolProperty, "Set Speed", "Otherwise it goes at its gait's usual speed"),
         "speed": number("Speed", "In metres a second, at the creature's real size", 1, -100, 100, soft_min=0),
-        "gait": stored(props.EnumProperty, "Gait", "One that the policy has learned", items=_GAITS),
+        "gait": stored(props.EnumProperty, "Gait", "One that it has learned", items=_GAITS),
         "heading": number("Heading", "To the left of where it first faced", 0, -100, 100, subtype="ANGLE", step=500),
         "path": _object("Curve", "Its first spline is followed from its first point to its last", "CURVE"),
         "target": _object("Object", "What it goes after"),

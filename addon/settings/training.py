@@ -90,7 +90,7 @@ class Training(bpy.types.PropertyGroup):
             options={"ENUM_FLAG"},
         ),
         "clip": _action("Action", "One of the rig's own, to learn"),
-        **{name: _action("And", "Another action for the same policy to learn") for name in CLIP_FIELDS[1:]},
+        **{name: _action("And", "Another action for it to learn") for name in CLIP_FIELDS[1:]},
         "closeness": _number(
             "Closeness",
             "At 1 it keeps as close to the action as it can; at 0 it moves at its ease",

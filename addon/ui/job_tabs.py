@@ -16,7 +16,7 @@ from .workbench import shown_findings
 
 JOBS = [
     ("BODY", "Body", "Give the rig mass, joints and muscles, and show them in its skin"),
-    ("PHYSICS", "Physics", "Add weight, overlap, hits and falls to your own keys. It needs no teaching"),
+    ("PHYSICS", "Physics", "Add weight, overlap, hits and falls to your own keys. It needs no training"),
     ("TEACH", "Teach", "Teach it to move by itself, and direct it"),
     ("BAKE", "Bake", "Turn a take into keyframes, a set for a game, or a herd"),
 ]
@@ -59,7 +59,7 @@ def next_step(context: bpy.types.Context, armature: bpy.types.Object) -> str:
         return "Next: direct it as it plays, then Bake."
     if training and training.running:
         return "It is learning, and you can go on working."
-    return "Next: Play what it knows, or teach it more." if shelf.chosen_entry(armature) else "Next: Teach."
+    return "Next: Play what it knows, or train it more." if shelf.chosen_entry(armature) else "Next: Train."
 
 
 class THEW_PT_jobs(SidebarPanel, bpy.types.Panel):

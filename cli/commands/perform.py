@@ -60,15 +60,23 @@ def run(args: argparse.Namespace) -> None:
     check_output(args.rig, args.output)
     with settings_declared():
         repertoire, shot, notes = (_given if args.policy else _trained)(args, shot_file)
+    assert shot.script
     with progress_line("Performing") as progress:
         played = Search(repertoire, shot).run(progress)
     if args.saved_take:
         save_take(played.take, args.saved_take)
+    if args.start_frame is None and shot_file.from_frame is not None:
+        options = replace(options, start_frame=shot_file.from_frame)
     report = bake_file(
-        args.rig, replace(played.take, fall=None), args.output, options, armature=args.armature, fps=args.fps
+        args.rig,
+        replace(played.take, fall=None),
+        args.output,
+        options,
+        armature=args.armature,
+        fps=args.fps,
+        placed_at=shot.script.first_frame,
     )
     report = replace(report, warnings=(*notes, *played.faults, *report.warnings))
-    assert shot.script
     shift = 0 if args.start_frame is None else args.start_frame - shot.script.first_frame
     beats = [
         {"do": beat.do, "frames": [first + shift, last + shift]}

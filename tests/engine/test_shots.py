@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import bpy
 import numpy as np
@@ -93,3 +94,48 @@ def test_the_preview_performs_the_beats_and_answers_a_moved_mark(studio, tmp_pat
     assert recorded(tmp_path / "take.npz").positions[-1, 0] == pytest.approx(moved[-1], abs=0.05)
     beat.ends, beat.frame, stage.kept = "FRAME", 10, 0
     assert "at its fastest" in settled().client.beats["problem"] and abs(roots(stage)[-1, 0]) < 0.2
+
+
+def keyed_wave():
+    armature = add_set()
+    arm = armature.pose.bones["upper_arm.L"]
+    arm.rotation_mode = "XYZ"
+    for frame, angle, ahead in ((1, 0, 0), (20, 0.9, 0), (40, 0.2, 0), (120, 0.8, 1.2)):
+        arm.rotation_euler.x, armature.location.y = angle, -ahead
+        arm.keyframe_insert("rotation_euler", frame=frame)
+        armature.keyframe_insert("location", frame=frame)
+    return armature
+
+
+def hand_at(frame):
+    bpy.context.scene.frame_set(frame)
+    armature = bpy.data.objects["Biped"]
+    return np.array(armature.matrix_world @ armature.pose.bones["hand.L"].head)
+
+
+@pytest.mark.engine
+def test_the_command_goes_from_the_keys_and_back_to_them(addon, tmp_path):
+    keyed_wave()
+    scene, shot, baked = (str(tmp_path / name) for name in ("set.blend", "shot.toml", "baked.blend"))
+    keyed = hand_at(20), hand_at(120)
+    bpy.ops.wm.save_as_mainfile(filepath=scene)
+    Path(shot).write_text(
+        'from_frame = 20\nkeyed = ["arms"]\n[[beats]]\ndo = "walk"\n[[beats]]\ndo = "pose"\nframe = 120'
+    )
+    assert execute(["perform", scene, shot, "-o", baked, "--run", str(SHIPPED / "biped.safetensors")]) == 0
+    bpy.ops.wm.open_mainfile(filepath=baked)
+    assert bpy.data.objects["Biped"].animation_data.action.frame_range[0] == 20
+    assert hand_at(20) == pytest.approx(keyed[0], abs=0.03) and hand_at(120) == pytest.approx(keyed[1], abs=0.12)
+
+
+@pytest.mark.engine
+def test_the_preview_reads_the_keys_as_it_begins(studio):
+    armature, bpy.context.scene.frame_end = keyed_wave(), 30
+    keyed = hand_at(20)
+    bpy.ops.thew.edit_beats(edit="ADD")
+    stage, armature.thew_shot.keyed = previewed(), {"ARMS"}
+    assert np.linalg.norm(hand_at(20) - keyed) > 0.2
+    stage.redirect()
+    assert "play it again" in stage.notes[0]
+    previewed()
+    assert hand_at(20) == pytest.approx(keyed, abs=0.08)

@@ -161,8 +161,8 @@ class Environment:
         self.storage.restore(saved, bystanders)
         self.storage.fill_spare_lanes()
 
-    def take_over(self, heading: float) -> None:
-        """Begin an episode with the bodies as they are, facing `heading` radians."""
+    def take_over(self, heading: float, speed: float = 0.0, clocks: Array | float = 0.0) -> None:
+        """Begin an episode with the bodies as they are, facing `heading` radians; with a speed, in mid-stride."""
         bodies = [self.storage.array(name) for name in self.stepper.storage.state_tables]
         before = [each.copy() for each in bodies]
         self.reset()
@@ -174,6 +174,12 @@ class Environment:
         for column in (TaskBatch.order.speed, TaskBatch.order.sideways, TaskBatch.order.burst, TaskBatch.order.crouch):
             self.storage.write(column, 0)
         self.storage.write(TaskBatch.order.look, 0)
+        if speed:
+            self.storage.write(TaskBatch.reference.velocity, (speed, 0, 0))
+            self.storage.write(TaskBatch.order.speed, speed)
+            self.storage.write(TaskBatch.order.gait, -1)
+            self.storage.write(TaskBatch.gait.stepping, 1)
+            self.storage.write(TaskBatch.gait.clock, np.reshape(clocks, (-1, 1)))
         self.storage.write(TaskBatch.episode.steps_to_order, 1e9)
         self.storage.write(TaskBatch.episode.age, -1)  # so that the planner takes the coming step for the first
         self.storage.fill_spare_lanes()

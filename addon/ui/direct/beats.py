@@ -91,7 +91,6 @@ class THEW_OT_edit_beats(bpy.types.Operator):
 
 class THEW_PT_beats(DirectPanel, bpy.types.Panel):
     bl_label = "Beats"
-    bl_order = 45
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw_header(self, context: bpy.types.Context) -> None:
@@ -108,6 +107,9 @@ class THEW_PT_beats(DirectPanel, bpy.types.Panel):
             column.use_property_decorate = False
             for name in ("do", *fields_of(beat)):
                 column.prop(beat, name)
+        if shot.beats:
+            self.layout.label(text="Perform my own keys on its:")
+            self.layout.row(align=True).prop(shot, "keyed")
         if stage and stage.notes and shot.use:
             draw_note(self.layout, context, stage.notes[0], alert=True)
         elif not (stage and stage.client.shot.script):

@@ -69,7 +69,6 @@ def _goes_up_and_down(stage: Stage) -> bool:
 
 class THEW_PT_direct(DirectPanel, bpy.types.Panel):
     bl_label = "Direct"
-    bl_order = 44
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: bpy.types.Context) -> None:
@@ -119,7 +118,6 @@ class THEW_PT_direct_muscles(DirectPanel, bpy.types.Panel):
 
 class THEW_PT_world(DirectPanel, bpy.types.Panel):
     bl_label = "World"
-    bl_order = 46
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: bpy.types.Context) -> None:

@@ -8,14 +8,17 @@ import numpy as np
 from ....solver.body.creature import Creature
 from ....solver.errors import ThewError
 from ....solver.mechanics.posing import Array
+from ....training.performing.beats.own_keys import OwnKeys
+from ....training.performing.beats.script import needs_keys
 from ....training.performing.shot import AHEAD, CHASE, FOLLOW, LONGEST_SECONDS, Shot, key_of, muscle_groups, plain_cues
 from ...anatomy.geometry import transformed
 from ...rig.beats import read_script
 from ...rig.curves import curve_points
 from ...rig.directions import direction_curves
 from ...rig.fluids import read_fluid
+from ...rig.own_keys import read_own_keys
 from ...rig.places import places_of
-from ...settings.beats import stored_beats
+from ...settings.beats import keyed_parts, stored_beats
 from ..reporting import sentence
 from .keys import move_keys
 from .scenery import SampledGround
@@ -67,6 +70,16 @@ def first_world(armature: bpy.types.Object, scene: bpy.types.Scene) -> list[floa
     return [gravity, friction, round(hills, 1)]
 
 
+def keys_for_beats(
+    armature: bpy.types.Object, scene: bpy.types.Scene, creature: Creature, first: int
+) -> OwnKeys | None:
+    """Call it before the preview takes hold of the rig."""
+    beats = stored_beats(armature)
+    if not (beats and needs_keys(beats, keyed_parts(armature), armature.thew_direct.start == "POSE")):
+        return None
+    return read_own_keys(armature, creature, shot_frames(scene, first), frame_rate(scene))
+
+
 def read_shot(
     armature: bpy.types.Object,
     scene: bpy.types.Scene,
@@ -76,6 +89,7 @@ def read_shot(
     start: Array | None,
     ground: SampledGround | None,
     improvised: Improvised,
+    own_keys: OwnKeys | None = None,
 ) -> tuple[Shot, list[str]]:
     """The shot, and what the director should know about it."""
     settings, frames, notes = armature.thew_direct, shot_frames(scene, first), []
@@ -99,7 +113,14 @@ def read_shot(
     if beats := stored_beats(armature):
         cues["travel"], cues["speed"], cues["heading"] = AHEAD, 0, 0  # it stands, if they are refused
         try:
-            script = read_script(beats, scene, from_world, frames)
+            if needs_keys(beats, keyed_parts(armature), False) and not own_keys:
+                raise ThewError("leave the preview and play it again, so that your keys are read")
+            script = replace(
+                read_script(beats, scene, from_world, frames),
+                keys=own_keys,
+                keyed=keyed_parts(armature),
+                takes_over=start is not None and own_keys is not None,
+            )
         except ThewError as error:
             notes.append(f"{sentence(str(error))}.")
     heights = np.where(keys.of(settings, "use_height"), keys.of(settings, "height"), np.nan)

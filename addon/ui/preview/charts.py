@@ -64,7 +64,7 @@ def _draw_curve(training: TrainingClient, corner: Array, size: Array, scale: flo
         draw_lines(np.stack([points[:-1], points[1:]], 1), colour, 2)
         draw_text(f"{name} {values[-1]:.0%}", low[0] + place * span[0], corner[1] + size[1] - 17 * scale, colour, place)
     draw_text(training.folder.name, low[0], corner[1] + 7 * scale)
-    draw_text(f"{samples[-1] / 1e6:.1f}M samples", low[0] + span[0], corner[1] + 7 * scale, align=1)
+    draw_text(f"{samples[-1] / 1e6:.1f}M steps practised", low[0] + span[0], corner[1] + 7 * scale, align=1)
 
 
 def _draw_network(columns: list[Column], corner: Array, size: Array, scale: float) -> None:

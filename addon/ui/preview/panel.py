@@ -51,7 +51,7 @@ class THEW_PT_preview(EnginePanel, bpy.types.Panel):
         elif super().poll(context):
             row = layout.row()
             row.scale_y, row.enabled = 1.4, entry is not None
-            row.operator("thew.preview", text=f"Play {entry.label}" if entry else "Nothing Taught Yet", icon="PLAY")
+            row.operator("thew.preview", text=f"Play {entry.label}" if entry else "Nothing Trained Yet", icon="PLAY")
             row = layout.row(align=True)
             row.enabled = shown_draft(armature) is not None
             for kind, text in (("RAGDOLL", "Ragdoll"), ("DROP", "Drop Test"), ("HOLD", "Hold Test")):
@@ -63,8 +63,8 @@ class THEW_PT_preview(EnginePanel, bpy.types.Panel):
         if (edits := shelf.edits_for(entry, draft.creature)).phrases:
             carried = stage.client.edited if stage else edits.keep_the_joints and armature.thew_train.on_edited
             plays = "on the edited creature" if carried else "as it was then"
-            text = f"Edited since this was taught: {'; '.join(edits.phrases)}. It plays {plays}"
-            draw_note(layout, context, f"{text}; teach it again to update it.")
+            text = f"Edited since this was trained: {'; '.join(edits.phrases)}. It plays {plays}"
+            draw_note(layout, context, f"{text}; train again to update it.")
             if edits.keep_the_joints and not stage:
                 layout.prop(armature.thew_train, "on_edited")
 

@@ -75,7 +75,7 @@ def chosen_entry(armature: bpy.types.Object, now: bool = False) -> Entry | None:
 
 def needed_entry(armature: bpy.types.Object) -> Entry:
     if not (entry := chosen_entry(armature) or chosen_entry(armature, now=True)):
-        raise ThewError("this creature has no policy yet; train one first")
+        raise ThewError("this creature has learned nothing yet; press Train first")
     return entry
 
 

@@ -28,7 +28,7 @@ from ...settings.marks import NOTE
 from ...settings.storage import why_read_only
 from .. import pulse
 from ..direct.ground import WatchedGround
-from ..direct.shots import Improvised, read_shot
+from ..direct.shots import Improvised, keys_for_beats, read_shot
 from ..direct.solids import WatchedSolids
 from ..drafts import Draft
 from ..overlay.drawing import show_activations
@@ -85,6 +85,7 @@ class Stage:
             bpy.context.view_layer.update()
             self._start = PoseFollower(fitted(creature, armature), armature).frames(pose_matrices(armature))
         self.first = scene.frame_start if self._start is None else scene.frame_current
+        self._own_keys = None if trial else keys_for_beats(armature, scene, creature, self.first)
         self.kept = 0  # frames that no change may touch
         self.follows = False  # a training's newest policy
         self.improvised, self.notes = Improvised(), list[str]()
@@ -196,7 +197,7 @@ class Stage:
             raise ThewError(f'"{armature.name}" is scaled to nothing')
         from_world, ground = np.linalg.inv(self.world_from_creature), self.ground.sampled
         shot, notes = read_shot(
-            armature, scene, self.creature, from_world, self.first, self._start, ground, self.improvised
+            armature, scene, self.creature, from_world, self.first, self._start, ground, self.improvised, self._own_keys
         )
         if not self._is_trial:
             frames = range(self.first, self.first + len(shot.cues))

@@ -158,7 +158,7 @@ class THEW_OT_swap_objective(_WhileTraining, bpy.types.Operator):
 
 
 class THEW_OT_watch_training(_WhileTraining, bpy.types.Operator):
-    """Preview the newest policy, and each newer one as it comes"""
+    """Preview what it has learned so far, and keep up as it learns more"""
 
     bl_idname = "thew.watch_training"
     bl_label = "Watch It Learn"

@@ -73,7 +73,6 @@ def _columns(layout: bpy.types.UILayout) -> bpy.types.UILayout:
 
 class THEW_PT_train(SidebarPanel, bpy.types.Panel):
     bl_label = "Train"
-    bl_order = 41
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
@@ -91,7 +90,6 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
             row.label(text=f'"{other.name}" is training' if other else "A deleted rig is training", translate=False)
             row.operator("thew.stop_training", text="", icon="SNAP_FACE")
         if armature and not armature.is_property_set("thew_settings") and not here:
-            paragraph(layout, context, "Run Auto Setup to train this rig.")
             return
         column = _columns(layout)
         if armature:
@@ -102,12 +100,6 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
             self._draw_running(context, here, armature)
             return
         assert armature
-        row = column.row(align=True, heading="Minutes")
-        row.prop(armature.thew_train, "use_minutes", text="")
-        minutes = row.row()
-        minutes.active = armature.thew_train.use_minutes
-        minutes.prop(armature.thew_train, "minutes", text="")
-        column.prop(armature.thew_train, "from_scratch")
         if (draft := shown_draft(armature)) and draft.creature:
             try:
                 self._draw_forecast(context, armature, draft)
@@ -187,9 +179,6 @@ class THEW_PT_train(SidebarPanel, bpy.types.Panel):
         if training.known:
             paragraph(layout, context, knowledge_in_words(training.known))
         figures, column = progress["row"], layout.column(align=True)
-        column.label(text=f"{figures['samples'] / 1e6:.1f}M samples, score {figures['score']:.2f}")
-        if "generation" in figures:
-            column.label(text=f"Generation {figures['generation']:.0f}, of {figures['population']:.0f} creatures")
         column.label(text=f"{figures['fall_rate']:.0%} of tries end in a fall")
         for name, share in training.falls()[:3]:
             column.label(text=f"    {share:.0%}: it {FALLS[name][0]}")
@@ -218,13 +207,23 @@ class THEW_PT_train_style(_TrainSubpanel, bpy.types.Panel):
 
 
 class THEW_PT_train_learner(_TrainSubpanel, bpy.types.Panel):
-    bl_label = "Learner"
+    bl_label = "Advanced"
 
     def draw(self, context: bpy.types.Context) -> None:
         settings, training = _trained_armature(context).thew_train, _running_here(context)  # type: ignore[union-attr]
         running = training.progress.get("learner", training.request["learner"]) if training else ""
+        if figures := training and training.progress.get("row"):
+            self.layout.label(text=f"{figures['samples'] / 1e6:.1f}M samples, score {figures['score']:.2f}")
+            if "generation" in figures:
+                self.layout.label(text=f"Generation {figures['generation']:.0f}, of {figures['population']:.0f} creatures")
         fixed = _columns(self.layout)
         fixed.enabled = not running
+        row = fixed.row(align=True, heading="Minutes")
+        row.prop(settings, "use_minutes", text="")
+        minutes = row.row()
+        minutes.active = settings.use_minutes
+        minutes.prop(settings, "minutes", text="")
+        fixed.prop(settings, "from_scratch")
         for name in ("learner", *["network"] * (settings.learner == "PPO"), "control"):
             fixed.prop(settings, name)
         if (running or settings.learner.lower()) != "ppo":

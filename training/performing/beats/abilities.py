@@ -18,7 +18,7 @@ from ...tasks.skills.repertoire import MOVES, REPERTOIRE
 from ...tasks.task import Task
 from ...tasks.terms import Context
 from ..shot import GAITS
-from .script import FALL, GETUP, JUMP, STAND, Beat
+from .script import FALL, GETUP, JUMP, POSE, STAND, Beat
 
 CREEPING = 0.12  # the slowest that its first gait goes
 
@@ -30,7 +30,7 @@ def _plain(word: str) -> str:
 def task_for(beats: Sequence[Beat]) -> tuple[Task, list[str]]:
     """A repertoire with the moves that these beats need; and the other things that they name, which must be actions."""
     words = [_plain(beat.do) for beat in beats if not beat.over]
-    actions = (beat.do.strip() for beat in beats if _plain(beat.do) not in (STAND, FALL, *GAITS[1:], *MOVES))
+    actions = (beat.do.strip() for beat in beats if _plain(beat.do) not in (STAND, FALL, POSE, *GAITS[1:], *MOVES))
     return replace(REPERTOIRE, moves=tuple(name for name in MOVES if name in (GETUP, *words))), list(
         dict.fromkeys(actions)
     )
@@ -82,7 +82,7 @@ class Abilities:
 
     def meaning(self, beat: Beat) -> str:
         """What the beat does, as it is spelled here. A leap is a jump over something."""
-        own = [STAND, FALL, *self.gaits, *self.moves]
+        own = [STAND, FALL, POSE, *self.gaits, *self.moves]
         others = [name for name in (*GAITS[1:], *MOVES) if name not in own]
         typed = beat.do if beat.do in own else _plain(beat.do)
         clips = [name for name in self.moves if name not in MOVES and typed in _plain(name)]  # importers add prefixes

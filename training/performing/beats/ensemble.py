@@ -15,11 +15,12 @@ from ...runs.repertoire import Repertoire
 from ...tasks.environment import Environment, Outcome
 from ...tasks.kernels.layout import TaskBatch
 from ..director import Director
-from ..first_pose import take_pose
 from ..grounds import ground_for
 from ..playback import environment_for
 from ..shot import Shot
+from .acting import Acting
 from .surveying import Surveyor
+from .taking_over import take_over
 
 VARIANTS = 32
 TRAVEL = ""  # among the names of the moves
@@ -53,7 +54,7 @@ class Ensemble:
             environment.set_ground(ground)
         travel.controller.install(self.stepper)
         travel.reset()
-        travel.take_over(0.0 if shot.start is None else take_pose(self.stepper, shot.start))
+        take_over(travel, shot)
         self.resume(self.moment())
         self._strength, self._directors = self.read(Batch.muscles.strength)[0], {}
         for name, environment in self._environments.items():  # a director notes the drives that it finds
@@ -61,6 +62,11 @@ class Ensemble:
             self._directors[name] = Director(self.stepper, environment, shot.groups, 0.0)
         self.recorder = Recorder(self.stepper)
         self._surveyor = Surveyor(shot.solids, self.stepper.units, creature.height)
+        self.direct(shot)
+
+    def direct(self, shot: Shot) -> None:
+        self.shot = shot
+        self._acting = Acting(self._environments[TRAVEL], shot) if shot.script and shot.script.keys else None
 
     @property
     def environment(self) -> Environment:
@@ -125,6 +131,8 @@ class Ensemble:
         environment, cues = self.environment, self.shot.cues
         cue = cues[min(int(self.step * environment.seconds_per_step * self.shot.rate), len(cues) - 1)]
         self._directors[self.skill].set_body_and_world(cue, self._strength, tone)
+        if self._acting and self.skill == TRAVEL:
+            self._acting.aim(environment, self.step)
         if self.shot.solids:
             places = np.sort(np.c_[self.stepper.centres()[:, :2], self.levels()], 0)
             x, y, level = np.nan_to_num(places[VARIANTS // 2]).tolist()

@@ -8,7 +8,7 @@ from ....solver.errors import ThewError
 from ....solver.mechanics.posing import Array
 from ..steering import SHUFFLE, SPACING, TURN_RATE, route_of
 from .abilities import Pace
-from .script import FALL, MOST_SECONDS, blaming
+from .script import FALL, MOST_SECONDS, POSE, blaming
 from .staging import Position, Staging
 
 ACCELERATION, BRAKING = 0.17, 0.11  # a little under what the planner allows, and well under
@@ -89,6 +89,8 @@ def _stretches(
                 corners = _joined(place, route_of(staging.script.curves[beat.along] / units.length))
             elif beat.to or beat.over:
                 corners, hurdle = _towards(staging, start, index, place, way)
+            elif (goal := staging.pose_after(index)) is not None:
+                corners = np.array([place, goal])
             elif (deadline := staging.deadline(index, start.time)) is None:
                 raise ThewError("say where it goes, with `to` or `along`, or for how long, with `seconds` or `frame`")
             else:
@@ -97,7 +99,7 @@ def _stretches(
             if abs(np.diff(corners)).sum() > MOST_SECONDS / units.time * pace.fastest:
                 raise ThewError(f"it is too far to go in {MOST_SECONDS:g} seconds")
         points = route_of(np.c_[corners.real, corners.imag])[1:]
-        is_open = not (beat.along or beat.to or beat.over)
+        is_open = not (beat.along or beat.to or beat.over or staging.kinds[index + 1] == POSE)
         stretches.append(_Stretch(index, points, pace, speeds.get(index, speed), hurdle, is_open))
         last_step = points[-1] - (points[-BEND_SPAN // 4] if len(points) > BEND_SPAN else place)
         place, way = points[-1], last_step / abs(last_step) if abs(last_step) > SPACING else way

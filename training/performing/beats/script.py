@@ -1,7 +1,7 @@
 """A shot's beats, and the things of the scene that they name. NumPy only, since Blender writes it."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,10 +15,11 @@ from ....solver.files.schema import from_data, to_data
 from ....solver.files.toml_file import read_toml
 from ....solver.mechanics.posing import Array
 from ....solver.world import FARTHEST
+from .own_keys import OwnKeys
 
 MOST_BEATS = 200
 MOST_SECONDS = 600.0
-STAND, JUMP, FALL, GETUP = "stand", "jump", "fall", "getup"
+STAND, JUMP, FALL, GETUP, POSE = "stand", "jump", "fall", "getup", "pose"
 _PREFIX = "shot.script"
 
 
@@ -41,11 +42,17 @@ class Beat:
         """The keys that are set, besides `do`."""
         return [name for name, value in vars(self).items() if name != "do" and value != getattr(Beat, name)]
 
+    @property
+    def is_pose(self) -> bool:
+        return self.do.strip().casefold() == POSE
+
     def check(self) -> None:
         """What can be said without the creature or the scene."""
         for keys in (("along", "to", "over"), ("seconds", "frame")):
             if len(both := [name for name in keys if name in self.given]) > 1:
                 raise ThewError(f"give `{both[0]}` or `{both[1]}`, not both")
+        if self.is_pose and self.frame is None:
+            raise ThewError("give the `frame` at which you have keyed the pose")
         if self.seconds is not None and not 0 < self.seconds <= MOST_SECONDS:
             raise ThewError(f"seconds must be above 0 and at most {MOST_SECONDS:g}, not {self.seconds:g}")
         if self.speed is not None and not self.speed > 0:
@@ -71,10 +78,16 @@ def check_beats(beats: tuple[Beat, ...]) -> None:
             beat.check()
 
 
+def needs_keys(beats: Sequence[Beat], keyed: Sequence[str], takes_over: bool) -> bool:
+    return bool(takes_over or keyed or any(beat.is_pose for beat in beats))
+
+
 @dataclass(frozen=True)
 class ShotFile:
     beats: tuple[Beat, ...] = ()
     solids: tuple[str, ...] = ()
+    keyed: tuple[str, ...] = ()  # the parts that perform the rig's own keys
+    from_frame: int | None = None  # at which it takes over from them
 
 
 def read_shot_file(path: PathLike) -> ShotFile:
@@ -96,15 +109,23 @@ class Script:
     places: dict[str, Array] = field(default_factory=dict)  # each (frames, 3), and still after the last
     curves: dict[str, Array] = field(default_factory=dict)  # each (points, 2)
     kept: int = 0  # frames of the last performance that are to stay as they are
+    keys: OwnKeys | None = None  # if it has a pose to take, or one of the next two
+    keyed: tuple[str, ...] = ()
+    takes_over: bool = False
 
     @cached_property
     def key(self) -> bytes:
-        return b"".join(each.tobytes() for each in self.arrays().values())
+        moves = self.keys and self.keys.moves
+        return b"".join(each.tobytes() for each in self.arrays().values() if each is not moves) + (
+            self.keys.digest if self.keys else b""
+        )
 
     def arrays(self) -> dict[str, Array]:
         header = [to_data(self.beats), self.first_frame, list(self.places), list(self.curves), self.kept]
+        header += [self.keys and self.keys.first_frame, self.keyed, self.takes_over]
         things = enumerate([*self.places.values(), *self.curves.values()])
         arrays = {f"{_PREFIX}.{number}": np.asarray(each, float) for number, each in things}
+        arrays |= {f"{_PREFIX}.keys": self.keys.moves} if self.keys else {}
         return {_PREFIX: np.frombuffer(json.dumps(header).encode(), np.uint8)} | arrays
 
 
@@ -112,7 +133,7 @@ def script_from(arrays: Mapping[str, Array]) -> Script | None:
     """Raises what NumPy or JSON does if it is damaged, or else a ValueError."""
     if _PREFIX not in arrays:
         return None
-    data, first_frame, places, curves, kept = json.loads(arrays[_PREFIX].tobytes())
+    data, first_frame, places, curves, kept, keys_from, keyed, takes_over = json.loads(arrays[_PREFIX].tobytes())
     things = (arrays[f"{_PREFIX}.{number}"] for number in range(len(places) + len(curves)))
     script = Script(
         tuple(from_data(Beat, each) for each in data),
@@ -120,8 +141,19 @@ def script_from(arrays: Mapping[str, Array]) -> Script | None:
         {name: next(things).reshape(-1, 3) for name in places},
         {name: next(things).reshape(-1, 2) for name in curves},
         int(kept),
+        None if keys_from is None else OwnKeys(int(keys_from), arrays[f"{_PREFIX}.keys"]),
+        tuple(map(str, keyed)),
+        bool(takes_over),
     )
     check_beats(script.beats)
+    if script.keys:
+        moves = script.keys.moves
+        if not (
+            moves.dtype.kind == "f" and moves.size and moves.shape[2:] == (4, 4) and (abs(moves) <= FARTHEST).all()
+        ):
+            raise ValueError
+    elif needs_keys(script.beats, script.keyed, script.takes_over):
+        raise ValueError
     named = {name for beat in script.beats for name in (beat.to, beat.over, beat.look_at) if name}
     sound = all(
         len(each) and (abs(each) <= FARTHEST).all() for each in [*script.places.values(), *script.curves.values()]

@@ -21,6 +21,7 @@ from .abilities import Abilities
 from .ensemble import VARIANTS, Ensemble, Moment
 from .sections import DIALS, PROGRESS, Marks, Section, Span, check_shot, section_at
 from .staging import Position, Staging
+from .taking_over import first_velocity
 
 KNOT_STEPS = 6  # between two values of the noise on an action
 ROUNDS = 5  # from one moment, before it goes back
@@ -77,7 +78,8 @@ class Search:
     def redirect(self, shot: Shot, frame: int) -> None:
         """What has been found up to this frame stays. Its start, its ground and its solids must be the same."""
         self._staging, self._expected = staged(shot, self._abilities)
-        self._ensemble.shot, step = shot, frame / shot.rate / self._ensemble.environment.seconds_per_step
+        self._ensemble.direct(shot)
+        step = frame / shot.rate / self._ensemble.environment.seconds_per_step
         self._kept = min(sum(node.moment.step < step for node in self._nodes) + 1, len(self._nodes))
         self._back_to(self._kept)
         self._nodes[-1] = replace(self._nodes[-1], section=None)
@@ -91,6 +93,8 @@ class Search:
                 node = self._begun(nodes[-1])
                 assert node.section
                 span = node.section.span(node.moment.step, node.progress[0])
+                if not node.moment.step and self._staging.script.takes_over:  # no keyed pose is quite one of its own
+                    span = replace(span, rounds=max(span.rounds, 3), noise=2 * span.noise)
                 if node.moment.step >= frontier:
                     retreats = 0
                 best = self._best(node, span, retreats)
@@ -210,4 +214,5 @@ def staged(shot: Shot, abilities: Abilities) -> tuple[Staging, float]:
     creature, staging = abilities.context.creature, Staging(shot, abilities)
     move = np.eye(4) if shot.start is None else shot.start[0]
     x, y, _, _ = move @ [*np.average(creature.centres, 0, creature.masses), 1] / creature.length_scale
-    return staging, check_shot(staging, complex(x, y), float(np.arctan2(move[1, 0], move[0, 0])))
+    heading, speed = float(np.arctan2(move[1, 0], move[0, 0])), abs(first_velocity(creature, shot))
+    return staging, check_shot(staging, Position(0, 0.0, 0.0, complex(x, y), 0.0, heading, speed))

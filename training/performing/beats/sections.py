@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ....solver.errors import ThewError
+from ....solver.mechanics import rotations
 from ....solver.mechanics.posing import Array
 from ....solver.runtime import Batch
 from ....solver.units import STEP
@@ -19,7 +20,7 @@ from ..steering import DOCKING, LEAST_LEAD, SPACING
 from .ensemble import TRAVEL, VARIANTS, Ensemble
 from .gaze import Gaze
 from .routes import after, plan_route, require_time_left
-from .script import FALL, GETUP, MOST_SECONDS, STAND, blaming
+from .script import FALL, GETUP, MOST_SECONDS, POSE, STAND, blaming
 from .staging import Position, Staging
 
 # What each variant keeps besides its body. Times are in steps, and -1 is not yet.
@@ -33,6 +34,7 @@ FALLEN = 100.0  # the cost of a fault that ends the shot; others cost about 1
 HORIZON, KEPT = 52, 32  # steps that are tried, and of those how many are kept
 STANDING_TIME, FALLING_TIME, MOVE_TIME = 4.0, 9.0, 9.0  # if the beat does not say
 LOOK_MISS = math.radians(7)
+POSE_MISS, POSE_NEAR = 0.06, 0.04  # heights, for the joints on average; a distance that is not worth a step
 MARK_MISS, FRAMES_LATE = 0.15, 1.2
 BRACING, DRIFTING = 0.6, 0.12  # the deepest that it crouches unasked, in lifts; a speed at which it should step
 LEAD = 2.5  # it aims as far ahead as it goes in this time
@@ -172,6 +174,48 @@ class Standing(_OnItsFeet):
         marks.charge(ended & (self._misses > LOOK_MISS), self._misses / LOOK_MISS, fault, self.start.beat)
 
 
+class Posing(Standing):
+    """It shuffles, turns and crouches as the artist's pose asks, and `Acting` does the rest. The dials trim those."""
+
+    def __init__(self, staging: Staging, start: Position, strict: bool) -> None:
+        super().__init__(staging, start, strict)
+        self._last += 1  # so that the take includes its frame
+        context, keys = staging.abilities.context, staging.script.keys
+        assert keys
+        creature, pose = context.creature, keys.poses(context.creature, [staging.beats[start.beat].frame or 0])
+        self._height, self._pivots = creature.height / creature.length_scale, pose.positions[0] / creature.length_scale
+        self._heading = float(np.angle(rotations.headings(rotations.from_matrix(pose.rotations[0, 0]))))
+        self._sunk = (creature.bodies[0].pivot[2] - pose.positions[0, 0, 2]) / creature.length_scale
+        self._lift, self._place = context.controller.tuning.lift, staging.pose_after(start.beat - 1) or 0j
+
+    def span(self, step: int, progress: np.void) -> Span:
+        steps = self._last - step
+        return Span(steps + HORIZON - KEPT, steps, rounds=3) if steps < 3 * HORIZON else super().span(step, progress)
+
+    def order(self, ensemble: Ensemble, progress: Array, dials: Array) -> float:
+        super().order(ensemble, progress, dials)
+        ensemble.write(TaskBatch.order.heading, (self._heading + 0.1 * dials[:, 1]) / math.tau)
+        crouch = (self._sunk + self.start.level) / self._lift + 0.3 * dials[:, 0]
+        ensemble.write(TaskBatch.order.crouch, crouch.clip(0, DEEPEST_CROUCH))
+        misses = (self._place + 0.06 * dials[:, 2:] @ (1, 1j) - ensemble.places()) * np.exp(-1j * ensemble.headings())
+        misses *= (abs(misses) > POSE_NEAR) & (self._last - ensemble.step > LONGEST_SETTLING)
+        ensemble.write(TaskBatch.order.speed, (0.5 * misses.real).clip(-0.1, 0.15))
+        ensemble.write(TaskBatch.order.sideways, (0.5 * misses.imag).clip(-0.06, 0.06))
+        return 1.0
+
+    def judge(self, ensemble: Ensemble, progress: Array, outcome: Outcome, marks: Marks, steps_left: int) -> None:
+        super().judge(ensemble, progress, outcome, marks, steps_left)
+        if ensemble.step == self._last:
+            places = ensemble.stepper.root_positions()[:, None] + ensemble.read(Batch.link_states.position)
+            misses = np.linalg.norm(places - self._pivots[ensemble.stepper.links.first_body], axis=2).mean(1)
+            misses, fault = (
+                misses / (POSE_MISS * self._height),
+                f"ends more than {POSE_MISS:.0%} of its height from the pose",
+            )
+            marks.charge(misses > 1, 0, fault, self.start.beat)
+            marks.charge(misses > 0, 3 * misses)
+
+
 class Travelling(_OnItsFeet):
     """Pure pursuit of a route. Its dials are the pace, the line, and where and for how long it leaps."""
 
@@ -180,10 +224,11 @@ class Travelling(_OnItsFeet):
         self._route = route = plan_route(staging, start, strict)
         self.end, self._hurdles = after(start, route), np.reshape([*route.hurdles, (np.inf, np.inf)], (-1, 2))
         self._leap = staging.abilities.pace(LEAP).gait if route.hurdles else -1
-        self._aimless = np.array([not (beat.to or beat.along or beat.over) for beat in staging.beats])
+        goals = zip(staging.beats, staging.kinds[1:], strict=True)
+        self._aimless = np.array([not (beat.to or beat.along or beat.over or then == POSE) for beat, then in goals])
         self._has_mark = route.stops and not self._aimless[self.end.beat - 1]
         self._settling = LONGEST_SETTLING if route.stops else 0.0  # steps after it arrives, that are still its own
-        if route.stops and staging.kinds[self.end.beat] == STAND:
+        if route.stops and staging.kinds[self.end.beat] in (STAND, POSE):
             until = staging.deadline(self.end.beat, self.end.began) or self.end.began + STANDING_TIME
             self._settling = min(STOPPING, (until - self.end.began) / STEP / 2)
         # A deadline is a time of its own, or one after the beat's beginning.
@@ -347,14 +392,14 @@ class Moving(Section):
 
 
 def section_at(staging: Staging, start: Position, strict: bool = False) -> Section:
-    kinds: dict[str, type[Section]] = {STAND: Standing, FALL: Falling}
+    kinds: dict[str, type[Section]] = {STAND: Standing, POSE: Posing, FALL: Falling}
     kind = Travelling if staging.travels(start.beat) else kinds.get(staging.kinds[start.beat], Moving)
     return kind(staging, start, strict)
 
 
-def check_shot(staging: Staging, place: complex, heading: float) -> float:
+def check_shot(staging: Staging, position: Position) -> float:
     """Refuses the first beat that cannot be done, without simulating. Returns the time that they all take."""
-    position, kinds = Position(0, 0.0, 0.0, place, 0.0, heading), staging.kinds
+    kinds = staging.kinds
     while position.beat < len(staging.beats):
         index = position.beat
         with blaming(index, staging.beats[index]):

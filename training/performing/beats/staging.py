@@ -6,15 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from ....solver.errors import ThewError, listed
+from ....solver.mechanics.clip_poses import centres_of_mass
 from ....solver.mechanics.posing import Array
 from ....solver.solids import Solid, cast_rays, top_below
 from ...planners.gaits import LEAP
+from ...planners.strides.build import Build
 from ..shot import Shot
 from .abilities import Abilities
-from .script import FALL, STAND, Beat, Script, blaming
+from .acting import keyed_axes
+from .script import FALL, POSE, STAND, Beat, Script, blaming
 
 _TIMES, _ACTING = ("seconds", "frame"), ("look_at", "crouch")
-_KEYS = {STAND: (*_TIMES, *_ACTING), FALL: _TIMES, LEAP: ("over", "speed", "look_at")}
+_KEYS = {STAND: (*_TIMES, *_ACTING), FALL: _TIMES, POSE: ("frame",), LEAP: ("over", "speed", "look_at")}
 _GAIT_KEYS = ("along", "to", "speed", *_TIMES, *_ACTING)
 
 
@@ -49,6 +52,7 @@ class Staging:
     def kinds(self) -> list[str]:
         """What each beat does, and then "" for the end. A key that means nothing to its beat is refused."""
         kinds, abilities = [], self.abilities
+        keyed = keyed_axes(abilities.context.creature, self.script)
         for index, beat in enumerate(self.beats):
             with blaming(index, beat):
                 kinds.append(kind := abilities.meaning(beat))
@@ -58,10 +62,23 @@ class Staging:
                     raise ThewError(f"it takes no {listed(idle)}" + f", only {listed(list(taken), 9)}" * bool(taken))
                 if {*_ACTING} & {*beat.given} and not abilities.context.controller.strides:
                     raise ThewError("only a policy with planned strides can look or crouch; train a repertoire")
+                if (
+                    beat.look_at
+                    and keyed[abilities.context.creature.axis_bodies == Build(abilities.context.creature).head].any()
+                ):
+                    raise ThewError("its head performs your keys, so it cannot look at something too")
         return [*kinds, ""]
 
     def travels(self, index: int) -> bool:
         return self.kinds[index] in (LEAP, *self.abilities.gaits)
+
+    def pose_after(self, index: int) -> complex | None:
+        """Where the centre of mass is in the pose that the next beat takes, if it takes one."""
+        if self.kinds[index + 1] != POSE or not (keys := self.script.keys):
+            return None
+        creature = self.abilities.context.creature
+        centre = centres_of_mass(creature, keys.poses(creature, [self.beats[index + 1].frame or 0]))[0]
+        return complex(*centre[:2] / creature.length_scale)
 
     def deadline(self, index: int, began: float) -> float | None:
         beat, unit = self.beats[index], self.abilities.units.time
