@@ -20,7 +20,7 @@ from .mechanics.posing import Array, Pose
 from .world import World, world_from
 
 FORMAT = "thew-take"
-VERSION = 1
+VERSION = 2
 SUBSTEPS_PER_FRAME = 2  # 100 frames a second or more for anything up to a person's size
 _MOTION = ("time", "positions", "rotations", "activations", "contacts")
 _REPLAY_PREFIX = "replay."

@@ -6,7 +6,9 @@ folder there; never make an old one again.
 
 import json
 import shutil
+import subprocess
 import sys
+import tempfile
 import uuid
 from pathlib import Path
 
@@ -16,9 +18,12 @@ import numpy as np
 import thew
 from thew.addon.bake.baking import bake_take
 from thew.addon.bake.options import BakeOptions
+from thew.addon.engine.takes import change_card
 from thew.addon.samples.catalogue import sample_creature
 from thew.addon.settings import mass_profiles
 from thew.addon.settings.directions import list_groups
+from thew.addon.settings.skin import store_looks
+from thew.addon.skin.looks import Look, Looks
 from thew.cli.commands.rig import creature_from_rig
 from thew.cli.exiting import leave_process
 from thew.solver import save_creature
@@ -50,6 +55,16 @@ crouch = 0.8
 [costs]
 impact = 1.0
 """
+SHOT = """\
+solids = ["Crate"]
+keyed = ["arms"]
+from_frame = 2
+
+[[beats]]
+do = "stand"
+seconds = 0.2
+look_at = "Crate"
+"""
 STUDY = """\
 seeds = [7]
 
@@ -78,7 +93,7 @@ seconds = 0.5
 
 
 def write_rig(path: Path, policy: Policy) -> None:
-    """With edited settings, keyed directions and a baked walk."""
+    """With edited settings, keyed directions, beats, physics, a loose crate and a baked walk."""
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     bpy.ops.thew.add_sample(sample="biped")
     armature = bpy.context.object
@@ -90,6 +105,16 @@ def write_rig(path: Path, policy: Policy) -> None:
     for frame, gravity in ((1, 1.0), (11, 0.5)):
         armature.thew_direct.gravity = gravity
         armature.thew_direct.keyframe_insert("gravity", frame=frame)
+    bpy.ops.mesh.primitive_cube_add(size=0.3, location=(0, -2, 0.5))
+    crate, bpy.context.view_layer.objects.active = bpy.context.object, armature
+    crate.name, crate.thew_solid.use, crate.thew_solid.loose, crate.thew_solid.mass = "Crate", True, True, 4
+    beat, armature.thew_shot.keyed = armature.thew_shot.beats.add(), {"ARMS"}
+    beat.do, beat.goal, beat.ends, beat.frame = "RUN", crate, "FRAME", 40
+    bpy.context.scene.frame_set(5)
+    bpy.ops.thew.limp_here()
+    bpy.ops.thew.add_pin(bone="hand.L")
+    bpy.context.scene.thew_physics[0].parts["arm"].tension = 0.25
+    store_looks(armature, Looks(Look(amount=1.5), most_shapes=8))
     bpy.ops.wm.save_as_mainfile(filepath=str(path), compress=True, copy=True)
 
 
@@ -99,6 +124,31 @@ def write_take(path: Path, policy: Policy) -> None:
     ground, cues = HeightField(np.array([[-0.02, -0.02], [0.02, 0.02]]), 2.0, (-1, -1)), plain_cues(4, len(groups))
     cues["ground"], cues["gravity"] = key_of(ground.heights), 0.5
     save_take(perform(policy, Shot(24.0, groups, cues, grounds={key_of(ground.heights): ground})).take, path)
+
+
+def write_by_commands(folder: Path) -> None:
+    """A followed take with its card, a shot with its take, and a game set's table."""
+    rig, shot, followed = folder / "rig.blend", folder / "shot.toml", folder / "followed.npz"
+    shot.write_text(SHOT, "utf-8")
+    with tempfile.TemporaryDirectory() as scratch:
+        for words in (
+            ["follow", rig, "--frames", 1, 8, "--take", followed, "-o", Path(scratch, "followed.blend")],
+            [
+                "perform",
+                rig,
+                shot,
+                "--run",
+                READY_MADE,
+                "--take",
+                folder / "shot.npz",
+                "-o",
+                Path(scratch, "shot.blend"),
+            ],
+            ["gameset", rig, "--run", READY_MADE, "-o", Path(scratch, "set.glb")],
+        ):
+            subprocess.run([sys.executable, "-m", "thew.cli", *map(str, words)], check=True)
+        shutil.copy(Path(scratch, "set.glb.json"), folder)
+    change_card(followed, name="Faint", note="Trop tôt", starred=True)
 
 
 def weights_in(policy: Policy) -> int:
@@ -138,6 +188,8 @@ def main(folder: Path) -> None:
     write_take(folder / "take.npz", policy)
     write_mass_profile(folder / "mass-profile.json")
     write_runs(folder)
+    write_by_commands(folder)
+    shutil.copytree(READY_MADE.parent, folder / "shipped")
 
 
 if __name__ == "__main__":

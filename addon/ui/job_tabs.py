@@ -88,7 +88,9 @@ CLASSES = (THEW_PT_jobs,)
 
 
 def attach() -> None:
-    bpy.types.WindowManager.thew_job = bpy.props.EnumProperty(name="Job", items=JOBS, update=lambda _, __: redraw_viewports())
+    bpy.types.WindowManager.thew_job = bpy.props.EnumProperty(
+        name="Job", items=JOBS, update=lambda _, __: redraw_viewports()
+    )
 
 
 def detach() -> None:

@@ -7,12 +7,14 @@ import shutil
 import numpy as np
 import pytest
 
-from support.stored import STORED, lacks
+from support.stored import RELEASES, SECOND, STORED, lacks
+from thew.addon.engine.takes import card_of
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver import ThewError, load_creature
 from thew.solver.files.schema import to_data
 from thew.solver.take import load_take
 from thew.training.evaluation.findings import read_diagnosis
+from thew.training.performing.beats.script import Beat, read_shot_file
 from thew.training.performing.playback import play
 from thew.training.performing.shot import shot_from
 from thew.training.runs.generation import load_generation
@@ -26,33 +28,38 @@ from thew.training.trainer import train
 RUNS = {"mlp": "mlp", "mamba": "mamba", "neat": "graph"}  # with the kind of each one's network
 
 
-def stored_json(name):
-    return json.loads((STORED / name).read_bytes())
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def stored(request):
+    return request.param
 
 
-def test_the_creature_with_its_clip():
-    creature = load_creature(STORED / "creature.json")
-    assert lacks(to_data(creature), stored_json("creature.json")) == ["format", "version"]
+def json_in(path):
+    return json.loads(path.read_bytes())
+
+
+def test_the_creature_with_its_clip(stored):
+    creature = load_creature(stored / "creature.json")
+    assert lacks(to_data(creature), json_in(stored / "creature.json")) == ["format", "version"]
     assert [clip.name for clip in creature.clips] == ["Stroll"]
 
 
-def test_the_task_file():
-    task = find_task(str(STORED / "task.toml"))
+def test_the_task_file(stored):
+    task = find_task(str(stored / "task.toml"))
     assert (task.name, task.orders, task.pace, task.samples, task.gaits) == ("Sneak", "travel", 0.6, 2e6, ("walk",))
     assert (task.style.crouch, task.costs["impact"]) == (0.8, 1.0)
 
 
-def test_the_study_file():
-    jobs = load_study(STORED / "study.toml", sample_creature)
+def test_the_study_file(stored):
+    jobs = load_study(stored / "study.toml", sample_creature)
     assert [job.name for job in jobs] == [f"biped/{name}/seed-7" for name in RUNS]
     assert [(job.settings.learner, job.settings.network) for job in jobs[1:]] == [("ppo", "mamba"), ("neat", "mlp")]
     assert [job.samples for job in jobs] == [64, 64, 384]
     assert {(job.settings.task.name, job.test.episodes) for job in jobs} == {("Sneak", 2)}
 
 
-def test_the_take_with_its_ground_and_directions():
-    take = load_take(STORED / "take.npz")
-    with np.load(STORED / "take.npz") as archive:
+def test_the_take_with_its_ground_and_directions(stored):
+    take = load_take(stored / "take.npz")
+    with np.load(stored / "take.npz") as archive:
         for name in set(archive) - {"header", "creature"}:
             found = take.replay[name.removeprefix("replay.")] if "." in name else getattr(take, name)
             assert found.tobytes() == archive[name].tobytes()
@@ -62,32 +69,46 @@ def test_the_take_with_its_ground_and_directions():
 
 
 @pytest.mark.parametrize("name", RUNS)
-def test_a_policy_answers_as_it_did_and_plays(name):
-    policy = load_policy(STORED / name / "policy.safetensors")
+def test_a_policy_answers_as_it_did_and_plays(stored, name):
+    policy = load_policy(stored / name / "policy.safetensors")
     actor, senses = policy.actor(), np.cos(np.arange(len(policy.sense_names), dtype=np.float32))[None]
     assert policy.network.kind == RUNS[name]
-    for answer in stored_json("answers.json")[name]:
+    for answer in json_in(stored / "answers.json")[name]:
         assert np.any(answer)
         assert actor.act(senses)[0] == pytest.approx(answer, rel=1e-3, abs=1e-6)
     assert play(policy, seconds=0.1).take.task == "Sneak"
 
 
 @pytest.mark.parametrize("name", RUNS)
-def test_a_run_opens_and_resumes(name, tmp_path):
-    run = Run(shutil.copytree(STORED / name, tmp_path / name))
-    assert lacks(to_data(run.settings()), stored_json(f"{name}/settings.json")) == ["format", "version"]
-    assert lacks(to_data(read_result(run.folder)), stored_json(f"{name}/result.json")) == ["format", "version"]
-    assert len(read_diagnosis(run.folder)) == len(stored_json(f"{name}/diagnosis.json")["findings"])
+def test_a_run_opens_and_resumes(stored, name, tmp_path):
+    run = Run(shutil.copytree(stored / name, tmp_path / name))
+    assert lacks(to_data(run.settings()), json_in(stored / f"{name}/settings.json")) == ["format", "version"]
+    assert lacks(to_data(read_result(run.folder)), json_in(stored / f"{name}/result.json")) == ["format", "version"]
+    assert len(read_diagnosis(run.folder)) == len(json_in(stored / f"{name}/diagnosis.json")["findings"])
     before, seen = load_policy(run.checkpoint_path).samples, []
     options = {"samples": 10**6, "threads": 1, "watch": lambda progress: seen.append(progress.samples)}
     train(run.creature(), run.settings(), run.folder, resume=True, interrupted=lambda: bool(seen), **options)
     assert before < load_policy(run.checkpoint_path).samples <= 3 * before
 
 
-def test_the_generation():
-    generation = load_generation(STORED / "neat")
+def test_the_generation(stored):
+    generation = load_generation(stored / "neat")
     assert len(generation.members) == len(generation.scores) == 8
     assert {member.network.kind for member in generation.members} == {"graph"}
+
+
+def test_the_followed_take_and_its_card():
+    take, card = load_take(SECOND / "followed.npz"), card_of(SECOND / "followed.npz")
+    assert take.followed.account.pins == ("hand.L",) and take.followed.account.falls[0][0] == 5
+    assert take.followed.assist.max() > 0 and list(take.props) == ["Crate"]
+    assert (card.name, card.note, card.starred) == ("Faint", "Trop tôt", True)
+
+
+def test_the_shot_file_and_its_take():
+    written, shot = read_shot_file(SECOND / "shot.toml"), shot_from(load_take(SECOND / "shot.npz").replay)
+    assert shot.script.beats == written.beats == (Beat("stand", seconds=0.2, look_at="Crate"),)
+    assert (shot.script.keyed, shot.script.first_frame, shot.script.takes_over) == (written.keyed, 2, True)
+    assert [(solid.name, solid.mass) for solid in shot.solids] == [("Crate", 4)]
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,10 @@
-"""Files as this version of Thew stored them. tools/make_stored_files.py made them."""
+"""Files as each release of Thew stored them. tools/make_stored_files.py made them."""
 
 from pathlib import Path
 
 STORED = Path(__file__).resolve().parents[1] / "stored" / "1"
+SECOND = STORED.with_name("2")
+RELEASES = STORED, SECOND
 
 
 def lacks(found, stored, place=""):

@@ -8,9 +8,10 @@ import bpy
 import pytest
 
 from support.bake_takes import play_error
-from support.stored import STORED, lacks
+from support.stored import SECOND, STORED, lacks
 from thew.addon.rig.opening import open_rig
 from thew.addon.settings import mass_profiles
+from thew.addon.settings.skin import stored_looks
 from thew.addon.settings.storage import stored_plan
 from thew.solver import ThewError, load_creature
 from thew.solver.files.schema import to_data
@@ -44,6 +45,22 @@ def test_the_settings_open_whole(armature):
     for frame, gravity in ((1, 1), (11, 0.5)):
         bpy.context.scene.frame_set(frame)
         assert direct.gravity == gravity
+
+
+def test_the_second_releases_beats_physics_solids_and_skin_open_whole(addon):
+    armature, crate = open_rig(SECOND / "rig.blend"), bpy.data.objects["Crate"]
+    assert not lacks(to_data(stored_plan(armature)), json.loads(armature.thew_settings)["plan"])
+    (beat,), (physics,), looks = armature.thew_shot.beats, bpy.context.scene.thew_physics, stored_looks(armature)
+    assert (beat.do, beat.goal, beat.ends, beat.frame, armature.thew_shot.keyed) == (
+        "RUN",
+        crate,
+        "FRAME",
+        40,
+        {"ARMS"},
+    )
+    assert (physics.rig, physics.parts["arm"].tension, physics.pins[0].bone) == (armature, 0.25, "hand.L")
+    assert (crate.thew_solid.use, crate.thew_solid.loose, crate.thew_solid.mass) == (True, True, 4)
+    assert (looks.whole.amount, looks.most_shapes) == (1.5, 8)
 
 
 @pytest.mark.parametrize("group", CHOICES_IN_VERSION_1)

@@ -215,7 +215,9 @@ class THEW_PT_train_learner(_TrainSubpanel, bpy.types.Panel):
         if figures := training and training.progress.get("row"):
             self.layout.label(text=f"{figures['samples'] / 1e6:.1f}M samples, score {figures['score']:.2f}")
             if "generation" in figures:
-                self.layout.label(text=f"Generation {figures['generation']:.0f}, of {figures['population']:.0f} creatures")
+                self.layout.label(
+                    text=f"Generation {figures['generation']:.0f}, of {figures['population']:.0f} creatures"
+                )
         fixed = _columns(self.layout)
         fixed.enabled = not running
         row = fixed.row(align=True, heading="Minutes")
