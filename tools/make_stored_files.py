@@ -189,7 +189,6 @@ def main(folder: Path) -> None:
     write_mass_profile(folder / "mass-profile.json")
     write_runs(folder)
     write_by_commands(folder)
-    shutil.copytree(READY_MADE.parent, folder / "shipped")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """A creature as the constant tables of `kernels.layout`, in the solver's units."""
 
 from itertools import pairwise
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..kernels.layout import Batch
 from ..mechanics.muscle_paths import muscle_geometry
 from ..mechanics.posing import Array, ancestry, axis_directions, unit
 from ..units import DT, Units
+from .probes import Probe
 from .storage import Tables, constants
 
 STOP_DAMPING = 100.0  # for each unit of torque that a joint may have to bear: it gives way by 0.03 degrees
@@ -19,10 +21,10 @@ MOST_INNER_SPHERES = 6
 LEAST_SLIDING_MASS = 0.005
 
 
-def build_tables(creature: Creature) -> Tables:
+def build_tables(creature: Creature, skin: Sequence[Probe] = ()) -> Tables:
     units, links, colliders = Units.of(creature), merge_fixed(creature), Colliders.of(creature)
     arms = muscle_geometry(creature)[1]
-    return _skeleton(creature, units, links, colliders, arms) | _muscles(creature, units, links, arms)
+    return _skeleton(creature, units, links, colliders, arms, skin) | _muscles(creature, units, links, arms)
 
 
 def _bounds(owners: Any, count: int) -> tuple[Array, Array]:
@@ -31,7 +33,9 @@ def _bounds(owners: Any, count: int) -> tuple[Array, Array]:
     return edges[:-1], edges[1:]
 
 
-def _contact_spheres(links: Links, colliders: Colliders) -> list[tuple[int, bool, int, Array, float]]:
+def _contact_spheres(
+    links: Links, colliders: Colliders, skin: Sequence[Probe]
+) -> list[tuple[int, bool, int, Array, float]]:
     """(link, inner, body, centre, radius). On a plane a capsule rests on its ends; elsewhere also between them."""
     spheres = []
     for body, start, end, radius in zip(
@@ -41,12 +45,15 @@ def _contact_spheres(links: Links, colliders: Colliders) -> list[tuple[int, bool
         count = 1 if span < 1e-6 else 2 + min(int(span / 1.2), MOST_INNER_SPHERES)
         for index, centre in enumerate(np.linspace(start, end, count)):
             spheres.append((links.of_body[body], 0 < index < count - 1, body, centre, radius))
+    spheres += [(links.of_body[each.body], False, each.body, each.start, each.radius) for each in skin]
     return sorted(spheres, key=lambda sphere: sphere[:2])
 
 
-def _skeleton(creature: Creature, units: Units, links: Links, colliders: Colliders, arms: Array) -> Tables:
+def _skeleton(
+    creature: Creature, units: Units, links: Links, colliders: Colliders, arms: Array, skin: Sequence[Probe]
+) -> Tables:
     count, parents = len(links.parents), links.parents
-    spheres = _contact_spheres(links, colliders)
+    spheres = _contact_spheres(links, colliders, skin)
     sphere_links = np.array([sphere[0] for sphere in spheres], int)
     centres = (np.reshape([sphere[3] for sphere in spheres], (-1, 3)) - links.pivots[sphere_links]) / units.length
     radii = np.array([sphere[4] for sphere in spheres]) / units.length

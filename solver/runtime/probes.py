@@ -11,6 +11,7 @@ from ..mechanics.posing import Array, unit
 
 # Colliders are trimmed, and miss ears, fingers and wings. These are in heights.
 SKIN_GIVE = 0.014  # how far the skin may sink in before a sphere under it touches; less, and it would trip on steps
+GROUND_GIVE = 0.004  # the same for the ground, on which only a fall lands
 SKIN_RADIUS = 0.012
 SKIN_SLACK = 0.006  # beyond SKIN_GIVE: skin that is no further out gets no sphere of its own
 LONG_SPOKE = 0.04  # a sphere that stands out further is joined to its body by a shaft
@@ -43,12 +44,20 @@ def link_probes(creature: Creature, links: Links) -> list[list[Probe]]:
             own += [(end, end, whole.radius) for end in (whole.start, whole.end)[: 1 + whole.is_shaft]]
             own += [(whole.start, whole.end, whole.radius)] * whole.is_shaft
         pivot = links.pivots[link := links.of_body[index]]
-        own += _under_skin(creature, colliders, index)
+        own += _under_skin(creature, colliders, index, SKIN_GIVE)
         found[link] += [Probe(start - pivot, end - pivot, radius, index) for start, end, radius in own]
     return found
 
 
-def _under_skin(creature: Creature, colliders: Colliders, index: int) -> list[tuple[Array, Array, float]]:
+def skin_spheres(creature: Creature) -> list[Probe]:
+    """In the stance. Soles are fitted closely already."""
+    colliders, feet = Colliders.of(creature), {name for leg in creature.legs for name in leg.foot}
+    bodies = [index for index, body in enumerate(creature.bodies) if body.name not in feet]
+    probes = (Probe(*each, index) for index in bodies for each in _under_skin(creature, colliders, index, GROUND_GIVE))
+    return [probe for probe in probes if not probe.is_shaft]
+
+
+def _under_skin(creature: Creature, colliders: Colliders, index: int, give: float) -> list[tuple[Array, Array, float]]:
     """Spheres under those points of a body's outline that no collider is near, the farthest out first."""
     body, height, parents = creature.bodies[index], creature.height, np.array(creature.parents)
     points, radius = np.reshape(body.outline, (-1, 3)), SKIN_RADIUS * height
@@ -57,11 +66,11 @@ def _under_skin(creature: Creature, colliders: Colliders, index: int) -> list[tu
     own = colliders.bodies == index
     beside = own | (colliders.bodies == parents[index]) | (parents[colliders.bodies] == index)
     outside, found = gaps[:, beside].min(1, initial=height), list[tuple[Array, Array, float]]()
-    while outside.max(initial=0) > (SKIN_GIVE + SKIN_SLACK) * height:
+    while outside.max(initial=0) > (give + SKIN_SLACK) * height:
         far = int(outside.argmax())
         inner = on_axes[far, own][gaps[far, own].argmin()] if own.any() else np.array(body.centre)
         span = float(np.linalg.norm(points[far] - inner))
-        centre = points[far] + unit(inner - points[far]) * min(SKIN_GIVE * height + radius, span)
+        centre = points[far] + unit(inner - points[far]) * min(give * height + radius, span)
         centre[2] = max(centre[2], min(points[far, 2], 0) + radius + SKIN_SLACK * height)  # never under its soles
         found += [(centre, centre, radius)] + [(inner, centre, radius)] * bool(outside[far] > LONG_SPOKE * height)
         outside = np.minimum(outside, np.linalg.norm(points - centre, axis=1) - radius)

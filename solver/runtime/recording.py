@@ -60,6 +60,7 @@ class Recorder:
         script |= {"ground_changes": np.array(list(self._worlds)[1:])} if len(self._worlds) > 1 else {}
         script |= {"substeps": np.array(self._substeps), "self_collision": np.array(self._stepper.self_collision)}
         script |= {"soft_flanks": np.array(True)} if self._stepper.soft_flanks else {}
+        script |= {"lies_on_skin": np.array(True)} if self._stepper.lies_on_skin else {}
         return replace(_perform(self._stepper.creature, script, task), clip=clip)
 
     def _world(self) -> tuple[World, list[float]]:
@@ -89,6 +90,8 @@ def _perform(creature: Creature, script: dict[str, Array], task: str) -> Take:
     simulation = Simulation(creature, self_collision=bool(script["self_collision"]))
     if "soft_flanks" in script:
         simulation._stepper.soften_flanks()
+    if "lies_on_skin" in script:
+        simulation._stepper.lie_on_skin()
     _lay_world(simulation, script, _prefix(-1))
     state = {key.removeprefix("start."): values for key, values in script.items() if key.startswith("start.")}
     simulation.restore_state(state)

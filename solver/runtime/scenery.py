@@ -38,10 +38,14 @@ class Scenery:
         self._stocked: list[HeightField] = []
         self._heights: WeakKeyDictionary[HeightField, Array] = WeakKeyDictionary()
         storage.allocate(Batch.boxes, 0)
-        storage.allocate(Batch.contacts, 2 * len(storage.array(Batch.spheres)))
         self._share_fields()
-        self._share_solids(())
+        self.forget_contacts()
         self._share_medium(fluid_tables(None, creature) | scale_tables(None, creature))
+
+    def forget_contacts(self) -> None:
+        """And make room for those of the spheres that the creature has now."""
+        self._storage.allocate(Batch.contacts, 2 * len(self._storage.array(Batch.spheres)))
+        self._share_solids(self.solids)
 
     def set_world(self, world: World) -> None:
         """All of it, for every creature. None is lifted out of the ground."""

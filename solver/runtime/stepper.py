@@ -15,6 +15,7 @@ from ..kernels.step import advance
 from ..mechanics.posing import Array
 from ..units import DEFAULT_FRICTION, MOST_AGITATION, Units
 from .model import build_tables, capsule_tables
+from .probes import skin_spheres
 from .scenery import Scenery
 from .storage import Storage, constants
 from .threads import ThreadPool
@@ -39,7 +40,7 @@ class Stepper:
 
     def __init__(self, creature: Creature, count: int, threads: int, self_collision: bool) -> None:
         self.creature, self.units, self.links = creature, Units.of(creature), merge_fixed(creature)
-        self.self_collision, self.soft_flanks = self_collision, False
+        self.self_collision, self.soft_flanks, self.lies_on_skin = self_collision, False, False
         self.everyone = np.arange(count)
         self.failed = np.zeros(count, bool)
         self.failures = np.zeros(count, int)
@@ -79,6 +80,13 @@ class Stepper:
         self.soft_flanks = True
         for name, table in capsule_tables(slimmer or self.creature, self.self_collision, True, passing).items():
             self.storage.share(name, table)
+
+    def lie_on_skin(self) -> None:
+        """From now on the ground meets the skin that stands out of its colliders, as solids do. A fall lands on it."""
+        self.lies_on_skin, tables = True, build_tables(self.creature, skin_spheres(self.creature))
+        for name in (Batch.links, Batch.spheres):
+            self.storage.share(name, tables[name])
+        self.scenery.forget_contacts()
 
     def run(self, kernel: Callable[..., None], storage: Storage, *arguments: Any) -> None:
         """Call `kernel(addresses, first group, group end, *arguments)` until it has had every group."""

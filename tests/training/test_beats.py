@@ -123,6 +123,20 @@ def test_it_steps_up_on_to_a_solid_and_rides_one_that_moves():
     assert ends[1] - ends[0] == pytest.approx((1.5, 0, 0.4), abs=0.3)
 
 
+def test_a_fall_lands_on_the_skin_that_stands_out_of_the_colliders():
+    policy = shipped("biped")
+    head, beak = (
+        policy.creature.body_index["head"],
+        np.array([(0.4, 0, 1.6), (-0.4, 0, 1.6), (0, 0.4, 1.6), (0, -0.4, 1.6)]),
+    )
+    bodies = list(policy.creature.bodies)
+    bodies[head] = replace(bodies[head], outline=tuple(map(tuple, beak)))
+    policy = replace(policy, creature=replace(policy.creature, bodies=tuple(bodies)))
+    take = Search(Repertoire(policy), shot_of(Beat("fall", seconds=2))).run().take
+    assert take.poses.place(take.creature, [head] * 4, beak)[..., 2].min() == pytest.approx(0, abs=0.04)
+    np.testing.assert_array_equal(replay(take).positions, take.positions)
+
+
 def test_a_shove_that_no_variant_survives_is_reported():
     shot = replace(shot_of(Beat("stand", seconds=1)), cues=plain_cues(25, 0))
     shot.cues["shove"][2:, 1] = 3

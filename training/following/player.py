@@ -74,11 +74,11 @@ class Player:
             view[...] = table[step]
         if self._holds_joints:
             self._hold_joints(step)
-        view, balance = self.storage.view, self.script.balance
+        views, balance = self.storage.view, self.script.balance
         whole = (Batch.whole.velocity, Batch.whole.orientation, Batch.whole.angular_momentum)
-        self.errors = balance.errors(step, self._centre[:, 0], *(view(column)[:, 0] for column in whole))
+        self.errors = balance.errors(step, self._centre[:, 0], *(views(column)[:, 0] for column in whole))
         if len(self._feet):
-            feet, loads = view(Batch.link_states.position)[:, self._feet] + self.root, view(Batch.bodies.ground_force)
+            feet, loads = views(Batch.link_states.position)[:, self._feet] + self.root, views(Batch.bodies.ground_force)
             self.lifts = balance.lifts(step, self.errors, feet, loads[:, :, 2], self.lifts)
             self.lanes(Batch.axes.target)[...] += balance.offsets(step, self.errors, self.lifts)
 

@@ -130,6 +130,8 @@ class Performer:
         self.environment: Environment | None = environment
         self._actor = policy.actor() if policy else None
         stepper = self._stepper = environment.stepper if environment else Stepper(self.creature, 1, 1, True)
+        if not environment:
+            stepper.lie_on_skin()
         self._storage = environment.storage if environment else stepper.storage
         self._seconds_per_step = STEP * stepper.units.time
         self._has_own_ground = bool(environment and environment.ground.tilted)

@@ -42,6 +42,7 @@ class Ensemble:
         cue, creature = shot.cues[0], repertoire.travel.creature
         travel = environment_for(repertoire.travel, VARIANTS, "perform", int(cue["seed"]))
         self.stepper, policies = travel.stepper, {name: repertoire.moves[name] for name in sorted(moves)}
+        self.stepper.lie_on_skin()
         self._environments = {
             name: environment_for(policy, VARIANTS, "perform", stepper=self.stepper)
             for name, policy in policies.items()
