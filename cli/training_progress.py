@@ -37,11 +37,11 @@ def train_with_progress(
     from ..training.runs.run import Run
     from ..training.runs.tensorboard_log import TensorBoardLog
     from ..training.runs.warm_start import runs_beside, warm_start
-    from ..training.tasks.catalogue import learnable, orders_of
+    from ..training.tasks.catalogue import learnable, orders_of, suited
     from ..training.tasks.fitting import creature_for, objections
     from ..training.trainer import train
 
-    settings = replace(settings, task=learnable(settings.task, settings.evolves, len(creature.legs)))
+    settings = replace(settings, task=learnable(suited(settings.task, creature), settings.evolves, len(creature.legs)))
     warn_of_idle_style(creature, settings.task)
     log = TensorBoardLog() if args.tensorboard else None
     for finding in objections(creature, settings.task):

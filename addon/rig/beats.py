@@ -26,7 +26,7 @@ def read_script(beats: Sequence[Beat], scene: bpy.types.Scene, from_world: Array
             names = {key: matching("object", getattr(beat, key), objects) for key in _OBJECT_KEYS if getattr(beat, key)}
             for key, name in names.items():
                 if key == "along":
-                    found = curves[name] = curve_points(objects[name], from_world)
+                    found = curves[name] = curve_points(objects[name], from_world, 3)
                 else:
                     found = transformed(from_world, places_of(objects[name], frames))
                     found = places[name] = found if np.ptp(found, axis=0).any() else found[:1]

@@ -25,6 +25,10 @@ _DOINGS = [
     ("BACKFLIP", "Backflip", "From standing", 7),
     ("CLIP", "Action", "One of those that it learned with its repertoire", 8),
     ("POSE", "Your Pose", "Take the pose that you have keyed at a frame. A beat before it with no goal goes there", 9),
+    ("SWIM", "Swim", "For a creature that has learned to", 10),
+    ("SLITHER", "Slither", "For a creature that has learned to", 11),
+    ("FLY", "Fly", "It takes off if it has to. Stand lands it", 12),
+    ("HOVER", "Hover", "Stay where it is, in the water or the air", 13),
 ]
 _GAITS = [
     (name.upper(), name.title(), "", index) for index, name in enumerate(GAITS) if name not in ("", "walk", "run")
@@ -35,7 +39,8 @@ _ENDS = [
     ("FRAME", "At Frame", "It is over, or has arrived, at that frame"),
 ]
 _PARTS = [(name.upper(), name, "", 1 << bit) for bit, name in enumerate(("Head", "Arms", "Wings", "Tail", "Trunk"))]
-_TIMED = ("STAND", "WALK", "RUN", "GAIT", "FALL", "CLIP")
+_STROKES = ("SWIM", "SLITHER", "FLY")
+_TIMED = ("STAND", "WALK", "RUN", "GAIT", "FALL", "CLIP", "HOVER", *_STROKES)
 
 
 def _object(name: str, description: str, *kinds: str) -> Any:
@@ -87,13 +92,12 @@ def fields_of(beat: StoredBeat) -> list[str]:
         "POSE": ["frame"],
     }.get(beat.do, [])
     timing = ["ends", *[beat.ends.lower()] * (beat.ends != "FREE")] * (beat.do in _TIMED)
-    if beat.do in ("WALK", "RUN", "GAIT"):
+    if beat.do in ("WALK", "RUN", "GAIT", *_STROKES):
         own = [
             *["gait"] * (beat.do == "GAIT"),
             "goal",
             *["speed"] * (not beat.goal or beat.ends == "FREE"),
-            "look_at",
-            "crouch",
+            *["look_at", "crouch"] * (beat.do not in _STROKES),
         ]
     return [*own, *timing]
 

@@ -12,7 +12,7 @@ from bpy import props
 from ...solver.body.creature import Creature
 from ...training.learners.settings import MUTATIONS, POPULATIONS, EvolutionSettings
 from ...training.performing.shot import GAITS
-from ...training.tasks.catalogue import SKILLS, TASKS, learnable, settings_of, with_gait
+from ...training.tasks.catalogue import SKILLS, TASKS, learnable, settings_of, suited, with_gait
 from ...training.tasks.skills.repertoire import MOVES, REPERTOIRE
 from ...training.tasks.task import USUAL_CLOSENESS, Style, Task
 from ..rig.actions import clip_name, is_usable
@@ -210,7 +210,7 @@ def chosen_task(armature: bpy.types.Object, creature: Creature) -> Task:
     elif settings.gait != "AUTO" and "gaits" in offered:
         task = with_gait(task, settings.gait.lower())
     return learnable(
-        replace(task, style=style, control=settings.control.lower(), **changes),
+        suited(replace(task, style=style, control=settings.control.lower(), **changes), creature),
         settings.learner != "PPO",
         len(creature.legs),
     )

@@ -81,11 +81,13 @@ def _findings(creature: "Creature", task_name: str | None) -> "list[Finding]":
     if task_name is None and not creature.clips:
         return check_creature(creature)
 
-    from ...training.tasks.catalogue import learnable, orders_of, settings_of
+    from ...training.tasks.catalogue import learnable, orders_of, settings_of, suited
     from ...training.tasks.fitting import objections
     from ...training.tasks.task_file import find_task
 
-    task = learnable(find_task("imitate" if task_name is None else task_name), False, len(creature.legs))
+    task = learnable(
+        suited(find_task("imitate" if task_name is None else task_name), creature), False, len(creature.legs)
+    )
     found = check_creature(creature, orders_of(task).needs_legs) + check_clips(creature)
     if any(finding.severity == "error" for finding in found):
         return found

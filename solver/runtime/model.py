@@ -1,7 +1,7 @@
 """A creature as the constant tables of `kernels.layout`, in the solver's units."""
 
-from itertools import pairwise
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np

@@ -35,7 +35,7 @@ ARC = np.c_[3 * np.sin(np.linspace(0, 1, 20)), 3 - 3 * np.cos(np.linspace(0, 1, 
 def shot_of(*beats, solids=(), seed=0, **places):
     cues, places = plain_cues(2, 0), {name: np.array([place], float) for name, place in (PLACES | places).items()}
     cues["seed"] = seed
-    return Shot(RATE, (), cues, solids=solids, script=Script(beats, 1, places, {"Arc": ARC}))
+    return Shot(RATE, (), cues, solids=solids, script=Script(beats, 1, places, {"Arc": np.c_[ARC, np.zeros(len(ARC))]}))
 
 
 def performed(*beats, repertoire=None, **options):

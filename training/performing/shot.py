@@ -92,7 +92,7 @@ class Shot:
         return (len(self.cues) - 1) / self.rate
 
     @property
-    def _heights(self) -> Array:
+    def every_height(self) -> Array:
         return np.full(len(self.cues), np.nan) if self.heights is None else self.heights
 
     def first_difference(self, other: "Shot") -> int | None:
@@ -107,7 +107,7 @@ class Shot:
         mine, theirs = (
             np.c_[
                 np.frombuffer(each.cues[:shared].tobytes(), "<i8").reshape(shared, -1),
-                each._heights[:shared].view("<i8"),
+                each.every_height[:shared].view("<i8"),
             ]
             for each in (self, other)
         )
@@ -121,7 +121,7 @@ class Shot:
             return other
         cues, kept = other.cues.copy(), min(frame, len(self.cues), len(other.cues))
         cues[:kept] = self.cues[:kept]
-        other = replace(other, heights=np.r_[self._heights[:kept], other._heights[kept:]])
+        other = replace(other, heights=np.r_[self.every_height[:kept], other.every_height[kept:]])
         paths = {key: each for key, each in (self.paths | other.paths).items() if key in cues["path"]}
         grounds = {key: each for key, each in (self.grounds | other.grounds).items() if key in cues["ground"]}
         return replace(
@@ -136,7 +136,7 @@ class Shot:
         arrays |= self.script.arrays() if self.script else {}
         arrays |= {f"shot.path.{key}": points for key, points in self.paths.items()}
         arrays |= {"shot.fluid": self.fluid.table} if self.fluid else {}
-        arrays |= {} if np.isnan(self._heights).all() else {"shot.levels": self._heights}
+        arrays |= {} if np.isnan(self.every_height).all() else {"shot.levels": self.every_height}
         for key, ground in self.grounds.items():
             if not (known and key in known.grounds):
                 arrays[f"shot.heights.{key}"] = ground.heights
@@ -183,12 +183,12 @@ def _is_sound(shot: Shot) -> bool:
         return False
     real = [cues[name] for name in cues.dtype.names or () if cues[name].dtype.kind == "f" and name != "speed"]
     real += [np.nan_to_num(cues["speed"]), *shot.paths.values(), *([] if shot.start is None else [shot.start])]
-    real += [np.nan_to_num(shot._heights)]
+    real += [np.nan_to_num(shot.every_height)]
     return bool(
         all(each.dtype.kind == "f" and (abs(each) <= FARTHEST).all() for each in real)
         and all(len(each) and each.shape[1:] in ((2,), (3,)) for each in shot.paths.values())
-        and shot._heights.shape == cues.shape
-        and shot._heights.dtype == float
+        and shot.every_height.shape == cues.shape
+        and shot.every_height.dtype == float
         and (shot.start is None or (shot.start.ndim == 3 and len(shot.start) and shot.start.shape[1:] == (4, 4)))
         and (cues["seed"] >= 0).all()
         and np.isin(cues["gait"], range(len(GAITS))).all()

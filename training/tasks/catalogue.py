@@ -4,7 +4,9 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
+from ...solver.body.creature import Creature
 from ...solver.errors import ThewError, unknown
+from ..planners.strokes.recognising import legless_skill
 from . import grounds, starts
 from .task import Task
 from .terms import GroundTerm, OrderTerm, Skill, StartTerm
@@ -98,6 +100,14 @@ def usual_samples(task: Task) -> int:
 def with_gait(task: Task, name: str) -> Task:
     """Any gait but a walk takes as long to learn as a run."""
     return replace(task, gaits=(name,), samples=max(task.samples, TASKS["run"].samples * (name != "walk")))
+
+
+def suited(task: Task, creature: Creature) -> Task:
+    """The repertoire of a body with no legs is its stroke."""
+    if creature.legs or task.orders != TASKS["repertoire"].orders:
+        return task
+    own = TASKS[legless_skill(creature)]
+    return replace(own, style=task.style, control=task.control, style_from=task.style_from)
 
 
 def learnable(task: Task, evolves: bool, legs: int) -> Task:

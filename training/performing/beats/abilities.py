@@ -15,6 +15,7 @@ from ...runs.repertoire import Repertoire
 from ...tasks.catalogue import orders_of
 from ...tasks.fitting import controller_for
 from ...tasks.skills.repertoire import MOVES, REPERTOIRE
+from ...tasks.skills.stroking import FLY, SLITHER, SWIM
 from ...tasks.task import Task
 from ...tasks.terms import Context
 from ..shot import GAITS
@@ -28,7 +29,13 @@ def _plain(word: str) -> str:
 
 
 def task_for(beats: Sequence[Beat]) -> tuple[Task, list[str]]:
-    """A repertoire with the moves that these beats need; and the other things that they name, which must be actions."""
+    """A repertoire with the moves that these beats need; and the other things that they name, which must be actions.
+
+    A beat that swims, slithers or flies needs that skill instead.
+    """
+    for task in (SWIM, SLITHER, FLY):
+        if task.name in (_plain(beat.do) for beat in beats):
+            return task, []
     words = [_plain(beat.do) for beat in beats if not beat.over]
     actions = (beat.do.strip() for beat in beats if _plain(beat.do) not in (STAND, FALL, POSE, *GAITS[1:], *MOVES))
     return replace(REPERTOIRE, moves=tuple(name for name in MOVES if name in (GETUP, *words))), list(

@@ -86,7 +86,7 @@ def _stretches(
                 span = f"{pace.slowest * units.speed:.2g} to {pace.fastest * units.speed:.2g} m/s"
                 raise ThewError(f"it does that at {span}, not {beat.speed:g}")
             if beat.along:
-                corners = _joined(place, route_of(staging.script.curves[beat.along] / units.length))
+                corners = _joined(place, route_of(staging.script.curves[beat.along][:, :2] / units.length))
             elif beat.to or beat.over:
                 corners, hurdle = _towards(staging, start, index, place, way)
             elif (goal := staging.pose_after(index)) is not None:

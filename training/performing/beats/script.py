@@ -107,7 +107,7 @@ class Script:
     beats: tuple[Beat, ...]
     first_frame: int  # of the scene, at which it begins
     places: dict[str, Array] = field(default_factory=dict)  # each (frames, 3), and still after the last
-    curves: dict[str, Array] = field(default_factory=dict)  # each (points, 2)
+    curves: dict[str, Array] = field(default_factory=dict)  # each (points, 3)
     kept: int = 0  # frames of the last performance that are to stay as they are
     keys: OwnKeys | None = None  # if it has a pose to take, or one of the next two
     keyed: tuple[str, ...] = ()
@@ -139,7 +139,7 @@ def script_from(arrays: Mapping[str, Array]) -> Script | None:
         tuple(from_data(Beat, each) for each in data),
         int(first_frame),
         {name: next(things).reshape(-1, 3) for name in places},
-        {name: next(things).reshape(-1, 2) for name in curves},
+        {name: next(things).reshape(-1, 3) for name in curves},
         int(kept),
         None if keys_from is None else OwnKeys(int(keys_from), arrays[f"{_PREFIX}.keys"]),
         tuple(map(str, keyed)),

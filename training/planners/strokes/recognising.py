@@ -17,6 +17,14 @@ def may_leave_the_ground(creature: Creature) -> bool:
     return not creature.legs or any(body.role == "wing" for body in creature.bodies)
 
 
+def legless_skill(creature: Creature) -> str:
+    return "slither" if _is_slender(Physique(creature)) else "swim"
+
+
+def _is_slender(body: Physique) -> bool:
+    return bool(2 * np.median([np.median(body.hulls[each].half_size) for each in body.spine]) < SLENDER * body.length)
+
+
 def skill_in(creature: Creature, angles: ArrayLike, cycle: bool) -> str:
     """Either "swim" or "fly", or else empty. `angles` is (frames, joint angles)."""
     body, pose = Physique(creature), pose_creature(creature, angles)
@@ -36,7 +44,6 @@ def skill_in(creature: Creature, angles: ArrayLike, cycle: bool) -> str:
         steps = bool(feet) and np.ptp(soles[..., 0], axis=0).min() > STEPPING * creature.length_scale
         under_feet = tip("wings")[:, 2].min() < soles[..., 2].min(initial=np.inf) - STEPPING * creature.length_scale
         return "fly" * bool(under_feet or (cycle and not steps))
-    thickness = 2 * np.median([np.median(body.hulls[each].half_size) for each in body.spine])
-    if feet or not cycle or thickness < SLENDER * body.length:
+    if feet or not cycle or _is_slender(body):
         return ""
     return "swim" * (beats or travel("side") > SWAYING * body.length)

@@ -26,6 +26,7 @@ from .sense_rows import put, put_vector
 
 BEAT, SLOW, LOW, LOAD, FIRST_MODE = range(5)  # as in `strokes.stroke`
 STALL = 0.6  # of its usual speed
+BOUNCE = 0.6  # of its size
 TAU = math.tau
 
 
@@ -69,7 +70,8 @@ def _advance(batch: TaskBatch) -> None:
         load += batch.feet[index].load
     clear = (batch.measured.height - batch.settings.stance_centre.z) / model.length
     landing = (model.flies * len(batch.feet) > 0.0) & ~(order.weight.z > 0.0)
-    down = landing & ((load > 0.2) | (clear < 0.0) | ((gait.stepping < 1.0) & (clear < 0.1)))
+    # Once it has touched, it goes on folding its wings through a bounce, or it would fly off again.
+    down = landing & ((load > 0.2) | (clear < 0.0) | ((gait.stepping < 1.0) & (clear < BOUNCE)))
     gait.stepping = approach(gait.stepping, where(down, 0.0, 1.0), beats * where(down, 0.7, 2.5))
 
     # To land it slows as it comes down, and holds off until it is slow.
