@@ -58,7 +58,7 @@ def measure(skill: str, body: str, folder: Path, tries: int) -> dict[str, Any]:
         *["--height", height] * bool(height),
     )
     run, policy = folder / "out.run", load_policy(folder / "out.run")
-    thew("bake", rig, run / "take.npz", "-o", folder / "loop.blend", "--loop")
+    thew("bake", rig, run / "take.npz", "-o", folder / "loop.blend", "--loop", "--fps", 120)  # a wasp beats fast
     last, figures = Run(run).metrics()[-1], evaluate(policy, 32, order=Order()).figures
     result = {"samples": last["samples"], "seconds": last["cpu_seconds"], "air": policy.controller.stroke.air}
     result |= {name: figures[name] for name in SHOWN if name in figures}

@@ -20,7 +20,7 @@ LESSONS = {
     "step": ("biped", 300_000),
     "getup": ("quadruped", 250_000),
     "imitate": ("quadruped", 200_000),
-    "swim": ("fish", 300_000),
+    "swim": ("fish", 600_000),
     "jump": ("quadruped", 200_000),
 }
 
