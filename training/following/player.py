@@ -21,6 +21,7 @@ ON_KEYS_RATE, ON_KEYS_TORQUE = 8.0, 10.0  # of the motors that hold a joint whic
 class Player:
     def __init__(self, script: Script, world: World, stepper: Stepper) -> None:
         self.script, self.stepper, self.storage = script, stepper, stepper.storage
+        stepper.lie_on_skin()
         stepper.scenery.set_world(world)
         stepper.soften_flanks(script.passing, script.reference.creature)
         self.tether_rows = tie(stepper, script.help.bodies, script.help.points)

@@ -22,6 +22,7 @@ from .search import Played
 HOVER = "hover"
 RESTING_SECONDS = 2.0  # if the beat does not say
 PATIENCE = 3.0  # times as long as it should take, after which it is not going to arrive
+ATTEMPTS = 12
 _TIMES = "seconds", "frame"
 
 
@@ -73,8 +74,18 @@ class Cruise:
         return allowed or length / (beat.speed or self._usual)
 
     def run(self, policy: Policy, progress: Callable[[float], None] = lambda share: None) -> Played:
-        rows = np.minimum(np.arange(self._frames + 1), len(self._shot.cues) - 1)
-        shot = replace(self._shot, cues=self._shot.cues[rows], heights=np.full(len(rows), np.nan), paths={})
+        """The first take with no fault, or else the one that gets farthest."""
+        takes = []
+        for attempt in range(ATTEMPTS):
+            takes.append(self._attempt(policy, attempt, progress))
+            if not takes[-1].faults:
+                break
+        return replace(max(takes, key=lambda each: (not each.faults, each.frames[-1][1])), variants=len(takes))
+
+    def _attempt(self, policy: Policy, attempt: int, progress: Callable[[float], None]) -> Played:
+        cues = self._shot.cues[np.minimum(np.arange(self._frames + 1), len(self._shot.cues) - 1)]
+        cues["seed"] += attempt * 1000  # clear of those that Another Take goes on to
+        shot = replace(self._shot, cues=cues, heights=np.full(len(cues), np.nan), paths={})
         performer, edges, faults = Performer(policy.creature, policy, shot), [0], []
         for index, beat in enumerate(self._script.beats):
             end, arrived = self._perform(performer, index, edges[-1])
