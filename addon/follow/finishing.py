@@ -33,6 +33,7 @@ def finished(take: Take, shot: KeyedShot, cast: Cast, keys: Keys) -> Take:
     living = np.minimum(shot.tension[own] / SWINGS_ITSELF, 1)
     # Controls may have no way to stretch a limb as the keys did once it has moved, but can always reach a rigid one.
     living *= not set(cast.rig.constrained) & set(cast.bound_rows)
+    living *= not shot.world.solids  # they have met the bodies as they are, and not stretched
     for first, last in account.falls:
         rows = np.arange(len(living)) + keys.frames[0]
         living *= np.where(rows > last, 1, np.clip(1 - (rows - first) * keys.frame_seconds / FADING_SECONDS, 0, 1))[
