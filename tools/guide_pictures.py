@@ -1,6 +1,7 @@
-"""Take the screenshots of the manual's Body job in a real window: `python tools/guide_pictures.py BLENDER`."""
+"""Take the screenshots of the manual in a real window: `python tools/guide_pictures.py BLENDER`."""
 
 import argparse
+import os
 import shutil
 import sys
 import tempfile
@@ -16,10 +17,13 @@ def main() -> None:
     from support.ui_window import run_in_window  # type: ignore[import-not-found]
 
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("blender", type=Path, help="a Blender with Pillow, on a screen that its window fills")
+    parser.add_argument(
+        "blender", type=Path, help="a Blender with Pillow, on a screen of 1100 x 860 that its window fills"
+    )
     parser.add_argument("-o", "--output", type=Path, default=ROOT / "docs" / "images")
     arguments = parser.parse_args()
     arguments.output.mkdir(parents=True, exist_ok=True)
+    os.environ["ENGINE_PYTHON"] = sys.executable
     with tempfile.TemporaryDirectory() as folder:
         run_in_window(arguments.blender.absolute(), Path(__file__).with_name("guide_session.py"), Path(folder))
         for picture in sorted(Path(folder).glob("guide-*.png")):

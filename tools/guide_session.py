@@ -1,14 +1,16 @@
 """The part of guide_pictures.py that runs inside Blender."""
 
 import math
+import os
 from collections.abc import Iterator
 from typing import Any
 
 import bpy
-from ui_driver import Window, arguments, checked, install, play, settle, thew  # type: ignore[import-not-found]
+from ui_driver import EXTENSION, Window, arguments, checked, install, play, settle, thew, wait_for  # type: ignore[import-not-found]
 
 CLOSED_AT_FIRST = (
     "stance meshes notes overlay muscles muscle_path muscle_torque muscle_physical bodies body_collider body_physical"
+    " beats direct world"
 )
 
 window = Window()
@@ -121,6 +123,57 @@ def session() -> Iterator[None]:
     thew("addon.ui.overlay.drawing").show_activations(bpy.context.object, efforts)
     yield from frame(distance=2.1)
     yield from take("overlay", "overlay")
+    settings.show_colliders = settings.show_balance = False
+    yield from with_the_engine()
+
+
+def press(name: str, **options: object) -> Iterator[None]:
+    with window.inside():
+        getattr(bpy.ops.thew, name)("INVOKE_DEFAULT", **options)
+    yield from settle()
+
+
+def pause_at(frame: int) -> None:
+    thew("addon.ui.preview.timeline").set_playing(False)
+    bpy.context.scene.frame_set(frame)
+
+
+def with_the_engine() -> Iterator[None]:
+    scene, manager = bpy.context.scene, bpy.context.window_manager
+    preferences = bpy.context.preferences.addons[EXTENSION].preferences
+    preferences.python, preferences.work, scene.frame_end = os.environ["ENGINE_PYTHON"], os.getcwd(), 120
+    yield from sample("biped")
+    armature, manager.thew_job = bpy.context.object, "TEACH"
+    mark = bpy.data.objects.new("Mark", None)
+    scene.collection.objects.link(mark)
+    mark.location = 0.5, -3, 0
+    for do in ("STAND", "WALK"):
+        yield from press("edit_beats", edit="ADD")
+        armature.thew_shot.beats[-1].do = do
+    armature.thew_shot.beats[-1].goal = mark
+    yield from press("preview")
+    stage = thew("addon.ui.preview.session").current_stage()
+    yield from wait_for(lambda: stage.client.frames)
+    pause_at(62)
+    yield from wait_for(lambda: stage.settled)
+    yield from window.look((0.6, -0.4, 0.9), 3.8, (1.35, 0, 1.0), "PERSP")
+    yield from take("teach", "preview beats")
+    yield from take("direct", "direct world")
+    yield from press("record_take", bake=True)
+    yield from wait_for(lambda: thew("addon.ui.in_steps").status.report)
+    pause_at(62)
+    yield from take("bake", "bake bake_more gameset herd takes")
+
+    manager.thew_job = "PHYSICS"
+    pause_at(52)
+    with window.inside():
+        bpy.ops.thew.add_hit()
+    scene.thew_physics[0].protect, scene.thew_physics[0].hits[0].strength = True, 3
+    yield from press("follow")
+    following = thew("addon.ui.follow.session").current_following()
+    yield from wait_for(lambda: following.client.frames and not following.pending)
+    pause_at(62)
+    yield from take("physics", "physics physics_parts physics_pins physics_set")
 
 
 play(session())

@@ -7,11 +7,7 @@ from ...solver.errors import ThewError
 from .file_names import MOVES_NAME, POLICY_NAME
 from .header import read_header
 
-MOST_FAILURES = 0.8  # of a test's tries. A shot is searched for among many, so fewer than this will do
-
-
-def is_known(failures: float) -> bool:
-    return failures <= MOST_FAILURES
+MOST_FAILURES = 0.25  # of a test's tries
 
 
 def knowledge(run: Path) -> dict[str, bool]:
@@ -19,7 +15,7 @@ def knowledge(run: Path) -> dict[str, bool]:
     found: dict[str, bool] = {}
     for path in (run / POLICY_NAME, *sorted(run.glob(f"{MOVES_NAME}/*/{POLICY_NAME}"))):
         with suppress(ThewError, OSError, AttributeError, KeyError, TypeError):
-            found |= {name: is_known(share) for name, share in read_header(path)["failures"].items()}
+            found |= {name: share <= MOST_FAILURES for name, share in read_header(path)["failures"].items()}
     return found
 
 

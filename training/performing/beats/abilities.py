@@ -10,7 +10,6 @@ from ....solver.errors import ThewError, matching
 from ....solver.units import Units
 from ...control.controller import Controller
 from ...planners.gaits import LEAP
-from ...runs.knowledge import is_known
 from ...runs.repertoire import Repertoire
 from ...tasks.catalogue import orders_of
 from ...tasks.fitting import controller_for
@@ -21,6 +20,7 @@ from ...tasks.terms import Context
 from ..shot import GAITS
 from .script import FALL, GETUP, JUMP, POSE, STAND, Beat
 
+HOPELESS = 0.8  # of a test's tries, that fail. A shot is searched for among many, so fewer than this will do
 CREEPING = 0.12  # the slowest that its first gait goes
 
 
@@ -61,7 +61,7 @@ class Abilities:
     def of(cls, repertoire: Repertoire) -> "Abilities":
         travel, moves = repertoire.travel, repertoire.moves
         failures = travel.failures | {name: max(each.failures.values(), default=0) for name, each in moves.items()}
-        unlearned = frozenset(name for name, share in failures.items() if not is_known(share))
+        unlearned = frozenset(name for name, share in failures.items() if share > HOPELESS)
         tasks = {name: each.task for name, each in moves.items()}
         return cls._checked(travel.creature, travel.task, travel.controller, tasks, unlearned)
 
