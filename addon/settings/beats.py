@@ -19,7 +19,7 @@ _DOINGS = [
     ("WALK", "Walk", "", 1),
     ("RUN", "Run", "In whichever gait suits the speed", 2),
     ("GAIT", "Other Gait", "A trot, a canter or a sprint", 3),
-    ("JUMP", "Jump", "Over a solid, from a run. With none, from standing", 4),
+    ("JUMP", "Jump", "From a run, over a solid, or up or down to a mark. With neither, from standing", 4),
     ("FALL", "Fall", "Its muscles let go", 5),
     ("GETUP", "Get Up", "From lying any way round", 6),
     ("BACKFLIP", "Backflip", "From standing", 7),
@@ -87,7 +87,7 @@ def fields_of(beat: StoredBeat) -> list[str]:
     """Those that bear on it."""
     own = {
         "STAND": ["look_at", "crouch"],
-        "JUMP": ["over", *["speed", "look_at"] * bool(beat.over)],
+        "JUMP": ["over", *["goal"] * (not beat.over), *["speed", "look_at"] * bool(beat.over or beat.goal)],
         "CLIP": ["clip"],
         "POSE": ["frame"],
     }.get(beat.do, [])

@@ -13,8 +13,10 @@ from thew.solver.mechanics import rotations
 from thew.solver.runtime.recording import replay
 from thew.training.learners.settings import PpoSettings
 from thew.training.performing.beats.abilities import Abilities
+from thew.training.performing.beats.routes import plan_route
 from thew.training.performing.beats.script import Beat, Script
 from thew.training.performing.beats.search import Search, staged
+from thew.training.performing.beats.staging import Position
 from thew.training.performing.playback import environment_for
 from thew.training.performing.shot import Shot, plain_cues, shot_from
 from thew.training.runs.knowledge import knowledge
@@ -183,6 +185,16 @@ def test_a_leap_needs_a_run_up_and_a_low_hurdle_and_a_walker_cannot_be_directed(
     ):
         with pytest.raises(ThewError, match=words):
             staged(shot_of(*beats, solids=(solids,) * bool(solids), Log=place), abilities)
+    up, down = (Beat("jump", to="Log"), Beat("run", to="Far")), (Beat("jump", to="Far"),)
+    staging = staged(shot_of(*up, solids=(box((7, 0, 0.15), (4, 3, 0.3), "Deck"),)), abilities)[0]
+    route, leg = plan_route(staging, Position(0, 0, 0, 0j, 0, 0), False), shipped("biped").creature.length_scale
+    assert np.mean(route.hurdles) * leg == pytest.approx(5, abs=0.06) and staging.kinds[0] == "leap"
+    for beats, solids, words in (
+        (up, box((7, 0, 0.4), (4, 3, 0.8)), "leaps .* at most"),
+        (down, None, "no solid has an edge"),
+    ):
+        with pytest.raises(ThewError, match=words):
+            staged(shot_of(*beats, solids=(solids,) * bool(solids)), abilities)
     with pytest.raises(ThewError, match="train a repertoire"):
         Abilities.of(Repertoire(shipped("monster")))
     with pytest.raises(ThewError, match="only by the learner ppo"):

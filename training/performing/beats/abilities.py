@@ -36,7 +36,7 @@ def task_for(beats: Sequence[Beat]) -> tuple[Task, list[str]]:
     for task in (SWIM, SLITHER, FLY):
         if task.name in (_plain(beat.do) for beat in beats):
             return task, []
-    words = [_plain(beat.do) for beat in beats if not beat.over]
+    words = [_plain(beat.do) for beat in beats if not beat.leaps]
     actions = (beat.do.strip() for beat in beats if _plain(beat.do) not in (STAND, FALL, POSE, *GAITS[1:], *MOVES))
     return replace(REPERTOIRE, moves=tuple(name for name in MOVES if name in (GETUP, *words))), list(
         dict.fromkeys(actions)
@@ -88,7 +88,7 @@ class Abilities:
         return [name for name in self.context.usual_speeds() if name != LEAP]
 
     def meaning(self, beat: Beat) -> str:
-        """What the beat does, as it is spelled here. A leap is a jump over something."""
+        """What the beat does, as it is spelled here. A leap is a jump over, on to or off something."""
         own = [STAND, FALL, POSE, *self.gaits, *self.moves]
         others = [name for name in (*GAITS[1:], *MOVES) if name not in own]
         typed = beat.do if beat.do in own else _plain(beat.do)
@@ -96,11 +96,11 @@ class Abilities:
         name = (
             typed if typed in own + others else clips[0] if len(clips) == 1 else matching("beat", beat.do, own + others)
         )
-        if name == JUMP and beat.over:
+        if beat.leaps:
             return LEAP
         if name in others:
             how = "tick it under Moves, or list it in a task file's `moves`" if name in MOVES else ""
-            how += "; `over` makes it a running jump" * (name == JUMP)
+            how += "; `over` or `to` makes it a running jump" * (name == JUMP)
             raise ThewError(f"it has not learned to {name}; {how or 'its gaits are ' + ', '.join(self.gaits)}")
         if name in self.moves:
             self._require_learned(name)

@@ -17,6 +17,7 @@ ROUGH_SPEED = 0.85  # the most, on stairs
 NEAR_CURVE = 1.0  # from here it joins a curve where that is nearest; from farther off, at its first point
 BEND_SPAN = 20  # points either side, over which a bend is measured
 HIGHEST_STEP, HIGHEST_LEAP, WIDEST_LEAP = 0.25, 0.45, 1.0
+SLIGHTEST_EDGE, FOOT_ROOM = 0.05, 0.15
 LEAP_ROOM = 1.6  # before and after an obstacle, that belongs to its jump
 ELBOW_ROOM = 0.3  # between its front and a solid that it goes up to
 SKY = 1e3
@@ -120,6 +121,8 @@ def _towards(
     beat, following = staging.beats[index], staging.beats[index + 1 :][:1]
     name = beat.to or beat.over
     goal, solid = complex(*staging.place_of(name, start.time)[:2]), staging.solid(name)
+    if beat.leaps and beat.to:
+        return np.array([place, goal]), _edge(staging, start, name, place, goal)
     if not solid:
         if beat.over:
             raise ThewError(f'"{name}" is not among the solids, so there is nothing to jump over')
@@ -137,6 +140,22 @@ def _towards(
     ) / creature.length_scale
     room = LEAP_ROOM if following and following[0].over == name else front + ELBOW_ROOM
     return np.array([place, place + way * max(under[0] - room, 0)]), None
+
+
+def _edge(staging: Staging, start: Position, name: str, place: complex, goal: complex) -> tuple[float, float]:
+    """How far along the way the ground rises or drops most, give or take a foot."""
+    distances = np.arange(0, min(abs(goal - place), SKY) + 2 * SPACING, SPACING)
+    points, reach = place + np.exp(1j * np.angle(goal - place)) * distances, start.level + 4 * HIGHEST_LEAP
+    tops = [staging.tops(solid, points, reach, start.time) for solid in staging.shot.solids]
+    rises = np.diff(np.max([np.zeros(len(points)), *tops], 0))
+    at = int(abs(rises).argmax())
+    if abs(rises[at]) < SLIGHTEST_EDGE:
+        raise ThewError(f'no solid has an edge on the way to "{name}", so there is nothing to jump on to or off')
+    if -rises[at] > HIGHEST_LEAP:
+        raise ThewError(
+            f"the drop is {staging.metres(-rises[at])}, and it jumps down {staging.metres(HIGHEST_LEAP)} at most"
+        )
+    return distances[at] - FOOT_ROOM, distances[at] + FOOT_ROOM
 
 
 def _levels(staging: Staging, start: Position, stretches: list[_Stretch], strict: bool) -> Array:
@@ -158,13 +177,13 @@ def _levels(staging: Staging, start: Position, stretches: list[_Stretch], strict
             tops = np.array([np.zeros(len(points)), *found])
             for own, which in zip(tops.max(0), tops.argmax(0), strict=True):
                 name, rise = still[which - 1].name if which else "", own - level
-                is_hurdle = bool(beat.over) and name == beat.over
+                is_hurdle = beat.leaps and (name == beat.over or not beat.over)
                 if strict and rise > (most := HIGHEST_LEAP if is_hurdle else HIGHEST_STEP):
                     can, advice = ("leaps", "lower it") if is_hurdle else ("steps up", "lead it round, or jump over it")
                     high, limit = staging.metres(rise), staging.metres(most)
                     with blaming(stretch.beat, beat):
                         raise ThewError(f'"{name}" is {high} high, and it {can} {limit} at most; {advice}')
-                level = level if is_hurdle else own
+                level = level if is_hurdle and beat.over else own
                 levels.append(level)
     return np.array(levels)
 
@@ -177,6 +196,7 @@ def _route(stretches: list[_Stretch], levels: Array, first_speed: float, stops: 
     bends = abs(np.angle(chords[BEND_SPAN:] * chords[:-BEND_SPAN].conj())) / (BEND_SPAN * SPACING)
     around = np.pad(levels, BEND_SPAN, "edge")
     rough = abs(around[2 * BEND_SPAN :] - around[: -2 * BEND_SPAN]) > 0.05
+    rough &= np.repeat([not each.hurdle for each in stretches], counts)
     speeds = np.repeat([each.speed for each in stretches], counts)
     speeds = np.minimum(speeds, np.maximum(np.sqrt(TURN_RATE / (bends + 1e-9)), SHUFFLE))
     speeds = np.where(rough, np.minimum(speeds, ROUGH_SPEED), speeds)
@@ -245,7 +265,7 @@ def _require_on_time(staging: Staging, stretch: _Stretch, began: float, end: flo
 
 
 def _require_leapable(staging: Staging, stretch: _Stretch, route: Route, near: float, far: float) -> None:
-    name = staging.beats[stretch.beat].over
+    name = staging.beats[stretch.beat].over or staging.beats[stretch.beat].to
     if far - near > WIDEST_LEAP:
         raise ThewError(
             f'"{name}" is {staging.metres(far - near)} across, and it leaps {staging.metres(WIDEST_LEAP)} at most'

@@ -43,6 +43,11 @@ class Beat:
         return [name for name, value in vars(self).items() if name != "do" and value != getattr(Beat, name)]
 
     @property
+    def leaps(self) -> bool:
+        """A jump that goes somewhere is made from a run."""
+        return self.do.strip().casefold() == JUMP and bool(self.over or self.to)
+
+    @property
     def is_pose(self) -> bool:
         return self.do.strip().casefold() == POSE
 

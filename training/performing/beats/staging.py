@@ -17,7 +17,7 @@ from .acting import keyed_axes
 from .script import FALL, POSE, STAND, Beat, Script, blaming
 
 _TIMES, _ACTING = ("seconds", "frame"), ("look_at", "crouch")
-_KEYS = {STAND: (*_TIMES, *_ACTING), FALL: _TIMES, POSE: ("frame",), LEAP: ("over", "speed", "look_at")}
+_KEYS = {STAND: (*_TIMES, *_ACTING), FALL: _TIMES, POSE: ("frame",), LEAP: ("over", "to", "speed", "look_at")}
 _GAIT_KEYS = ("along", "to", "speed", *_TIMES, *_ACTING)
 
 
