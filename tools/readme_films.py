@@ -1,4 +1,4 @@
-"""Film the README's fall and its shot, with the sample biped: `python tools/readme_films.py`. The demo films its walk."""
+"""Film the README's fall and its shot, with the sample biped: `python tools/readme_films.py`."""
 
 import subprocess
 import sys

@@ -19,7 +19,8 @@ from ...tasks.kernels.layout import TaskBatch
 from ..shot import Shot
 from .abilities import Abilities
 from .ensemble import VARIANTS, Ensemble, Moment
-from .sections import DIALS, PROGRESS, Marks, Section, Span, check_shot, section_at
+from .section import DIALS, PROGRESS, Marks, Section, Span
+from .sections import check_shot, section_at
 from .staging import Position, Staging
 from .taking_over import first_velocity
 
