@@ -80,7 +80,7 @@ def test_it_takes_over_from_a_keyed_run_at_its_speed(in_place):
 def test_it_walks_to_where_the_pose_is_and_takes_it():
     creature = shipped("biped").creature
     keys = waving(creature, 140, at=(2.5, 0.4, 0))[0]
-    take = performed(Beat("walk"), Beat("pose", frame=140), keys=keys)
+    take = performed(Beat("walk"), Beat("Pose.", frame=140), keys=keys)
     misses = np.linalg.norm(take.positions[-1] - keys.poses(creature, [140]).positions[0], axis=1)
     assert abs(take.time[-1] * RATE - 139) <= 1 and misses.max() < 0.06 * creature.height
 

@@ -1,6 +1,5 @@
 """What a repertoire can be asked for. Speeds and times are in the solver's units."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,14 +17,10 @@ from ...tasks.skills.stroking import FLY, SLITHER, SWIM
 from ...tasks.task import Task
 from ...tasks.terms import Context
 from ..shot import GAITS
-from .script import FALL, GETUP, JUMP, POSE, STAND, Beat
+from .script import FALL, GETUP, JUMP, POSE, STAND, Beat, plain
 
 HOPELESS = 0.8  # of a test's tries, that fail. A shot is searched for among many, so fewer than this will do
 CREEPING = 0.12  # the slowest that its first gait goes
-
-
-def _plain(word: str) -> str:
-    return re.sub(r"[\s_-]", "", word).casefold()
 
 
 def task_for(beats: Sequence[Beat]) -> tuple[Task, list[str]]:
@@ -34,10 +29,10 @@ def task_for(beats: Sequence[Beat]) -> tuple[Task, list[str]]:
     A beat that swims, slithers or flies needs that skill instead.
     """
     for task in (SWIM, SLITHER, FLY):
-        if task.name in (_plain(beat.do) for beat in beats):
+        if task.name in (plain(beat.do) for beat in beats):
             return task, []
-    words = [_plain(beat.do) for beat in beats if not beat.leaps]
-    actions = (beat.do.strip() for beat in beats if _plain(beat.do) not in (STAND, FALL, POSE, *GAITS[1:], *MOVES))
+    words = [plain(beat.do) for beat in beats if not beat.leaps]
+    actions = (beat.do.strip() for beat in beats if plain(beat.do) not in (STAND, FALL, POSE, *GAITS[1:], *MOVES))
     return replace(REPERTOIRE, moves=tuple(name for name in MOVES if name in (GETUP, *words))), list(
         dict.fromkeys(actions)
     )
@@ -91,8 +86,8 @@ class Abilities:
         """What the beat does, as it is spelled here. A leap is a jump over, on to or off something."""
         own = [STAND, FALL, POSE, *self.gaits, *self.moves]
         others = [name for name in (*GAITS[1:], *MOVES) if name not in own]
-        typed = beat.do if beat.do in own else _plain(beat.do)
-        clips = [name for name in self.moves if name not in MOVES and typed in _plain(name)]  # importers add prefixes
+        typed = beat.do if beat.do in own else plain(beat.do)
+        clips = [name for name in self.moves if name not in MOVES and typed and typed in plain(name)]  # importers add prefixes
         name = (
             typed if typed in own + others else clips[0] if len(clips) == 1 else matching("beat", beat.do, own + others)
         )

@@ -16,7 +16,7 @@ from ...tasks.skills.stroking import SPEEDS
 from ..performer import Performer
 from ..piloting import SPACING
 from ..shot import FOLLOW, Shot, key_of
-from .script import MOST_SECONDS, STAND, Beat, Script, blaming
+from .script import MOST_SECONDS, STAND, Beat, Script, blaming, plain
 from .search import Played
 
 HOVER = "hover"
@@ -40,7 +40,7 @@ class Cruise:
         place = place if shot.start is None else (shot.start[0] @ [*place, 1])[:3]
         for index, beat in enumerate(shot.script.beats):
             with blaming(index, beat):
-                self._kinds.append(kind := matching("beat", beat.do, [skill, STAND, HOVER]))
+                self._kinds.append(kind := matching("beat", plain(beat.do), [skill, STAND, HOVER]))
                 taken = ("along", "to", "speed", *_TIMES) if kind == skill else _TIMES
                 if idle := [key for key in beat.given if key not in taken]:
                     raise ThewError(f"it takes no {listed(idle)}, only {listed(list(taken), 9)}")
@@ -116,7 +116,7 @@ class Cruise:
             performer.centre(end)
             return end, True
         # One path through the beats that follow, so that it brakes only at the last.
-        following = list(takewhile(lambda each: each is not None, self._ways[index + 1 :]))
+        following = [np.asarray(each) for each in takewhile(lambda each: each is not None, self._ways[index + 1 :])]
         path, length = np.vstack([place, way[1:], *following]), _length(np.vstack([place, way[1:]]))
         for frame in range(first, self._frames):
             along = (performer.steered.point or 0) * SPACING * self._size * (frame > first)

@@ -1,6 +1,8 @@
 """A shot's beats, and the things of the scene that they name. NumPy only, since Blender writes it."""
 
 import json
+import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -21,6 +23,10 @@ MOST_BEATS = 200
 MOST_SECONDS = 600.0
 STAND, JUMP, FALL, GETUP, POSE = "stand", "jump", "fall", "getup", "pose"
 _PREFIX = "shot.script"
+
+
+def plain(word: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", word)).casefold()
 
 
 @dataclass(frozen=True)
@@ -45,11 +51,11 @@ class Beat:
     @property
     def leaps(self) -> bool:
         """A jump that goes somewhere is made from a run."""
-        return self.do.strip().casefold() == JUMP and bool(self.over or self.to)
+        return plain(self.do) == JUMP and bool(self.over or self.to)
 
     @property
     def is_pose(self) -> bool:
-        return self.do.strip().casefold() == POSE
+        return plain(self.do) == POSE
 
     def check(self) -> None:
         """What can be said without the creature or the scene."""
