@@ -88,6 +88,8 @@ class Environment:
         self.stepper = stepper = stepper or Stepper(creature, count, threads, task.self_collision)
         if controller.strides:
             stepper.soften_flanks()
+        if controller.stroke and controller.stroke.name == "slither":
+            stepper.lie_on_skin()
         self.seconds_per_step = STEP * stepper.units.time
         self.endings = ("unstable", *(name for name in task.endings if name not in ("unstable", "time")), "time")
         self._by_the_clock = np.isin(("", *self.endings), ("time", "floored"))
