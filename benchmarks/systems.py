@@ -3,7 +3,7 @@
 python benchmarks/systems.py HOME [walk] [commands] [engine] [--wheels FOLDER]
 
 HOME stands in for a user's home folder: give it a name like a real one, with spaces and accents.
-  walk      each shipped policy walks for 5 s; needs only NumPy, Numba, SciPy and safetensors
+  walk      each shipped policy travels for 5 s; needs only NumPy, Numba, SciPy and safetensors
   commands  every command, in a folder inside HOME
   engine    the zip goes into a Blender profile inside HOME; Install Engine, preview, train, stop, resume, record, bake
 """
@@ -12,6 +12,7 @@ import argparse
 import json
 import os
 import platform
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -44,6 +45,11 @@ play été -o prise.npz --seconds 1 --gif prise.gif --filmstrip prise.png
 bake modèle.blend prise.npz -o cuit.blend --json
 bake modèle.blend prise.npz -o cuit.glb --json
 animate modèle.blend --task stand --samples 10000 --seconds 1 -o animé.fbx
+follow cuit.blend --limp-at 12 --protect --solve -o suivi.blend --json
+skin cuit.blend -o peau.blend
+perform modèle.blend scène.toml --run prêt.safetensors -o scène.blend --json
+gameset modèle.blend --run prêt.safetensors -o jeu.glb --json
+herd modèle.blend --run prêt.safetensors --seconds 1 -o troupeau.blend --json
 study étude.toml -o étude --workers 2
 compare étude/dog/plain étude/dog/evolved -o écart.png --json
 """
@@ -79,6 +85,8 @@ def walk(args: argparse.Namespace) -> None:
 def commands(args: argparse.Namespace) -> None:
     folder = Path(tempfile.mkdtemp(prefix="Mon travail ", dir=args.home))
     (folder / "étude.toml").write_text(STUDY, encoding="utf-8")
+    (folder / "scène.toml").write_text('[[beats]]\ndo = "walk"\nseconds = 1\n', encoding="utf-8")
+    shutil.copy(ROOT / "addon" / "engine" / "policies" / "quadruped.safetensors", folder / "prêt.safetensors")
     for line in COMMANDS.strip().splitlines():
         printed = run("-m", "thew.cli", *line.split(), home=args.home, inside=folder)
         if "--json" in line:
