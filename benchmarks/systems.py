@@ -73,9 +73,10 @@ def walk(args: argparse.Namespace) -> None:
     from thew.addon.engine.library import SHIPPED
     from thew.training.performing.playback import play
     from thew.training.runs.policy import load_policy
+    from thew.training.tasks.task import Order
 
     for path in sorted(SHIPPED.glob("*.safetensors")):
-        played = play(policy := load_policy(path), seconds=5)
+        played = play(policy := load_policy(path), seconds=5, order=Order())
         heights = abs(played.take.positions[-1, 0, 0] - played.take.positions[0, 0, 0]) / policy.creature.height
         print(f"{path.stem}: {heights:.1f} heights in 5 s; fall: {played.fall}", flush=True)
         if played.fall or heights < 1:
