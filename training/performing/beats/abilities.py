@@ -87,7 +87,9 @@ class Abilities:
         own = [STAND, FALL, POSE, *self.gaits, *self.moves]
         others = [name for name in (*GAITS[1:], *MOVES) if name not in own]
         typed = beat.do if beat.do in own else plain(beat.do)
-        clips = [name for name in self.moves if name not in MOVES and typed and typed in plain(name)]  # importers add prefixes
+        clips = [
+            name for name in self.moves if name not in MOVES and typed and typed in plain(name)
+        ]  # importers add prefixes
         name = (
             typed if typed in own + others else clips[0] if len(clips) == 1 else matching("beat", beat.do, own + others)
         )
