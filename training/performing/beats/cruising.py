@@ -10,7 +10,7 @@ from ....solver.body.creature import Creature
 from ....solver.errors import ThewError, listed, matching
 from ....solver.mechanics.posing import Array
 from ....solver.units import Units
-from ...planners.strokes.stroke import Stroke
+from ...planners.strokes.stroke import SWIMS, Stroke
 from ...runs.policy import Policy
 from ...tasks.skills.stroking import SPEEDS
 from ..performer import Performer
@@ -32,6 +32,7 @@ class Cruise:
     def __init__(self, creature: Creature, skill: str, stroke: Stroke, shot: Shot) -> None:
         assert shot.script
         self._shot, self._script, self._skill = shot, shot.script, skill
+        self._lands = stroke.name not in SWIMS
         units, place = Units.of(creature), np.average(creature.centres, 0, creature.masses)
         self._usual, self._size, self._standing = stroke.speed * units.speed, stroke.size * units.length, place[2]
         if shot.script.keyed or any(beat.is_pose for beat in shot.script.beats):
@@ -108,7 +109,7 @@ class Cruise:
         beat, kind, way, rate = self._script.beats[index], self._kinds[index], self._ways[index], self._shot.rate
         allowed, place = self._allowed(beat, first / rate), performer.centre(first)
         if way is None:
-            height = 0.0 if kind == STAND and self._skill == "fly" else max(place[2] - self._standing, 0)
+            height = 0.0 if kind == STAND and self._lands else max(place[2] - self._standing, 0)
             path = np.array([place, place + 1e3 * self._size * performer.facing]) if kind == self._skill else None
             is_down = height < SPACING * self._size and kind != STAND  # so it goes to its usual height
             _direct(performer, first, path, beat.speed or self._usual, np.nan if is_down else height)
