@@ -1,4 +1,4 @@
-"""One repertoire for each of three rigs, and four sets performed with it through `thew perform` and judged on the bake.
+"""Repertoires of real rigs, and sets and walls performed with them through `thew perform` and judged on the bake.
 
     python benchmarks/shots.py [WORDS...] [--seeds N] [--folder DIR] [--again]
 
@@ -34,6 +34,8 @@ from thew.training.runs.run import Run
 RESULTS = HERE / "results" / "shots.json"
 BODIES = "gdquest_mannequiny.glb", "m2m_horse.glb", "quat_trex.fbx"
 SETS = "course", "stairs", "platform", "hit"
+CLIMBERS = "gdquest_mannequiny.glb", "quat_man.fbx", "m2m_horse.glb"
+WALLS = {"low-wall": 0.35, "wall": 0.7, "high-wall": 1.1}  # in heights. They have a repertoire of their own
 
 
 def tool(name: str, *arguments: object) -> list[str]:
@@ -43,10 +45,11 @@ def tool(name: str, *arguments: object) -> list[str]:
     ).stdout.splitlines()
 
 
-def trained(rig: Path, height: float, folder: Path) -> dict[str, Any]:
+def trained(rig: Path, height: float, folder: Path, climbs: bool) -> dict[str, Any]:
     if not (creature := folder / "creature.json").exists():
         thew("rig", rig, "--height", height, "-o", creature)
-    thew("train", creature, "--task", "repertoire", "-o", folder / "run", "--resume", "--threads", 1)
+    write_text(task := folder / "task.toml", 'task = "repertoire"\n' + 'moves = ["climb"]\n' * climbs)
+    thew("train", creature, "--task", task, "-o", folder / "run", "--resume", "--threads", 1)
     rows = [Run(each).metrics()[-1] for each in (folder / "run", *move_folders(folder / "run"))]
     return {
         "Samples": " + ".join(f"{row['samples'] / 1e6:.1f}M" for row in rows),
@@ -74,7 +77,10 @@ def misses(take: Take, frames: list[list[int]]) -> list[str]:
 
 def performed(rig: Path, folder: Path, name: str, seed: int) -> dict[str, Any]:
     if not (shot := folder / f"{name}.toml").exists():
-        tool("make_sets.py", rig, folder)
+        if name in WALLS:
+            subprocess.run([sys.executable, HERE / "wall_set.py", rig, shot, str(WALLS[name])], capture_output=True)
+        else:
+            tool("make_sets.py", rig, folder)
     baked, take, began = folder / f"{name}-{seed}.blend", folder / f"{name}-{seed}.npz", os.times()
     options = "--run", folder / "run", "--seed", seed, "--take", take, "--overwrite", "--json"
     try:
@@ -100,17 +106,22 @@ def main() -> None:
     if "THEW_JUDGE" not in os.environ:
         parser.error("set THEW_JUDGE to the script that judges a baked file")
     commit = subprocess.run(["git", "-C", HERE, "rev-parse", "--short", "HEAD"], capture_output=True, text=True).stdout
-    rigs = {rig.path.name: rig for rig in listed_rigs() if rig.path.name in BODIES}
+    rigs = {rig.path.name: rig for rig in listed_rigs() if rig.path.name in BODIES + CLIMBERS}
 
     def results() -> dict[str, Any]:
         return json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
 
-    for (body, rig), (seed, name) in product(rigs.items(), [(0, "repertoire"), *product(range(args.seeds), SETS)]):
-        row, folder = f"{name} {body}" + f" seed {seed}" * (seed > 0), args.folder / rig.path.stem
+    rows = [*product(BODIES, [(0, "repertoire"), *product(range(args.seeds), SETS)])]
+    rows += product(CLIMBERS, [(0, "climbing"), *product([0], WALLS)])
+    for body, (seed, name) in (each for each in rows if each[0] in rigs):
+        rig, climbs = rigs[body], name in ("climbing", *WALLS)
+        row, folder = f"{name} {body}" + f" seed {seed}" * (seed > 0), args.folder / (rig.path.stem + "-walls" * climbs)
         if not args.words or any(word in f"{row}$" for word in args.words):
             if args.again or row not in results():
                 result = (
-                    performed(rig.path, folder, name, seed) if name in SETS else trained(rig.path, rig.height, folder)
+                    performed(rig.path, folder, name, seed)
+                    if name in (*SETS, *WALLS)
+                    else trained(rig.path, rig.height, folder, climbs)
                 )
                 write_text(RESULTS, json.dumps(results() | {row: result | {"Commit": commit.strip()}}, indent=1) + "\n")
             print(f"| {row} |", " | ".join(results()[row].values()), "|", flush=True)

@@ -10,13 +10,14 @@ from ...solver.body.creature import Creature
 from ...solver.errors import ThewError, listed
 from ...solver.mechanics.posing import Array
 from ...solver.take import Take
-from ..settings.marks import HOME
+from ..settings.marks import EYES, HOME
 from ..skin.baking import bake_skin
 from . import channels, installing, layering, muscles
 from .blending import match_rotations
 from .body_map import BodyMap
 from .controls import find_controls
 from .curves import Curve, on_twos
+from .eyes import baked_eyes, eye_curves
 from .fallbacks import Ladder
 from .fitting import fitted
 from .ground import lay_ground
@@ -101,6 +102,10 @@ def bake_and_measure(
     wanted = bodies.wanted(motion.moves, rider_moves(take, bodies, motion, options.loop))
     posed = motion.every(options.step), wanted[:: options.step], path[:: options.step], places[:: options.step]
     keys = yield from within(0.02, 0.95, _find_keys(armature, bodies, *posed, history, beneath, options))
+    eyes, eye_notes = eye_curves(armature, take, bodies, posed[0])
+    eyes = [curve for curve in eyes if options.bones is None or curve.bone in options.bones]
+    claimed = keys.claimed | (baked_eyes(armature) if whole else set())
+    keys = replace(keys, curves=keys.curves + eyes, claimed=claimed, notes=keys.notes + eye_notes)
     if options.twos:
         keys = replace(keys, curves=[on_twos(curve, len(motion)) for curve in keys.curves])
     placing = places[0] @ bodies.from_creature
@@ -122,6 +127,8 @@ def bake_and_measure(
             for fcurve in channels.carried_over(armature, curves, keys.claimed, options):
                 writer.copy(fcurve)
         _describe(writer.action, motion, first, options)
+        if eyes:
+            writer.action[EYES] = sorted({curve.bone for curve in eyes})
         notes = keys.notes + (layering.make_room(changes, armature, frames, whole) if beneath else [])
         notes += installing.let_play(changes, armature)
         if beneath:

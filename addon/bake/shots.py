@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 
 from ...solver.body.creature import Creature
-from ...solver.errors import ThewError
+from ...solver.errors import ThewError, matching
 from ...training.performing.beats.script import ShotFile, needs_keys
 from ...training.performing.shot import LONGEST_SECONDS, Shot, plain_cues
 from ..anatomy.placement import as_matrix
@@ -37,7 +37,8 @@ def read_shot(
         raise ThewError(f'"{armature.name}" is scaled to nothing')
     from_world, cues = np.linalg.inv(to_world), plain_cues(2, 0)
     cues["seed"] = seed
-    script = read_script(shot_file.beats, scene, from_world, frames)
+    eyes = shot_file.eyes and tuple(matching("eye bone", name, armature.data.bones.keys()) for name in shot_file.eyes)
+    script = replace(read_script(shot_file.beats, scene, from_world, frames), eyes=eyes)
     start = None
     if needs_keys(script.beats, shot_file.keyed, takes_over):
         keys = read_own_keys(armature, creature, frames, rate)

@@ -29,6 +29,7 @@ _DOINGS = [
     ("SLITHER", "Slither", "For a creature that has learned to", 11),
     ("FLY", "Fly", "It takes off if it has to. Stand lands it", 12),
     ("HOVER", "Hover", "Stay where it is, in the water or the air", 13),
+    ("CLIMB", "Climb", "Walk to a wall, climb it, and stand on its top", 14),
 ]
 _GAITS = [
     (name.upper(), name.title(), "", index) for index, name in enumerate(GAITS) if name not in ("", "walk", "run")
@@ -69,6 +70,7 @@ class StoredBeat(bpy.types.PropertyGroup):
         "frame": _stored(props.IntProperty, "Frame", "At which it is over", default=100),
         "speed": _number("Speed", "Metres a second, at the creature's real size. At zero, the usual", 0, 0, 100),
         "crouch": _number("Crouch", "0 is upright, and 1 sneaking", 0, 0, 1, subtype="FACTOR"),
+        "tired": _number("Tired", "At 1 it is slow, stooped and slack", 0, 0, 1, subtype="FACTOR"),
     }
 
 
@@ -79,6 +81,11 @@ class StoredShot(bpy.types.PropertyGroup):
         "keyed": _stored(
             props.EnumProperty, "Your Keys", "These parts perform your own keys", items=_PARTS, options={"ENUM_FLAG"}
         ),
+        "use_eyes": _stored(
+            props.BoolProperty, "Turn the Eyes", "To what it looks at, unless you have keyed them", default=True
+        ),
+        "left_eye": _stored(props.StringProperty, "Left Eye", "Its bone. With neither given, they are found by name"),
+        "right_eye": _stored(props.StringProperty, "Right Eye", "Its bone. With neither given, they are found by name"),
         "active": _stored(props.IntProperty, "Active Beat", "", min=0),
     }
 
@@ -86,8 +93,9 @@ class StoredShot(bpy.types.PropertyGroup):
 def fields_of(beat: StoredBeat) -> list[str]:
     """Those that bear on it."""
     own = {
-        "STAND": ["look_at", "crouch"],
+        "STAND": ["look_at", "crouch", "tired"],
         "JUMP": ["over", *["goal"] * (not beat.over), *["speed", "look_at"] * bool(beat.over or beat.goal)],
+        "CLIMB": ["over"],
         "CLIP": ["clip"],
         "POSE": ["frame"],
     }.get(beat.do, [])
@@ -97,7 +105,7 @@ def fields_of(beat: StoredBeat) -> list[str]:
             *["gait"] * (beat.do == "GAIT"),
             "goal",
             *["speed"] * (not beat.goal or beat.ends == "FREE"),
-            *["look_at", "crouch"] * (beat.do not in _STROKES),
+            *["look_at", "crouch", "tired"] * (beat.do not in _STROKES),
         ]
     return [*own, *timing]
 
@@ -105,7 +113,7 @@ def fields_of(beat: StoredBeat) -> list[str]:
 def as_beat(beat: StoredBeat) -> Beat:
     given = {name: value for name in fields_of(beat) if (value := getattr(beat, name)) or name == "frame"}
     keys: dict[str, Any] = {name: given[name].name for name in ("over", "look_at") if name in given}
-    keys |= {name: round(given[name], 4) for name in ("seconds", "frame", "speed", "crouch") if name in given}
+    keys |= {name: round(given[name], 4) for name in ("seconds", "frame", "speed", "crouch", "tired") if name in given}
     if goal := given.get("goal"):
         keys["along" if goal.type == "CURVE" else "to"] = goal.name
     clip = clip_name(beat.id_data, beat.clip.name) if beat.do == "CLIP" and beat.clip else "no action"
@@ -119,6 +127,13 @@ def stored_beats(armature: bpy.types.Object) -> list[Beat]:
 
 def keyed_parts(armature: bpy.types.Object) -> tuple[str, ...]:
     return tuple(sorted(each.lower() for each in armature.thew_shot.keyed))
+
+
+def eye_bones(armature: bpy.types.Object) -> tuple[str, ...] | None:
+    """None if they are to be found."""
+    shot = armature.thew_shot
+    named = tuple(name for name in (shot.left_eye, shot.right_eye) if name in armature.data.bones)
+    return (named or None) if shot.use_eyes else ()
 
 
 CLASSES = (StoredBeat, StoredShot)

@@ -7,6 +7,7 @@ KEEPER = "thew_keeps"  # on an action that holds what the rig was before a bake:
 KEEPER_VERSION = 1
 HOME = "thew_home"  # on an action that moves the armature object: where that stood, by the name of each property
 LAYER = "thew_layer"  # on an action that holds a take's difference from the animation beneath it
+EYES = "thew_eyes"  # on a baked action: the bones whose keys aim the eyes, and so are not the artist's
 PROP = "thew_prop"  # on the action that a bake gave a loose prop: its "transform", "action" and "slot" before
 MESH_MARK = "thew_muscle"  # on a baked muscle's mesh, which is not skin: the muscle's name
 DRIVER_MARK = "thew_at_rest"  # a variable of each driver for the skin, which tells its shape key from the artist's

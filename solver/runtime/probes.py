@@ -49,11 +49,11 @@ def link_probes(creature: Creature, links: Links) -> list[list[Probe]]:
     return found
 
 
-def skin_spheres(creature: Creature) -> list[Probe]:
+def skin_spheres(creature: Creature, give: float = GROUND_GIVE) -> list[Probe]:
     """In the stance. Soles are fitted closely already."""
     colliders, feet = Colliders.of(creature), {name for leg in creature.legs for name in leg.foot}
     bodies = [index for index, body in enumerate(creature.bodies) if body.name not in feet]
-    probes = (Probe(*each, index) for index in bodies for each in _under_skin(creature, colliders, index, GROUND_GIVE))
+    probes = (Probe(*each, index) for index in bodies for each in _under_skin(creature, colliders, index, give))
     return [probe for probe in probes if not probe.is_shaft]
 
 

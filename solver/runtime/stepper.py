@@ -15,7 +15,7 @@ from ..kernels.step import advance
 from ..mechanics.posing import Array
 from ..units import DEFAULT_FRICTION, MOST_AGITATION, Units
 from .model import build_tables, capsule_tables
-from .probes import skin_spheres
+from .probes import GROUND_GIVE, skin_spheres
 from .scenery import Scenery
 from .storage import Storage, constants
 from .threads import ThreadPool
@@ -81,9 +81,9 @@ class Stepper:
         for name, table in capsule_tables(slimmer or self.creature, self.self_collision, True, passing).items():
             self.storage.share(name, table)
 
-    def lie_on_skin(self) -> None:
+    def lie_on_skin(self, give: float = GROUND_GIVE) -> None:
         """From now on the ground meets the skin that stands out of its colliders, as solids do. A fall lands on it."""
-        self.lies_on_skin, tables = True, build_tables(self.creature, skin_spheres(self.creature))
+        self.lies_on_skin, tables = True, build_tables(self.creature, skin_spheres(self.creature, give))
         for name in (Batch.links, Batch.spheres):
             self.storage.share(name, tables[name])
         self.scenery.forget_contacts()

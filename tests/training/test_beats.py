@@ -247,3 +247,15 @@ def test_a_repertoire_goes_on_to_its_moves_resumes_and_lends_them_to_the_next(tm
         np.corrcoef(before, after)[0, 1] > 0.95
         and Run(tmp_path / "b" / "moves" / "getup").checkpoint()[0]["history"]["head_start"]
     )
+
+
+def test_it_tires_gradually_from_one_beat_to_the_next():
+    played = performed(Beat("walk", seconds=4), Beat("walk", seconds=4, tired=1))
+    take, head = played.take, played.take.creature.body_index["head"]
+    droops = -np.degrees(np.arcsin(rotations.rotate(take.rotations[:, head], np.eye(3)[0])[:, 2]))
+    fresh, changing, tired = (
+        np.flatnonzero((take.time > a) & (take.time < b)) for a, b in ((2.5, 4), (4, 4.2), (5.5, 7))
+    )
+    speeds = [np.ptp(take.positions[rows, 0, 0]) / 1.5 for rows in (fresh, tired)]
+    assert droops[tired].mean() > droops[fresh].mean() + 25 > droops[changing].max() + 12
+    assert 0.5 < speeds[1] / speeds[0] < 0.8

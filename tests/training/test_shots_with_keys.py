@@ -19,6 +19,8 @@ from thew.training.performing.beats.own_keys import OwnKeys
 from thew.training.performing.beats.script import Beat, Script
 from thew.training.performing.beats.search import Search, staged
 from thew.training.performing.shot import Shot, plain_cues, shot_from
+from thew.training.planners.legs import foot_homes
+from thew.training.planners.stepping_pattern import PARTS
 from thew.training.runs.repertoire import Repertoire
 
 RATE = 24
@@ -98,3 +100,14 @@ def test_keys_that_cannot_be_performed_are_refused():
         staged(shot_of(Beat("pose", frame=9), keys=replace(keys, moves=keys.moves[:, 1:])), abilities)
     with pytest.raises(ThewError, match="damaged"):
         shot_of(Beat("pose", frame=9))
+
+
+def test_its_feet_stand_as_wide_as_the_pose_has_them():
+    policy = shipped("biped")
+    creature, controller, homes = policy.creature, policy.controller, foot_homes(policy.creature)
+    angles = 0.15 * controller.pattern_angles[:, PARTS.index("aside")] * np.sign(homes[controller.pattern_legs, 1])
+    poses = pose_frames(creature, creature.bodies[0].pivot, (1, 0, 0, 0), np.tile(angles, (70, 1)))
+    take = performed(Beat("pose", frame=70), keys=OwnKeys(1, body_moves(creature, poses)))
+    feet = [creature.body_index[name] for name in ("foot.L", "foot.R")]
+    usual, keyed, found = (np.ptp(each[feet, 1]) for each in (creature.pivots, poses.positions[0], take.positions[-1]))
+    assert found - usual == pytest.approx(keyed - usual, rel=0.5)

@@ -44,6 +44,9 @@ class Tuning:
     bracing: float = 0.2  # a planted foot, so that the leg pushes back
     clearing: float = 1.0  # a swinging foot, upwards, for each leg length by which its hip is too low
     staggering: float = 0.14  # the error in velocity from which a creature that stands takes steps
+    reaching: float = 1.0  # in a climb, how far a free limb makes up for the trunk's being out of place
+    settling: float = 1.0  # and one that holds on, for its hold's
+    pressing: float = 0.06  # how far into the wall a limb aims that should hold on and does not
 
     stride_time: float = 1.5  # over which velocity errors are averaged
     drift_time: float = 2.0  # in which it forgets how far it has strayed from the reference's path

@@ -136,12 +136,18 @@ def _climb(environment: Environment, seen: Seen) -> dict[str, float]:
     return {"body_lengths_climbed": np.median(lengths), "climbs_three_lengths": (lengths >= CLIMB_LENGTHS).mean()}
 
 
+def _clamber(environment: Environment, seen: Seen) -> dict[str, float]:
+    heights = seen[_REFERENCE.goal_height][0, :, 0] * environment.creature.length_scale
+    return {"highest_wall_m": heights[_stands(seen)].max(initial=0)}
+
+
 _POSES = _REFERENCE.heading_frame, _REFERENCE.orientation, TaskBatch.joint_references.angle, _LINKS.position
 _MEASURES = {
     "imitation": (_imitation, (*_POSES, _REFERENCE.over, TaskBatch.foot_references.swing, TaskBatch.feet.load)),
     "jump": (_jump, (Batch.whole.centre, _REFERENCE.goal_height, _REFERENCE.goal_distance)),
     "flip": (_flip, (_LINKS.position, _LINKS.rotation, _LINKS.motion, TaskBatch.feet.load)),
     "stroke": (stroke_figures, COLUMNS),
+    "clamber": (_clamber, (_REFERENCE.goal_height,)),
     "getup": (_getup, ()),
     "climb": (_climb, (Batch.whole.centre, Batch.whole.ground_normal)),
 }

@@ -11,6 +11,7 @@ from ...solver.mechanics.inverse_dynamics import CONTACT_WEIGHTS, ground_sharing
 from ...solver.mechanics.jacobian import ROOT_DOFS, Jacobian
 from ...solver.mechanics.posing import Array, Pose
 from ...solver.motion.motion import Motion
+from .planned_motion import PlannedMotion
 
 M = TypeVar("M", bound=Motion)
 
@@ -49,7 +50,10 @@ def demands(creature: Creature, motion: M, times: Array) -> Demands[M]:
     force = bodies.torques[:, :3]
     moment = bodies.torques[:, 3:ROOT_DOFS] + np.cross(now.root_positions - centre, force)
     pushes = _ground_forces((points - centre[:, None]) / length, touching, force, moment / length)
-    torques = bodies.torques - Jacobian(creature, pose).torques(owners, points, pushes).sum(1)
+    held = now.held(pose, bodies.torques) if isinstance(now, PlannedMotion) else None
+    torques = bodies.torques - (
+        Jacobian(creature, pose).torques(owners, points, pushes).sum(1) if held is None else held
+    )
     speeds = (after.angles - before.angles) / (2 * span)
     clearances = np.full(bodies.centres.shape[:2], np.inf)
     np.minimum.at(clearances, (slice(None), owners), points[..., 2])  # type: ignore[arg-type]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...solver.body.creature import Clip
 from ...solver.mechanics.interpolation import interpolated
-from ...solver.mechanics.posing import Array
+from ...solver.mechanics.posing import Array, Pose
 from ...solver.motion.motion import Motion
 
 CYCLE_DETAIL = 8  # frames in a step, so that a cycle keeps its length though that is no whole number of steps
@@ -26,6 +26,10 @@ class PlannedMotion(Motion):
 
     def at(self, times: Array) -> "PlannedMotion":
         return replace(super().at(times), phases=interpolated(self.phases, self.frames_at(times)))
+
+    def held(self, pose: Pose, needed: Array) -> Array | None:
+        """What its grips give of the torques that its frames need; None if it only stands on the ground."""
+        return None
 
     def steps(self, seconds: float) -> tuple[Array, Array]:
         """The times of frames for steps of this length, and for each frame the one that comes a step later."""

@@ -42,6 +42,7 @@ TUNING = {
     **dict.fromkeys(
         ("leaning", "pitching", "catching", "side_catching", "aiming", "bracing", "clearing", "staggering"), 0.0
     ),
+    **dict.fromkeys(("reaching", "settling", "pressing"), 0.0),
     "stride_time": 1.5,
     "drift_time": 2.0,
     "heading_time": 0.0,

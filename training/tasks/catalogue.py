@@ -22,6 +22,7 @@ _SKILL_MODULES = (
     "retreating",
     "repertoire",
     "stroking",
+    "clambering",
 )
 _MODULES = starts, grounds, *(import_module(f".skills.{name}", __package__) for name in _SKILL_MODULES)
 

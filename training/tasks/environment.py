@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...solver.body.creature import Creature
 from ...solver.errors import ThewError
 from ...solver.ground import Ground
 from ...solver.mechanics.posing import Array
 from ...solver.runtime import WIDTH, Batch, Storage, advance, announcing_compilation, constants
+from ...solver.runtime.probes import SKIN_GIVE
 from ...solver.runtime.recording import Listener
 from ...solver.runtime.stepper import Stepper
 from ...solver.runtime.storage import Column, Tables
@@ -32,6 +34,7 @@ from .tables import body_tables, planner_tables, term_tables
 from .task import Order, Purpose, Task
 from .task_file import checked
 from .terms import Context, Grounds
+from .wall_tables import wall_tables
 
 RESTING_STEPS = 20  # that training goes on after a move is over, on average
 SHOVE_MARGIN = 1.8  # over the test's: a policy is at its worst at the edges of what it has seen
@@ -85,8 +88,9 @@ class Environment:
         has_rare_states = task.crouched_start > 0 or task.strides
         self.hints = Hints(task.samples, task.exploration, task.foresight, has_rare_states, task.fall_cost)
         self.cost_names, self.episode_steps = tuple(task.costs), task.episode_steps
+        is_alone = stepper is None
         self.stepper = stepper = stepper or Stepper(creature, count, threads, task.self_collision)
-        if controller.strides:
+        if controller.strides or self.orders.soft_flanks:
             stepper.soften_flanks()
         if controller.stroke and controller.stroke.name == "slither":
             stepper.lie_on_skin()
@@ -107,6 +111,11 @@ class Environment:
 
         grounds = self.ground.table(context)
         stepper.scenery.stock(grounds.fields)
+        if grounds.solids and is_alone:
+            stepper.scenery.set_solids(grounds.solids)
+        if grounds.box:
+            stepper.lie_on_skin(SKIN_GIVE)
+            stepper.scenery.set_boxes([grounds.box], stepper.everyone)
         self.storage = storage = Storage(TaskBatch, count, threads)
         storage.borrow(stepper.storage)
         self._share(body_tables(stepper, controller, action_map))
@@ -118,7 +127,7 @@ class Environment:
         storage.share(TaskBatch.order_choices, constants(OrderChoice, len(orders.steps), **vars(orders)))
         self._set_grounds(grounds)
         self.survey([])
-        self._set_motions(self.orders.motions(context))
+        self.follow(self.orders.motions(context))
         self._allocate()
 
         controller.install(stepper)
@@ -163,7 +172,7 @@ class Environment:
         self.storage.restore(saved, bystanders)
         self.storage.fill_spare_lanes()
 
-    def take_over(self, heading: float, speed: float = 0.0, clocks: Array | float = 0.0) -> None:
+    def take_over(self, heading: float, speed: float = 0.0, clocks: Array | float = 0.0, site: ArrayLike = 0.0) -> None:
         """Begin an episode with the bodies as they are, facing `heading` radians; with a speed, in mid-stride."""
         bodies = [self.storage.array(name) for name in self.stepper.storage.state_tables]
         before = [each.copy() for each in bodies]
@@ -176,6 +185,7 @@ class Environment:
         for column in (TaskBatch.order.speed, TaskBatch.order.sideways, TaskBatch.order.burst, TaskBatch.order.crouch):
             self.storage.write(column, 0)
         self.storage.write(TaskBatch.order.look, 0)
+        self.storage.write(TaskBatch.order.site, np.broadcast_to(site, 3))
         if speed:
             self.storage.write(TaskBatch.reference.velocity, (speed, 0, 0))
             self.storage.write(TaskBatch.order.speed, speed)
@@ -208,7 +218,7 @@ class Environment:
                 what = _VERBS.get(name, "how to travel")
                 raise ThewError(f"a policy that learned to {self.task.name} cannot be told {what}")
         if motion := self.orders.motion_for(order):
-            self._set_motions([motion])
+            self.follow([motion])
             self.reset()
         if self.orders.directions:
             command, write = self.orders.command(self.context, order), self.storage.write
@@ -281,7 +291,7 @@ class Environment:
         columns = {name: each for name, each in vars(grounds).items() if name in GroundChoice.fields()}
         self.storage.share(TaskBatch.ground_choices, constants(GroundChoice, len(grounds.normal), **columns))
 
-    def _set_motions(self, motions: Sequence[PlannedMotion]) -> None:
+    def follow(self, motions: Sequence[PlannedMotion]) -> None:
         self.motions = motions = motions[:1] if self.context.purpose == "perform" else motions
         self.clip = motions[0].clip if motions else ""
         tables, sampled = frame_tables(self.creature, self.controller, motions)
@@ -294,7 +304,7 @@ class Environment:
         names = [name for name in shares if STARTS[name].in_tests or self.context.purpose == "train"] or list(shares)
         terms = [(STARTS[name].table(self.context, sampled), shares[name]) for name in names]
         self.starts = StartSampler(terms, len(self.creature.axes))
-        self._share(tables | self.starts.tables)
+        self._share(tables | self.starts.tables | wall_tables(self.creature, sampled))
 
     def _share(self, tables: Tables) -> None:
         for name, rows in tables.items():

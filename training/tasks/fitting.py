@@ -26,6 +26,7 @@ def controller_for(creature: Creature, task: Task) -> Controller:
     manner, helpers = orders.manner(ground.foot_lift), orders.helpers() | ground.helpers()
     gaits = () if manner else gaits_for(foot_homes(creature), task.gaits)
     controller = Controller.of(creature, task.control, gaits, orders.tuning, orders.whole_body, helpers)
+    controller = replace(controller, reflex=controller.reflex * orders.firmness)
     controller = replace(controller, idle=idle_angles(creature)) if orders.idles else controller
     return controller.with_strides(creature, manner) if manner else controller
 

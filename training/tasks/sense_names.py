@@ -10,6 +10,8 @@ from ...solver.body.links import merge_fixed
 from ...solver.mechanics.posing import Array
 from ..control.actions import ActionMap
 from ..control.controller import Controller
+from ..planners.climbs.climber import gripping_bodies
+from ..planners.strides.build import Build
 from ..planners.strokes.stroke import MODES
 from .kernels.senses import GROUND_AHEAD
 from .kernels.tracking_senses import HARMONICS
@@ -96,6 +98,10 @@ def sense_rows(
             }
             errors = named("turn", _SPIN) | named("velocity", _POINT) | named("course", _POINT)
             return of_whole(plan | errors | named("spin", _SPIN) | named("momentum", _SPIN) | {"height": 1})
+        case "holds":
+            parts = named("miss", _POINT) | named("way", _POINT) | named("force", _POINT)
+            parts |= {"gap": 1, "touching": 1, "closed": 1, "share": 1, "coming share": 1}
+            return of_bodies(parts, np.array(gripping_bodies(Build(creature)), int))
         case "slack":
             return of_whole({"time": 1})
         case "wall":

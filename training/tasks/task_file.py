@@ -101,7 +101,7 @@ def _require_fitting_terms(task: Task) -> None:
     if not starts:
         raise ThewError("a task needs at least one start with a share above zero")
     for name in starts:
-        if STARTS[name].needs_motions and orders.planner != "motion":
+        if STARTS[name].needs_motions and orders.planner not in ("motion", "clamber"):
             raise ThewError(f'the start "{name}" is for a task that follows clips or leaps, and {task.name} does not')
     if task.style_from and "style_from" not in settings_of(task):
         raise ThewError(
@@ -121,6 +121,11 @@ def _require_fitting_terms(task: Task) -> None:
     of_strokes = {"stroking", "course", "stalled"} & {*task.senses, *task.costs, *task.endings}
     if of_strokes and orders.planner != "stroke":
         raise ThewError(f'"{min(of_strokes)}" is for a task that swims, slithers or flies, and {task.name} does not')
+    of_walls = {"holds", "hold_places", "holding", "ledge"} & {*task.senses, *task.costs, task.ground}
+    if of_walls and orders.planner != "clamber":
+        raise ThewError(f'"{min(of_walls)}" is for the climb of a repertoire, and not for {task.name}')
+    if orders.planner == "clamber" and task.ground != "ledge":
+        raise ThewError('the orders "clamber" need the ground "ledge"')
     if task.clip and task.clips:
         raise ThewError("a task has `clip` or `clips`, not both")
 

@@ -13,8 +13,9 @@ from numpy.typing import ArrayLike
 from ...solver.body.check import Finding
 from ...solver.body.creature import Creature
 from ...solver.errors import ThewError
-from ...solver.ground import HeightField
+from ...solver.ground import Box, HeightField
 from ...solver.mechanics.posing import Array
+from ...solver.solids import Solid
 from ...solver.units import Units
 from ..control.controller import Controller
 from ..control.tuning import Tuning
@@ -129,6 +130,8 @@ class Grounds:
     height_field: ArrayLike = 0  # 1 + an index into `fields`
     fields: tuple[HeightField, ...] = ()
     sheltered: float = 0.0  # the share of the creatures that stay on the first level
+    solids: tuple[Solid, ...] = ()  # unless it performs among those of a shot
+    box: Box | None = None  # in place of a solid, as it is far quicker. The skin meets it as it would a solid
 
 
 @dataclass(frozen=True)
@@ -186,6 +189,8 @@ class OrderTerm(Term):
     idles: ClassVar = False  # it breathes and looks about while it stands
     tests_each_gait: ClassVar = False  # so that it can be said which of them it knows so far
     tuning: ClassVar = Tuning()
+    soft_flanks: ClassVar = False  # its legs fold so far that they must sink into the trunk
+    firmness: ClassVar = 1.0, 1.0  # scale the reflex's stiffness and damping
 
     def manner(self, foot_lift: float) -> Manner | None:
         """Of its planned strides, if it has any."""

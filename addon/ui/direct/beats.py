@@ -107,6 +107,10 @@ class THEW_PT_beats(DirectPanel, bpy.types.Panel):
             column.use_property_decorate = False
             for name in ("do", *fields_of(beat)):
                 column.prop(beat, name)
+            if as_beat(beat).look_at:
+                column.prop(shot, "use_eyes")
+                for name in ("left_eye", "right_eye") * shot.use_eyes:
+                    column.prop_search(shot, name, shot.id_data.data, "bones")
         if shot.beats:
             self.layout.label(text="Perform my own keys on its:")
             self.layout.row(align=True).prop(shot, "keyed")

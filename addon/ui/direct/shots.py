@@ -18,7 +18,7 @@ from ...rig.directions import direction_curves
 from ...rig.fluids import read_fluid
 from ...rig.own_keys import read_own_keys
 from ...rig.places import places_of
-from ...settings.beats import keyed_parts, stored_beats
+from ...settings.beats import eye_bones, keyed_parts, stored_beats
 from ..reporting import sentence
 from .keys import move_keys
 from .scenery import SampledGround
@@ -118,6 +118,7 @@ def read_shot(
             script = replace(
                 read_script(beats, scene, from_world, frames),
                 keys=own_keys,
+                eyes=eye_bones(armature),
                 keyed=keyed_parts(armature),
                 takes_over=start is not None and own_keys is not None,
             )

@@ -40,7 +40,7 @@ from ..workbench import current_draft
 from .flesh import Flesh
 from .holding import hold_frame, put_back, take_hold
 from .placement import Placement
-from .puppet import Puppet
+from .puppet import Look, Puppet
 from .timeline import centre_views, is_playing, set_playing
 
 READING_INTERVAL = 0.1  # s between two readings of the directions
@@ -255,7 +255,9 @@ class Stage:
     def show(self) -> None:
         self._shown, armature = self.client.frame(self.frame), self.armature
         if self._shown and armature and NOTE in armature and armature.pose.bones.keys() == self._puppet.bone_names:
-            self._puppet.pose(armature, self._shown["root"], self._shown["turns"], self.placement.correction)
+            shot, spans = self.client.shot, self.client.beats.get("frames", [])
+            look = Look(shot.script, spans, shot.rate, self.first + self.frame) if shot.script else None
+            self._puppet.pose(armature, self._shown["root"], self._shown["turns"], self.placement.correction, look)
             self._flesh.show(armature, self.client.frames, self.frame, self.client.shot.rate)
             glow = np.sqrt(self._shown["activations"].clip(0) * GLOW)
             names = (muscle.name for muscle in self.creature.muscles)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ....solver.ground import Plane
 from ....solver.mechanics import rotations
@@ -11,6 +12,7 @@ from ....solver.runtime import Batch
 from ....solver.runtime.recording import Recorder
 from ....solver.runtime.storage import Column
 from ....solver.units import STEP
+from ...planners.planned_motion import PlannedMotion
 from ...runs.repertoire import Repertoire
 from ...tasks.environment import Environment, Outcome
 from ...tasks.kernels.layout import TaskBatch
@@ -39,6 +41,7 @@ class Moment:
 class Ensemble:
     def __init__(self, repertoire: Repertoire, shot: Shot, moves: set[str]) -> None:
         self.shot, self.step, self.skill = shot, 0, TRAVEL
+        self.vigour: Array | float = 1.0  # scales the muscles' strength, for the coming step only
         cue, creature = shot.cues[0], repertoire.travel.creature
         travel = environment_for(repertoire.travel, VARIANTS, "perform", int(cue["seed"]))
         self.stepper, policies = travel.stepper, {name: repertoire.moves[name] for name in sorted(moves)}
@@ -113,14 +116,17 @@ class Ensemble:
             storage.array(name)[...] = table
         self._actors[self.skill].state = moment.memory.repeat(VARIANTS, 0)
 
-    def hand_to(self, skill: str) -> None:
-        """It goes on from the pose and the motion that it has, facing the way that its trunk does."""
+    def follow(self, skill: str, motion: PlannedMotion) -> None:
+        if (environment := self._environments[skill]).motions[0] is not motion:
+            environment.follow([motion])
+
+    def hand_to(self, skill: str, heading: float | None = None, site: ArrayLike = 0.0) -> None:
+        """It goes on from the pose and the motion that it has, by default facing the way that its trunk does."""
         if skill != self.skill:
-            ahead = rotations.rotate(self.one(TaskBatch.reference.heading_frame), self.one(TaskBatch.measured.facing))[
-                0
-            ]
-            self.skill = skill
-            self.environment.take_over(float(np.arctan2(ahead[1], ahead[0])))
+            ahead = rotations.rotate(self.one(TaskBatch.reference.heading_frame), self.one(TaskBatch.measured.facing))
+            self._survey(self._environments[skill])  # it may be on ground that this one has never seen
+            self.skill, heading = skill, float(np.arctan2(ahead[0, 1], ahead[0, 0])) if heading is None else heading
+            self.environment.take_over(heading, site=site)
             self._actors[skill].state = np.zeros_like(self._actors[skill].state)
             self.resume(self.moment())
 
@@ -131,12 +137,16 @@ class Ensemble:
         """`tone` scales what its muscles do of themselves."""
         environment, cues = self.environment, self.shot.cues
         cue = cues[min(int(self.step * environment.seconds_per_step * self.shot.rate), len(cues) - 1)]
-        self._directors[self.skill].set_body_and_world(cue, self._strength, tone)
+        self._directors[self.skill].set_body_and_world(cue, self._strength * self.vigour, tone)
+        self.vigour = 1.0
         if self._acting and self.skill == TRAVEL:
             self._acting.aim(environment, self.step)
+        self._survey(environment)
+        environment.recorder, self.step = self.recorder if recorded else None, self.step + 1
+        return environment.step(actions)
+
+    def _survey(self, environment: Environment) -> None:
         if self.shot.solids:
             places = np.sort(np.c_[self.stepper.centres()[:, :2], self.levels()], 0)
             x, y, level = np.nan_to_num(places[VARIANTS // 2]).tolist()
             self._surveyor.survey(environment, self.step, complex(x, y), level)
-        environment.recorder, self.step = self.recorder if recorded else None, self.step + 1
-        return environment.step(actions)

@@ -82,7 +82,7 @@ def _stretches(
         beat, hurdle = staging.beats[index], None
         with blaming(index, beat):
             pace = staging.abilities.pace(staging.kinds[index])
-            speed = pace.usual if beat.speed is None else beat.speed / units.speed
+            speed = max(pace.usual * beat.pace, pace.slowest) if beat.speed is None else beat.speed / units.speed
             if not 0.85 * pace.slowest <= speed <= 1.05 * pace.fastest:
                 span = f"{pace.slowest * units.speed:.2g} to {pace.fastest * units.speed:.2g} m/s"
                 raise ThewError(f"it does that at {span}, not {beat.speed:g}")

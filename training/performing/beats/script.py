@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,8 @@ from .own_keys import OwnKeys
 
 MOST_BEATS = 200
 MOST_SECONDS = 600.0
-STAND, JUMP, FALL, GETUP, POSE = "stand", "jump", "fall", "getup", "pose"
+TIRED_SLOWING = 0.35
+STAND, JUMP, FALL, GETUP, POSE, CLIMB = "stand", "jump", "fall", "getup", "pose", "climb"
 _PREFIX = "shot.script"
 
 
@@ -42,6 +44,7 @@ class Beat:
     frame: int | None = None  # by which it is over
     speed: float | None = None  # m/s
     crouch: float = 0.0  # 0 upright, 1 sneaking
+    tired: float = 0.0  # 0 fresh, 1 worn out
 
     @property
     def given(self) -> list[str]:
@@ -57,6 +60,11 @@ class Beat:
     def is_pose(self) -> bool:
         return plain(self.do) == POSE
 
+    @property
+    def pace(self) -> float:
+        """Of its gait's usual speed, which it goes at if it is given none."""
+        return 1 - TIRED_SLOWING * self.tired
+
     def check(self) -> None:
         """What can be said without the creature or the scene."""
         for keys in (("along", "to", "over"), ("seconds", "frame")):
@@ -68,8 +76,9 @@ class Beat:
             raise ThewError(f"seconds must be above 0 and at most {MOST_SECONDS:g}, not {self.seconds:g}")
         if self.speed is not None and not self.speed > 0:
             raise ThewError(f"speed must be above 0, not {self.speed:g}")
-        if not 0 <= self.crouch <= 1:
-            raise ThewError(f"crouch must be from 0 to 1, not {self.crouch:g}")
+        for name, value in (("crouch", self.crouch), ("tired", self.tired)):
+            if not 0 <= value <= 1:
+                raise ThewError(f"{name} must be from 0 to 1, not {value:g}")
 
 
 @contextmanager
@@ -99,6 +108,7 @@ class ShotFile:
     solids: tuple[str, ...] = ()
     keyed: tuple[str, ...] = ()  # the parts that perform the rig's own keys
     from_frame: int | None = None  # at which it takes over from them
+    eyes: tuple[str, ...] | None = None  # their bones, if they are not to be found by their names
 
 
 def read_shot_file(path: PathLike) -> ShotFile:
@@ -123,6 +133,7 @@ class Script:
     keys: OwnKeys | None = None  # if it has a pose to take, or one of the next two
     keyed: tuple[str, ...] = ()
     takes_over: bool = False
+    eyes: tuple[str, ...] | None = None
 
     @cached_property
     def key(self) -> bytes:
@@ -133,7 +144,7 @@ class Script:
 
     def arrays(self) -> dict[str, Array]:
         header = [to_data(self.beats), self.first_frame, list(self.places), list(self.curves), self.kept]
-        header += [self.keys and self.keys.first_frame, self.keyed, self.takes_over]
+        header += [self.keys and self.keys.first_frame, self.keyed, self.takes_over, self.eyes]
         things = enumerate([*self.places.values(), *self.curves.values()])
         arrays = {f"{_PREFIX}.{number}": np.asarray(each, float) for number, each in things}
         arrays |= {f"{_PREFIX}.keys": self.keys.moves} if self.keys else {}
@@ -144,7 +155,8 @@ def script_from(arrays: Mapping[str, Array]) -> Script | None:
     """Raises what NumPy or JSON does if it is damaged, or else a ValueError."""
     if _PREFIX not in arrays:
         return None
-    data, first_frame, places, curves, kept, keys_from, keyed, takes_over = json.loads(arrays[_PREFIX].tobytes())
+    header: list[Any] = [*json.loads(arrays[_PREFIX].tobytes()), None]  # one from before the eyes is shorter
+    data, first_frame, places, curves, kept, keys_from, keyed, takes_over, eyes = header[:9]
     things = (arrays[f"{_PREFIX}.{number}"] for number in range(len(places) + len(curves)))
     script = Script(
         tuple(from_data(Beat, each) for each in data),
@@ -155,6 +167,7 @@ def script_from(arrays: Mapping[str, Array]) -> Script | None:
         None if keys_from is None else OwnKeys(int(keys_from), arrays[f"{_PREFIX}.keys"]),
         tuple(map(str, keyed)),
         bool(takes_over),
+        None if eyes is None else tuple(map(str, eyes)),
     )
     check_beats(script.beats)
     if script.keys:

@@ -19,9 +19,10 @@ from ...tasks.kernels.layout import TaskBatch
 from ..shot import Shot
 from .abilities import Abilities
 from .ensemble import VARIANTS, Ensemble, Moment
+from .glances import SPANS
 from .section import DIALS, PROGRESS, Marks, Section, Span
-from .sections import check_shot, section_at
-from .staging import Position, Staging
+from .sections import check_shot, hand_over, section_at
+from .staging import Position, Site, Staging
 from .taking_over import first_velocity
 
 KNOT_STEPS = 6  # between two values of the noise on an action
@@ -122,10 +123,11 @@ class Search:
         start = Position(
             int(before["beat"]), before["began"] * STEP, ensemble.time, ensemble.places()[0], level, 0.0, speed
         )
-        kind = self._staging.kinds[start.beat]
-        ensemble.hand_to(kind * (kind in self._abilities.moves))
+        x, y, *rest = before["site"].tolist()
+        start = replace(start, site=Site(complex(x, y), *rest) if rest[-1] else None)
+        hand_over(ensemble, self._staging, start)
         progress = np.zeros(1, PROGRESS)
-        for name in ("beat", "began", "look"):
+        for name in ("beat", "began", "look", "site", "style"):
             progress[name] = before[name]
         progress["leapt"], progress["done"], progress["heading"] = -1, -1, ensemble.headings()[0]
         section = section_at(self._staging, replace(start, heading=float(progress["heading"][0])))
@@ -206,7 +208,9 @@ class Search:
         faults = list(dict.fromkeys(node.fault for node in self._nodes if node.fault))
         fall = (last.fallen * self._ensemble.environment.seconds_per_step, "lost") if last.fallen >= 0 else None
         take = self._ensemble.recorder.take("shot")
-        take = replace(take, replay=take.replay | staging.shot.arrays(), one_off=True, fall=fall)
+        take = replace(
+            take, replay=take.replay | staging.shot.arrays() | {SPANS: np.array(frames)}, one_off=True, fall=fall
+        )
         return Played(take, frames, faults, self._variants)
 
 

@@ -15,7 +15,7 @@ from .staging import Position, Staging
 # What each variant keeps besides its body. Times are in steps, and -1 is not yet.
 PROGRESS = np.dtype(
     [(name, int) for name in ("beat", "began", "point", "leapt", "calm", "done")]
-    + [("heading", float), ("look", complex)]
+    + [("heading", float), ("look", complex), ("site", float, 5), ("style", float, (2, 2))]
 )
 DIALS = 4  # numbers from about -1 to 1 that tell a variant from the plain one, whose are zero
 FALLEN = 100.0  # the cost of a fault that ends the shot; others cost about 1

@@ -1,8 +1,10 @@
 """Which section performs each beat, and going through them all beforehand."""
 
 from ....solver.errors import ThewError
+from .climbing import Approaching, Climbing, motion_at
+from .ensemble import TRAVEL, Ensemble
 from .moving import Falling, Moving
-from .script import FALL, GETUP, MOST_SECONDS, POSE, STAND, blaming
+from .script import CLIMB, FALL, GETUP, MOST_SECONDS, POSE, STAND, blaming
 from .section import Section
 from .staging import Position, Staging
 from .standing import Posing, Standing
@@ -11,8 +13,19 @@ from .travelling import Travelling
 
 def section_at(staging: Staging, start: Position, strict: bool = False) -> Section:
     kinds: dict[str, type[Section]] = {STAND: Standing, POSE: Posing, FALL: Falling}
+    kinds[CLIMB] = Climbing if start.site else Approaching
     kind = Travelling if staging.travels(start.beat) else kinds.get(staging.kinds[start.beat], Moving)
     return kind(staging, start, strict)
+
+
+def hand_over(ensemble: Ensemble, staging: Staging, start: Position) -> None:
+    """To the network that performs the section that begins here."""
+    kind, site = staging.kinds[start.beat], start.site
+    if site and kind == CLIMB:
+        ensemble.follow(kind, motion_at(staging, site))
+        ensemble.hand_to(kind, site.heading, (site.place.real, site.place.imag, site.level))
+    else:
+        ensemble.hand_to(kind if kind in staging.abilities.moves and kind != CLIMB else TRAVEL)
 
 
 def check_shot(staging: Staging, position: Position) -> float:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,11 +15,26 @@ from ...planners.strides.build import Build
 from ..shot import Shot
 from .abilities import Abilities
 from .acting import keyed_axes
-from .script import FALL, POSE, STAND, Beat, Script, blaming
+from .script import CLIMB, FALL, POSE, STAND, Beat, Script, blaming
 
-_TIMES, _ACTING = ("seconds", "frame"), ("look_at", "crouch")
-_KEYS = {STAND: (*_TIMES, *_ACTING), FALL: _TIMES, POSE: ("frame",), LEAP: ("over", "to", "speed", "look_at")}
+_TIMES, _ACTING = ("seconds", "frame"), ("look_at", "crouch", "tired")
+_KEYS = {
+    STAND: (*_TIMES, *_ACTING),
+    FALL: _TIMES,
+    POSE: ("frame",),
+    CLIMB: ("over", "to"),
+    LEAP: ("over", "to", "speed", "look_at"),
+}
 _GAIT_KEYS = ("along", "to", "speed", *_TIMES, *_ACTING)
+
+
+class Site(NamedTuple):
+    """Where a climb begins."""
+
+    place: complex  # of the stance's origin
+    level: float
+    heading: float
+    height: float  # of the wall
 
 
 @dataclass(frozen=True)
@@ -32,6 +48,7 @@ class Position:
     level: float  # of the ground there
     heading: float  # radians
     speed: float = 0.0
+    site: Site | None = None  # once it has come to the wall that it is to climb
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +78,9 @@ class Staging:
                 if idle := [key for key in beat.given if key not in taken]:
                     raise ThewError(f"it takes no {listed(idle)}" + f", only {listed(list(taken), 9)}" * bool(taken))
                 if {*_ACTING} & {*beat.given} and not abilities.context.controller.strides:
-                    raise ThewError("only a policy with planned strides can look or crouch; train a repertoire")
+                    raise ThewError(
+                        "only a policy with planned strides can look, crouch or be tired; train a repertoire"
+                    )
                 if (
                     beat.look_at
                     and keyed[abilities.context.creature.axis_bodies == Build(abilities.context.creature).head].any()

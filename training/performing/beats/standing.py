@@ -7,12 +7,14 @@ import numpy as np
 from ....solver.mechanics import rotations
 from ....solver.mechanics.posing import Array
 from ....solver.runtime import Batch
+from ...planners.legs import foot_homes, sole_points
 from ...tasks.environment import Outcome
 from ...tasks.kernels.layout import TaskBatch
 from ...tasks.kernels.stride_planner import STEADYING
 from ...tasks.skills.travelling import DEEPEST_CROUCH
 from .ensemble import VARIANTS, Ensemble
 from .gaze import Gaze
+from .manner import Manner
 from .script import FALL
 from .section import (
     HORIZON,
@@ -27,6 +29,7 @@ from .staging import Position, Staging
 
 LOOK_MISS = math.radians(7)
 POSE_MISS, POSE_NEAR = 0.06, 0.04  # heights, for the joints on average; a distance that is not worth a step
+STRIDDEN, WIDENED, NARROWED = 0.3, 0.2, 0.04  # the most that a pose moves a foot: ahead or back, out, and in
 BRACING, DRIFTING = 0.6, 0.12  # the deepest that it crouches unasked, in lifts; a speed at which it should step
 
 
@@ -34,17 +37,18 @@ class OnItsFeet(Section):
     def __init__(self, staging: Staging, start: Position, strict: bool) -> None:
         super().__init__(staging, start, strict)
         self._gaze = Gaze(staging.abilities.context)
-        self._crouches = DEEPEST_CROUCH * np.array([beat.crouch for beat in staging.beats])
+        self._manner = Manner(staging)
 
     def _look(self, ensemble: Ensemble, progress: Array) -> tuple[Array, Array]:
-        """Orders the look and the crouch of each one's beat. Returns the bearings and the misses."""
+        """Orders the look and the style of each one's beat. Returns the bearings and the misses."""
         beats, targets, looks = self._beats(progress), np.zeros((VARIANTS, 3)), np.zeros(VARIANTS, bool)
         for index in np.unique(beats).tolist():
             if name := self.staging.beats[index].look_at:
                 targets[beats == index], looks[beats == index] = self.staging.place_of(name, ensemble.time), True
         bearings, misses = self._gaze.bearings(ensemble, targets) if looks.any() else np.zeros((2, VARIANTS), complex)
         self._gaze.order(ensemble, bearings, misses, progress["look"], looks)
-        ensemble.write(TaskBatch.order.crouch, self._crouches[beats])
+        self._manner.order(ensemble, progress["style"], beats)
+        ensemble.environment.storage.write(TaskBatch.foot_references.goal, 0.0)
         return bearings * looks, misses * looks
 
 
@@ -88,7 +92,7 @@ class Standing(OnItsFeet):
 
 
 class Posing(Standing):
-    """It shuffles, turns and crouches as the artist's pose asks, and `Acting` does the rest. The dials trim those."""
+    """It steps, turns and crouches as the artist's pose asks, and `Acting` does the rest. The dials trim those."""
 
     def __init__(self, staging: Staging, start: Position, strict: bool) -> None:
         super().__init__(staging, start, strict)
@@ -100,6 +104,18 @@ class Posing(Standing):
         self._heading = float(np.angle(rotations.headings(rotations.from_matrix(pose.rotations[0, 0]))))
         self._sunk = (creature.bodies[0].pivot[2] - pose.positions[0, 0, 2]) / creature.length_scale
         self._lift, self._place = context.controller.tuning.lift, staging.pose_after(start.beat - 1) or 0j
+        homes, soles = foot_homes(creature), [sole_points(creature, leg)[0][0] for leg in creature.legs]
+        feet = (pose.place(creature, soles, homes)[0, :, :2] @ (1, 1j)) * np.exp(-1j * self._heading) - homes[:, :2] @ (
+            1,
+            1j,
+        )
+        feet, sides = (
+            (feet - feet.mean()) / creature.length_scale,
+            np.sign(homes[:, 1]),
+        )  # its weight stays between them
+        ahead = feet.real.clip(-STRIDDEN, STRIDDEN) * (len(feet) > 2)  # two legs never learned to stand so, and stagger
+        feet = ahead + 1j * sides * (feet.imag * sides).clip(-NARROWED, WIDENED)
+        self._feet = np.c_[feet.real, feet.imag, 0 * sides] * (abs(feet).max() > POSE_NEAR)
 
     def span(self, step: int, progress: np.void) -> Span:
         steps = self._last - step
@@ -114,6 +130,10 @@ class Posing(Standing):
         misses *= (abs(misses) > POSE_NEAR) & (self._last - ensemble.step > LONGEST_SETTLING)
         ensemble.write(TaskBatch.order.speed, (0.5 * misses.real).clip(-0.1, 0.15))
         ensemble.write(TaskBatch.order.sideways, (0.5 * misses.imag).clip(-0.06, 0.06))
+        ensemble.environment.storage.write(TaskBatch.foot_references.goal, self._feet)
+        astray = abs(ensemble.read(TaskBatch.foot_references.place) - self._feet).max((1, 2)) > POSE_NEAR / 2
+        unsteady = ensemble.one(TaskBatch.gait.unsteady)  # while that lasts, it steps on the spot
+        ensemble.write(TaskBatch.gait.unsteady, np.maximum(unsteady, astray * STEADYING / 2))
         return 1.0
 
     def judge(self, ensemble: Ensemble, progress: Array, outcome: Outcome, marks: Marks, steps_left: int) -> None:

@@ -2,6 +2,7 @@
 
 from ....solver.kernels.algebra import clamp, splat, where
 from ....solver.kernels.compiling import stage
+from .clambering import close_holds
 from .layout import FEET, REFLEX, SPEED, TORQUE, TaskBatch
 from .stroking import shape_stroke
 
@@ -21,6 +22,7 @@ def take_actions(batch: TaskBatch) -> None:
         wanted = drive.rest + batch.actions[index].smoothed * tuning.excitation_reach
         batch.muscles[drive.muscle].excitation = clamp(wanted, 0.0, 1.0)
     _grip(batch)
+    close_holds(batch)
 
 
 @stage

@@ -17,6 +17,7 @@ from ....solver.kernels.algebra import (
 )
 from ....solver.kernels.compiling import stage, switch
 from ....solver.kernels.lanes import Lanes
+from .clambering import hold_places, holding
 from .layout import TaskBatch
 from .measuring import foot_place, horizontal, huber, in_frame, squared
 from .move_costs import MOVE_COSTS, thrash
@@ -211,6 +212,8 @@ COSTS = (
     bump,
     weight_target,
     foot_targets,
+    hold_places,
+    holding,
     *MOVE_COSTS,
     *STRIDE_COSTS,
     *STROKE_COSTS,

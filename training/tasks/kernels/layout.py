@@ -64,6 +64,9 @@ class Tuning(Constant):
     bracing: Lanes
     clearing: Lanes
     staggering: Lanes
+    reaching: Lanes
+    settling: Lanes
+    pressing: Lanes
 
 
 class Gait(Constant):
@@ -300,6 +303,44 @@ class FrameLink(Constant):
     centre: Vec3
 
 
+class WallFrame(Constant):
+    """One for each frame of a climb. Places are from where it stood before the wall."""
+
+    site: Vec3  # where that is, along the wall that it is tested on
+    centre: Vec3  # of mass
+    level: Lanes  # that heights are taken from. It rises from the floor to the top
+    loose: Lanes  # 1 where it only stands, so that a start there may be out of place
+
+
+class Hold(Constant):
+    """A hand or a foot that it climbs with."""
+
+    body: int
+    link: int
+    centre: Vec3  # of the sphere that it holds on with
+    radius: Lanes
+
+
+class HoldAxis(Constant):
+    """A joint axis of a limb that it climbs with."""
+
+    axis: int
+    hold: int
+
+
+class FrameHold(Constant):
+    place: Vec3
+    normal: Vec3  # of the surface that is nearest
+    closed: Lanes
+    aimed: Lanes  # 1 while its place matters
+    share: Lanes  # of the load that it may bear
+
+
+class FrameHoldAxis(Constant):
+    lever: Vec3  # how its hold moves for a radian
+    aim: Vec3  # the radians that move its hold by a leg length each way, with the limb's other axes
+
+
 class Lookahead(Constant):
     steps: int
 
@@ -347,6 +388,7 @@ class Order(Record):
     burst: Lanes  # steps for which it keeps the gait each time, if it is to take that only now and then
     look: Vec3  # radians to the left and up; and 1 while that holds its attention
     crouch: Lanes  # in lifts
+    site: Vec3  # in the world: where a climb begins
 
 
 class Reference(Record):
@@ -508,6 +550,11 @@ class TaskBatch(Batch):
     frame_joints: Table[FrameJoint]
     frame_feet: Table[FrameFoot]
     frame_links: Table[FrameLink]
+    wall_frames: Table[WallFrame]  # none unless it climbs on to a wall
+    holds: Table[Hold]
+    frame_holds: Table[FrameHold]
+    hold_axes: Table[HoldAxis]
+    frame_hold_axes: Table[FrameHoldAxis]
     lookaheads: Table[Lookahead]
     surveys: Table[Survey]
     survey_heights: Table[SurveyHeight]

@@ -5,10 +5,11 @@ when an episode starts; such a call must change nothing for the creatures that a
 """
 
 from ....solver.kernels.compiling import switch
+from .clambering import clamber
 from .gait_planner import gait, placement, rise
 from .motion_planner import motion
 from .stride_planner import strides
 from .stroking import stroke
 
-PLANNERS = (gait, placement, rise, motion, strides, stroke)
+PLANNERS = (gait, placement, rise, motion, strides, stroke, clamber)
 plan = switch(PLANNERS)

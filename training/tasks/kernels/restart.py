@@ -9,6 +9,7 @@ from ....solver.kernels.lanes import Lanes, Mask
 from ....solver.kernels.spatial import Spatial
 from ....solver.units import DEFAULT_FRICTION
 from .chance import any_row, either_way, uniform
+from .clambering import meet_wall
 from .gait_planner import change_gait, within_ability
 from .layout import TaskBatch
 from .measuring import clearance, horizontal
@@ -35,6 +36,8 @@ def restart(batch: TaskBatch, fresh: Mask) -> None:
     plan(batch.settings.planner, batch, False)
     _take_pose(batch, fresh, origin)
     _set_down(batch, fresh, depth)
+    if len(batch.wall_frames):
+        meet_wall(batch, fresh)
     plan(batch.settings.planner, batch, False)  # again, as it measures the body
 
 

@@ -13,6 +13,7 @@ from ....solver.kernels.algebra import (
     zero_vector,
 )
 from ....solver.kernels.compiling import stage, switch
+from .clambering import holds
 from .layout import TaskBatch
 from .measuring import above_ground, foot_place, in_frame
 from .sense_rows import put, put_horizontal, put_vector
@@ -203,6 +204,7 @@ SENSES = (
     stride_errors,
     gait_blend,
     treading,
+    holds,
     *TRACKING_SENSES,
     *VERSION_1_SENSES,
 )

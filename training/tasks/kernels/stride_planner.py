@@ -39,7 +39,7 @@ LARGEST_CATCH = 0.25  # leg lengths by which a foot is put down elsewhere to kee
 HURRYING_FOOT = 0.6  # the share by which a swing may be quicker or slower, to fall in with another gait
 BURST_STEPS = 56.0  # from one leap to the next, in training
 STEADYING = 2.5  # time for which it steps on after it was last off balance
-GAZE_RATE = 1.4
+GAZE_RATE, PLACING = 1.4, 2.5
 FORESEEN = 0.15  # the speed that it loses in half a change of gait
 
 
@@ -212,6 +212,10 @@ def _adapt(batch: TaskBatch) -> None:
         bearing = error * (tuning.bracing * foot.stands)
         ahead = (ease(swung) - foot.phase + state.duty * 0.5) / state.cadence  # the time by which it leads the body
         foot.pattern = (_side_step(batch, leg, ahead) + foot.catch * share + bearing) * state.stepping
+        # A shot may order another place for a foot. It gets there as it swings, and stays.
+        placed = foot.place + (foot.goal - foot.place) * where(foot.swing > 0.3, PLACING * STEP, 0.0)
+        foot.place = where(batch.episode.age < 0.5, zero_vector(), placed)
+        foot.pattern += foot.place
         foot.twist = reference.turning * (2 * math.pi) * ahead * state.stepping
         foot.position += foot.pattern - (state.lean + tilt * state.stepping) * reference.height
         sag = clamp(sunk + dot(tilt, batch.legs[leg].home), 0.0, LARGEST_CATCH) * smaller(foot.swing * 1.5, 1.0)

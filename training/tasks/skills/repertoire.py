@@ -2,14 +2,16 @@
 
 from dataclasses import replace
 
+from ....solver.body.check import Finding
 from ..task import Task
 from ..terms import Skill
+from .clambering import CLAMBER, Clamber
 from .imitating import IMITATE, motion_named
 from .leaping import BACKFLIP, JUMP
 from .rising import GETUP
 from .travelling import STEER, Travel
 
-MOVES = {task.name: task for task in (GETUP, JUMP, BACKFLIP)}
+MOVES = {task.name: task for task in (GETUP, JUMP, BACKFLIP, CLAMBER)}
 
 
 class Everything(Travel):
@@ -19,6 +21,10 @@ class Everything(Travel):
     def allowed_falls(self) -> float:
         """On stairs, and shoved. The search for a take makes up for them."""
         return 0.35
+
+    def objections(self) -> list[Finding]:
+        climbs = CLAMBER.name in self.task.moves
+        return super().objections() + (Clamber(self.creature, CLAMBER).objections() if climbs else [])
 
     def own_clips(self) -> list[str]:
         """Those that it learns to perform."""
