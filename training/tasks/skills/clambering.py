@@ -60,7 +60,7 @@ class Clamber(Following):
         return [ascent(self.creature, height) for height in wall_heights(context)]
 
     def allowed_falls(self) -> float:
-        """A test starts it out of place, and any one missed hold can be a fall. The search for a take makes up for them."""
+        """Any one missed hold can be a fall. The search for a take makes up for them."""
         return 0.35
 
     def objections(self) -> list[Finding]:
