@@ -34,11 +34,12 @@ HERE = Path(__file__).resolve().parent
 RESULTS = HERE / "results" / "skills.json"
 SAMPLES = ("biped", "quadruped", "monster")
 FLIP_RIG = "animation-human-backflip.blend"
+ANY_MOVE = "any"  # is judged only for pops and for sinking, by judge_shot.py beside the other judge
 
 # Skill, bodies, the most samples allowed, and seeds.
 SKILLS = (
-    ("getup", ("biped",), 30e6, 3),
-    ("getup", ("quadruped",), 30e6, 1),
+    ("getup", ("gdquest_mannequiny.glb", "m2m_horse.glb", "quat_trex.fbx", "khronos_fox.glb"), 30e6, 3),
+    ("getup", ("biped", "quadruped"), 30e6, 1),
     ("climb", ("monster",), 40e6, 1),
     ("backflip", ("biped", "gdquest_mannequiny.glb", "quat_man.fbx"), 60e6, 1),
     ("jump", ("biped", "quadruped", "gdquest_mannequiny.glb", "quat_man.fbx"), 20e6, 1),
@@ -140,9 +141,9 @@ class Trial:
         creature = load_policy(self.run).creature
         options = ["--expect", expected, "--legs", str(len(creature.legs)), "--height", str(creature.height)]
         options += ["--picture", self.folder / f"{label}-skin.png"]
-        done = subprocess.run(
-            [sys.executable, os.environ["THEW_JUDGE"], baked, *options], capture_output=True, text=True
-        )
+        judge = Path(os.environ["THEW_JUDGE"])
+        command = [judge.with_name("judge_shot.py"), baked] if expected == ANY_MOVE else [judge, baked, *options]
+        done = subprocess.run([sys.executable, *command], capture_output=True, text=True)
         said = (done.stdout or done.stderr).strip().splitlines()[-1]
         self.figures.append(f"skin {said}")
         self.misses += ["skin"] * (done.returncode != 0)
@@ -191,10 +192,12 @@ class Trial:
             at_least("flips and stands", "flips_and_stands", 0.9)
             at_least("inertia falls", "inertia_fall", 0.3)
         elif skill == "getup":
-            at_least("up within 5 s", "up_in_time", 0.9)
+            at_least("up in time", "up_in_time", 0.9)
+            self.require("seconds", figures.get("seconds_to_stand", np.nan), np.isfinite, ".1f")
+            self.require("slide", figures.get("slide", np.nan), lambda heights: heights < 0.1, ".2f")
         else:
             at_least("climbs three lengths", "climbs_three_lengths", 0.9)
-        self.judge(None if skill in ("getup", "climb") else judged_as)
+        self.judge({"getup": ANY_MOVE, "climb": None}.get(skill, judged_as))
 
 
 def measure(row: Row, folder: Path, beside: Path | None, beside_samples: int | None) -> dict[str, Any]:

@@ -102,7 +102,11 @@ def _perform(creature: Creature, script: dict[str, Array], task: str) -> Take:
     for step, substeps in enumerate(script["substeps"].tolist()):
         if step in changes:
             _lay_world(simulation, script, _prefix(step))
-        simulation.restore_state(simulation.save_state() | {key: values[step] for key, values in inputs.items()})
+        given = {key: values[step] for key, values in inputs.items()}
+        if step:
+            simulation._storage.restore(given)
+        else:  # which checks their shapes, and is slow
+            simulation.restore_state(simulation.save_state() | given)
         excitation = script["input.muscles.excitation"][step, :, :, 0]
         for done in range(0, substeps, SUBSTEPS_PER_FRAME):
             stride = min(SUBSTEPS_PER_FRAME, substeps - done)

@@ -52,6 +52,7 @@ class Storage:
         self.groups = -(-count // WIDTH)
         self.threads = min(threads, self.groups)
         self._arrays: dict[str, Array] = {}
+        self._views: dict[object, Array] = {}  # making one takes longer than most reads
         self._borrowers: WeakSet[Storage] = WeakSet()
         self.addresses_by_thread = np.zeros((self.threads, self.groups, len(directory.entries()), 2), np.int64)
         self.addresses = self.addresses_by_thread[0]
@@ -87,6 +88,7 @@ class Storage:
         """See another storage's tables, for a directory that extends the other's, wherever they are moved."""
         other._borrowers.add(self)
         self._arrays |= other._arrays
+        self._views.clear()
         self.addresses_by_thread[:, :, : other.addresses.shape[1]] = other.addresses_by_thread
 
     def read(self, column: Column) -> Array:
@@ -99,11 +101,12 @@ class Storage:
         """`values` broadcasts to the shape that `read` gives, for all creatures or for the indices given."""
         view = self.view(column)
         given = np.asarray(values)[..., None] if view.shape[2] == 1 else np.asarray(values)
-        if creatures is None and self.count == self.groups * WIDTH:
-            given = np.broadcast_to(given, (self.count, *view.shape[1:3]))
-            view[...] = given.reshape(self.groups, WIDTH, *view.shape[1:3]).transpose(0, 2, 3, 1)
-        else:
+        if creatures is not None or self.count < self.groups * WIDTH:
             view[self._places(creatures)] = given
+        elif given.ndim < 3 or len(given) == 1:
+            view[...] = given[..., None]
+        else:
+            view[...] = given.reshape(self.groups, WIDTH, *given.shape[1:]).transpose(0, 2, 3, 1)
 
     def write_groups(self, column: Column, values: Array, first: int, end: int) -> None:
         """Write only these groups' part of `values` (creatures, rows), so that each thread can write its own."""
@@ -114,6 +117,11 @@ class Storage:
 
     def view(self, column: Column) -> Array:
         """The memory itself, as (groups, rows, numbers, WIDTH); of constants, as (rows,) or (rows, numbers)."""
+        if _text(column) not in self._views:
+            self._views[column] = self._new_view(column)
+        return self._views[column]
+
+    def _new_view(self, column: Column) -> Array:
         table, field = _text(column).split(".")
         if issubclass(self._records[table], Constant):
             return self._arrays[table][field]
@@ -141,6 +149,7 @@ class Storage:
 
     def _enter(self, name: str, table: Array, addresses: ArrayLike, rows: int) -> None:
         self._arrays[name] = table
+        self._views.clear()
         column = list(self._records).index(name)
         self.addresses_by_thread[..., column, 0], self.addresses_by_thread[..., column, 1] = addresses, rows
         for borrower in list(self._borrowers):

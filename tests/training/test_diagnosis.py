@@ -153,7 +153,7 @@ def test_one_rule_ending_everything():
 
 
 def test_never_getting_up_is_a_fault_though_a_clock_ends_it():
-    finding = found(linear_policy(released("biped"), TASKS["getup"]))["one_ending"]
+    finding = found(linear_policy(released("biped"), patterned(TASKS["getup"])))["one_ending"]
     assert finding.seen.startswith('"floored" ends') and "another seed" in finding.advice
 
 

@@ -10,15 +10,17 @@ from thew.training.evaluation.scoring import evaluate
 from thew.training.learners.learner import never
 from thew.training.learners.settings import PpoSettings
 from thew.training.runs.run import Run, RunSettings
-from thew.training.tasks.catalogue import TASKS, orders_of
+from thew.training.tasks.catalogue import TASKS, orders_of, patterned
 from thew.training.tasks.kernels.planners import PLANNERS
 from thew.training.trainer import Training
 
+TAUGHT = TASKS | {"scramble": patterned(TASKS["getup"])}
 LESSONS = {
     "retreat": ("quadruped", 200_000),
     "walk": ("biped", 200_000),
     "step": ("biped", 300_000),
-    "getup": ("quadruped", 250_000),
+    "getup": ("quadruped", 200_000),
+    "scramble": ("quadruped", 250_000),
     "imitate": ("quadruped", 200_000),
     "swim": ("fish", 600_000),
     "jump": ("quadruped", 200_000),
@@ -26,14 +28,14 @@ LESSONS = {
 
 
 def test_every_planner_is_among_them():
-    used = {"strides" if TASKS[name].strides else orders_of(TASKS[name]).planner for name in LESSONS}
+    used = {"strides" if TAUGHT[name].strides else orders_of(TAUGHT[name]).planner for name in LESSONS}
     assert used == {planner.__name__ for planner in PLANNERS}
 
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_it_learns(name, tmp_path):
     body, samples = LESSONS[name]
-    task = replace(TASKS[name], samples=600_000, starts={"fallen": 0})  # a way up from lying takes millions
+    task = replace(TAUGHT[name], samples=600_000, starts={"fallen": 0})  # a way up from lying takes millions
     settings = RunSettings(task, ppo=PpoSettings(creatures=256, hidden=(64, 64)))
     training = Training(Run(tmp_path), sample_creature(body) if name == "swim" else with_clip(body), settings, 1, "cpu")
     before = evaluate(training.policy(), 32, 4)

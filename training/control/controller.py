@@ -14,6 +14,7 @@ from ...solver.mechanics.posing import Array, ancestry
 from ...solver.mechanics.statics import holding_activations, stance_torques
 from ...solver.motion.motion import Motion
 from ...solver.units import DT, STEP, Units
+from ..following.groups import roles_of
 from ..planners.demands import demands
 from ..planners.gaits import Gait
 from ..planners.stepping_pattern import PARTS, find_pattern
@@ -76,8 +77,9 @@ class Controller:
     ) -> "Controller":
         """`helpers` marks the bodies outside the legs and trunk that the policy moves too."""
         units, pattern = Units.of(creature), find_pattern(creature)
-        joints, tone = JointStrength.of(creature), np.array([muscle.tone for muscle in creature.muscles])
+        joints, tone = _muscles(creature, tuning), np.array([muscle.tone for muscle in creature.muscles])
         strength, excitation = joints.greatest / units.torque, np.minimum(holding_activations(creature) + tone, 1)
+        excitation /= arm_gains(creature, tuning.arm_strength)
         reflex = _reflex(creature, units, np.maximum(strength, 1e-9))
         reach = _reach(creature, whole_body, np.broadcast_to(helpers, len(creature.bodies))) * (strength > 0)
         if control in ("excitation", "torque", "speed"):
@@ -121,6 +123,10 @@ class Controller:
     def acted_axes(self) -> Array:
         return np.flatnonzero(self.reach > 0)
 
+    def gains(self, creature: Creature) -> Array:
+        """(muscles,): how many times its own strength each has."""
+        return self.stroke.strength if self.stroke else arm_gains(creature, self.tuning.arm_strength)
+
     def install(self, stepper: "Stepper") -> None:
         """Switch the reflex on. Its targets start out at the stance."""
         from ...solver.runtime import Batch
@@ -138,7 +144,7 @@ class Controller:
         step = STEP * creature.time_scale
         soon = demands(creature, motion, times + self.tuning.torque_lead * step)
         wanted = soon.torques - stance_torques(creature)  # the muscles hold the stance already
-        available = JointStrength.of(creature).available(soon.frames.angles, soon.speeds, wanted)
+        available = _muscles(creature, self.tuning).available(soon.frames.angles, soon.speeds, wanted)
         stiffness, damping = self.reflex.T
         excitation = np.clip(wanted / np.maximum(available, 1e-12), -1, 1) + damping * soon.speeds * creature.time_scale
         offsets = np.divide(excitation, stiffness, out=np.zeros_like(excitation), where=stiffness > 0)
@@ -169,6 +175,19 @@ class Controller:
         spans = len(self.tuning.lookaheads), *self.tuning.lookaheads, self.tuning.heading_time / STEP
         if not 0 <= min(spans) <= max(spans) <= MOST_LOOKAHEAD:
             raise ThewError(f"it must look from 0 to {MOST_LOOKAHEAD} steps ahead")
+
+
+def arm_gains(creature: Creature, factor: float) -> Array:
+    """(muscles,): `factor` for those that mostly move an arm or the girdle that it hangs from, and else 1."""
+    if factor == 1 or not creature.muscles:
+        return np.ones(len(creature.muscles))
+    moved = creature.axis_bodies[abs(JointStrength.of(creature).arms).argmax(1)]
+    return np.where(roles_of(creature)[moved] == "arm", factor, 1.0)
+
+
+def _muscles(creature: Creature, tuning: Tuning) -> JointStrength:
+    joints = JointStrength.of(creature)
+    return replace(joints, forces=joints.forces * arm_gains(creature, tuning.arm_strength))
 
 
 def _reach(creature: Creature, whole_body: bool, helpers: Array) -> Array:

@@ -12,6 +12,7 @@ class Tuning:
     smoothing: float = 0.6  # the share of a new action that takes effect at once
     largest_action: float = 4.0
     lying_reach: float = 1.0  # an action moves a joint this much further while the creature is down
+    arm_strength: float = 1.0  # times the creature's own, which is sized for swinging them
     # What one unit of action is worth to each kind of control.
     excitation_reach: float = 0.3
     torque_reach: float = 0.35  # of the joint's strength

@@ -9,13 +9,16 @@ from ...solver.mechanics.posing import Array, pose_frames, quaternion_matrix
 from ...solver.mechanics.rotations import product
 from ...solver.runtime import Batch
 from ...solver.runtime.storage import Column
+from ...solver.units import STEP
+from ..planners.strides.build import Build
 from ..tasks.environment import Environment
 from ..tasks.kernels.layout import TaskBatch
 from .gait_figures import LOADED
 from .stroke_figures import COLUMNS, stroke_figures
 
 HEIGHT_TOLERANCE = 0.15
-GETUP_SECONDS = 5.0
+GETUP_SECONDS, GETUP_TIME = 5.0, 16.0  # the same, for a person; a larger creature is allowed longer
+PLANTED = 0.1  # of the weight
 CLIMB_LENGTHS = 3.0
 STANDING = 0.99  # of `risen`
 
@@ -122,8 +125,25 @@ def _getup(environment: Environment, seen: Seen) -> dict[str, float]:
     """It is up from when it last rose, and only if it then stays up."""
     stays_up = np.logical_and.accumulate((seen[_ALIVE] & (seen[_RISEN][..., 0] > STANDING))[::-1])
     seconds = (len(stays_up) - stays_up.sum(0)) * environment.seconds_per_step
-    figures = {"up_in_time": (_stands(seen) & (seconds <= GETUP_SECONDS)).mean()}
-    return figures | ({"seconds_to_stand": np.median(seconds[_stands(seen)])} if _stands(seen).any() else {})
+    in_time = seconds <= max(GETUP_SECONDS, GETUP_TIME * environment.creature.time_scale)
+    figures = {"up_in_time": (_stands(seen) & in_time).mean()}
+    if _stands(seen).any():
+        figures["seconds_to_stand"] = np.median(seconds[_stands(seen)])
+        figures["slide"] = np.median(_slides(environment, seen)[_stands(seen)])
+    return figures
+
+
+def _slides(environment: Environment, seen: Seen) -> Array:
+    """For each episode, in heights: how far the hand or foot that slid most did so in all, while it bore weight."""
+    creature, steps = environment.creature, slice(environment.move_steps)
+    ends = [[creature.body_index[name] for name in leg.foot] for leg in creature.legs]
+    ends += [arm[-1:] for arm in Build(creature).arms]
+    loads, rubbing = (
+        np.array([each[steps][..., bodies].sum(-1) for bodies in ends])
+        for each in (seen[Batch.bodies.ground_force][..., 2], seen[Batch.bodies.rubbing])
+    )
+    speeds = np.divide(rubbing, loads, out=np.zeros_like(loads), where=loads > PLANTED)
+    return np.asarray(speeds.sum(1).max(0) * STEP * creature.length_scale / creature.height)
 
 
 def _climb(environment: Environment, seen: Seen) -> dict[str, float]:
@@ -148,6 +168,6 @@ _MEASURES = {
     "flip": (_flip, (_LINKS.position, _LINKS.rotation, _LINKS.motion, TaskBatch.feet.load)),
     "stroke": (stroke_figures, COLUMNS),
     "clamber": (_clamber, (_REFERENCE.goal_height,)),
-    "getup": (_getup, ()),
+    "getup": (_getup, (Batch.bodies.ground_force, Batch.bodies.rubbing)),
     "climb": (_climb, (Batch.whole.centre, Batch.whole.ground_normal)),
 }

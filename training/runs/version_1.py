@@ -18,6 +18,7 @@ TUNING = {
     "smoothing": 0.6,
     "largest_action": 4.0,
     "lying_reach": 1.0,
+    "arm_strength": 1.0,
     "excitation_reach": 0.3,
     "torque_reach": 0.35,
     "speed_reach": 1.0,

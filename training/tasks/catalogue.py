@@ -82,7 +82,7 @@ def patterned(task: Task) -> Task:
         key=lambda each: len(changes_to(each)),
         default=None,
     )
-    if not (task.strides and skill):
+    if not (skill and (task.strides or orders_of(task).is_planned)):
         return task
     if not skill.patterned:
         return task if skill.task.strides else replace(task, strides=False)

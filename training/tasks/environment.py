@@ -92,7 +92,7 @@ class Environment:
         self.stepper = stepper = stepper or Stepper(creature, count, threads, task.self_collision)
         if controller.strides or self.orders.soft_flanks:
             stepper.soften_flanks()
-        if controller.stroke and controller.stroke.name == "slither":
+        if self.orders.lies_on_skin or (controller.stroke and controller.stroke.name == "slither"):
             stepper.lie_on_skin()
         self.seconds_per_step = STEP * stepper.units.time
         self.endings = ("unstable", *(name for name in task.endings if name not in ("unstable", "time")), "time")
@@ -120,7 +120,7 @@ class Environment:
         storage.borrow(stepper.storage)
         self._share(body_tables(stepper, controller, action_map))
         self._share(stride_tables(controller.strides))
-        self._share(stroke_tables(creature, controller.stroke))
+        self._share(stroke_tables(controller.stroke))
         self._share(term_tables(self.orders, [len(each) for each in senses], self.endings))
         self._share(planner_tables(stepper, context, self.orders, self.ground, **_conditions(task, purpose, seed)))
         orders = self.orders.table(context, context.rng(0))  # whatever the seed, so that a creature's own decides

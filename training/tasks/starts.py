@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...solver.mechanics import rotations
+from ...solver.mechanics.posing import Array
 from ...solver.units import Units
 from ..planners.demands import Demands
 from ..planners.planned_motion import PlannedMotion
@@ -13,6 +15,7 @@ from .terms import Context, Starts, StartTerm
 
 Motions = Sequence[Demands[PlannedMotion]]
 
+HALF_ROLLED, WIDEST_ROLL = 64, 1.6  # starts; radians
 CROUCH = 1.4  # lifts
 BIN_TIME = 2.0  # of a motion, over which starts share a failure rate
 FALLS = {"train": 512, "test": 256, "perform": 8}
@@ -52,7 +55,7 @@ def anywhere(context: Context, motions: Motions) -> Starts:
 
 
 def beginning(context: Context, motions: Motions) -> Starts:
-    firsts = np.cumsum([0, *(len(each.speeds) for each in motions[:-1])])
+    firsts = _firsts(motions)
     columns = {name: each[firsts] for name, each in vars(anywhere(context, motions)).items() if np.ndim(each)}
     return replace(Starts(**columns), bins=np.arange(len(motions)), chance=1.0)
 
@@ -61,7 +64,7 @@ def fallen(context: Context, motions: Motions) -> Starts:
     from ..planners.falls import fallen_poses  # it simulates, and Blender loads this module
 
     turns, angles = fallen_poses(context.creature, FALLS[context.purpose], context.rng(context.seed, 1))
-    return Starts(np.arange(len(angles)), angles=angles, orientation=turns)
+    return Starts(np.arange(len(angles)), frame=_in_turn(motions, len(angles)), angles=angles, orientation=turns)
 
 
 def half_risen(context: Context, motions: Motions) -> Starts:
@@ -69,7 +72,25 @@ def half_risen(context: Context, motions: Motions) -> Starts:
 
     crouch = context.controller.pattern_angles[:, PARTS.index("crouch")]
     turns, angles = half_risen_poses(context.creature, crouch, HALF_RISEN, context.rng(context.seed, 2))
-    return Starts(np.arange(len(angles)), angles=angles, orientation=turns)
+    return Starts(np.arange(len(angles)), frame=_in_turn(motions, len(angles)), angles=angles, orientation=turns)
+
+
+def half_rolled(context: Context, motions: Motions) -> Starts:
+    """A learner finds the end of a roll from these, and works back to lying on its side."""
+    frames, every = _in_turn(motions, HALF_ROLLED), anywhere(context, motions)
+    assert every.angles is not None
+    rolls = rotations.from_vector(np.outer(np.linspace(-1, 1, HALF_ROLLED), (WIDEST_ROLL, 0, 0)))
+    turns = rotations.product(rolls, np.asarray(every.orientation)[frames])
+    return Starts(np.arange(HALF_ROLLED) // 4, frame=frames, angles=every.angles[frames], orientation=turns)
+
+
+def _firsts(motions: Motions) -> Array:
+    return np.cumsum([0, *(len(each.speeds) for each in motions[:-1])])
+
+
+def _in_turn(motions: Motions, count: int) -> Array:
+    """The first frame of each motion, over and over."""
+    return np.resize(_firsts(motions), count)
 
 
 STARTS = {
@@ -79,4 +100,5 @@ STARTS = {
     "anywhere": StartTerm(anywhere, in_tests=False, needs_motions=True),
     "fallen": StartTerm(fallen),
     "half_risen": StartTerm(half_risen, in_tests=False),
+    "half_rolled": StartTerm(half_rolled, in_tests=False, needs_motions=True),
 }

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ...solver.body.creature import Creature
 from ...solver.runtime import constants
 from ...solver.runtime.storage import Tables
 from ..planners.strokes.stroke import FIRST_MODE, HARMONICS, REARING, Stroke
@@ -17,12 +16,11 @@ FLYING = {"steepest": 0.2, "rising": 3.0, "beats_to_speed": 9.0}
 SWIMMING = {"steepest": 0.3, "rising": 1.5, "beats_to_speed": 4.0}
 
 
-def stroke_tables(creature: Creature, stroke: Stroke | None) -> Tables:
+def stroke_tables(stroke: Stroke | None) -> Tables:
     if stroke is None:
         return {
             TaskBatch.strokes: constants(layout.StrokeModel, 0),
             TaskBatch.stroke_shapes: constants(layout.StrokeShape, 0),
-            TaskBatch.muscle_gains: constants(layout.MuscleGain, len(creature.muscles), gain=1),
         }
     flies, shapes = stroke.name == "fly", stroke.shapes.swapaxes(0, 1)
     manner = FLYING if flies else SWIMMING
@@ -51,5 +49,4 @@ def stroke_tables(creature: Creature, stroke: Stroke | None) -> Tables:
             sines=rows[:, 1 + HARMONICS :],
             standing=np.tile(standing, len(shapes)),
         ),
-        TaskBatch.muscle_gains: constants(layout.MuscleGain, len(creature.muscles), gain=stroke.strength),
     }

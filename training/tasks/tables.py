@@ -43,6 +43,7 @@ def body_tables(stepper: Stepper, controller: Controller, actions: ActionMap) ->
     # Joints that the pattern swings must be free to stray from it; the others have no reason to.
     swung = np.clip(abs(controller.pattern_angles[:, 0]) + abs(controller.pattern_angles[:, 3]), 0, 1)
     return {
+        TaskBatch.muscle_gains: constants(layout.MuscleGain, len(creature.muscles), gain=controller.gains(creature)),
         TaskBatch.legs: constants(
             layout.LegModel,
             len(soles),

@@ -14,6 +14,7 @@ from ..planners.strokes.stroke import SWIMS
 from .catalogue import STARTS, TASKS, ground_of, grounds_asked, orders_of, patterned, settings_of, starts_of
 from .skills.repertoire import MOVES
 from .task import Task
+from .terms import OrderTerm
 
 _RANGES: dict[str, tuple[float, float]] = {
     "samples": (1, 1e12),
@@ -101,7 +102,7 @@ def _require_fitting_terms(task: Task) -> None:
     if not starts:
         raise ThewError("a task needs at least one start with a share above zero")
     for name in starts:
-        if STARTS[name].needs_motions and orders.planner not in ("motion", "clamber"):
+        if STARTS[name].needs_motions and orders.motions is OrderTerm.motions:
             raise ThewError(f'the start "{name}" is for a task that follows clips or leaps, and {task.name} does not')
     if task.style_from and "style_from" not in settings_of(task):
         raise ThewError(

@@ -37,7 +37,7 @@ class Skill:
     task: Task
     title: str  # for the Train panel
     summary: str
-    patterned: Task | None = None  # the same skill by the stepping pattern, if its task plans strides
+    patterned: Task | None = None  # the same skill by the stepping pattern, if its task plans strides or a way up
 
 
 @dataclass(frozen=True)
@@ -182,6 +182,7 @@ class OrderTerm(Term):
     steps_anywhere: ClassVar = True  # on uneven ground too
     starts_anyhow: ClassVar = True  # from an animator's pose too
     starts_lying: ClassVar = False
+    is_planned: ClassVar = False  # as strides are: its skill has a plainer task for other learners and controls
     symmetric: ClassVar = True  # the mirror image of what it asks for is as good
     whole_body: ClassVar = False  # the trunk must work as hard as the legs
     beginners_discount: ClassVar = 1.0  # the share of the finer costs that is waived until it stays up
@@ -190,6 +191,7 @@ class OrderTerm(Term):
     tests_each_gait: ClassVar = False  # so that it can be said which of them it knows so far
     tuning: ClassVar = Tuning()
     soft_flanks: ClassVar = False  # its legs fold so far that they must sink into the trunk
+    lies_on_skin: ClassVar = False  # and not only on its colliders
     firmness: ClassVar = 1.0, 1.0  # scale the reflex's stiffness and damping
 
     def manner(self, foot_lift: float) -> Manner | None:

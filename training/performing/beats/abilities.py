@@ -19,7 +19,7 @@ from ...tasks.terms import Context
 from ..shot import GAITS
 from .script import FALL, GETUP, JUMP, POSE, STAND, Beat, plain
 
-HOPELESS = 0.8  # of a test's tries, that fail. A shot is searched for among many, so fewer than this will do
+HOPELESS = 0.95  # of a test's tries, that fail. A shot tries hundreds, so one success in sixteen will do
 CREEPING = 0.12  # the slowest that its first gait goes
 
 

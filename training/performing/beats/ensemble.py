@@ -60,7 +60,10 @@ class Ensemble:
         travel.reset()
         take_over(travel, shot)
         self.resume(self.moment())
-        self._strength, self._directors = self.read(Batch.muscles.strength)[0], {}
+        strength, self._directors = self.read(Batch.muscles.strength)[0], {}
+        self._strengths = {
+            name: strength * each.controller.gains(creature) for name, each in self._environments.items()
+        }
         for name, environment in self._environments.items():  # a director notes the drives that it finds
             environment.controller.install(self.stepper)
             self._directors[name] = Director(self.stepper, environment, shot.groups, 0.0)
@@ -137,7 +140,7 @@ class Ensemble:
         """`tone` scales what its muscles do of themselves."""
         environment, cues = self.environment, self.shot.cues
         cue = cues[min(int(self.step * environment.seconds_per_step * self.shot.rate), len(cues) - 1)]
-        self._directors[self.skill].set_body_and_world(cue, self._strength * self.vigour, tone)
+        self._directors[self.skill].set_body_and_world(cue, self._strengths[self.skill] * self.vigour, tone)
         self.vigour = 1.0
         if self._acting and self.skill == TRAVEL:
             self._acting.aim(environment, self.step)

@@ -61,6 +61,7 @@ class _Variant:
     fault: str
     fallen: int
     done: int
+    node: _Node | None = None  # that it leads to, if it was recorded as it was tried
 
 
 def _badness(variant: _Variant) -> float:
@@ -104,7 +105,7 @@ class Search:
                     frontier, retreats = max(frontier, node.moment.step + span.kept), retreats + 1
                     self._back_to(max(len(nodes) - (retreats + 1) // 2, self._kept))
                 else:
-                    nodes.append(self._keep(node, span, best))
+                    nodes.append(best.node or self._keep(node, span, best))
                     progress(min(self._ensemble.time / self._expected, 1))
         return self._played()
 
@@ -146,25 +147,33 @@ class Search:
                 dials[::2], knots[::2] = best.dials + REFINING * dials[::2], best.knots + REFINING * knots[::2]
             elif not retreats:
                 dials[0] = 0
-            variants = self._try(node, span, dials.clip(-1.3, 1.3), knots)
-            if not (best or retreats or span.rounds or variants[0].fault):
+            plain_will_do = not (best or retreats or span.rounds)
+            variants = self._try(node, span, dials.clip(-1.3, 1.3), knots, plain_will_do)
+            if plain_will_do and not variants[0].fault:
                 return variants[0]
+            self._ensemble.recorder.rewind(node.moment.step)
             best = min([*variants, best] if best else variants, key=_badness)
             if not best.fault and done + 1 >= span.rounds:
                 break
         assert best
-        return best
+        return replace(best, node=None)
 
-    def _try(self, node: _Node, span: Span, dials: Array, knots: Array) -> list[_Variant]:
+    def _try(self, node: _Node, span: Span, dials: Array, knots: Array, records: bool) -> list[_Variant]:
+        """If it `records`, the first variant need not be gone through again in order to be kept."""
         ensemble, section, progress = self._ensemble, node.section, node.progress.repeat(VARIANTS)
-        marks, taken = Marks(), []
+        marks, taken, beats, reached = Marks(), [], [], None
         assert section
         ensemble.resume(node.moment)
         noises = interpolated(knots.swapaxes(0, 1), np.arange(span.tried) / KNOT_STEPS)
         for step, noise in enumerate(noises):
             tone = section.order(ensemble, progress, dials)
             taken.append((ensemble.act() * np.reshape(tone, (-1, 1)) + noise).astype(np.float32))
-            section.judge(ensemble, progress, ensemble.advance(taken[-1], tone, False), marks, span.tried - 1 - step)
+            beats.append(progress["beat"][0])
+            outcome = ensemble.advance(taken[-1], tone, records and not reached)
+            section.judge(ensemble, progress, outcome, marks, span.tried - 1 - step)
+            is_done = progress["done"][0] >= 0
+            if records and not reached and (is_done or step + 1 == min(span.kept, span.tried)):
+                reached = _Node(ensemble.moment(), progress[:1].copy(), None if is_done else section, tuple(beats))
             if section.skill and ((progress["done"] >= 0) | (marks.fallen >= 0)).all():
                 break
         self._variants += VARIANTS
@@ -174,7 +183,8 @@ class Search:
             for fault, beat in zip(marks.faults, marks.beats, strict=True)
         ]
         columns = dials, knots, np.stack(taken, 1), costs, faults, marks.fallen, progress["done"]
-        return [_Variant(*each) for each in zip(*columns, strict=True)]
+        first, *others = (_Variant(*each) for each in zip(*columns, strict=True))
+        return [replace(first, node=reached), *others]
 
     def _keep(self, node: _Node, span: Span, best: _Variant) -> _Node:
         """Goes through the best variant again, with the recorder on. One that falls is followed to the end."""

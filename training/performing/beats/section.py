@@ -44,7 +44,9 @@ class Marks:
 
     def charge(self, where: Array, costs: Array | float, fault: str = "", beats: Array | int = 0) -> None:
         where = where & (self.fallen < 0)
-        self.costs += np.where(where, np.nan_to_num(costs, nan=FALLEN), 0)
+        if not where.any():
+            return
+        self.costs += np.where(where, np.fmin(costs, 10 * FALLEN), 0)  # NaN costs that much too
         if fault:
             self.faults[where], self.beats = fault, np.where(where, beats, self.beats)
 

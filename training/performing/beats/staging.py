@@ -99,6 +99,13 @@ class Staging:
         centre = centres_of_mass(creature, keys.poses(creature, [self.beats[index + 1].frame or 0]))[0]
         return complex(*centre[:2] / creature.length_scale)
 
+    def mark_before(self, index: int) -> complex | None:
+        """Where the beat before this one went, if to a mark that stays where it is."""
+        name = self.beats[index - 1].to if index else ""
+        if not name or self.solid(name) or np.ptp(self.script.places[name], axis=0).any():
+            return None
+        return complex(*self.place_of(name, 0)[:2])
+
     def deadline(self, index: int, began: float) -> float | None:
         beat, unit = self.beats[index], self.abilities.units.time
         if beat.frame is not None:

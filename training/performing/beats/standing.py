@@ -27,7 +27,7 @@ from .section import (
 )
 from .staging import Position, Staging
 
-LOOK_MISS = math.radians(7)
+LOOK_MISS, MARK_MISS = math.radians(7), 0.15
 POSE_MISS, POSE_NEAR = 0.06, 0.04  # heights, for the joints on average; a distance that is not worth a step
 STRIDDEN, WIDENED, NARROWED = 0.3, 0.2, 0.04  # the most that a pose moves a foot: ahead or back, out, and in
 BRACING, DRIFTING = 0.6, 0.12  # the deepest that it crouches unasked, in lifts; a speed at which it should step
@@ -59,6 +59,7 @@ class Standing(OnItsFeet):
         super().__init__(staging, start, strict)
         self._last, self._misses = self._lasting(STANDING_TIME, strict), np.zeros(VARIANTS)
         self._may_fall = staging.kinds[self.end.beat] == FALL
+        self._mark = staging.mark_before(start.beat) if staging.beats[start.beat].look_at else None
 
     def span(self, step: int, progress: np.void) -> Span:
         return Span(min(HORIZON, self._last - step + (0 if self._may_fall else HORIZON - KEPT)))
@@ -73,6 +74,8 @@ class Standing(OnItsFeet):
             ensemble.write(column, 0.0)
         if self.staging.shot.solids or self.staging.shot.cues["shove"].any():
             self._brace(ensemble, dials)
+        if self._mark is not None:  # turning round would carry it off
+            _shuffle(ensemble, self._mark, MARK_MISS / 2, ensemble.one(TaskBatch.gait.stepping) > 0)
         return 1.0
 
     def _brace(self, ensemble: Ensemble, dials: Array) -> None:
@@ -89,6 +92,9 @@ class Standing(OnItsFeet):
         ended = self._finish(ensemble, progress, np.full(VARIANTS, ensemble.step >= self._last))
         fault = f"looks more than {math.degrees(LOOK_MISS):.0f}° past its target"
         marks.charge(ended & (self._misses > LOOK_MISS), self._misses / LOOK_MISS, fault, self.start.beat)
+        if self._mark is not None:
+            strays = abs(ensemble.places() - self._mark) / MARK_MISS
+            marks.charge(ended & (strays > 1), strays, "leaves its mark", self.start.beat)
 
 
 class Posing(Standing):
@@ -126,10 +132,8 @@ class Posing(Standing):
         ensemble.write(TaskBatch.order.heading, (self._heading + 0.1 * dials[:, 1]) / math.tau)
         crouch = (self._sunk + self.start.level) / self._lift + 0.3 * dials[:, 0]
         ensemble.write(TaskBatch.order.crouch, crouch.clip(0, DEEPEST_CROUCH))
-        misses = (self._place + 0.06 * dials[:, 2:] @ (1, 1j) - ensemble.places()) * np.exp(-1j * ensemble.headings())
-        misses *= (abs(misses) > POSE_NEAR) & (self._last - ensemble.step > LONGEST_SETTLING)
-        ensemble.write(TaskBatch.order.speed, (0.5 * misses.real).clip(-0.1, 0.15))
-        ensemble.write(TaskBatch.order.sideways, (0.5 * misses.imag).clip(-0.06, 0.06))
+        has_time = self._last - ensemble.step > LONGEST_SETTLING
+        _shuffle(ensemble, self._place + 0.06 * dials[:, 2:] @ (1, 1j), POSE_NEAR, has_time)
         ensemble.environment.storage.write(TaskBatch.foot_references.goal, self._feet)
         astray = abs(ensemble.read(TaskBatch.foot_references.place) - self._feet).max((1, 2)) > POSE_NEAR / 2
         unsteady = ensemble.one(TaskBatch.gait.unsteady)  # while that lasts, it steps on the spot
@@ -147,3 +151,11 @@ class Posing(Standing):
             )
             marks.charge(misses > 1, 0, fault, self.start.beat)
             marks.charge(misses > 0, 3 * misses)
+
+
+def _shuffle(ensemble: Ensemble, places: Array | complex, near: float, may: Array | bool) -> None:
+    """Orders small steps towards these places, for those that may and are not that near."""
+    misses = (places - ensemble.places()) * np.exp(-1j * ensemble.headings())
+    misses *= (abs(misses) > near) & may
+    ensemble.write(TaskBatch.order.speed, (0.5 * misses.real).clip(-0.1, 0.15))
+    ensemble.write(TaskBatch.order.sideways, (0.5 * misses.imag).clip(-0.06, 0.06))

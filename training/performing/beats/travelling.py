@@ -24,9 +24,9 @@ from .section import (
     Span,
 )
 from .staging import Position, Staging
-from .standing import OnItsFeet
+from .standing import MARK_MISS, OnItsFeet
 
-MARK_MISS, FRAMES_LATE = 0.15, 1.2
+FRAMES_LATE = 1.2
 LEAD = 2.5  # it aims as far ahead as it goes in this time
 TRIPPING, BUMPING = 0.2, 0.1  # body weights: against a swinging foot, and against anything but a foot
 RUN_UP = 11.0  # time before an obstacle, from which a jump is tried as a whole
@@ -47,6 +47,7 @@ class Travelling(OnItsFeet):
         if route.stops and staging.kinds[self.end.beat] in (STAND, POSE):
             until = staging.deadline(self.end.beat, self.end.began) or self.end.began + STANDING_TIME
             self._settling = min(STOPPING, (until - self.end.began) / STEP / 2)
+            self._settling *= not staging.beats[self.end.beat].look_at  # it begins to turn as it stops
         # A deadline is a time of its own, or one after the beat's beginning.
         beats = range(len(staging.beats))
         early, late = (np.array([staging.deadline(index, began) for index in beats], float) for began in (0, 1))

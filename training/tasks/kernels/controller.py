@@ -28,7 +28,7 @@ def take_actions(batch: TaskBatch) -> None:
 @stage
 def _drive_joints(batch: TaskBatch) -> None:
     control, tuning = batch.settings.control, batch.tuning
-    freedom = 1.0 + (1.0 - batch.measured.risen) * (tuning.lying_reach - 1.0)
+    freedom = 1.0 + (1.0 - batch.measured.risen) * (tuning.lying_reach - 1.0) + batch.reference.rolling
     for index in range(len(batch.axes)):
         pattern, target, motor = batch.patterns[index], batch.joint_references[index].target, batch.motors[index]
         if pattern.action >= 0:

@@ -20,7 +20,7 @@ from ....solver.kernels.lanes import Lanes
 from .clambering import hold_places, holding
 from .layout import TaskBatch
 from .measuring import foot_place, horizontal, huber, in_frame, squared
-from .move_costs import MOVE_COSTS, thrash
+from .move_costs import MOVE_COSTS, skid, thrash
 from .stride_terms import STRIDE_COSTS, exertion
 from .stroking import STROKE_COSTS
 
@@ -74,7 +74,7 @@ def footfalls(batch: TaskBatch, legs: int) -> Lanes:
         stands = where(wanted.swing > 1e-3, 0.0, 1.0 + (settled - 1.0) * batch.gait.stepping)
         hovering = (1.0 - down) * smaller(0.5 + foot.height * 25.0, 1.5)
         total += smaller(wanted.swing * 2.0, 1.0) * down + stands * hovering
-    return total * (1 / max(legs, 1))
+    return total * (1 / max(legs, 1)) * (1.0 - batch.reference.rolling)
 
 
 @stage
@@ -219,5 +219,5 @@ COSTS = (
     *STROKE_COSTS,
 )
 # These can wait until it stays up.
-POLISHING = (slip, scuff, effort, exertion, twitch, fidget, limits, impact, head, thrash)
+POLISHING = (slip, scuff, effort, exertion, twitch, fidget, limits, impact, head, thrash, skid)
 cost = switch(COSTS)

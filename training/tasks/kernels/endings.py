@@ -54,6 +54,14 @@ def lost(batch: TaskBatch, legs: int) -> Mask:
 
 
 @stage
+def relapsed(batch: TaskBatch, legs: int) -> Mask:
+    """It had begun to rise, and has turned 50 degrees from its way up or is a fifth of its height below it."""
+    below = batch.reference.height - batch.measured.height
+    astray = (square(orientation_error(batch).w) < 0.82) | (below > batch.settings.stance_centre.z * 0.2)
+    return astray & (batch.reference.rolling < 0.5)
+
+
+@stage
 def stumbled(batch: TaskBatch, legs: int) -> Mask:
     """It has left its stride too far to save it, and would learn little from the fall. It never ends a test."""
     tilt, below = orientation_error(batch).v, batch.reference.height - batch.measured.height
@@ -76,5 +84,5 @@ def time(batch: TaskBatch, legs: int) -> Mask:
     return rested | (batch.episode.age > batch.settings.episode_steps - 0.5)
 
 
-ENDINGS = (unstable, tipped, sank, grounded, strayed, lost, stumbled, floored, stalled, capsized, time)
+ENDINGS = (unstable, tipped, sank, grounded, strayed, lost, stumbled, floored, stalled, capsized, relapsed, time)
 ends = switch(ENDINGS)

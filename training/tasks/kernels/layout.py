@@ -407,6 +407,7 @@ class Reference(Record):
     momentum: Vec3  # angular, about it
     weight: Vec3  # the centre of mass, from where it stood
     slack: Lanes  # 1 while it may still lie; 0 by when it should stand
+    rolling: Lanes  # 1 while it must roll on to its belly, before it can rise
     over: Lanes  # 1 once a one-off move is done
     lying: Lanes  # 1 where more than the feet should touch the ground
     airborne: Lanes
@@ -422,6 +423,7 @@ class JointReference(Record):
     target: Lanes  # for the reflex: the angle, and what feeds the motion's torque forward
     target_speed: Lanes
     speed: Lanes  # of a stride, as an episode starts
+    gathered: Lanes  # the angle on its way from where it fell to where it rises from
 
 
 class LinkReference(Record):

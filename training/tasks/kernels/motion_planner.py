@@ -15,13 +15,13 @@ def motion(batch: TaskBatch, advancing: bool) -> None:
     if advancing:
         steer(batch)
         reference.frame = batch.frames[reference.frame].next
-    _read_frame(batch)
+    read_frame(batch)
     _look_ahead(batch)
     measure(batch)
 
 
 @stage
-def _read_frame(batch: TaskBatch) -> None:
+def read_frame(batch: TaskBatch) -> None:
     reference, index, frame = batch.reference, batch.reference.frame, batch.frames[batch.reference.frame]
     reference.heading_frame, reference.orientation = yaw(reference.heading + frame.heading), frame.orientation
     reference.height, reference.velocity, reference.momentum = frame.height, frame.velocity, frame.momentum

@@ -1,6 +1,18 @@
 """The costs of tracking the reference, and of being down."""
 
-from ....solver.kernels.algebra import clamp, exp, larger, length, smaller, splat, square, vector, zero_vector
+from ....solver.kernels.algebra import (
+    clamp,
+    exp,
+    larger,
+    length,
+    smaller,
+    splat,
+    sqrt,
+    square,
+    vector,
+    where,
+    zero_vector,
+)
 from ....solver.kernels.compiling import stage
 from ....solver.kernels.lanes import Lanes
 from .layout import TaskBatch
@@ -14,7 +26,7 @@ def pose(batch: TaskBatch, legs: int) -> Lanes:
     for index in range(len(batch.axes)):
         if batch.patterns[index].acted:
             total, count = total + square(batch.axes[index].angle - batch.joint_references[index].angle), count + 1
-    return huber(total * (1 / max(count, 1)), 0.05)
+    return huber(total * (1 / max(count, 1)), 0.05) * (1.0 - 0.7 * batch.reference.rolling)
 
 
 @stage
@@ -25,19 +37,20 @@ def limbs(batch: TaskBatch, legs: int) -> Lanes:
         state = batch.link_states[index]
         wanted = batch.reference.heading_frame @ batch.link_references[index].centre
         total += squared(state.position + state.rotation @ batch.links[index].centre - wanted)
-    return huber(total * (1 / len(batch.links)), 0.02)
+    return huber(total * (1 / len(batch.links)), 0.02) * (1.0 - batch.reference.rolling)
 
 
 @stage
 def turn(batch: TaskBatch, legs: int) -> Lanes:
     """The root turned away from the reference's."""
-    return huber(squared(orientation_error(batch).v) * 4.0, 0.1)
+    return huber(squared(orientation_error(batch).v) * 4.0, 0.1) * (1.0 - batch.reference.rolling)
 
 
 @stage
 def path(batch: TaskBatch, legs: int) -> Lanes:
     """The centre of mass away from the reference's."""
-    return huber(squared(batch.measured.drift) * 0.5 + square(batch.measured.height - batch.reference.height), 0.03)
+    away = squared(batch.measured.drift) * 0.5 + square(batch.measured.height - batch.reference.height)
+    return huber(away, 0.03) * (1.0 - batch.reference.rolling)
 
 
 @stage
@@ -98,6 +111,27 @@ def unsettled(batch: TaskBatch, legs: int) -> Lanes:
 
 
 @stage
+def unrolled(batch: TaskBatch, legs: int) -> Lanes:
+    """Being behind a steady roll on to its belly. Were sooner always better, it would flip itself over."""
+    slack, up = batch.reference.slack, in_frame(vector(0.0, 0.0, 1.0), batch.reference.orientation)
+    level = splat(0.0)  # of the whole trunk, or it would only twist its hips
+    for index in range(len(batch.roles)):
+        level += (batch.link_states[batch.body_shapes[index].link].rotation @ up).z * batch.roles[index].trunk
+    behind = larger(1.0 - sqrt(larger(0.5 + 0.5 * level, 0.0)) - square(slack), 0.0)
+    return batch.reference.rolling * (1.5 * behind + 0.9 * square(1.0 - slack))
+
+
+@stage
+def skid(batch: TaskBatch, legs: int) -> Lanes:
+    """Anything but the trunk sliding, however little weight it bears."""
+    total = splat(0.0)
+    for index in range(len(batch.bodies)):
+        body = batch.bodies[index]
+        total += where(batch.roles[index].trunk > 0.0, 0.0, body.rubbing / (abs(body.ground_force.z) + 0.05))
+    return total
+
+
+@stage
 def thrash(batch: TaskBatch, legs: int) -> Lanes:
     """Flinging its limbs about, or leaving the ground."""
     moving, borne = splat(0.0), splat(0.0)
@@ -109,4 +143,4 @@ def thrash(batch: TaskBatch, legs: int) -> Lanes:
     return huber(moving * 2.0, 2.0) + clamp(1.0 - borne * 3.0, 0.0, 1.0)
 
 
-MOVE_COSTS = (pose, limbs, turn, path, momentum, low, toppled, unsupported, unsettled, thrash)
+MOVE_COSTS = (pose, limbs, turn, path, momentum, low, toppled, unsupported, unsettled, thrash, unrolled, skid)

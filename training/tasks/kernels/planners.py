@@ -8,8 +8,9 @@ from ....solver.kernels.compiling import switch
 from .clambering import clamber
 from .gait_planner import gait, placement, rise
 from .motion_planner import motion
+from .rising import way_up
 from .stride_planner import strides
 from .stroking import stroke
 
-PLANNERS = (gait, placement, rise, motion, strides, stroke, clamber)
+PLANNERS = (gait, placement, rise, motion, strides, stroke, clamber, way_up)
 plan = switch(PLANNERS)

@@ -8,7 +8,7 @@ from ..terms import Skill
 from .clambering import CLAMBER, Clamber
 from .imitating import IMITATE, motion_named
 from .leaping import BACKFLIP, JUMP
-from .rising import GETUP
+from .rising import GETUP, WayUp
 from .travelling import STEER, Travel
 
 MOVES = {task.name: task for task in (GETUP, JUMP, BACKFLIP, CLAMBER)}
@@ -23,8 +23,9 @@ class Everything(Travel):
         return 0.35
 
     def objections(self) -> list[Finding]:
-        climbs = CLAMBER.name in self.task.moves
-        return super().objections() + (Clamber(self.creature, CLAMBER).objections() if climbs else [])
+        moves = (WayUp(self.creature, GETUP), Clamber(self.creature, CLAMBER))
+        chosen = [each for each in moves if each.task.name in self.task.moves]
+        return super().objections() + [finding for each in chosen for finding in each.objections()]
 
     def own_clips(self) -> list[str]:
         """Those that it learns to perform."""

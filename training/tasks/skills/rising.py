@@ -4,10 +4,14 @@ from typing import ClassVar
 
 import numpy as np
 
+from ....solver.body.check import Finding
 from ....solver.mechanics.posing import Array
 from ...control.tuning import Tuning
+from ...planners.planned_motion import PlannedMotion
+from ...planners.rising import kneels, ways_up
+from ...planners.strides.build import Build
 from ..task import Task
-from ..terms import OrderTerm, Skill
+from ..terms import Context, OrderTerm, Skill
 from .common import BODY
 
 
@@ -26,7 +30,34 @@ class Rise(OrderTerm):
         return np.isin([body.role for body in self.creature.bodies], ("arm", "head"))
 
 
-GETUP = Task(
+class WayUp(Rise):
+    """It rolls on to its belly as it can, and from there follows a way up that is planned for its body."""
+
+    planner = "way_up"
+    starts: ClassVar = {"fallen": 0.33, "half_rolled": 0.2, "half_risen": 0.05, "anywhere": 0.42}
+    beginners_discount = 1.0
+    move_time = 20.0
+    is_planned = soft_flanks = lies_on_skin = True
+    tuning = Tuning(lying_reach=1.6, arm_strength=4.0, rising_time=4.0)
+
+    def helpers(self) -> Array:
+        """One with arms to roll by has no need to throw its head about."""
+        heads = np.array([body.role == "head" for body in self.creature.bodies])
+        return np.asarray(super().helpers() & ~(heads & kneels(Build(self.creature))))
+
+    def objections(self) -> list[Finding]:
+        if not any(body.role == "arm" for body in self.creature.bodies):
+            return []
+        told = (
+            f"While it gets up, its arms are {self.tuning.arm_strength:g} times as strong, so that it can lean on them."
+        )
+        return [Finding("warning", told)]
+
+    def motions(self, context: Context) -> list[PlannedMotion]:
+        return ways_up(self.creature)
+
+
+SCRAMBLE = Task(
     "getup",
     "rise",
     # Height outweighs the rest, or a biped settles for lying face down with a foot tucked under it.
@@ -40,5 +71,18 @@ GETUP = Task(
     foresight=1.6,
 )
 
-ORDERS = {"rise": Rise}
-SKILLS = (Skill(GETUP, "Get Up", "Stand up from lying any way round"),)
+GETUP = Task(
+    "getup",
+    "way_up",
+    {"unrolled": 1.6, "pose": 1.2, "limbs": 2.5, "turn": 0.6, "path": 1.5, "footfalls": 0.3}
+    | {"thrash": 0.4, "skid": 5.0, "effort": 0.3, "twitch": 0.2, "limits": 0.05},
+    (*BODY, "body_contacts", "phase", "tracking", "pose_errors", "slack"),
+    samples=6_000_000,
+    endings=("relapsed", "floored"),
+    episode_steps=300,
+    shove=0.03,
+    foresight=1.3,
+)
+
+ORDERS = {"rise": Rise, "way_up": WayUp}
+SKILLS = (Skill(GETUP, "Get Up", "Roll over and stand up, from lying any way round", SCRAMBLE),)

@@ -1,0 +1,79 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from thew.addon.samples.catalogue import sample_creature
+from thew.solver.runtime import Batch
+from thew.solver.units import STEP
+from thew.training.evaluation.move_figures import MoveMeter
+from thew.training.planners.demands import demands
+from thew.training.planners.rising import ways_up
+from thew.training.tasks.catalogue import TASKS, learnable
+from thew.training.tasks.environment import Environment
+from thew.training.tasks.fitting import objections
+from thew.training.tasks.kernels.layout import TaskBatch
+
+FROM_ITS_BELLY = replace(
+    TASKS["getup"], starts={"fallen": 0, "half_rolled": 0, "half_risen": 0, "anywhere": 0, "beginning": 1}
+)
+
+
+def by_reflex_alone(environment, steps):
+    meter = MoveMeter(environment)
+    for _ in range(steps):
+        environment.step(np.zeros((environment.count, len(environment.action_names))))
+        meter.note(np.ones(environment.count, bool))
+    return meter.figures()
+
+
+@pytest.mark.parametrize(("name", "ways"), [("biped", 2), ("quadruped", 1)])
+def test_a_way_up_goes_from_the_ground_to_the_stance_and_never_through_it(name, ways):
+    creature = sample_creature(name)
+    motions, standing = ways_up(creature), np.average(creature.centres[:, 2], weights=creature.masses)
+    assert len(motions) == ways
+    for motion in motions:
+        along = demands(creature, motion, np.linspace(0, motion.seconds, 40))
+        assert along.centre[0, 2] < 0.55 * standing and along.centre[-1, 2] == pytest.approx(standing)
+        assert abs(along.clearances.min(1)).max() < 0.05 * creature.length_scale
+        assert not motion.angles[-1].any()
+
+
+def test_four_legs_follow_it_by_reflex_alone_and_on_ice_slide_as_far_as_they_are_sent():
+    creature = sample_creature("quadruped")
+    environment = Environment(creature, FROM_ITS_BELLY, 1, "perform")
+    environment.reset()
+    gripping = by_reflex_alone(environment, 64)
+    assert gripping["up_in_time"] == 1 and gripping["slide"] < 0.1
+    environment.set_world(1, 0)
+    environment.storage.write(Batch.whole.velocity, (0.5, 0, 0))
+    sent = 0.5 * 16 * STEP * creature.length_scale / creature.height
+    assert by_reflex_alone(environment, 16)["slide"] == pytest.approx(sent, rel=0.15)
+
+
+def test_it_does_not_begin_to_rise_until_it_lies_on_its_belly():
+    environment = Environment(sample_creature("biped"), TASKS["getup"], 32, "test")
+    environment.reset()
+    by_reflex_alone(environment, 30)
+    w, x, y, z = environment.storage.read(Batch.whole.orientation)[:, 0].T
+    on_its_back = 2 * (x * z - w * y) > 0.5
+    assert on_its_back.any() and environment.per_creature(TaskBatch.reference.rolling)[on_its_back].all()
+
+
+def test_only_its_arms_are_made_stronger_and_the_artist_is_told():
+    biped = sample_creature("biped")
+    environment = Environment(biped, TASKS["getup"], 1, "perform")
+    environment.reset()
+    for muscle, strength in zip(biped.muscles, environment.storage.read(Batch.muscles.strength)[0], strict=True):
+        roles = {biped.bodies[biped.body_index[point.body]].role for point in muscle.path}
+        if "girdle" not in roles:
+            assert strength == (4 if "arm" in roles else 1), muscle.name
+    for task in ("getup", "repertoire"):
+        assert any("4 times as strong" in each.message for each in objections(biped, TASKS[task]))
+    assert not objections(sample_creature("quadruped"), TASKS["getup"])
+
+
+def test_other_learners_and_controls_find_their_own_way_up():
+    assert learnable(TASKS["getup"], False, 2).orders == "way_up"
+    assert learnable(TASKS["getup"], True, 2).orders == "rise"
+    assert learnable(replace(TASKS["getup"], control="torque"), False, 2).orders == "rise"
