@@ -75,6 +75,18 @@ def misses(take: Take, frames: list[list[int]]) -> list[str]:
     return found
 
 
+def gait_scores(baked: Path, take: Take, frames: list[list[int]]) -> list[str]:
+    """Of its first walk and its first run, once each is under way."""
+    shot, found = shot_from(take.replay), {}
+    assert shot.script
+    for beat, span in zip(shot.script.beats, frames, strict=False):
+        if beat.do in ("walk", "run") and beat.do not in found:
+            first, last = (np.array(span) - shot.script.first_frame) / shot.rate
+            said = tool("judge_gait.py", baked, "--expect", beat.do, "--seconds", first + (last - first) / 4, last)
+            found[beat.do] = said[-1] if said else "not judged"
+    return [f"{gait}: {score}" for gait, score in found.items()]
+
+
 def performed(rig: Path, folder: Path, name: str, seed: int) -> dict[str, Any]:
     if not (shot := folder / f"{name}.toml").exists():
         if name in WALLS:
@@ -90,7 +102,9 @@ def performed(rig: Path, folder: Path, name: str, seed: int) -> dict[str, Any]:
     seconds = sum(os.times()[2:4]) - sum(began[2:4])
     verdict = tool("judge_shot.py", baked, "--solid", *read_shot_file(shot).solids)[-1]
     played, faults = load_take(take), [each for each in report["warnings"] if each.startswith("In beat")]
-    figures = [verdict, *misses(played, [beat["frames"] for beat in report["beats"]]), *faults]
+    frames = [beat["frames"] for beat in report["beats"]]
+    figures = [verdict, *misses(played, frames), *faults]
+    figures += gait_scores(baked, played, frames) if name == "course" and seed < 2 else []
     return {"Seconds": f"{played.time[-1]:.0f}", "CPU seconds": f"{seconds:.0f}", "Result": "; ".join(figures)}
 
 

@@ -12,15 +12,17 @@ from thew.training.learners.settings import PpoSettings
 from thew.training.runs.run import Run, RunSettings
 from thew.training.tasks.catalogue import TASKS, orders_of, patterned
 from thew.training.tasks.kernels.planners import PLANNERS
+from thew.training.tasks.skills.clambering import CLAMBER
 from thew.training.trainer import Training
 
-TAUGHT = TASKS | {"scramble": patterned(TASKS["getup"])}
+TAUGHT = TASKS | {"scramble": patterned(TASKS["getup"]), "clamber": CLAMBER}
 LESSONS = {
     "retreat": ("quadruped", 200_000),
     "walk": ("biped", 200_000),
     "step": ("biped", 300_000),
     "getup": ("quadruped", 200_000),
     "scramble": ("quadruped", 250_000),
+    "clamber": ("biped", 150_000),
     "imitate": ("quadruped", 200_000),
     "swim": ("fish", 600_000),
     "jump": ("quadruped", 200_000),

@@ -49,12 +49,16 @@ class Moving(Section):
         self.skill, creature = staging.kinds[start.beat], staging.abilities.context.creature
         clip = next((each for each in creature.clips if each.name == staging.abilities.moves[self.skill].clip), None)
         self._last = self._lasting(clip.seconds / creature.time_scale if clip else MOVE_TIME, strict)
-        self._is_timed, self._rises = (
+        orders = orders_of(staging.abilities.moves[self.skill])
+        self._is_timed, self._rises, self._is_planned = (
             bool(clip and clip.cycle),
-            orders_of(staging.abilities.moves[self.skill]).starts_lying,
+            orders.starts_lying,
+            orders.is_planned,
         )
 
     def span(self, step: int, progress: np.void) -> Span:
+        if self._rises and self._is_planned:
+            return Span(LONGEST_MOVE, LONGEST_MOVE, rounds=1)
         if self._rises:
             return Span(LONGEST_MOVE, LONGEST_MOVE, rounds=3, noise=0.4)
         return Span(2 * HORIZON, KEPT + HORIZON)
