@@ -45,6 +45,10 @@ class WayUp(Rise):
         heads = np.array([body.role == "head" for body in self.creature.bodies])
         return np.asarray(super().helpers() & ~(heads & kneels(Build(self.creature))))
 
+    def allowed_falls(self) -> float:
+        """A relapse ends a test, but in a take it only tries again."""
+        return 0.05
+
     def objections(self) -> list[Finding]:
         if not any(body.role == "arm" for body in self.creature.bodies):
             return []
