@@ -2,18 +2,22 @@
 
     python benchmarks/strokes.py [WORDS...] [--folder DIR] [--again] [--tries N]
 
-THEW_RIGS names the folder of real rigs. Only rows whose name holds one of the WORDS are run. Rows are kept as they
-finish, and so are their runs, bakes and loops in the folder: look at them.
+THEW_RIGS names the folder of real rigs. THEW_JUDGE names the script that finds faults in a baked skin; judge_shot.py
+is beside it. Only rows whose name holds one of the WORDS are run. Rows are kept as they finish, and so are their runs,
+bakes and loops in the folder: look at them.
 """
 
 import argparse
 import json
+import os
+import runpy
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
+import bpy
 import numpy as np
 from skills import thew
 
@@ -38,6 +42,36 @@ ROWS = {
 }
 SHOWN = ("body_lengths_a_second", "beats_a_second", "strouhal_number", "off_its_track")
 NEAR = {"fly": 2.0}  # sizes from the curve: a wingspan. For any other, its length
+FRAME_RATES = (24, 60, 120, 240)  # a quick beat looks like a pop at too low a one
+
+
+def judged(rig: Path, folder: Path) -> dict[str, Any]:
+    """At the lowest frame rate at which the bake passes. Lengths are in heights."""
+    script, take = Path(os.environ["THEW_JUDGE"]).with_name("judge_shot.py"), folder / "out.run" / "take.npz"
+    sys.path.append(str(script.parent))
+    judge = runpy.run_path(str(script))
+    for fps in FRAME_RATES:
+        if fps != FRAME_RATES[0]:
+            thew("bake", rig, take, "-o", folder / "out.blend", "--fps", fps, "--overwrite")
+        figures = judge["measure"](folder / "out.blend")
+        if figures["pop"] <= judge["LARGEST_POP"]:
+            break
+    thew("bake", rig, take, "-o", folder / "loop.blend", "--loop", "--fps", fps)
+    loop_faults = judge["faults"](loop := judge["measure"](folder / "loop.blend"))
+
+    armature = next(each for each in bpy.context.scene.objects if each.type == "ARMATURE" and judge["meshes_of"](each))
+    first, last = map(round, armature.animation_data.action.frame_range)
+    skins = judge["play"](judge["meshes_of"](armature), range(first, last + 1))[0] / loop["height"]
+    travel = (skins[-1] - skins[0]).mean(0) * (1, 1, 0)
+    seam = judge["pops"](np.r_[skins[-3:], skins[1:3] + travel], np.ones(skins.shape[1])).max()
+    return {
+        "fps": fps,
+        "pop": figures["pop"],
+        "bake": "; ".join(judge["faults"](figures)) or "passes",
+        "loop_gap": np.linalg.norm(skins[-1] - skins[0] - travel, axis=1).max(),
+        "pop_at_the_seam": seam,
+        "loop": "; ".join(loop_faults + ["pops at the seam"] * bool(seam > judge["LARGEST_POP"])) or "passes",
+    }
 
 
 def measure(skill: str, body: str, folder: Path, tries: int) -> dict[str, Any]:
@@ -46,19 +80,9 @@ def measure(skill: str, body: str, folder: Path, tries: int) -> dict[str, Any]:
     rig, height = rigs.get(body, (folder / "rig.blend", None))
     if body not in rigs:
         thew("sample", body, "-o", rig)
-    thew(
-        "animate",
-        rig,
-        "--task",
-        skill,
-        "-o",
-        folder / "out.blend",
-        "--threads",
-        1,
-        *["--height", height] * bool(height),
-    )
+    options = "--threads", 1, "--fps", FRAME_RATES[0], *["--height", height] * bool(height)
+    thew("animate", rig, "--task", skill, "-o", folder / "out.blend", *options)
     run, policy = folder / "out.run", load_policy(folder / "out.run")
-    thew("bake", rig, run / "take.npz", "-o", folder / "loop.blend", "--loop", "--fps", 120)  # a wasp beats fast
     last, figures = Run(run).metrics()[-1], evaluate(policy, 32, order=Order()).figures
     result = {"samples": last["samples"], "seconds": last["cpu_seconds"], "air": policy.controller.stroke.air}
     result |= {name: figures[name] for name in SHOWN if name in figures}
@@ -67,7 +91,8 @@ def measure(skill: str, body: str, folder: Path, tries: int) -> dict[str, Any]:
     result["off_the_curve"] = np.median([miss for _, miss in curves])
     if skill == "fly":
         result["takes_off_and_lands"] = np.mean([round_trip(policy, seed)[1] for seed in range(tries)])
-    return {name: float(f"{value:.3g}") for name, value in result.items()}
+    result |= judged(rig, folder)
+    return {name: value if isinstance(value, str) else float(f"{value:.3g}") for name, value in result.items()}
 
 
 def main() -> None:
@@ -77,6 +102,8 @@ def main() -> None:
     parser.add_argument("--again", action="store_true", help="run the chosen rows even if they are done")
     parser.add_argument("--tries", type=int, default=10)
     args = parser.parse_args()
+    if "THEW_JUDGE" not in os.environ:
+        parser.error("set THEW_JUDGE to the script that judges a baked file")
     commit = subprocess.run(["git", "-C", HERE, "rev-parse", "--short", "HEAD"], capture_output=True, text=True).stdout
     results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
     for skill, body in ((skill, body) for skill, bodies in ROWS.items() for body in bodies):

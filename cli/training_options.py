@@ -56,6 +56,9 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TIMES",
         help="the Earth's, to fly in (default: as thick as it needs)",
     )
+    parser.add_argument(
+        "--gravity", type=Number(RATIO, 0.1, 1), metavar="TIMES", help="the Earth's, to fly in: less needs thinner air"
+    )
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="where the networks learn")
     parser.add_argument("--threads", type=Number(COUNT, 1, 256), metavar="N", help="default: every core")
     parser.add_argument("--tensorboard", action="store_true", help="also log to the run's folder tensorboard")
@@ -107,7 +110,7 @@ def run_settings(args: argparse.Namespace, folder: Path) -> "RunSettings":
     style = replace(task.style, **given(*(each.name for each in fields(Style))))
     task = with_clips(task, args.clip) if args.clip else task
     task = with_gait(task, args.gait) if args.gait else task
-    task = checked(replace(task, style=style, **given("control", "style_from", "stroke", "air")))
+    task = checked(replace(task, style=style, **given("control", "style_from", "stroke", "air", "gravity")))
     settings = replace(settings, task=task, **given("seed", "learner", "network")).adjusted(
         args.population, args.mutation
     )

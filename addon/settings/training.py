@@ -123,6 +123,7 @@ class Training(bpy.types.PropertyGroup):
         ),
         "stroke": _choice("Stroke", "How it swims", _STROKES),
         "air": _number("Air", "Times as thick as the Earth's. At zero, as thick as it needs", 0, 0, 1000, step=100),
+        "gravity": _number("Gravity", "Times the Earth's, to fly in. With less, it needs thinner air", 1, 0.1, 1),
         "gait": _choice("Gait", "The one to learn", _GAITS),
         "style_from": _action("Style From", "One of the rig's own walks, runs or strokes, whose manner it takes"),
         "learner": _choice("Learner", "How it learns", _LEARNERS, update=_keep_learnable),
@@ -198,6 +199,7 @@ def chosen_task(armature: bpy.types.Object, creature: Creature) -> Task:
         "wall": float(round(math.degrees(settings.wall))),
         "stroke": settings.stroke.lower().removeprefix("auto"),
         "air": round(settings.air, 2),
+        "gravity": round(settings.gravity, 2),
     }
     changes = {name: value for name, value in given.items() if value and name in offered}
     clips = tuple(clip_name(armature, name) for name in _actions(armature, CLIP_FIELDS))

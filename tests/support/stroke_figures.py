@@ -59,6 +59,6 @@ def round_trip(policy, seed=0):
         take.time > take.time[-1] - beat,
         [creature.body_index[name] for leg in creature.legs for name in leg.foot],
     )
-    on_feet = take.contacts[last][:, feet].sum(1).mean() > 0.7 * creature.mass * 9.81
+    on_feet = take.contacts[last][:, feet].sum(1).mean() > 0.7 * creature.mass * 9.81 * policy.task.gravity
     is_still = np.linalg.norm(places[-1] - places[last][0]) < 0.05 * speed * beat
     return performance, bool(places[:, 2].max() > places[0, 2] + size and on_feet and is_still and not performance.fall)

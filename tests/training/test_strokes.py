@@ -12,6 +12,7 @@ from thew.addon.samples.catalogue import sample_creature
 from thew.solver import ThewError
 from thew.solver.body.creature import Clip
 from thew.solver.fluid import Fluid, Scales
+from thew.solver.runtime import Batch
 from thew.solver.runtime.recording import replay
 from thew.training.evaluation.scoring import evaluate
 from thew.training.performing.performer import perform
@@ -21,7 +22,9 @@ from thew.training.planners.strokes.stroke import BEAT, PHASES, Stroke, angles_o
 from thew.training.runs.policy import load_policy, pack_policy, unpack_policy
 from thew.training.runs.run import Run, RunSettings
 from thew.training.tasks.catalogue import TASKS, orders_of
+from thew.training.tasks.environment import Environment
 from thew.training.tasks.task import Order
+from thew.training.tasks.task_file import checked
 from thew.training.trainer import Training
 
 
@@ -53,6 +56,7 @@ def test_the_fish_cruises_at_its_planned_beat(fish):
     figures = evaluate(fish, 4, 6, order=Order()).figures
     assert figures["body_lengths_a_second"] > 0.7
     assert figures["beats_a_second"] == pytest.approx(1 / pace_of(fish)[3], rel=0.2)
+    assert 0.2 <= figures["strouhal_number"] <= 0.45
 
 
 @pytest.mark.parametrize("name", ["fish", "bird"])
@@ -100,6 +104,19 @@ def test_a_heavy_flier_is_told_what_air_it_needs(bird):
     task, creature = replace(TASKS["fly"], air=1.0), bird.creature
     said = " ".join(each.message for each in orders_of(task)(creature, task).objections())
     assert f"needs air {bird.controller.stroke.air:g} times" in said and "may not learn" in said
+
+
+def test_in_less_gravity_a_flier_needs_thinner_air_and_weighs_less(bird):
+    task, falls = replace(TASKS["fly"], gravity=0.5), []
+    light = Environment(bird.creature, task, 1, "perform")
+    assert light.controller.stroke.air == pytest.approx(bird.controller.stroke.air / 2, rel=0.1)
+    for world in (1, 2):  # as the World panel scales it
+        light.set_world(world, 1)
+        light.reset()
+        falls.append(light.storage.read(Batch.whole.gravity)[0, 0, 2])
+    assert falls == [-0.5, -1]
+    with pytest.raises(ThewError, match="gravity is a setting of fly"):
+        checked(replace(TASKS["walk"], gravity=0.5))
 
 
 @pytest.mark.parametrize(("name", "skill"), [("fish", "swim"), ("bird", "fly")])

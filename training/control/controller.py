@@ -34,6 +34,8 @@ LEG_REACH = 0.3  # radians for each unit of action
 TRUNK_REACH = 0.12
 STUNT_REACH = 0.2  # of the trunk and arms, where the whole body has to work
 FIRMER, FIRMEST = (1.4, 1.3), (2.5, 2.2)  # times the stiffness and the damping
+MUSCLE_LAG = 0.15  # time, of a muscle that is nearly slack
+MOST_DAMPED = 3.0  # times what a body's own inertia allows: water and air add to that
 # A body on many legs does not topple like a pendulum, and placing its feet as if it did only trips it.
 MANY_LEGS: dict[str, Any] = {
     "fastest_turn": 0.033,
@@ -105,14 +107,15 @@ class Controller:
         units, joints = Units.of(creature), JointStrength.of(creature)
         strength = replace(joints, forces=joints.forces * stroke.strength).greatest / units.torque
         reflex = _reflex(creature, units, np.maximum(strength, 1e-9), tails=REFLEX_STIFFNESS)
-        reflex *= [FIRMEST if creature.bodies[body].role == "leg" else FIRMER for body in creature.axis_bodies]
+        in_leg = np.array([[creature.bodies[body].role == "leg"] for body in creature.axis_bodies])
+        reflex = np.where(in_leg, reflex * FIRMEST, _unfluttering(reflex * FIRMER))
         tone = np.array([muscle.tone for muscle in creature.muscles])
         moved = abs(stroke.shapes[[BEAT, *range(FIRST_MODE, len(stroke.shapes))]]).max((0, 2))
         speeds = 0.5 * stroke.speed, stroke.speed, 1.3 * stroke.speed
         return replace(
             self,
             gaits=(Gait("walk", (0.0,) * len(creature.legs), 0.5, 1.0, 1.0, speeds),),
-            excitation=(self.excitation if stroke.name == "fly" else tone) / stroke.strength,
+            excitation=(tone + (self.excitation - tone) * stroke.gravity * (stroke.name == "fly")) / stroke.strength,
             reflex=reflex,
             reach=moved * (strength > 0),
             stride_reach=np.ones(1),
@@ -188,6 +191,12 @@ def arm_gains(creature: Creature, factor: float) -> Array:
 def _muscles(creature: Creature, tuning: Tuning) -> JointStrength:
     joints = JointStrength.of(creature)
     return replace(joints, forces=joints.forces * arm_gains(creature, tuning.arm_strength))
+
+
+def _unfluttering(reflex: Array) -> Array:
+    """With no ground to steady it, a joint rings unless its damping outweighs its stiffness times its muscles' lag."""
+    damping = np.clip(MUSCLE_LAG * reflex[:, 0], reflex[:, 1], MOST_DAMPED * reflex[:, 1])
+    return np.stack([np.minimum(reflex[:, 0], damping / MUSCLE_LAG), damping], 1)
 
 
 def _reach(creature: Creature, whole_body: bool, helpers: Array) -> Array:

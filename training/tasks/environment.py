@@ -85,7 +85,7 @@ class Environment:
             raise ThewError(f"a creature with no legs cannot learn {task.name}")
         self.controller = controller = controller or controller_for(creature, task)
         self.context = context = Context(creature, task, controller, purpose, seed)
-        has_rare_states = task.crouched_start > 0 or task.strides
+        has_rare_states = task.crouched_start > 0 or task.strides or bool(controller.stroke)
         self.hints = Hints(task.samples, task.exploration, task.foresight, has_rare_states, task.fall_cost)
         self.cost_names, self.episode_steps = tuple(task.costs), task.episode_steps
         is_alone = stepper is None
@@ -282,6 +282,7 @@ class Environment:
         """Each creature keeps one place in the spread, so that its world does not change in mid-episode."""
         spread = np.random.default_rng(0).uniform(-1, 1, (2, self.count, 1)) * self.get(TaskBatch.settings.variation)
         gravity, friction = self._world
+        gravity *= self.controller.stroke.gravity if self.controller.stroke else 1
         self.storage.write(Batch.whole.gravity, (1 + GRAVITY_SPREAD * spread[0, ..., None]) * (0, 0, -gravity))
         self.storage.write(Batch.whole.friction, (DEFAULT_FRICTION + FRICTION_SPREAD * spread[1]) * friction)
 

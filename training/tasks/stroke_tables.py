@@ -30,10 +30,10 @@ def stroke_tables(stroke: Stroke | None) -> Tables:
         TaskBatch.strokes: constants(
             layout.StrokeModel,
             1,
-            **{name: getattr(stroke, name) for name in ("speed", "frequency", "turning", "hurry")},
+            **{name: getattr(stroke, name) for name in ("speed", "frequency", "turning", "hurry", "gravity")},
             length=stroke.size,
             flies=flies,
-            acceleration=stroke.speed * stroke.frequency / manner["beats_to_speed"],
+            acceleration=stroke.speed * stroke.frequency * stroke.gravity / manner["beats_to_speed"],
             steepest=manner["steepest"] * (stroke.name not in ("slither", "paddle")),
             rising=manner["rising"],
             gliding=GLIDING,

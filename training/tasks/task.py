@@ -62,6 +62,7 @@ class Task:
     creatures: int = 65536  # the most that PPO runs side by side: with fewer it updates more often
     stroke: str = ""  # how it swims: one of `strokes.stroke.SWIMS`; if empty, the one that suits its body
     air: float = 0.0  # that it flies in, times as thick as the Earth's; zero is as thick as it needs
+    gravity: float = 1.0  # that it flies in, times the Earth's
     strides: bool = False  # its gaits are planned for the whole body; else its feet follow a pattern
     style_from: str = ""  # the name of one of the creature's clips, whose manner its strides take
     fall_cost: float = 0.0  # what PPO charges for a fall beyond the reward that is lost, where a perfect future is 1

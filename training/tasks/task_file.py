@@ -21,6 +21,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "creatures": (16, 65536),
     "pace": (0.1, 4),
     "air": (0, 1000),
+    "gravity": (0.1, 1),
     "speed_spread": (0, 1),
     "sideways": (0, 1),
     "turning": (0, 0.5),
@@ -116,8 +117,8 @@ def _require_fitting_terms(task: Task) -> None:
         raise ThewError(f"acting needs planned strides, and {task.name} has none")
     if task.stroke and task.stroke not in SWIMS:
         raise unknown("stroke", task.stroke, SWIMS)
-    for name, skill in (("stroke", "swim"), ("air", "fly")):
-        if getattr(task, name) and name not in settings_of(task):
+    for name, skill in (("stroke", "swim"), ("air", "fly"), ("gravity", "fly")):
+        if getattr(task, name) != getattr(Task, name) and name not in settings_of(task):
             raise ThewError(f"{name} is a setting of {skill}, and not of {task.name}")
     of_strokes = {"stroking", "course", "stalled"} & {*task.senses, *task.costs, *task.endings}
     if of_strokes and orders.planner != "stroke":

@@ -32,6 +32,7 @@ _PROPERTY_OF = {
     "wall": "wall",
     "stroke": "stroke",
     "air": "air",
+    "gravity": "gravity",
     "gaits": "gait",
     "style_from": "style_from",
 }

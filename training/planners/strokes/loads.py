@@ -50,15 +50,15 @@ class Beating:
         return middles, forces - self._rate(carried), np.cross(carried, moving), centres, whole
 
     def means(self, angles: Array, velocity: Array) -> Array:
-        """(..., 3), for a unit of density: the thrust, the lift, and the moment that pitches it nose down."""
+        """(..., 6), for a unit of density: the force, and the moment about the centre of mass."""
         middles, forces, moments, _, whole = self._forces(angles, velocity)
-        moments = (moments + np.cross(middles - whole, forces))[..., 1:2]
-        return np.asarray(np.concatenate([forces[..., ::2], moments], axis=-1).sum(-2).mean(-2))
+        moments = moments + np.cross(middles - whole, forces)
+        return np.asarray(np.concatenate([forces, moments], axis=-1).sum(-2).mean(-2))
 
-    def torques(self, angles: Array, velocity: Array, density: float, is_heavy: bool) -> Array:
-        """(frames, joint angles). A heavy body is not buoyed up."""
+    def torques(self, angles: Array, velocity: Array, density: float, gravity: float) -> Array:
+        """(frames, joint angles). `gravity` is in the Earth's, and zero for a body that is buoyed up."""
         creature, (middles, forces, moments, centres, whole) = self.body.creature, self._forces(angles, velocity)
-        gaining = self._rate(self._rate(centres - whole)) + is_heavy * EARTH_GRAVITY * UP
+        gaining = self._rate(self._rate(centres - whole)) + gravity * EARTH_GRAVITY * UP
         jacobian, bodies = Jacobian(creature, pose_creature(creature, angles)), np.arange(len(creature.bodies))
         torques = jacobian.torques(bodies, centres, creature.masses[:, None] * gaining)
         return np.asarray(

@@ -11,7 +11,7 @@ from ....solver.body.creature import EARTH_GRAVITY, Clip, Creature
 from ....solver.errors import ThewError
 from ....solver.fluid import AIR_DENSITY, WATER_DENSITY
 from ....solver.mechanics.inverse_kinematics import joint_angles
-from ....solver.mechanics.posing import Array, pose_creature
+from ....solver.mechanics.posing import Array, pose_creature, unit
 from ....solver.mechanics.rotations import turns_between
 from ....solver.mechanics.statics import stance_torques
 from ....solver.units import Units
@@ -22,12 +22,12 @@ from . import wings
 from .loads import Beating, joint_strengths, slipping, strengthening
 from .physique import Physique, Wing
 from .stroke import KINDS, LOAD, MODES, PHASES, Stroke, angles_of, harmonics_of
-from .trimming import Trim, trimmed
-from .waves import SNAKE_WAVES, Changes, Y, turned, wave
+from .trimming import Trim, Trimmer
+from .waves import FISH_WAVES, SNAKE_WAVES, Changes, Y, turned, wave
 
 # Speeds over the square root of gravity times its length, so that creatures of any size move alike.
 SWIMMING, SLITHERING, PADDLING = 0.5, 0.21, 0.2
-SNAKE_SLIP = 0.78  # its speed over that of its wave: it winds, and it slides
+SNAKE_SLIP, FISH_SLIP = 0.78, 0.7  # its speed over that of its wave. A wave no faster than the water pushes on nothing
 PADDLE_BEATS = 0.36  # in a unit of time
 FASTEST_BEAT = 0.8  # in a unit of time: the muscles can follow no faster one
 FLAPPING_TORQUE = 1.5  # weights at a wing's length, that swinging that wing's own mass may take
@@ -35,11 +35,14 @@ TURNING_CIRCLE, STEEPEST_BANK = 1.6, 0.5  # a radius, in lengths; radians
 CRUISING = {"fly": 2.0, "paddle": 0.0, "slither": 0.0}  # heights, in sizes. Any other swims at 0.4
 LEEWAY = 0.15  # of the planned beat, that a clip's may lack
 WITHIN_REACH = 0.1  # radians
+MOST_DROOP = 0.05  # radians, of a wing over a beat
 TUCK = 0.9  # radians by which legs trail in flight
-HOVERING = {"amplitude": 1.2, "feather": 1.0, "tilt": 2.4}
+HOVERING = {"amplitude": 1.2, "feather": 1.0, "tilt": 1.8}
 NEAR_GROUND = {"dihedral": 2.0, "amplitude": -0.6, "legs": 1.0}
-_TRIMMED = ("amplitude", "feather", "incidence", "sweep", "tilt")
-_FLAPPING = (*_TRIMMED, "dihedral", "uneven amplitude", "uneven feather")
+# In flight, a unit of each mode is scaled so that it pitches, rolls and yaws about as readily.
+STEERING = {"sweep": 1.8, "arch": 1.5, "tilt": 0.6, "uneven tilt": 0.5, "amplitude": 1.3, "uneven amplitude": 1.6}
+_FLAPPING = ("amplitude", "feather", "incidence", "sweep", "tilt", "dihedral", "uneven amplitude", "uneven feather")
+_TRIMMED = {*_FLAPPING, "uneven incidence", "uneven tilt"}
 _CHOICES = {
     "side": ("amplitude", "lag", "bend", "look", "arch", "nod", "incidence", "uneven incidence"),
     "vertical": ("amplitude", "lag", "bend", "look", "arch", "nod", "incidence", "uneven incidence"),
@@ -56,6 +59,7 @@ class Wish:
     pace: float = 1.0
     air: float = 0.0  # times the Earth's; zero is as thick as it needs
     clip: Clip | None = None  # whose manner it takes
+    gravity: float = 1.0  # times the Earth's
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,15 @@ class _Poser:
         self.flap = {"fly": wings.BIRD, "wings": wings.RAY}.get(kind, wings.STILL)
         if kind == "fly" and self._miss(wings.BIRD) > WITHIN_REACH:
             self.flap = min((wings.BIRD, *wings.INSECTS), key=self._miss)
+        if self.flap == wings.BIRD:  # a wing that cannot straighten droops, and would beat under its belly
+            self.flap = replace(self.flap, sweep=min(self._tip_elevation() + MOST_DROOP, 0))
+
+    def _tip_elevation(self) -> float:
+        """Over a beat, of its longest wing's tip as its root sees it. Radians."""
+        creature, (last, tip) = self.body.creature, self.body.tip(self.kind)
+        root = next(each.root for each in self.wings if last in each.bodies)
+        reach = pose_creature(creature, self.angles([{}])[0]).place(creature, [last], [tip]) - root
+        return float(np.arcsin(unit(reach)[..., 2]).mean())
 
     def _miss(self, flap: wings.Flap) -> float:
         """The mean angle by which its joints' limits keep its wings' roots from that stroke."""
@@ -146,25 +159,30 @@ def planned_stroke(creature: Creature, wish: Wish) -> Plan:
         modes[0] = 0.25 * beat * swing
     size = max(each.length for each in poser.wings) if kind == "fly" else body.length
     speed, briskest = _pace(body, poser, angles_of(beat, PHASES), wish.pace)
-    trim, density = Trim(beat, beat, speed, briskest, 1.0, 1.0), WATER_DENSITY
+    trim, density = Trim(beat, beat, beat, beat, speed, briskest), WATER_DENSITY
+    heaviness = wish.gravity * (kind == "fly")
     if kind == "fly":
-        even = modes[[name in _TRIMMED for name in names]]
-        trim = trimmed(
-            body, poser.wings, beat, beat + rows[1] - rows[0], even, briskest, speed / briskest, wish.air, hums
-        )
+        # Wings that hum work at their joints' limits, where an uneven trim ends up lopsided.
+        trims = modes[[name in _TRIMMED and (MODES[name] > 0 or not hums) for name in names]]
+        trimmer = Trimmer(body, poser.wings, trims, briskest, wish.gravity)
+        trim = trimmer.trimmed(beat, beat + rows[1] - rows[0], rows[2] - rows[0], speed / briskest, wish.air, hums)
         density = trim.air * AIR_DENSITY
+        modes *= np.reshape([STEERING.get(name, 1) for name in names], (-1, 1, 1))
     speed, frequency = trim.speed, trim.frequency
     none = np.zeros((2, *beat.shape))  # for LOAD, and for the tempo
-    shapes = np.concatenate([[trim.beat, trim.hover - trim.beat, rows[2] - rows[0]], none, modes[moving]])
+    slowing = trim.hover - trim.beat, trim.halfway - (trim.beat + trim.hover) / 2
+    shapes = np.concatenate([[trim.beat, *slowing, trim.low - trim.hover], none, modes[moving]])
 
     angles, hovering = angles_of(trim.beat, PHASES), Beating(body, briskest)
-    loads = [Beating(body, frequency).torques(angles, each, density, kind == "fly") for each in slipping(speed)]
-    loads += [hovering.torques(angles_of(trim.hover, PHASES), np.zeros(3), density, True)] if kind == "fly" else []
+    loads = [Beating(body, frequency).torques(angles, each, density, heaviness) for each in slipping(speed)]
+    if kind == "fly":
+        loads.append(hovering.torques(angles_of(trim.hover, PHASES), np.zeros(3), density, heaviness))
     torques: Array = loads[0] * float(kind != "slither")  # the ground guides each part of a snake, and takes the load
     gains = strengthening(body, torques if kind == "slither" else np.concatenate(loads))
-    torques -= stance_torques(creature) if kind == "fly" else 0  # a flier's muscles hold its stance already
+    torques -= stance_torques(creature) * heaviness  # a flier's muscles hold its stance already
     shapes[LOAD] = harmonics_of(np.clip(torques / np.maximum(joint_strengths(body, gains), 1e-30), -1, 1))
-    turning = math.tan(STEEPEST_BANK) * EARTH_GRAVITY / speed if kind == "fly" else speed / (TURNING_CIRCLE * size)
+    banking = math.tan(STEEPEST_BANK) * EARTH_GRAVITY * wish.gravity
+    turning = banking / speed if kind == "fly" else speed / (TURNING_CIRCLE * size)
     stroke = Stroke(
         shapes,
         np.array([0, *(list(MODES).index(name) for name, moves in zip(names, moving, strict=True) if moves)]),
@@ -177,6 +195,7 @@ def planned_stroke(creature: Creature, wish: Wish) -> Plan:
         turning * units.time / math.tau,
         briskest / frequency,
         trim.air,
+        gravity=wish.gravity,
     )
     return Plan(_afloat(body, stroke) if kind == "paddle" else stroke, trim.needed_air)
 
@@ -198,6 +217,7 @@ def _pace(body: Physique, poser: _Poser, angles: Array, pace: float) -> tuple[fl
     stride = max(_tip_travel(body, kind, angles), 0.05 * body.length) / wings.STROUHAL
     fastest = FASTEST_BEAT / creature.time_scale
     if kind != "fly":
+        stride = stride if kind == "wings" else FISH_SLIP * body.length / FISH_WAVES
         return SWIMMING * scale, min(SWIMMING * scale / stride, fastest)
     longest = max(poser.wings, key=lambda each: each.length)
     spreads = np.array([body.hulls[each].half_size[0] ** 2 / 5 for each in longest.bodies])

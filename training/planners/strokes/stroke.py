@@ -21,18 +21,18 @@ MODES = {
     **dict.fromkeys(("bend", "look"), -1),
     **dict.fromkeys(("arch", "nod", "lag", "crouch", "reach"), 1),
 }
-BEAT, SLOW, LOW, LOAD, FIRST_MODE = range(5)  # rows of `Stroke.shapes`
+BEAT, SLOW, HALFWAY, LOW, LOAD, FIRST_MODE = range(6)  # rows of `Stroke.shapes`
 HARMONICS = 3
 PHASES = np.arange(12) / 12  # at which a stroke is posed
-REARING = 0.5  # radians by which a flier's trunk rises as it hovers
+REARING = 0.7  # radians by which a flier's trunk rises as it hovers
 BUOYANT = 1.1  # times water's density, round a body that paddles: it has air in its lungs
 
 
 @dataclass(frozen=True)
 class Stroke:
-    # (rows, joint angles, 1 + 2 HARMONICS): a mean, cosines and sines. BEAT is the stroke at its usual speed. SLOW and
-    # LOW are added as it hovers, and as it nears the ground. LOAD is the share of each joint's strength that it takes.
-    # Then what a unit of each mode adds.
+    # (rows, joint angles, 1 + 2 HARMONICS): a mean, cosines and sines. BEAT is the stroke at its usual speed. SLOW is
+    # added as it hovers, HALFWAY between the two, and LOW as it nears the ground. LOAD is the share of each joint's
+    # strength that it takes. Then what a unit of each mode adds.
     shapes: Array
     modes: Array  # indices into MODES
     strength: Array  # (muscles,): times their own, which were sized for land
@@ -45,6 +45,7 @@ class Stroke:
     hurry: float = 1.0  # times its frequency, as it hovers
     air: float = 1.0  # times the Earth's
     surface: float = 0.0  # the level of the water that it paddles in
+    gravity: float = 1.0  # times the Earth's
 
     @property
     def name(self) -> str:
@@ -85,7 +86,7 @@ class Stroke:
             and self.shapes.shape == (FIRST_MODE + len(self.modes), len(creature.axes), 1 + 2 * HARMONICS)
             and self.strength.shape == (len(creature.muscles),)
             and self.kind in range(len(KINDS))
-            and min(self.speed, self.frequency, self.size) > 0
+            and min(self.speed, self.frequency, self.size, self.gravity) > 0
         ):
             raise ThewError("its stroke does not fit its creature")
 

@@ -200,6 +200,7 @@ class StrokeModel(Constant):
     rearing: Lanes
     tempo: Lanes
     lead: Lanes
+    gravity: Lanes  # times the Earth's
 
 
 class StrokeShape(Constant):

@@ -75,6 +75,8 @@ def _vary_world(batch: TaskBatch, fresh: Mask) -> None:
     whole, episode, variation = batch.whole, batch.episode, batch.settings.variation
     friction = DEFAULT_FRICTION + either_way(batch, fresh) * variation * FRICTION_SPREAD
     gravity = vector(0.0, 0.0, either_way(batch, fresh) * variation * GRAVITY_SPREAD - 1.0)
+    if len(batch.strokes):
+        gravity *= batch.strokes[0].gravity
     whole.friction, whole.gravity = where(fresh, friction, whole.friction), where(fresh, gravity, whole.gravity)
     strength = 1.0 + either_way(batch, fresh) * variation * STRENGTH_SPREAD
     for index in range(len(batch.muscles)):
@@ -126,7 +128,9 @@ def _take_pose(batch: TaskBatch, fresh: Mask, origin: Vec3) -> None:
     reference = batch.reference
     motion = Spatial(upright @ reference.spin, upright @ reference.velocity)
     whole.orientation = where(
-        fresh, upright * reference.orientation if len(batch.strides) else upright, whole.orientation
+        fresh,
+        upright * reference.orientation if len(batch.strides) + len(batch.strokes) else upright,
+        whole.orientation,
     )
     root.motion = where(fresh, motion, root.motion)
     for index in range(axes):

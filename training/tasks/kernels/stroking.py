@@ -24,7 +24,7 @@ from .measuring import huber, in_frame, measure, orientation_error, squared
 from .orders import approach, yaw
 from .sense_rows import put, put_vector
 
-BEAT, SLOW, LOW, LOAD, FIRST_MODE = range(5)  # as in `strokes.stroke`
+BEAT, SLOW, HALFWAY, LOW, LOAD, FIRST_MODE = range(6)  # as in `strokes.stroke`
 STALL = 0.6  # of its usual speed
 BOUNCE = 0.6  # of its size
 TAU = math.tau
@@ -42,7 +42,7 @@ def stroke(batch: TaskBatch, advancing: bool) -> None:
     gait.running = clamp(1.0 - share, 0.0, 1.0) * model.flies
     gliding = clamp(-reference.velocity.z / model.speed * model.gliding - 0.5, 0.0, 1.0) * smaller(square(share), 1.0)
     gait.lift = gait.stepping * where(model.flies > 0.0, 1.0 - gliding, smaller(share * 2.5, 1.0))
-    pull = reference.turning * reference.velocity.x * model.flies * TAU
+    pull = reference.turning * reference.velocity.x * model.flies * TAU / model.gravity
     bank = -pull / (1.0 + square(pull) * (1 / 3))  # its arctangent, nearly
     pitch = (
         gait.running * model.rearing + reference.velocity.z / model.speed * (0.7 - 0.7 * gait.running)
@@ -71,12 +71,13 @@ def _advance(batch: TaskBatch) -> None:
     clear = (batch.measured.height - batch.settings.stance_centre.z) / model.length
     landing = (model.flies * len(batch.feet) > 0.0) & ~(order.weight.z > 0.0)
     # Once it has touched, it goes on folding its wings through a bounce, or it would fly off again.
-    down = landing & ((load > 0.2) | (clear < 0.0) | ((gait.stepping < 1.0) & (clear < BOUNCE)))
+    down = landing & ((load > 0.2 * model.gravity) | (clear < 0.0) | ((gait.stepping < 1.0) & (clear < BOUNCE)))
     gait.stepping = approach(gait.stepping, where(down, 0.0, 1.0), beats * where(down, 0.7, 2.5))
 
     # To land it slows as it comes down, and holds off until it is slow.
     wanted = where(landing, smaller(order.speed, larger(clear - 0.8, 0.0) * model.speed * 0.6), order.speed)
-    speed = approach(reference.velocity.x, clamp(wanted, 0.0, model.speed * 1.5), model.acceleration * STEP)
+    most = where(model.flies > 0.0, clamp(0.3 + 4.0 * clear, 0.3, 1.5), 1.5)  # it leaves the ground before it speeds up
+    speed = approach(reference.velocity.x, clamp(wanted, 0.0, model.speed * most), model.acceleration * STEP)
     rise = where(
         landing,
         (2.5 * speed / model.speed - 0.8 - clear) * model.length,
@@ -121,8 +122,10 @@ def shape_stroke(batch: TaskBatch) -> None:
                 continue
             if row >= FIRST_MODE:
                 weight = batch.actions[row - FIRST_MODE].smoothed
+            elif row == HALFWAY:
+                weight = gait.running * (1.0 - gait.running) * 4.0
             else:
-                weight = splat(1.0) if row == BEAT else gait.running if row == SLOW else gait.crouch
+                weight = splat(1.0) if row == BEAT else gait.running if row == SLOW else gait.crouch * gait.running
             shape = batch.stroke_shapes[index * rows + row]
             # On the ground the policy still has its legs, to stand on.
             mean += shape.mean * weight * (larger(gait.stepping, shape.standing))
@@ -162,9 +165,9 @@ def course(batch: TaskBatch, legs: int) -> Lanes:
 
 @stage
 def trim(batch: TaskBatch, legs: int) -> Lanes:
-    """The root rolled, turned or pitched from how the planner carries it. Under way, pitch is mostly its affair."""
-    turn = orientation_error(batch).v
-    pitch = square(turn.y) * (4.0 - 3.6 * batch.gait.stepping)
+    """The root rolled, turned or pitched from how the planner carries it. At speed, pitch is mostly its affair."""
+    turn, gait = orientation_error(batch).v, batch.gait
+    pitch = square(turn.y) * (4.0 - (3.6 - 1.2 * gait.running) * gait.stepping)
     return huber((square(turn.x) + pitch + square(turn.z)) * 4.0, 0.2)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from ....solver.body.check import Finding
 from ....solver.errors import ThewError, listed, matching
 from ....solver.units import STEP, Units
+from ...control.tuning import Tuning
 from ...planners.strokes.planning import Plan, Wish, planned_stroke
 from ...planners.strokes.stroke import Stroke
 from ..task import Order, Task
@@ -17,6 +18,8 @@ from ..terms import CHOICES, Context, Orders, OrderTerm, Skill, Starts, StartTer
 ORDER_BEATS = 8.0  # that an order lasts, on average
 SPEEDS = (0.5, 1.3)  # that it learns, in its usual one
 HEIGHTS = (0.6, 2.2)  # likewise
+SLOWEST = 0.01  # of its usual speed, at which a flier is told to hover or to come in to land
+LOWEST = 0.2  # of its usual height, at which a flier starts: from higher up few episodes would get to a landing
 NOTABLE_GAIN = 1.2
 _WAYS = {
     "side": "with its tail from side to side",
@@ -37,12 +40,13 @@ class Swim(OrderTerm):
     figures = ("stroke",)
     needs_legs = steps_anywhere = False
     can_object = True
+    tuning: ClassVar = Tuning(smoothing=0.3)  # with quicker changes it would learn to drive itself by shivering
 
     def plan(self) -> Plan:
         task, names = self.task, self.clip_names()
         clip = next((each for each in self.creature.clips if each.name in names), None)
         pace = task.pace * task.style.energy**0.25
-        return planned_stroke(self.creature, Wish(task.stroke or self.kind, pace, task.air, clip))
+        return planned_stroke(self.creature, Wish(task.stroke or self.kind, pace, task.air, clip, task.gravity))
 
     def stroke(self) -> Stroke:
         return self.plan().stroke
@@ -73,8 +77,9 @@ class Swim(OrderTerm):
                 if stroke.air < plan.needed_air
                 else ""
             )
-            remedy = remedy or f"It gets {stroke.air:g} times; Air (--air) sets that, and a lower mass needs less"
-            found.append(f"At {creature.mass:.3g} kg it needs {thick} to take off. {remedy}.")
+            remedy = remedy or f"It gets {stroke.air:g} times; Air (--air) sets that"
+            lighter = "With less Gravity (--gravity) or a lower mass it needs less"
+            found.append(f"At {creature.mass:.3g} kg it needs {thick} to take off. {remedy}. {lighter}.")
         if stroke.strength.max(initial=0) > NOTABLE_GAIN:
             homes = (max(creature.body_index[point.body] for point in muscle.path) for muscle in creature.muscles)
             names = {
@@ -95,9 +100,10 @@ class Swim(OrderTerm):
         speed = 1 + (rng.uniform(*SPEEDS, CHOICES) - 1) * task.speed_spread
         halts, heights = rng.random(CHOICES) < task.halting, rng.uniform(*HEIGHTS, CHOICES) * stroke.height
         lands = halts & (rng.random(CHOICES) < 0.7) & (stroke.name == "fly") & bool(self.creature.legs)
+        slow = SLOWEST + lands * rng.random(CHOICES) ** 2 if stroke.name == "fly" else 0
         return Orders(
-            np.floor(steps * rng.uniform(0.5, 1.5, CHOICES) * np.where(lands, 2, 1)),
-            speed=stroke.speed * speed * (~halts | lands),
+            np.floor(steps * rng.uniform(0.5, 1.5, CHOICES) * np.where(lands, 1.5, 1)),
+            speed=stroke.speed * np.where(halts, slow, speed),
             turn=rng.uniform(-1, 1, CHOICES) * task.turning * (rng.random(CHOICES) < 0.7),
             halts=halts,
             weight=np.outer(heights * ~lands, (0, 0, 1)),
@@ -125,8 +131,13 @@ class Slither(Swim):
 
 class Fly(Swim):
     kind = "fly"
-    starts: ClassVar = {"adrift": 0.25, "under_way": 0.75}
-    settings = ("air", "style_from")
+    starts: ClassVar = {"adrift": 0.2, "under_way": 0.8}
+    tuning: ClassVar = Tuning()  # it can tumble within a beat
+    settings = ("air", "gravity", "style_from")
+
+    def allowed_falls(self) -> float:
+        """A test is over before most landings, which it goes on learning after it has passed one."""
+        return 0.01
 
 
 def adrift(context: Context, motions: Sequence[object]) -> Starts:
@@ -140,6 +151,8 @@ def adrift(context: Context, motions: Sequence[object]) -> Starts:
 def under_way(context: Context, motions: Sequence[object]) -> Starts:
     stroke = context.controller.stroke
     heights = np.linspace(*HEIGHTS, 8) if stroke and stroke.name != "paddle" else np.ones(8)
+    if stroke and stroke.name == "fly":
+        heights = np.geomspace(LOWEST, HEIGHTS[1], 8)
     return Starts(np.zeros(8, int), root_height=heights * (stroke.height if stroke else 0), moving=True)
 
 
@@ -148,7 +161,7 @@ SWIM = Task(
     "swim",
     {"course": 3.0, "trim": 2.0, "reshaping": 0.15, "twitch": 0.3, "effort": 0.5, "bump": 0.3, "head": 0.35},
     ("stroking", "last_action"),
-    samples=1_500_000,
+    samples=2_000_000,
     endings=("capsized", "stalled"),
     speed_spread=1.0,
     turning=0.3,
@@ -171,8 +184,8 @@ FLY = replace(
     orders="fly",
     costs=SWIM.costs | {"trim": 1.5, "head": 0.04},
     senses=(*SWIM.senses, "contacts", "feet"),
-    samples=5_000_000,
-    halting=0.25,
+    samples=4_000_000,
+    halting=0.3,
     episode_steps=600,
     shove=0.3,
     foresight=2.0,
