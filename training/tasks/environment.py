@@ -37,6 +37,7 @@ from .terms import Context, Grounds
 from .wall_tables import wall_tables
 
 RESTING_STEPS = 20  # that training goes on after a move is over, on average
+SETTLING_STEPS = 8
 SHOVE_MARGIN = 1.8  # over the test's: a policy is at its worst at the edges of what it has seen
 _VERBS = {"height": "how to jump", "distance": "how to jump", "clip": "which clip to follow"}
 
@@ -159,6 +160,10 @@ class Environment:
             self.storage.write(TaskBatch.episode.age, ages)
         if self._world != (1, 1):
             self._impose_world()
+        if self.context.purpose == "perform" and self.controller.stroke and self.controller.stroke.name == "slither":
+            # A snake is often modelled with its belly off the ground, and its take would begin with a drop.
+            self.stepper.step(SETTLING_STEPS * SUBSTEPS)
+            self.storage.write(Batch.whole.time, 0)
         return self.senses()
 
     def restart(self, mask: Array) -> None:

@@ -27,6 +27,7 @@ from .sense_rows import put, put_vector
 BEAT, SLOW, HALFWAY, LOW, LOAD, FIRST_MODE = range(6)  # as in `strokes.stroke`
 STALL = 0.6  # of its usual speed
 BOUNCE = 0.6  # of its size
+FLARE = 0.4  # likewise. From here its wings fade and it settles: a tail or a wing may touch long before its feet
 TAU = math.tau
 
 
@@ -71,8 +72,10 @@ def _advance(batch: TaskBatch) -> None:
     clear = (batch.measured.height - batch.settings.stance_centre.z) / model.length
     landing = (model.flies * len(batch.feet) > 0.0) & ~(order.weight.z > 0.0)
     # Once it has touched, it goes on folding its wings through a bounce, or it would fly off again.
-    down = landing & ((load > 0.2 * model.gravity) | (clear < 0.0) | ((gait.stepping < 1.0) & (clear < BOUNCE)))
-    gait.stepping = approach(gait.stepping, where(down, 0.0, 1.0), beats * where(down, 0.7, 2.5))
+    flares = clear < where(reference.velocity.x < 0.1 * model.speed, FLARE, 0.0)
+    down = landing & ((load > 0.2 * model.gravity) | flares | ((gait.stepping < 1.0) & (clear < BOUNCE)))
+    opening = where(model.flies > 0.0, 1.2, 2.5)  # wings that are flung open throw it on its nose
+    gait.stepping = approach(gait.stepping, where(down, 0.0, 1.0), beats * where(down, 0.7, opening))
 
     # To land it slows as it comes down, and holds off until it is slow.
     wanted = where(landing, smaller(order.speed, larger(clear - 0.8, 0.0) * model.speed * 0.6), order.speed)

@@ -177,6 +177,7 @@ SLITHER = replace(
     orders="slither",
     costs=SWIM.costs | {"trim": 0.1, "reshaping": 0.5, "head": 0.0},
     endings=("tipped", "strayed", "stalled"),
+    samples=1_000_000,
 )
 FLY = replace(
     SWIM,
