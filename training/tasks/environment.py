@@ -93,7 +93,10 @@ class Environment:
         self.stepper = stepper = stepper or Stepper(creature, count, threads, task.self_collision)
         if controller.strides or self.orders.soft_flanks:
             stepper.soften_flanks()
-        if self.orders.lies_on_skin or (controller.stroke and controller.stroke.name == "slither"):
+        self._stroke_name = controller.stroke.name if controller.stroke else ""
+        # A wing's tip stands far out of its collider, which shows in a take and hardly matters to learning.
+        flies_a_take = (self._stroke_name, purpose) == ("fly", "perform")
+        if self.orders.lies_on_skin or self._stroke_name == "slither" or flies_a_take:
             stepper.lie_on_skin()
         self.seconds_per_step = STEP * stepper.units.time
         self.endings = ("unstable", *(name for name in task.endings if name not in ("unstable", "time")), "time")
@@ -160,7 +163,7 @@ class Environment:
             self.storage.write(TaskBatch.episode.age, ages)
         if self._world != (1, 1):
             self._impose_world()
-        if self.context.purpose == "perform" and self.controller.stroke and self.controller.stroke.name == "slither":
+        if (self._stroke_name, self.context.purpose) == ("slither", "perform"):
             # A snake is often modelled with its belly off the ground, and its take would begin with a drop.
             self.stepper.step(SETTLING_STEPS * SUBSTEPS)
             self.storage.write(Batch.whole.time, 0)
