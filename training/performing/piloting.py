@@ -12,6 +12,7 @@ import numpy as np
 from ...solver.fluid import AIR_DENSITY, DRY, Fluid
 from ...solver.mechanics.posing import Array
 from ...solver.runtime import Batch
+from ..planners.strokes.stroke import SWIMS
 from ..tasks.environment import Environment
 from ..tasks.kernels.layout import TaskBatch
 from ..tasks.task import Order
@@ -20,7 +21,7 @@ from .steering import Steering
 
 SPACING = 0.05  # of a route's points, in the stroke's size
 AIMING = 1.0  # it aims this many of its turning circles' radii ahead
-BRAKING = 0.5  # of the acceleration that the planner allows
+BRAKING, COASTING = 0.5, 0.2  # of the acceleration that the planner allows. A swimmer has only drag to stop it
 ARRIVED = 0.4  # sizes from the mark
 LEVEL = 0.25  # sizes: a curve that never rises above this says nothing of height, and an end below it is a landing
 
@@ -122,5 +123,6 @@ class Pilot:
         left -= ARRIVED * self._stroke.size
         if left <= 0:
             return Steering(heading=facing, arrived=True)
-        braking = math.sqrt(2 * BRAKING * float(self._model["acceleration"]) * left)
+        share = COASTING if self._stroke.name in SWIMS else BRAKING
+        braking = math.sqrt(2 * share * float(self._model["acceleration"]) * left)
         return Steering(min(speed, braking), heading=float(np.angle(aim)))
