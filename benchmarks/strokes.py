@@ -42,6 +42,7 @@ ROWS = {
 }
 SHOWN = ("body_lengths_a_second", "beats_a_second", "strouhal_number", "off_its_track")
 NEAR = {"fly": 2.0}  # sizes from the curve: a wingspan. For any other, its length
+CLOSED = 0.001  # heights, between the two ends of a loop, for any point of the skin
 FRAME_RATES = (24, 60, 120, 240)  # a quick beat looks like a pop at too low a one
 
 
@@ -64,13 +65,15 @@ def judged(rig: Path, folder: Path) -> dict[str, Any]:
     skins = judge["play"](judge["meshes_of"](armature), range(first, last + 1))[0] / loop["height"]
     travel = (skins[-1] - skins[0]).mean(0) * (1, 1, 0)
     seam = judge["pops"](np.r_[skins[-3:], skins[1:3] + travel], np.ones(skins.shape[1])).max()
+    gap = np.linalg.norm(skins[-1] - skins[0] - travel, axis=1).max()
+    loop_faults += ["does not close"] * bool(gap > CLOSED) + ["pops at the seam"] * bool(seam > judge["LARGEST_POP"])
     return {
         "fps": fps,
         "pop": figures["pop"],
         "bake": "; ".join(judge["faults"](figures)) or "passes",
-        "loop_gap": np.linalg.norm(skins[-1] - skins[0] - travel, axis=1).max(),
+        "loop_gap": gap,
         "pop_at_the_seam": seam,
-        "loop": "; ".join(loop_faults + ["pops at the seam"] * bool(seam > judge["LARGEST_POP"])) or "passes",
+        "loop": "; ".join(loop_faults) or "passes",
     }
 
 

@@ -21,7 +21,7 @@ from .steering import Steering
 
 SPACING = 0.05  # of a route's points, in the stroke's size
 AIMING = 1.0  # it aims this many of its turning circles' radii ahead
-BRAKING, COASTING = 0.5, 0.2  # of the acceleration that the planner allows. A swimmer has only drag to stop it
+BRAKING, COASTING = 0.5, 0.35  # of the acceleration that the planner allows. A swimmer has only drag to stop it
 ARRIVED = 0.4  # sizes from the mark
 LEVEL = 0.25  # sizes: a curve that never rises above this says nothing of height, and an end below it is a landing
 

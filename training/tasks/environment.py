@@ -86,14 +86,14 @@ class Environment:
             raise ThewError(f"a creature with no legs cannot learn {task.name}")
         self.controller = controller = controller or controller_for(creature, task)
         self.context = context = Context(creature, task, controller, purpose, seed)
-        has_rare_states = task.crouched_start > 0 or task.strides or bool(controller.stroke)
+        self._stroke_name = controller.stroke.name if controller.stroke else ""
+        has_rare_states = task.crouched_start > 0 or task.strides or self._stroke_name == "fly"
         self.hints = Hints(task.samples, task.exploration, task.foresight, has_rare_states, task.fall_cost)
         self.cost_names, self.episode_steps = tuple(task.costs), task.episode_steps
         is_alone = stepper is None
         self.stepper = stepper = stepper or Stepper(creature, count, threads, task.self_collision)
         if controller.strides or self.orders.soft_flanks:
             stepper.soften_flanks()
-        self._stroke_name = controller.stroke.name if controller.stroke else ""
         # A wing's tip stands far out of its collider, which shows in a take and hardly matters to learning.
         flies_a_take = (self._stroke_name, purpose) == ("fly", "perform")
         if self.orders.lies_on_skin or self._stroke_name == "slither" or flies_a_take:

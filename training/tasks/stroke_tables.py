@@ -14,6 +14,7 @@ LEAD = 0.05  # time by which the targets run ahead, as muscles are slow to answe
 GLIDING = 7.0  # a flier holds its wings still on a descent of 1.5 in this many
 FLYING = {"steepest": 0.2, "rising": 3.0, "beats_to_speed": 9.0}
 SWIMMING = {"steepest": 0.3, "rising": 1.5, "beats_to_speed": 4.0}
+TAIL_BEATS = SWIMMING | {"beats_to_speed": 8.0}  # they are quick, and each pushes little
 
 
 def stroke_tables(stroke: Stroke | None) -> Tables:
@@ -23,7 +24,7 @@ def stroke_tables(stroke: Stroke | None) -> Tables:
             TaskBatch.stroke_shapes: constants(layout.StrokeShape, 0),
         }
     flies, shapes = stroke.name == "fly", stroke.shapes.swapaxes(0, 1)
-    manner = FLYING if flies else SWIMMING
+    manner = {"fly": FLYING, "side": TAIL_BEATS, "vertical": TAIL_BEATS}.get(stroke.name, SWIMMING)
     standing = [False] * FIRST_MODE + [name in ("crouch", "reach", "arch") for name in stroke.mode_names]
     rows = shapes.reshape(-1, 1 + 2 * HARMONICS)
     return {
