@@ -1,6 +1,7 @@
 """The beat that walks to a wall, climbs it and stands on its top."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,15 +9,20 @@ import pytest
 from support.made_policies import shipped
 from support.solid_shapes import box
 from thew.solver import ThewError
+from thew.solver.mechanics.clip_poses import centres_of_mass
+from thew.solver.mechanics.rotations import from_vector
+from thew.solver.runtime.recording import replay
 from thew.training.performing.beats.abilities import Abilities, task_for
 from thew.training.performing.beats.script import Beat, Script
-from thew.training.performing.beats.search import staged
+from thew.training.performing.beats.search import Search, staged
 from thew.training.performing.shot import Shot, plain_cues
+from thew.training.runs.policy import load_policy
 from thew.training.runs.repertoire import Repertoire
 from thew.training.tasks.fitting import require_able
 from thew.training.tasks.skills.clambering import CLAMBER
 
 CLIMB = Beat("climb", to="Wall")
+POLICY = Path(__file__).parents[1] / "stored" / "2-moves" / "climb.safetensors"
 
 
 def wall(height=0.7, depth=3.0, **settings):
@@ -25,6 +31,17 @@ def wall(height=0.7, depth=3.0, **settings):
 
 def shot_of(*solids, beats=(CLIMB,)):
     return Shot(24, (), plain_cues(2, 0), solids=solids, script=Script(beats, 1, {"Wall": np.array([(1.7, 0, 0.3)])}))
+
+
+def test_it_walks_to_a_slanting_wall_and_ends_standing_on_it():
+    repertoire = Repertoire(shipped("biped"), {"climb": load_policy(POLICY)})
+    shot = shot_of(wall(rotations=[from_vector(np.array([0, 0, 0.3]))]), beats=(CLIMB, Beat("stand", seconds=0.5)))
+    played = Search(repertoire, shot).run()
+    take, centres = played.take, centres_of_mass(played.take.creature, played.take.poses)
+    assert (played.faults, take.fall) == ([], None)
+    assert centres[-1, 2] - centres[0, 2] == pytest.approx(0.7, abs=0.05)
+    assert not take.replay["input.bodies.push"].any()
+    np.testing.assert_array_equal(replay(take).positions, take.positions)
 
 
 @pytest.mark.parametrize(

@@ -14,13 +14,13 @@ from .ensemble import Ensemble
 from .moving import Moving
 from .routes import BRAKING
 from .script import CLIMB, blaming
-from .section import CALM, LONGEST_SETTLING, Marks
+from .section import CALM, HORIZON, LONGEST_SETTLING, Marks, Span
 from .staging import Position, Site, Staging
 from .standing import OnItsFeet
 from .walls import site_for
 
 SQUARING, NEAR = 1.0, 0.5  # from the spot: where it turns square to the wall; within which it only shuffles
-ON_THE_SPOT, CLOSE_ENOUGH, ASIDE, SQUARE = 0.03, 0.08, 0.15, 0.15  # to aim for and to accept, ahead; aside; radians
+ON_THE_SPOT, CLOSE_ENOUGH, ASIDE, SQUARE = 0.055, 0.08, 0.15, 0.15  # to aim for and to accept, ahead; aside; radians
 SETTLING_TIME = 5.0
 
 
@@ -36,6 +36,10 @@ class Approaching(OnItsFeet):
         self._spot = site.place + self._way * complex(*climber_of(staging.abilities.context.creature).build.centre[:2])
         time = start.time + abs(self._spot - start.place) / self._speed + SETTLING_TIME
         self.end = replace(start, time=time, place=self._spot, level=site.level, heading=site.heading, site=site)
+
+    def span(self, step: int, progress: np.void) -> Span:
+        """Near the wall it takes whichever variant settles soonest, or it would shuffle for long."""
+        return Span(rounds=3 * ((step + HORIZON) * STEP > self.end.time - SETTLING_TIME))
 
     def _beats(self, progress: Array) -> Array:
         return np.asarray(progress["beat"])
@@ -65,7 +69,7 @@ class Approaching(OnItsFeet):
         askew = np.angle((facing[:, :2] @ (1, 1j)) * np.exp(1j * ensemble.headings()) / self._way)
         is_there = (abs(misses.real) < CLOSE_ENOUGH) & (abs(misses.imag) < 2 * ASIDE) & (abs(askew) < SQUARE)
         progress["calm"] = (progress["calm"] + 1) * (is_there & (ensemble.one(TaskBatch.gait.stepping) < 0.5))
-        marks.charge(going, 0.02 * (1 - outcome.rewards) + 0.01)
+        marks.charge(going, 0.02 * (1 - outcome.rewards) + 0.01 + 0.05 * abs(misses.real).clip(0, NEAR))
         ended = self._finish(ensemble, progress, progress["calm"] >= CALM // 2)
         places = self._site.place - 1j * self._way * misses.imag[ended]
         progress["site"][ended] = np.c_[places.real, places.imag, np.tile(self._site[1:], (len(places), 1))]
