@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import bpy
@@ -94,6 +95,23 @@ def test_the_preview_performs_the_beats_and_answers_a_moved_mark(studio, tmp_pat
     assert recorded(tmp_path / "take.npz").positions[-1, 0] == pytest.approx(moved[-1], abs=0.05)
     beat.ends, beat.frame, stage.kept = "FRAME", 10, 0
     assert "at its fastest" in settled().client.beats["problem"] and abs(roots(stage)[-1, 0]) < 0.2
+
+
+@pytest.mark.engine
+def test_the_preview_climbs_a_wall_of_the_scene(studio, tmp_path):
+    (move := tmp_path / "run" / "moves" / "climb").mkdir(parents=True)
+    shutil.copy(SHIPPED / "biped.safetensors", tmp_path / "run" / "policy.safetensors")
+    shutil.copy(Path(__file__).parents[1] / "stored" / "2-moves" / "climb.safetensors", move / "policy.safetensors")
+    armature, wall = add_set(), bpy.data.objects["Step"]
+    wall.location.z, wall.scale.z, bpy.context.scene.frame_end = 0.35, 0.35, 300
+    bpy.context.view_layer.update()
+    bpy.ops.thew.add_run(filepath=str(tmp_path / "run"))
+    bpy.ops.thew.edit_beats(edit="ADD")
+    beat = armature.thew_shot.beats[0]
+    beat.do, beat.over = "CLIMB", wall
+    stage = previewed()
+    assert not stage.client.beats["problem"] and not stage.client.beats["faults"]
+    assert roots(stage)[-1, 2] - roots(stage)[0, 2] == pytest.approx(0.7, abs=0.06)
 
 
 def keyed_wave():
