@@ -2,8 +2,8 @@ import bpy
 import numpy as np
 import pytest
 
-from support.made_policies import shipped
 from thew.addon.bake.baking import bake_take
+from thew.addon.samples.catalogue import sample_creature
 from thew.addon.ui.preview.puppet import Look, Puppet
 from thew.solver.mechanics.rotations import IDENTITY
 from thew.solver.take import Take
@@ -18,7 +18,7 @@ FRAMES = [[1, 5], [5, 15], [15, 25]]
 
 def staring(eyes=None):
     """A take in which nothing moves, and its script."""
-    creature = shipped("biped").creature
+    creature = sample_creature("biped")
     script = Script(BEATS, 1, {"Bird": np.array([BIRD]), "Behind": np.array([BEHIND])}, eyes=eyes)
     still = [np.stack([each] * 2) for each in (creature.pivots, np.tile(IDENTITY, (len(creature.bodies), 1)))]
     rest = np.zeros((2, len(creature.muscles))), np.zeros((2, len(creature.bodies)))
