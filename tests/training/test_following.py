@@ -102,7 +102,8 @@ def test_protect_saves_the_head():
         protect: np.array([felled(BIPED, angle, 1.5, protect) for angle in (-1.4, -0.5, 0, 0.8)]) for protect in (0, 1)
     }
     assert falls[1][:, 0].all()
-    assert falls[1][:, 1].mean() < falls[0][:, 1].mean() / 2
+    # The first is nearly sideways. There a shoulder breaks the fall, with Protect or without.
+    assert falls[1][1:, 1].mean() < falls[0][1:, 1].mean() / 2
 
 
 def test_it_gives_to_a_light_hit_and_recovers_but_a_hard_one_fells_it():

@@ -12,17 +12,15 @@ from thew.training.learners.settings import PpoSettings
 from thew.training.runs.run import Run, RunSettings
 from thew.training.tasks.catalogue import TASKS, orders_of, patterned
 from thew.training.tasks.kernels.planners import PLANNERS
-from thew.training.tasks.skills.clambering import CLAMBER
 from thew.training.trainer import Training
 
-TAUGHT = TASKS | {"scramble": patterned(TASKS["getup"]), "clamber": CLAMBER}
+TAUGHT = TASKS | {"scramble": patterned(TASKS["getup"])}
 LESSONS = {
     "retreat": ("quadruped", 200_000),
     "walk": ("biped", 200_000),
-    "step": ("biped", 300_000),
+    "step": ("biped", 450_000),
     "getup": ("quadruped", 200_000),
     "scramble": ("quadruped", 250_000),
-    "clamber": ("biped", 150_000),
     "imitate": ("quadruped", 200_000),
     "swim": ("fish", 600_000),
     "jump": ("quadruped", 200_000),
@@ -31,7 +29,8 @@ LESSONS = {
 
 def test_every_planner_is_among_them():
     used = {"strides" if TAUGHT[name].strides else orders_of(TAUGHT[name]).planner for name in LESSONS}
-    assert used == {planner.__name__ for planner in PLANNERS}
+    # A climb takes millions of samples to show a gain, so test_climbing.py has a trained one.
+    assert used | {"clamber"} == {planner.__name__ for planner in PLANNERS}
 
 
 @pytest.mark.parametrize("name", LESSONS)

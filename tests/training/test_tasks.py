@@ -14,6 +14,7 @@ from thew.training.planners.gaits import gaits_for
 from thew.training.tasks import courses
 from thew.training.tasks.catalogue import TASKS
 from thew.training.tasks.environment import Environment
+from thew.training.tasks.kernels.clambering import holds
 from thew.training.tasks.kernels.layout import TaskBatch
 from thew.training.tasks.kernels.senses import SENSES
 from thew.training.tasks.kernels.stroking import stroking
@@ -63,7 +64,7 @@ def test_the_pattern_lifts_each_foot_straight_up(name):
 def test_mirrored_actions_give_mirrored_senses(name):
     still = Style(liveliness=0)  # both twins would glance to the same side
     task = replace(
-        TASKS["walk"], senses=tuple(sense.__name__ for sense in SENSES if sense is not stroking), style=still
+        TASKS["walk"], senses=tuple(sense.__name__ for sense in SENSES if sense not in (stroking, holds)), style=still
     )
     twins = environment(name, task, count=2)
     senses, actions = twins.sense_mirror, twins.action_mirror
