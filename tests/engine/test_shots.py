@@ -103,7 +103,7 @@ def test_the_preview_climbs_a_wall_of_the_scene(studio, tmp_path):
     shutil.copy(SHIPPED / "biped.safetensors", tmp_path / "run" / "policy.safetensors")
     shutil.copy(Path(__file__).parents[1] / "stored" / "2-moves" / "climb.safetensors", move / "policy.safetensors")
     armature, wall = add_set(), bpy.data.objects["Step"]
-    wall.location.z, wall.scale.z, bpy.context.scene.frame_end = 0.35, 0.35, 300
+    wall.location.z, wall.scale.z, bpy.context.scene.frame_end = 0.35, 0.35 / 0.03, 300
     wall.thew_solid.use = True
     bpy.context.view_layer.update()
     bpy.ops.thew.add_run(filepath=str(tmp_path / "run"))

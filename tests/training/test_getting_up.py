@@ -3,12 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from support.stored import STORED
 from thew.addon.samples.catalogue import sample_creature
 from thew.solver.runtime import Batch
 from thew.solver.units import STEP
 from thew.training.evaluation.move_figures import MoveMeter
+from thew.training.evaluation.scoring import evaluate
 from thew.training.planners.demands import demands
 from thew.training.planners.rising import ways_up
+from thew.training.runs.policy import load_policy
 from thew.training.tasks.catalogue import TASKS, learnable
 from thew.training.tasks.environment import Environment
 from thew.training.tasks.fitting import objections
@@ -77,3 +80,9 @@ def test_other_learners_and_controls_find_their_own_way_up():
     assert learnable(TASKS["getup"], False, 2).orders == "way_up"
     assert learnable(TASKS["getup"], True, 2).orders == "rise"
     assert learnable(replace(TASKS["getup"], control="torque"), False, 2).orders == "rise"
+
+
+def test_a_stored_policy_still_gets_up_from_any_fall():
+    policy = load_policy(STORED.with_name("2-moves") / "getup.safetensors")
+    figures = evaluate(policy, 32, 7).figures
+    assert figures["up_in_time"] >= 0.9 and 2 < figures["seconds_to_stand"] < 6
