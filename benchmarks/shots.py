@@ -83,7 +83,7 @@ def gait_scores(baked: Path, take: Take, frames: list[list[int]]) -> list[str]:
         if beat.do in ("walk", "run") and beat.do not in found:
             first, last = (np.array(span) - shot.script.first_frame) / shot.rate
             said = tool("judge_gait.py", baked, "--expect", beat.do, "--seconds", first + (last - first) / 4, last)
-            found[beat.do] = said[-1] if said else "not judged"
+            found[beat.do] = next((line for line in said if "in band" in line), "the judge has no bands for it")
     return [f"{gait}: {score}" for gait, score in found.items()]
 
 
