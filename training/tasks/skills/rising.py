@@ -35,7 +35,7 @@ class WayUp(Rise):
 
     planner = "way_up"
     starts: ClassVar = {"fallen": 0.33, "half_rolled": 0.2, "half_risen": 0.05, "anywhere": 0.42}
-    beginners_discount = 1.3  # a heavy body finds its roll only while pushing off the ground is free
+    beginners_discount = 1.0
     move_time = 20.0
     is_planned = soft_flanks = lies_on_skin = True
     tuning = Tuning(lying_reach=1.6, arm_strength=4.0, rising_time=4.0)
