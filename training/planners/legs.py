@@ -44,3 +44,9 @@ def hang(creature: Creature, body: int) -> Array:
     return unit(
         np.average([part.centre for part in parts], 0, [part.mass for part in parts]) - creature.bodies[body].pivot
     )
+
+
+def short_of_limits(ranges: Array, spare: float) -> Array:
+    """(2, joint angles): `spare` radians inside each end of the ranges, but always including the stance."""
+    lower, upper = ranges
+    return np.array([np.minimum(lower + spare, 0), np.maximum(upper - spare, 0)])

@@ -17,7 +17,7 @@ from ...solver.mechanics.inverse_kinematics import Goals, inverse_kinematics
 from ...solver.mechanics.jacobian import Jacobian
 from ...solver.mechanics.posing import Array, Pose, pose_frames
 from .demands import lowest_points
-from .legs import first_bends
+from .legs import first_bends, short_of_limits
 from .planned_motion import PlannedMotion
 from .strides.build import Build
 
@@ -147,7 +147,7 @@ def _motion(build: Build, keys: list[Key]) -> PlannedMotion:
         goals,
         (rows[:, :3], turns, rows[:, 4:]),
         np.arange(len(creature.axes)),
-        _limits(creature),
+        short_of_limits(creature.ranges, SPARE_RANGE),
         moves_root=True,
         restraint=SMOOTH_RESTRAINT,
         preferred=rows[:, 4:],
@@ -160,7 +160,8 @@ def _motion(build: Build, keys: list[Key]) -> PlannedMotion:
 
 def _key_pose(build: Build, key: Key, later: Array) -> Array:
     """A row of the root's place, its pitch and the joint angles: the best of several pitches, solved side by side."""
-    creature, pitches, limits = build.creature, np.linspace(*key.pitches, 7), _limits(build.creature)
+    creature, pitches = build.creature, np.linspace(*key.pitches, 7)
+    limits = short_of_limits(creature.ranges, SPARE_RANGE)
     wanted = key.wished | key.pinned
     targets = np.array(list(wanted.values()), float)
     weights = ~np.isnan(targets) * np.array([PINNED if point in key.pinned else LOOSE for point in wanted])[:, None]
@@ -229,11 +230,6 @@ def _places(build: Build, pose: Pose, points: list[Point]) -> Array:
 
 def _centres(creature: Creature, pose: Pose) -> Array:
     return pose.place(creature, range(len(creature.bodies)), creature.centres)
-
-
-def _limits(creature: Creature) -> Array:
-    lower, upper = creature.ranges
-    return np.array([np.minimum(lower + SPARE_RANGE, 0), np.maximum(upper - SPARE_RANGE, 0)])
 
 
 def _pitched(pitches: Array) -> Array:

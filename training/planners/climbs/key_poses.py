@@ -9,7 +9,7 @@ from ....solver.mechanics import rotations
 from ....solver.mechanics.jacobian import ROOT_DOFS, Jacobian
 from ....solver.mechanics.posing import UP, Array, Pose, pose_frames
 from ....solver.units import Units
-from ..legs import first_bends
+from ..legs import first_bends, short_of_limits
 from .climber import Climber
 from .holds import EDGE, FACE, FEET, FREE, HANDS, TOP, Stances
 from .loads import Loads
@@ -33,8 +33,7 @@ def posed(climber: Climber, rows: Array) -> Pose:
 
 
 def joint_limits(climber: Climber) -> Array:
-    lower, upper = climber.creature.ranges * climber.build.driven
-    return np.array([np.minimum(lower + SPARE_RANGE, 0), np.maximum(upper - SPARE_RANGE, 0)])
+    return short_of_limits(climber.creature.ranges * climber.build.driven, SPARE_RANGE)
 
 
 def key_poses(climber: Climber, stances: Stances) -> Array:
