@@ -165,7 +165,7 @@ def _levels(staging: Staging, start: Position, stretches: list[_Stretch], strict
         start.level,
         [],
     )
-    still = [solid for solid in staging.shot.solids if len(solid.times) == 1 and not solid.mass]
+    still = staging.still_solids
     for stretch in stretches:
         beat = staging.beats[stretch.beat]
         for points in np.array_split(stretch.points, len(stretch.points) // BEND_SPAN + 1):

@@ -120,6 +120,10 @@ class Staging:
         frame = min(self.frame_at(time) - self.script.first_frame, len(places) - 1)
         return np.asarray(places[frame] / self.abilities.units.length)
 
+    @property
+    def still_solids(self) -> list[Solid]:
+        return [solid for solid in self.shot.solids if len(solid.times) == 1 and not solid.mass]
+
     def solid(self, name: str) -> Solid | None:
         return next((each for each in self.shot.solids if each.name == name), None)
 

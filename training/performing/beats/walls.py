@@ -83,7 +83,7 @@ def _face(staging: Staging, solid: Solid, start: Position) -> _Face:
 
 def _site(staging: Staging, solid: Solid, start: Position, face: _Face) -> Site:
     creature, name, metres = staging.abilities.context.creature, solid.name, staging.metres
-    climber, still = climber_of(creature), _still(staging)
+    climber, still = climber_of(creature), staging.still_solids
     depth, half_width = room_on_top(climber)
     place, across = (
         face.foot - face.way * climber.distance,
@@ -115,17 +115,13 @@ def _site(staging: Staging, solid: Solid, start: Position, face: _Face) -> Site:
     return Site(place, float(floor), float(np.angle(face.way)), float(round((top - floor) / ROUNDING) * ROUNDING))
 
 
-def _still(staging: Staging) -> list[Solid]:
-    return [solid for solid in staging.shot.solids if len(solid.times) == 1 and not solid.mass]
-
-
 def _way_to(start: Position, place: complex) -> Array:
     return np.linspace(start.place, place, 2 + int(min(abs(place - start.place), SKY) / (LOWEST_HOLD / 2)))
 
 
 def _floors(staging: Staging, start: Position, place: complex) -> list[float]:
     """All along the straight way there, as it would step up and down."""
-    floors, still = [start.level], _still(staging)
+    floors, still = [start.level], staging.still_solids
     for point in _way_to(start, place):
         below = floors[-1] + HIGHEST_STEP + UNEVEN
         floors.append(max(0.0, *(staging.tops(each, np.array([point]), below, start.time)[0] for each in still)))
@@ -135,6 +131,6 @@ def _floors(staging: Staging, start: Position, place: complex) -> list[float]:
 def _require_clear_way(staging: Staging, start: Position, place: complex) -> None:
     points, floors = _way_to(start, place), np.array(_floors(staging, start, place))
     way, step = _level(np.exp(1j * np.angle(place - start.place))), abs(points[1] - points[0])
-    for solid in _still(staging):
+    for solid in staging.still_solids:
         if (_rays(staging, [solid], points[:-1], floors[:-1] + HIGHEST_STEP + UNEVEN, way) <= step).any():
             raise ThewError(f'"{solid.name}" is in its way to the wall; lead it round with a beat before this one')
