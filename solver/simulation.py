@@ -284,11 +284,8 @@ class Simulation:
     @property
     def body_positions(self) -> Array:
         """(count, bodies, 3): the pivots."""
-        links = self._stepper.links
-        offsets = [body.pivot for body in self.creature.bodies] - links.pivots[links.of_body]
-        from_root = self._sense(Batch.link_states.position)[:, links.of_body]
-        carried = np.einsum("cbij,bj->cbi", quaternion_matrix(self.body_rotations), offsets)
-        return np.asarray((self._stepper.root_positions()[:, None] + from_root) * self._units.length + carried)
+        pivots, turns = self._sense(Batch.link_states.position), self._sense(Batch.link_states.rotation)
+        return self._stepper.body_poses(self._stepper.root_positions(), pivots, turns)[0]
 
     @property
     def body_rotations(self) -> Array:

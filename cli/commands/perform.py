@@ -55,7 +55,6 @@ def run(args: argparse.Namespace) -> None:
         from ...addon.bake.saving import bake_file, check_output
         from ...addon.settings.declaring import settings_declared
     from ...solver.take import save_take
-    from ...training.performing.beats.cruising import Cruise
     from ...training.performing.beats.search import Search
 
     check_output(args.rig, args.output)
@@ -63,10 +62,7 @@ def run(args: argparse.Namespace) -> None:
         repertoire, shot, notes = (_given if args.policy else _trained)(args, shot_file)
     assert shot.script
     with progress_line("Performing") as progress:
-        if stroke := (travel := repertoire.travel).controller.stroke:
-            played = Cruise(travel.creature, travel.task.orders, stroke, shot).run(travel, progress)
-        else:
-            played = Search(repertoire, shot).run(progress)
+        played = Search(repertoire, shot).run(progress)
     if args.saved_take:
         save_take(played.take, args.saved_take)
     if args.start_frame is None and shot_file.from_frame is not None:
@@ -118,11 +114,9 @@ def _given(args: argparse.Namespace, shot_file: ShotFile) -> "tuple[Repertoire, 
 def _trained(args: argparse.Namespace, shot_file: ShotFile) -> "tuple[Repertoire, Shot, tuple[str, ...]]":
     """On the moves and the clips that the beats need. A shot that it could not do is refused first."""
     from ...training.performing.beats.abilities import Abilities, task_for
-    from ...training.performing.beats.cruising import Cruise
     from ...training.performing.beats.search import staged
     from ...training.runs.repertoire import load_repertoire
     from ...training.runs.run import RunSettings
-    from ...training.tasks.catalogue import orders_of
     from ...training.tasks.fitting import creature_for, require_able
     from ...training.tasks.task import with_clips
     from ..training_progress import train_with_progress
@@ -132,11 +126,7 @@ def _trained(args: argparse.Namespace, shot_file: ShotFile) -> "tuple[Repertoire
     task = with_clips(task, (clip.name for clip in creature.clips)) if actions else task
     require_able(creature, task)
     shot, notes = _read(args, shot_file, creature)
-    fitted = creature_for(creature, task)[0]
-    if stroke := orders_of(task)(fitted, task).stroke():
-        Cruise(fitted, task.orders, stroke, shot)
-    else:
-        staged(shot, Abilities.foreseen(fitted, task))
+    staged(shot, Abilities.foreseen(creature_for(creature, task)[0], task))
     folder = run_folder(args.output, resume=False)
     print(f"Training in {folder}; next time, add --run {folder}", file=sys.stderr, flush=True)
     usual = {

@@ -1,7 +1,7 @@
 """Records a simulation's inputs, then replays them in a fresh one to sample a take at a high rate."""
 
 from dataclasses import replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -22,6 +22,10 @@ _INPUTS = (
     *(Batch.axes.target, Batch.axes.target_speed, Batch.axes.reflex_stiffness, Batch.axes.reflex_damping),
     *(Batch.motors.torque, Batch.motors.speed, Batch.motors.speed_strength),
 )
+_OUTPUTS = (
+    *(Batch.whole.centre, Batch.whole.centre_error, Batch.whole.root_to_centre),
+    *(Batch.link_states.position, Batch.link_states.rotation, Batch.muscles.activation, Batch.bodies.ground_force),
+)
 _INPUT_KEYS = [str(column) for column in _INPUTS]
 
 
@@ -37,6 +41,7 @@ class Recorder:
         self._start = stepper.save(self._first)
         self._inputs: list[dict[str, Array]] = []
         self._substeps: list[int] = []
+        self._limbs_pass: list[bool] = []
         self._worlds = {-1: self._world()}  # by the step at which each begins
 
     def note_step(self, substeps: int) -> None:
@@ -46,10 +51,11 @@ class Recorder:
             self._worlds[len(self._inputs)] = world
         self._inputs.append({str(column): view(column)[:1, :, :, 0].copy() for column in _INPUTS})
         self._substeps.append(substeps)
+        self._limbs_pass.append(self._stepper.limbs_pass)
 
     def rewind(self, steps: int) -> None:
         """Forget all but the first `steps`. The caller puts the simulation back to match."""
-        del self._inputs[steps:], self._substeps[steps:]
+        del self._inputs[steps:], self._substeps[steps:], self._limbs_pass[steps:]
         self._worlds = {step: world for step, world in self._worlds.items() if step < steps}
 
     def take(self, task: str = "", clip: str = "") -> Take:
@@ -59,6 +65,7 @@ class Recorder:
             script |= world.arrays(_prefix(step)) | {f"{_prefix(step)}ground.normal": np.array(normal, np.float32)}
         script |= {"ground_changes": np.array(list(self._worlds)[1:])} if len(self._worlds) > 1 else {}
         script |= {"substeps": np.array(self._substeps), "self_collision": np.array(self._stepper.self_collision)}
+        script |= {"limbs_pass": np.array(self._limbs_pass)} if any(self._limbs_pass) else {}
         script |= {"soft_flanks": np.array(True)} if self._stepper.soft_flanks else {}
         script |= {"lies_on_skin": np.array(True)} if self._stepper.lies_on_skin else {}
         return replace(_perform(self._stepper.creature, script, task), clip=clip)
@@ -98,10 +105,11 @@ def _perform(creature: Creature, script: dict[str, Array], task: str) -> Take:
     inputs = {
         key: script[f"input.{key}"] for key in _INPUT_KEYS if f"input.{key}" in script or key not in NEWER_COLUMNS
     }
-    frames, elapsed, changes = [_frame(simulation, 0)], 0, set(script.get("ground_changes", ()))
+    frames, elapsed, changes = [_frame(simulation._stepper, 0)], 0, set(script.get("ground_changes", ()))
     for step, substeps in enumerate(script["substeps"].tolist()):
         if step in changes:
             _lay_world(simulation, script, _prefix(step))
+        simulation._stepper.let_limbs_pass("limbs_pass" in script and bool(script["limbs_pass"][step]))
         given = {key: values[step] for key, values in inputs.items()}
         if step:
             simulation._storage.restore(given)
@@ -112,11 +120,16 @@ def _perform(creature: Creature, script: dict[str, Array], task: str) -> Take:
             stride = min(SUBSTEPS_PER_FRAME, substeps - done)
             simulation.step(excitation, stride)
             elapsed += stride
-            frames.append(_frame(simulation, elapsed))
+            frames.append(_frame(simulation._stepper, elapsed))
     *columns, poses = zip(*frames, strict=True)
-    time, positions, rotations, activations, contacts = map(np.array, columns)
+    substeps, centres, errors, to_centre, pivots, turns, activations, forces = (
+        np.array(each, float) for each in columns
+    )
+    stepper, time = simulation._stepper, substeps * simulation.timestep
+    positions, rotations = stepper.body_poses((centres + errors - to_centre)[:, 0], pivots, turns)
+    contacts = np.linalg.norm(forces * stepper.units.force, axis=2)
     props = {name: np.array([each[name] for each in poses]) for name in poses[0] if all(name in each for each in poses)}
-    rotations, activations, contacts = (each.astype(np.float32) for each in (rotations, activations, contacts))
+    rotations, activations, contacts = (each.astype(np.float32) for each in (rotations, activations[..., 0], contacts))
     return Take(creature, time, positions, rotations, activations, contacts, task, script, props=props)
 
 
@@ -126,13 +139,10 @@ def _lay_world(simulation: Simulation, script: dict[str, Array], prefix: str) ->
         simulation._storage.write(Batch.whole.ground_normal, script[f"{prefix}ground.normal"])
 
 
-def _frame(simulation: Simulation, substeps: int) -> tuple[float, Array, Array, Array, Array, dict[str, Array]]:
-    props = simulation._stepper.scenery.props
-    return (
-        substeps * simulation.timestep,
-        simulation.body_positions[0],
-        simulation.body_rotations[0],
-        simulation.activation[0],
-        np.linalg.norm(simulation.contact_force[0], axis=1),
-        {each.name: pose for each, pose in zip(props, simulation.prop_poses[0] if props else (), strict=True)},
-    )
+def _frame(stepper: Stepper, substeps: int) -> tuple[Any, ...]:
+    """As it lies in memory: working out the bodies' poses frame by frame would take longer than the physics."""
+    props, view = stepper.scenery.props, stepper.storage.view
+    poses = {
+        each.name: pose for each, pose in zip(props, stepper.scenery.prop_poses()[0] if props else (), strict=True)
+    }
+    return substeps, *(view(column)[0, :, :, 0].copy() for column in _OUTPUTS), poses

@@ -12,7 +12,7 @@ from ..ground import Plane
 from ..kernels.compiling import announcing_compilation
 from ..kernels.layout import Batch, TetherPoint
 from ..kernels.step import advance
-from ..mechanics.posing import Array
+from ..mechanics.posing import Array, quaternion_matrix
 from ..units import DEFAULT_FRICTION, MOST_AGITATION, Units
 from .model import build_tables, capsule_tables
 from .probes import GROUND_GIVE, skin_spheres
@@ -45,7 +45,8 @@ class Stepper:
         self.failed = np.zeros(count, bool)
         self.failures = np.zeros(count, int)
         self.storage = storage = Storage(Batch, count, threads)
-        tables = build_tables(creature) | capsule_tables(creature, self_collision, False)
+        self.limbs_pass, self._capsules = False, capsule_tables(creature, self_collision, False)
+        tables = build_tables(creature) | self._capsules
         for name, table in tables.items():
             storage.share(name, table)
         storage.share(Batch.tether_points, constants(TetherPoint, 0))
@@ -78,8 +79,18 @@ class Stepper:
         Limbs then meet each other with the colliders of `slimmer`, which is this creature with fewer of them.
         """
         self.soft_flanks = True
-        for name, table in capsule_tables(slimmer or self.creature, self.self_collision, True, passing).items():
-            self.storage.share(name, table)
+        self._capsules = capsule_tables(slimmer or self.creature, self.self_collision, True, passing)
+        self._share_capsules()
+
+    def let_limbs_pass(self, they_do: bool) -> None:
+        """Suspends self-collision, or takes it up again."""
+        if they_do != self.limbs_pass:
+            self.limbs_pass = they_do
+            self._share_capsules()
+
+    def _share_capsules(self) -> None:
+        for name, table in self._capsules.items():
+            self.storage.share(name, table[:0] if self.limbs_pass else table)
 
     def lie_on_skin(self, give: float = GROUND_GIVE) -> None:
         """From now on the ground meets the skin that stands out of its colliders, as solids do. A fall lands on it."""
@@ -149,6 +160,13 @@ class Stepper:
 
     def root_positions(self) -> Array:
         return np.asarray(self.centres() - self.storage.read(Batch.whole.root_to_centre)[:, 0])
+
+    def body_poses(self, roots: Array, pivots: Array, turns: Array) -> tuple[Array, Array]:
+        """The bodies' pivots in metres, and their quaternions, from rows of the root's place and the links' states."""
+        of_body = self.links.of_body
+        offsets = self.creature.pivots - self.links.pivots[of_body]
+        carried = np.einsum("cbij,bj->cbi", quaternion_matrix(turns[:, of_body]), offsets)
+        return (roots[:, None] + pivots[:, of_body]) * self.units.length + carried, turns[:, of_body]
 
     def save(self, creatures: Array) -> dict[str, Array]:
         """State, inputs and senses, with the clock and the loose props; not the rest of the scenery, or the tethers."""

@@ -117,9 +117,9 @@ class Storage:
 
     def view(self, column: Column) -> Array:
         """The memory itself, as (groups, rows, numbers, WIDTH); of constants, as (rows,) or (rows, numbers)."""
-        if _text(column) not in self._views:
-            self._views[column] = self._new_view(column)
-        return self._views[column]
+        if (view := self._views.get(column)) is None or not isinstance(column, Name):
+            view = self._views[column] = self._new_view(column)
+        return view
 
     def _new_view(self, column: Column) -> Array:
         table, field = _text(column).split(".")

@@ -7,9 +7,10 @@ from support.made_policies import shipped
 from thew.solver import ThewError
 from thew.solver.mechanics.clip_poses import centres_of_mass
 from thew.solver.runtime.recording import replay
-from thew.training.performing.beats.cruising import Cruise
 from thew.training.performing.beats.script import Beat, Script
+from thew.training.performing.beats.search import Search
 from thew.training.performing.shot import Shot, plain_cues
+from thew.training.runs.repertoire import Repertoire
 from thew.training.tasks.catalogue import TASKS, suited
 
 RATE = 24
@@ -18,7 +19,7 @@ RATE = 24
 def cruise(policy, *beats, **places):
     places = {name: np.array([place], float) for name, place in places.items()}
     shot = Shot(RATE, (), plain_cues(2, 0), script=Script(beats, 1, places))
-    return Cruise(policy.creature, policy.task.orders, policy.controller.stroke, shot)
+    return Search(Repertoire(policy), shot)
 
 
 def size_of(policy):
@@ -33,7 +34,7 @@ def centre_at(played, frame):
 def test_a_fish_swims_past_one_mark_to_another_and_stays():
     fish = shipped("fish")
     near, far = size_of(fish) * np.array([(4, 0.5, 1.2), (9, -1, 2)])
-    played = cruise(fish, Beat("swim", to="A"), Beat("Swim", to="B"), Beat("hover"), A=near, B=far).run(fish)
+    played = cruise(fish, Beat("swim", to="A"), Beat("Swim", to="B"), Beat("hover"), A=near, B=far).run()
     assert played.faults == [] and played.frames[2][1] - played.frames[2][0] == 2 * RATE
     for (_, last), mark in zip(played.frames, (near, far, far), strict=True):
         assert np.linalg.norm(centre_at(played, last) - mark) < size_of(fish)
@@ -43,7 +44,7 @@ def test_a_fish_swims_past_one_mark_to_another_and_stays():
 def test_a_bird_takes_off_flies_to_a_mark_and_lands():
     bird = shipped("bird")
     mark = size_of(bird) * np.array([12, 2, 2.5])
-    played = cruise(bird, Beat("stand", seconds=0.3), Beat("fly", to="A"), Beat("stand", seconds=6), A=mark).run(bird)
+    played = cruise(bird, Beat("stand", seconds=0.3), Beat("fly", to="A"), Beat("stand", seconds=6), A=mark).run()
     assert played.faults == [] and np.linalg.norm(centre_at(played, played.frames[1][1]) - mark) < size_of(bird)
     assert centre_at(played, played.frames[2][1])[2] == pytest.approx(centre_at(played, 1)[2], abs=0.1 * size_of(bird))
 

@@ -12,9 +12,10 @@ import numpy as np
 from ...solver.fluid import AIR_DENSITY, DRY, Fluid
 from ...solver.mechanics.posing import Array
 from ...solver.runtime import Batch
-from ..planners.strokes.stroke import SWIMS
+from ..planners.strokes.stroke import SWIMS, Stroke
 from ..tasks.environment import Environment
 from ..tasks.kernels.layout import TaskBatch
+from ..tasks.stroke_tables import stroke_tables
 from ..tasks.task import Order
 from .shot import AHEAD, CHASE, FOLLOW, Shot
 from .steering import Steering
@@ -35,13 +36,39 @@ def fluid_for(own: Fluid | None, directed: Fluid | None) -> Fluid | None:
     return replace(directed, water_level=level, water_density=own.water_density, air_density=air)
 
 
+def flows(environment: Environment) -> Array:
+    """(creatures, 3): of the water or the air that each is under way in."""
+    fluid, stroke, units = environment.stepper.scenery.fluid, environment.controller.stroke, environment.stepper.units
+    if fluid is None or not stroke or stroke.name == "slither":
+        return np.zeros((environment.count, 3))
+    now = fluid.at(environment.storage.read(Batch.whole.time)[0].astype(float) * units.time)
+    is_under = environment.stepper.centres()[:, 2:] * units.length < now["water_level"][0]
+    flow = np.where(is_under, now["current"][0], now["wind"][0]) / units.speed
+    return np.asarray(flow * environment.storage.read(TaskBatch.gait.stepping))
+
+
+class Handling:
+    """How far ahead a stroke must be steered, in points of a route, and how it stops."""
+
+    def __init__(self, stroke: Stroke) -> None:
+        model, radius = stroke_tables(stroke)[TaskBatch.strokes][0], stroke.speed / (math.tau * stroke.turning)
+        self.points_to_turn = round(AIMING * radius / (SPACING * stroke.size))
+        self.points_to_rise = round(float(model["rising"]) / SPACING)
+        self._slowing = float(model["acceleration"]) * (COASTING if stroke.name in SWIMS else BRAKING)
+        self._near = ARRIVED * stroke.size
+
+    def braking(self, left: Array | float) -> Array:
+        """The speed from which it can stop near a mark that is so far off."""
+        return np.asarray(np.sqrt(2 * self._slowing * np.maximum(left - self._near, 0)))
+
+
 class Pilot:
     def __init__(self, environment: Environment, heading: float) -> None:
         assert environment.controller.stroke
         self._environment, self._stroke, self._heading = environment, environment.controller.stroke, heading
         self._standing = float(environment.get(TaskBatch.settings.stance_centre)[2])
         self._usual_height = max(self._stroke.height, environment.stepper.centres()[0, 2] - self._standing)
-        self._model = environment.storage.array(TaskBatch.strokes)[0]
+        self._handling = Handling(self._stroke)
         self._route: tuple[int, Array] | None = None
 
     def direct(self, shot: Shot, cue: Any, steered: Steering) -> Steering:
@@ -68,7 +95,7 @@ class Pilot:
         else:
             steered = Steering(heading=facing)
 
-        flow = self._flow(seconds, place[2] * units.length) / units.speed
+        flow = flows(environment)[0]
         # It heads into the flow, so that its way over the ground is the one that was asked for.
         through = steered.speed * np.exp(1j * steered.heading) - complex(*flow[:2]) * (steered.speed > 0)
         heading = float(np.angle(through)) if abs(through) > 1e-9 else steered.heading
@@ -76,14 +103,6 @@ class Pilot:
         rise = height * units.length if "height" in environment.orders.directions else None
         environment.direct(Order(abs(through) * units.speed, heading=math.degrees(heading), height=rise))
         return steered
-
-    def _flow(self, seconds: float, level: float) -> Array:
-        fluid, storage = self._environment.stepper.scenery.fluid, self._environment.storage
-        if fluid is None or self._stroke.name == "slither":
-            return np.zeros(3)
-        now = fluid.at(np.array([seconds]))
-        flow = now["current" if level < now["water_level"][0] else "wind"][0]
-        return np.asarray(flow * storage.read(TaskBatch.gait.stepping).item())
 
     def _route_of(self, shot: Shot, key: int) -> Array:
         if not self._route or self._route[0] != key:
@@ -108,21 +127,17 @@ class Pilot:
             else apart[first : first + round(1 / SPACING)]
         )
         point = first + int(near.argmin())
-        radius = stroke.speed / (math.tau * stroke.turning)
-        aim = route[min(point + round(AIMING * radius / step), last)] - place
+        aim = route[min(point + self._handling.points_to_turn, last)] - place
         left = max((last - point) * step, apart[last] * (not before.arrived and point < last))
         steered = replace(self._towards(complex(*aim[:2]), left, facing, speed), point=point)
         heights = route[:, 2] - self._standing
         if heights.max() > LEVEL * stroke.size:
-            ahead = min(point + round(float(self._model["rising"]) / SPACING), last)
+            ahead = min(point + self._handling.points_to_rise, last)
             is_down = stroke.name == "fly" and heights[ahead:].max() < LEVEL * stroke.size
             height = 0.0 if is_down else max(heights[ahead], LEVEL * stroke.size)
         return steered, height
 
     def _towards(self, aim: complex, left: float, facing: float, speed: float) -> Steering:
-        left -= ARRIVED * self._stroke.size
-        if left <= 0:
+        if not (most := float(self._handling.braking(left))):
             return Steering(heading=facing, arrived=True)
-        share = COASTING if self._stroke.name in SWIMS else BRAKING
-        braking = math.sqrt(2 * share * float(self._model["acceleration"]) * left)
-        return Steering(min(speed, braking), heading=float(np.angle(aim)))
+        return Steering(min(speed, most), heading=float(np.angle(aim)))

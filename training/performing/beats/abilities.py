@@ -9,6 +9,7 @@ from ....solver.errors import ThewError, matching
 from ....solver.units import Units
 from ...control.controller import Controller
 from ...planners.gaits import LEAP
+from ...planners.strokes.stroke import SWIMS, Stroke
 from ...runs.repertoire import Repertoire
 from ...tasks.catalogue import orders_of
 from ...tasks.fitting import controller_for
@@ -17,8 +18,9 @@ from ...tasks.skills.stroking import FLY, SLITHER, SWIM
 from ...tasks.task import Task
 from ...tasks.terms import Context
 from ..shot import GAITS
-from .script import FALL, GETUP, JUMP, POSE, STAND, Beat, plain
+from .script import FALL, GETUP, HOVER, JUMP, POSE, STAND, Beat, plain
 
+TRAVEL = ""  # among the names of the moves
 HOPELESS = 0.95  # of a test's tries, that fail. A shot tries hundreds, so one success in sixteen will do
 CREEPING = 0.12  # the slowest that its first gait goes
 
@@ -26,16 +28,17 @@ CREEPING = 0.12  # the slowest that its first gait goes
 def task_for(beats: Sequence[Beat]) -> tuple[Task, list[str]]:
     """A repertoire with the moves that these beats need; and the other things that they name, which must be actions.
 
-    A beat that swims, slithers or flies needs that skill instead.
+    A shot that only swims, slithers or flies needs that skill instead.
     """
+    named = {plain(beat.do) for beat in beats}
     for task in (SWIM, SLITHER, FLY):
-        if task.name in (plain(beat.do) for beat in beats):
+        if task.name in named and (task.name not in MOVES or named <= {task.name, STAND, HOVER}):
             return task, []
     words = [plain(beat.do) for beat in beats if not beat.leaps]
-    actions = (beat.do.strip() for beat in beats if plain(beat.do) not in (STAND, FALL, POSE, *GAITS[1:], *MOVES))
-    return replace(REPERTOIRE, moves=tuple(name for name in MOVES if name in (GETUP, *words))), list(
-        dict.fromkeys(actions)
-    )
+    words += [GETUP, *[FLY.name] * (HOVER in named)]
+    usual = STAND, FALL, POSE, HOVER, *GAITS[1:], *MOVES
+    actions = dict.fromkeys(beat.do.strip() for beat in beats if plain(beat.do) not in usual)
+    return replace(REPERTOIRE, moves=tuple(name for name in MOVES if name in words)), list(actions)
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class Pace:
 class Abilities:
     context: Context
     moves: dict[str, Task]
+    stroke: Stroke | None  # of its flight, or of a creature that has no gaits
     unlearned: frozenset[str] = frozenset()  # of its gaits and moves, those that have not passed their tests yet
 
     @classmethod
@@ -58,33 +62,60 @@ class Abilities:
         failures = travel.failures | {name: max(each.failures.values(), default=0) for name, each in moves.items()}
         unlearned = frozenset(name for name, share in failures.items() if share > HOPELESS)
         tasks = {name: each.task for name, each in moves.items()}
-        return cls._checked(travel.creature, travel.task, travel.controller, tasks, unlearned)
+        stroke = moves.get(FLY.name, travel).controller.stroke
+        return cls._checked(travel.creature, travel.task, travel.controller, tasks, stroke, unlearned)
 
     @classmethod
     def foreseen(cls, creature: Creature, task: Task) -> "Abilities":
         """Those that it would have after training."""
         moves = {each.clip or each.name: each for each in orders_of(task)(creature, task).moves().values()}
-        return cls._checked(creature, task, controller_for(creature, task), moves, frozenset())
+        stroking = moves.get(FLY.name, task)
+        stroke = orders_of(stroking)(creature, stroking).stroke()
+        return cls._checked(creature, task, controller_for(creature, task), moves, stroke, frozenset())
 
     @classmethod
     def _checked(
-        cls, creature: Creature, task: Task, controller: Controller, moves: dict[str, Task], unlearned: frozenset[str]
+        cls,
+        creature: Creature,
+        task: Task,
+        controller: Controller,
+        moves: dict[str, Task],
+        stroke: Stroke | None,
+        unlearned: frozenset[str],
     ) -> "Abilities":
         if not ("speed" in orders_of(task).directions and task.turning and task.halting):
             raise ThewError(f"a policy that learned to {task.name} cannot start, stop and turn; train a repertoire")
-        return cls(Context(creature, task, controller, "perform", 0), moves, unlearned)
+        return cls(Context(creature, task, controller, "perform", 0), moves, stroke, unlearned)
 
     @cached_property
     def units(self) -> Units:
         return Units.of(self.context.creature)
 
+    @property
+    def walks(self) -> bool:
+        return not self.context.controller.stroke
+
+    @property
+    def stroke_skill(self) -> str:
+        """The network that performs its stroke."""
+        return FLY.name if self.walks else TRAVEL
+
+    @cached_property
+    def cruises(self) -> list[str]:
+        """The beats that its stroke performs."""
+        if not self.stroke:
+            return []
+        return [SWIM.name if self.stroke.name in SWIMS else self.stroke.name, HOVER, *[STAND] * (not self.walks)]
+
     @cached_property
     def gaits(self) -> list[str]:
-        return [name for name in self.context.usual_speeds() if name != LEAP]
+        return [name for name in self.context.usual_speeds() if name != LEAP and self.walks]
 
     def meaning(self, beat: Beat) -> str:
         """What the beat does, as it is spelled here. A leap is a jump over, on to or off something."""
-        own = [STAND, FALL, POSE, *self.gaits, *self.moves]
+        if not self.walks:
+            return matching("beat", plain(beat.do), self.cruises)
+        own = list(dict.fromkeys([STAND, FALL, POSE, *self.gaits, *self.moves, *self.cruises]))
         others = [name for name in (*GAITS[1:], *MOVES) if name not in own]
         typed = beat.do if beat.do in own else plain(beat.do)
         clips = [

@@ -1,149 +1,175 @@
-"""Beats for a creature that swims, slithers or flies. They become its pilot's directions, one after another."""
+"""Beats that swim, slither, fly or hover. Heights are of the centre of mass, over where it is in the stance."""
 
-from collections.abc import Callable
+import math
 from dataclasses import replace
-from itertools import pairwise, takewhile
+from itertools import takewhile
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from ....solver.body.creature import Creature
-from ....solver.errors import ThewError, listed, matching
+from ....solver.errors import ThewError
 from ....solver.mechanics.posing import Array
-from ....solver.units import Units
-from ...planners.strokes.stroke import SWIMS, Stroke
-from ...runs.policy import Policy
-from ...tasks.skills.stroking import SPEEDS
-from ..performer import Performer
-from ..piloting import SPACING
-from ..shot import FOLLOW, Shot, key_of
-from .script import MOST_SECONDS, STAND, Beat, Script, blaming, plain
-from .search import Played
+from ....solver.runtime import Batch
+from ....solver.solids import top_below
+from ....solver.units import STEP
+from ...tasks.environment import Outcome
+from ...tasks.kernels.layout import TaskBatch
+from ...tasks.skills.stroking import HEIGHTS, SPEEDS
+from ..piloting import ARRIVED, LEVEL, SPACING, Handling, flows
+from .ensemble import VARIANTS, Ensemble
+from .routes import require_time_left
+from .script import HOVER, MOST_SECONDS, STAND, blaming
+from .section import CALM, Marks, Section
+from .staging import Position, Staging
 
-HOVER = "hover"
 RESTING_SECONDS = 2.0  # if the beat does not say
 PATIENCE = 3.0  # times as long as it should take, after which it is not going to arrive
-ATTEMPTS = 12
-_TIMES = "seconds", "frame"
+LANDING_BEATS = 14.0  # that are allowed for coming down and folding its wings
+BUMPING = 0.3  # body weights
 
 
-class Cruise:
-    """Refuses beats that cannot be done."""
+class Cruising(Section):
+    """One beat, by pure pursuit in space. The dials are its pace, its line, its height and how it comes down."""
 
-    def __init__(self, creature: Creature, skill: str, stroke: Stroke, shot: Shot) -> None:
-        assert shot.script
-        self._shot, self._script, self._skill = shot, shot.script, skill
-        self._lands = stroke.name not in SWIMS
-        units, place = Units.of(creature), np.average(creature.centres, 0, creature.masses)
-        self._usual, self._size, self._standing = stroke.speed * units.speed, stroke.size * units.length, place[2]
-        if shot.script.keyed or any(beat.is_pose for beat in shot.script.beats):
-            raise ThewError(f"a creature that learned to {skill} cannot perform your keys in a shot; use Follow")
-        self._kinds, self._ways, seconds = list[str](), list[Array | None](), 0.0
-        place = place if shot.start is None else (shot.start[0] @ [*place, 1])[:3]
-        for index, beat in enumerate(shot.script.beats):
-            with blaming(index, beat):
-                self._kinds.append(kind := matching("beat", plain(beat.do), [skill, STAND, HOVER]))
-                taken = ("along", "to", "speed", *_TIMES) if kind == skill else _TIMES
-                if idle := [key for key in beat.given if key not in taken]:
-                    raise ThewError(f"it takes no {listed(idle)}, only {listed(list(taken), 9)}")
-                self._ways.append(way := _way(shot.script, beat, place))
-                seconds += self._seconds(beat, kind, way, seconds)
-                place = place if way is None else way[-1]
-        if seconds > MOST_SECONDS:
-            raise ThewError(f"its beats take {seconds:.0f} s, and a shot lasts at most {MOST_SECONDS:g}")
-        self._frames = round(min(PATIENCE * seconds + 10 * RESTING_SECONDS, MOST_SECONDS) * shot.rate)
+    def __init__(self, staging: Staging, start: Position, strict: bool) -> None:
+        super().__init__(staging, start, strict)
+        abilities, beat, kind = staging.abilities, staging.beats[start.beat], staging.kinds[start.beat]
+        assert abilities.stroke
+        self.skill, self._stroke, self._handling = abilities.stroke_skill, abilities.stroke, Handling(abilities.stroke)
+        self._flies, self._spacing = self._stroke.name == "fly", SPACING * self._stroke.size
+        self._speed = self._stroke.speed if beat.speed is None else beat.speed / abilities.units.speed
+        self._deadline, self._resting = staging.deadline(start.beat, start.began), kind in (STAND, HOVER)
+        self._has_goal = bool(beat.along or beat.to)
+        self._lay_route()
+        walks_on = staging.kinds[start.beat + 1] and not staging.cruises(start.beat + 1)
+        ends_low = self._has_goal and self._is_last and self._ends_low
+        self._lands = self._flies and bool(kind == STAND or walks_on or ends_low)
+        self._landing = LANDING_BEATS / self._stroke.frequency * (self._lands and kind != STAND)
+        if strict:
+            with blaming(start.beat, beat):
+                self._require_possible()
+        usual = self._length / self._speed if self._has_goal else RESTING_SECONDS / abilities.units.time
+        time = start.time + usual + self._landing if self._deadline is None else self._deadline
+        ahead = 0 if self._resting else self._speed * max(time - self._landing - start.time, 0)
+        x, y, _ = self._points[self._last if self._has_goal else min(round(ahead / self._spacing), self._last)]
+        level = float(self._floors[self._last])
+        height = level if self._lands else float(self._heights[self._last])
+        self.end = replace(start, beat=start.beat + 1, began=time, time=time, place=x + 1j * y, level=level)
+        self.end = replace(self.end, height=height, speed=0.0)
 
-    def _allowed(self, beat: Beat, began: float) -> float | None:
-        return beat.seconds if beat.frame is None else (beat.frame - self._script.first_frame) / self._shot.rate - began
+    def _lay_route(self) -> None:
+        """Through the goals that follow as well, so that it brakes only at the last."""
+        staging, start, stroke = self.staging, self.start, self._stroke
+        here = np.array([start.place.real, start.place.imag, start.height])
+        later = (_goal(staging, index, start.time) for index in range(start.beat, len(staging.beats)))
+        goals = [np.asarray(each) for each in takewhile(lambda each: each is not None, later)]
+        if not goals:
+            reach = SPEEDS[1] * stroke.speed * max((self._deadline or 0) - start.time, 0) * (not self._resting)
+            goals = [here + (reach + stroke.size) * np.array([[math.cos(start.heading), math.sin(start.heading), 0]])]
+        corners, self._is_last = np.vstack([here, *goals]), len(goals) == 1
+        along = np.r_[0, np.cumsum(np.linalg.norm(np.diff(corners, axis=0), axis=1))]
+        if along[-1] > 2 * SPEEDS[1] * stroke.speed * MOST_SECONDS / staging.abilities.units.time:
+            with blaming(start.beat, staging.beats[start.beat]):
+                raise ThewError(f"it is too far to go in {MOST_SECONDS:g} seconds")
+        even = np.linspace(0, along[-1], int(along[-1] / self._spacing) + 2)
+        self._points = np.transpose([np.interp(even, along, each) for each in corners.T])
+        self._length = float(along[len(goals[0])])
+        self._last = min(int(np.searchsorted(even, self._length)), len(even) - 1)
 
-    def _seconds(self, beat: Beat, kind: str, way: Array | None, began: float) -> float:
-        allowed, (slowest, fastest) = self._allowed(beat, began), np.multiply(SPEEDS, self._usual)
-        if allowed is not None and allowed <= 0:
-            raise ThewError(
-                f"it begins at frame {self._script.first_frame + round(began * self._shot.rate)}; end it later"
-            )
-        if beat.speed is not None and not slowest <= beat.speed <= fastest:
-            raise ThewError(f"it does that at {slowest:.2g} to {fastest:.2g} m/s, not {beat.speed:g}")
-        if way is None:
-            if allowed is None and kind == self._skill:
+        # On the way to a mark it clears whatever is no higher than either end. A curve may lead under things.
+        units, heights = staging.abilities.units, self._points[:, 2]
+        above = heights if staging.beats[start.beat].along else np.full(len(even), heights.max())
+        points = np.c_[self._points[:, :2], above + staging.standing + LEVEL * stroke.size] * units.length
+        self._floors = np.maximum(top_below(staging.still_solids, points) / units.length, 0)
+        clear = heights - self._floors > LEVEL * stroke.size
+        self._ends_low = not clear[self._last]
+        if not clear.any():  # it says nothing of height
+            heights = self._floors + stroke.height
+        ahead = self._handling.points_to_rise
+        highest = sliding_window_view(np.pad(self._floors, ahead, "edge"), 2 * ahead + 1).max(1)
+        least = highest + (HEIGHTS[0] * stroke.height if self._flies else LEVEL * stroke.size)
+        self._heights = np.maximum(heights, least if self._flies or not self._resting else 0)
+        if stroke.name in ("slither", "paddle"):
+            self._heights = np.full(len(even), stroke.height)
+
+    def _require_possible(self) -> None:
+        staging, start, units = self.staging, self.start, self.staging.abilities.units
+        slowest, fastest = np.multiply(SPEEDS, self._stroke.speed)
+        if not slowest <= self._speed <= fastest:
+            span = f"{slowest * units.speed:.2g} to {fastest * units.speed:.2g} m/s"
+            raise ThewError(f"it does that at {span}, not {staging.beats[start.beat].speed:g}")
+        if self._deadline is None:
+            if not (self._has_goal or self._resting):
                 raise ThewError("say where it goes, with `to` or `along`, or for how long, with `seconds` or `frame`")
-            return allowed or RESTING_SECONDS
-        length = _length(way)
-        if allowed is not None and not length / fastest <= allowed <= length / slowest:
-            raise ThewError(
-                f"the {length:.2g} m take it {length / fastest:.2g} to {length / slowest:.2g} s; allow that"
-            )
-        return allowed or length / (beat.speed or self._usual)
+            return
+        require_time_left(staging, start.began, self._deadline)
+        least, most = (self._length / each * self._has_goal + self._landing for each in (fastest, slowest))
+        if self._has_goal and not least <= self._deadline - start.time <= most:
+            span = f"{least * units.time:.2g} to {most * units.time:.2g} s" + ", with its landing" * self._lands
+            raise ThewError(f"the {staging.metres(self._length)} take it {span}; allow that")
+        if self._deadline - start.time < least:
+            raise ThewError(f"it needs {least * units.time:.2g} s to land for the next beat; allow more than that")
 
-    def run(self, policy: Policy, progress: Callable[[float], None] = lambda share: None) -> Played:
-        """The first take with no fault, or else the one that gets farthest."""
-        takes = []
-        for attempt in range(ATTEMPTS):
-            takes.append(self._attempt(policy, attempt, progress))
-            if not takes[-1].faults:
-                break
-        return replace(max(takes, key=lambda each: (not each.faults, each.frames[-1][1])), variants=len(takes))
+    def _is_there(self, ensemble: Ensemble, progress: Array) -> Array:
+        """All that is left is to land."""
+        if not self._has_goal:
+            return np.full(VARIANTS, ensemble.time > self.end.time - self._landing - STEP / 2)
+        return np.asarray(progress["point"] >= self._last - self._is_last * ARRIVED / SPACING)
 
-    def _attempt(self, policy: Policy, attempt: int, progress: Callable[[float], None]) -> Played:
-        cues = self._shot.cues[np.minimum(np.arange(self._frames + 1), len(self._shot.cues) - 1)]
-        cues["seed"] += attempt * 1000  # clear of those that Another Take goes on to
-        shot = replace(self._shot, cues=cues, heights=np.full(len(cues), np.nan), paths={})
-        performer, edges, faults = Performer(policy.creature, policy, shot), [0], []
-        for index, beat in enumerate(self._script.beats):
-            end, arrived = self._perform(performer, index, edges[-1])
-            edges.append(end)
-            progress((index + 1) / len(self._kinds))
-            if performer.fall or not arrived:
-                faults.append(
-                    f"In beat {index + 1} ({beat.do}) it {'loses control' if performer.fall else 'never gets there'}."
-                )
-                break
-        shot, kept = performer.shot, slice(max(edges[-1], 1) + 1)
-        performer.redirect(replace(shot, cues=shot.cues[kept], heights=shot.every_height[kept]))
-        frames = [
-            (self._script.first_frame + first, self._script.first_frame + last) for first, last in pairwise(edges)
-        ]
-        return Played(replace(performer.take(), task="shot", one_off=True), frames, faults, 1)
+    def order(self, ensemble: Ensemble, progress: Array, dials: Array) -> float:
+        points, last, handling = progress["point"], len(self._points) - 1, self._handling
+        speeds = np.full(VARIANTS, self._speed * (not self._resting)) * (1 + 0.1 * dials[:, 0])
+        if self._has_goal and self._deadline is not None:
+            left = max(self._deadline - self._landing - ensemble.time, STEP)
+            way = (self._last - points) * self._spacing - self._is_last * ARRIVED * self._stroke.size
+            speeds = (way / left * (1 + 0.1 * dials[:, 0])).clip(*np.multiply(SPEEDS, self._stroke.speed))
+        if self._has_goal:  # it aims a little past its mark, or it would only creep up to it
+            speeds = np.minimum(speeds, handling.braking((last - points + 2) * self._spacing))
+        there = self._is_there(ensemble, progress) & (self._lands or (self._has_goal and self._is_last))
+        aims = self._points[np.minimum(points + handling.points_to_turn, last), :2] @ (1, 1j) - ensemble.places()
+        wanted = np.angle(aims) + 0.05 * dials[:, 1]
+        progress["heading"] = np.where(there | self._resting, progress["heading"], wanted)
 
-    def _perform(self, performer: Performer, index: int, first: int) -> tuple[int, bool]:
-        """Returns the frame at which the beat is over, and whether it arrived."""
-        beat, kind, way, rate = self._script.beats[index], self._kinds[index], self._ways[index], self._shot.rate
-        allowed, place = self._allowed(beat, first / rate), performer.centre(first)
-        if way is None:
-            height = 0.0 if kind == STAND and self._lands else max(place[2] - self._standing, 0)
-            path = np.array([place, place + 1e3 * self._size * performer.facing]) if kind == self._skill else None
-            is_down = height < SPACING * self._size and kind != STAND  # so it goes to its usual height
-            _direct(performer, first, path, beat.speed or self._usual, np.nan if is_down else height)
-            end = min(first + max(round((allowed or RESTING_SECONDS) * rate), 1), self._frames)
-            performer.centre(end)
-            return end, True
-        # One path through the beats that follow, so that it brakes only at the last.
-        following = [np.asarray(each) for each in takewhile(lambda each: each is not None, self._ways[index + 1 :])]
-        path, length = np.vstack([place, way[1:], *following]), _length(np.vstack([place, way[1:]]))
-        for frame in range(first, self._frames):
-            along = (performer.steered.point or 0) * SPACING * self._size * (frame > first)
-            if frame > first and (performer.steered.arrived or (following and along >= length) or performer.fall):
-                return frame, True
-            if not (frame - first) % round(rate / 2 + 0.5):
-                left = None if allowed is None else max(allowed - (frame - first) / rate, 1 / rate)
-                speed = np.clip((length - along) / left, *np.multiply(SPEEDS, self._usual)) if left else beat.speed
-                _direct(performer, frame, path, speed or self._usual, np.nan)
-            performer.centre(frame + 1)
-        return self._frames, False
+        flow = flows(ensemble.environment)
+        through = np.where(there | self._resting, 0, speeds * np.exp(1j * progress["heading"]) - flow[:, :2] @ (1, 1j))
+        heights = self._heights[np.minimum(points + handling.points_to_rise, last)]
+        heights = heights + 0.1 * self._stroke.size * dials[:, 2] * (self._stroke.name not in ("slither", "paddle"))
+        down = self._lands & (there | (self.staging.kinds[self.start.beat] == STAND))
+        ensemble.write(TaskBatch.reference.flow, flow * (1, 1, 0))
+        ensemble.write(TaskBatch.order.speed, abs(through))
+        ensemble.write(TaskBatch.order.heading, np.where(through, np.angle(through), progress["heading"]) / math.tau)
+        ensemble.write(TaskBatch.order.weight, np.outer(heights * ~down, (0, 0, 1)))
+        return 1.0
 
+    def judge(self, ensemble: Ensemble, progress: Array, outcome: Outcome, marks: Marks, steps_left: int) -> None:
+        going, beats, places = progress["done"] < 0, self._beats(progress), ensemble.places()
+        marks.charge(going, 0.02 * (1 - outcome.rewards))
+        marks.fall(
+            (outcome.endings > 0) & (going | (not self._lands)), ensemble.step, steps_left, "loses control", beats
+        )
+        near = np.minimum(progress["point"][:, None] + np.arange(round(1 / SPACING)), len(self._points) - 1)
+        apart = abs(self._points[near, :2] @ (1, 1j) - places[:, None])
+        progress["point"] = near[np.arange(VARIANTS), apart.argmin(1)]
+        marks.charge(going & self._has_goal, 0.02 * (apart.min(1) / self._stroke.size) ** 2)
 
-def _way(script: Script, beat: Beat, place: Array) -> Array | None:
-    goal = script.curves[beat.along] if beat.along else script.places[beat.to][:1] if beat.to else None
-    return None if goal is None else np.vstack([place, goal])
+        there = self._is_there(ensemble, progress)
+        if self._lands and self.staging.kinds[self.start.beat] != STAND:
+            still = np.linalg.norm(ensemble.one(Batch.whole.velocity), axis=1) < 0.1
+            progress["calm"] = (progress["calm"] + 1) * (there & still & (ensemble.one(TaskBatch.gait.stepping) == 0))
+            there = (progress["calm"] >= CALM) & (ensemble.time > (self._deadline or 0) - STEP / 2)
+        elif self.staging.shot.solids and self._stroke.name != "slither" and not self._resting:
+            bumps = np.linalg.norm(ensemble.read(Batch.bodies.ground_force), axis=2).sum(1)
+            aloft = ensemble.one(TaskBatch.gait.crouch) == 0
+            marks.charge(going & aloft & (bumps > BUMPING), bumps, "knocks against the set", beats)
+        self._finish(ensemble, progress, there)
+        overdue = ensemble.time - self.start.time > PATIENCE * (self.end.time - self.start.time) + 40
+        marks.fall((progress["done"] < 0) & overdue, ensemble.step, 0, "never gets there", beats)
 
 
-def _length(way: Array) -> float:
-    return float(np.linalg.norm(np.diff(way, axis=0), axis=1).sum())
-
-
-def _direct(performer: Performer, frame: int, path: Array | None, speed: float, height: float) -> None:
-    """From this frame on. With no path it stays where it is."""
-    shot = performer.shot
-    cues, heights, paths = shot.cues.copy(), shot.every_height.copy(), {} if path is None else {key_of(path): path}
-    cues["travel"][frame:], cues["path"][frame:], cues["speed"][frame:] = FOLLOW, next(iter(paths), 0), speed
-    heights[frame:] = height
-    performer.redirect(replace(shot, cues=cues, heights=heights, paths=shot.paths | paths))
+def _goal(staging: Staging, index: int, time: float) -> Array | None:
+    """The points that a beat is to go through, if it cruises and has any."""
+    beat = staging.beats[index]
+    if not (staging.cruises(index) and (beat.along or beat.to)):
+        return None
+    curve = staging.script.curves[beat.along] / staging.abilities.units.length if beat.along else None
+    return np.atleast_2d(staging.place_of(beat.to, time) if curve is None else curve) - (0, 0, staging.standing)

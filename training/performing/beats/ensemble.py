@@ -1,5 +1,6 @@
 """Many variants of one creature, side by side. All of a repertoire's skills drive the same bodies, in turn."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,14 +19,15 @@ from ...tasks.environment import Environment, Outcome
 from ...tasks.kernels.layout import TaskBatch
 from ..director import Director
 from ..grounds import ground_for
+from ..piloting import fluid_for
 from ..playback import environment_for
 from ..shot import Shot
+from .abilities import TRAVEL
 from .acting import Acting
 from .surveying import Surveyor
 from .taking_over import take_over
 
 VARIANTS = 32
-TRAVEL = ""  # among the names of the moves
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,12 @@ class Ensemble:
         self.stepper.scenery.set_solids(shot.solids)
         for environment in self._environments.values():
             environment.set_ground(ground)
+        self._fluids = {
+            name: fluid_for(stroke.medium(creature)[0] if (stroke := each.controller.stroke) else None, shot.fluid)
+            for name, each in self._environments.items()
+        }
         travel.controller.install(self.stepper)
+        self._lay_medium()
         travel.reset()
         take_over(travel, shot)
         self.resume(self.moment())
@@ -67,6 +74,7 @@ class Ensemble:
         for name, environment in self._environments.items():  # a director notes the drives that it finds
             environment.controller.install(self.stepper)
             self._directors[name] = Director(self.stepper, environment, shot.groups, 0.0)
+        self._lay_medium()
         self.recorder = Recorder(self.stepper)
         self._surveyor = Surveyor(shot.solids, self.stepper.units, creature.height)
         self.direct(shot)
@@ -118,6 +126,12 @@ class Ensemble:
         for name, table in zip(storage.state_tables, moment.tables, strict=True):
             storage.array(name)[...] = table
         self._actors[self.skill].state = moment.memory.repeat(VARIANTS, 0)
+        self._lay_medium()
+
+    def _lay_medium(self) -> None:
+        """Each skill has the air that it learned in, and its limbs collide if they did then."""
+        self.stepper.scenery.set_fluid(self._fluids[self.skill])
+        self.stepper.let_limbs_pass(self.stepper.self_collision and not self.environment.task.self_collision)
 
     def follow(self, skill: str, motion: PlannedMotion) -> None:
         if (environment := self._environments[skill]).motions[0] is not motion:
@@ -150,6 +164,8 @@ class Ensemble:
 
     def _survey(self, environment: Environment) -> None:
         if self.shot.solids:
-            places = np.sort(np.c_[self.stepper.centres()[:, :2], self.levels()], 0)
-            x, y, level = np.nan_to_num(places[VARIANTS // 2]).tolist()
+            places = self.stepper.centres()
+            if not environment.controller.stroke:  # which passes over things, and may land on them
+                places[:, 2] = self.levels()
+            x, y, level = (each if math.isfinite(each) else 0.0 for each in np.sort(places, 0)[VARIANTS // 2].tolist())
             self._surveyor.survey(environment, self.step, complex(x, y), level)

@@ -36,13 +36,16 @@ class Gaze:
 
     def order(self, ensemble: Ensemble, bearings: Array, misses: Array, corrections: Array, looks: Array) -> None:
         """For those of the variants that `looks` marks. It updates `corrections`."""
+        if not looks.any():
+            corrections[...] = 0
+            return ensemble.write(TaskBatch.order.look, 0.0)
         gaze = ensemble.one(TaskBatch.gait.gaze)
         on_its_way = abs(bearings + corrections - gaze[:, :2] @ (1, 1j)) > 0.25
         corrections[...] = looks * _within(
             corrections + CORRECTING * misses * ~on_its_way, MOST_CORRECTION, MOST_CORRECTION
         )
         wanted = looks * _within(bearings + corrections, WIDEST, STEEPEST)
-        ensemble.write(TaskBatch.order.look, np.c_[wanted.real, wanted.imag, looks])
+        ensemble.write(TaskBatch.order.look, np.array([wanted.real, wanted.imag, looks]).T)
 
 
 def _bearing(ways: Array, headings: Array) -> Array:

@@ -13,7 +13,6 @@ from ...runs.policy import Policy
 from ...runs.repertoire import Repertoire
 from ..performer import Performer
 from ..shot import Shot
-from .cruising import Cruise
 from .search import Played, Search
 
 
@@ -83,11 +82,8 @@ class BeatPerformer(Performer):
     def _performed(self) -> Played | None:
         if self.shot.script and self.policy and not (self._played or self._problem):
             try:
-                if stroke := self.policy.controller.stroke:
-                    self._played = Cruise(self.creature, self.policy.task.orders, stroke, self.shot).run(self.policy)
-                else:
-                    self._search = self._search or Search(Repertoire(self.policy, self.moves), self.shot)
-                    self._played = self._search.run()
+                self._search = self._search or Search(Repertoire(self.policy, self.moves), self.shot)
+                self._played = self._search.run()
             except ThewError as error:
                 self._problem = str(error)
         return self._played

@@ -23,7 +23,7 @@ from .own_keys import OwnKeys
 MOST_BEATS = 200
 MOST_SECONDS = 600.0
 TIRED_SLOWING = 0.35
-STAND, JUMP, FALL, GETUP, POSE, CLIMB = "stand", "jump", "fall", "getup", "pose", "climb"
+STAND, JUMP, FALL, GETUP, POSE, CLIMB, HOVER = "stand", "jump", "fall", "getup", "pose", "climb", "hover"
 _PREFIX = "shot.script"
 
 

@@ -126,6 +126,7 @@ class Search:
         )
         x, y, *rest = before["site"].tolist()
         start = replace(start, site=Site(complex(x, y), *rest) if rest[-1] else None)
+        start = replace(start, height=float(ensemble.stepper.centres()[0, 2]) - self._staging.standing)
         hand_over(ensemble, self._staging, start)
         progress = np.zeros(1, PROGRESS)
         for name in ("beat", "began", "look", "site", "style"):
@@ -228,6 +229,7 @@ def staged(shot: Shot, abilities: Abilities) -> tuple[Staging, float]:
     """And the time that it should take. A shot that cannot be done is refused."""
     creature, staging = abilities.context.creature, Staging(shot, abilities)
     move = np.eye(4) if shot.start is None else shot.start[0]
-    x, y, _, _ = move @ [*np.average(creature.centres, 0, creature.masses), 1] / creature.length_scale
+    x, y, z, _ = move @ [*np.average(creature.centres, 0, creature.masses), 1] / creature.length_scale
     heading, speed = float(np.arctan2(move[1, 0], move[0, 0])), abs(first_velocity(creature, shot))
-    return staging, check_shot(staging, Position(0, 0.0, 0.0, complex(x, y), 0.0, heading, speed))
+    start = Position(0, 0.0, 0.0, complex(x, y), 0.0, heading, speed, z - staging.standing)
+    return staging, check_shot(staging, start)

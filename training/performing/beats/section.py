@@ -7,7 +7,8 @@ import numpy as np
 from ....solver.mechanics.posing import Array
 from ....solver.units import STEP
 from ...tasks.environment import Outcome
-from .ensemble import TRAVEL, VARIANTS, Ensemble
+from .abilities import TRAVEL
+from .ensemble import VARIANTS, Ensemble
 from .routes import require_time_left
 from .script import blaming
 from .staging import Position, Staging

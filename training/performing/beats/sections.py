@@ -1,8 +1,10 @@
 """Which section performs each beat, and going through them all beforehand."""
 
 from ....solver.errors import ThewError
+from .abilities import TRAVEL
 from .climbing import Approaching, Climbing, motion_at
-from .ensemble import TRAVEL, Ensemble
+from .cruising import Cruising
+from .ensemble import Ensemble
 from .moving import Falling, Moving
 from .script import CLIMB, FALL, GETUP, MOST_SECONDS, POSE, STAND, blaming
 from .section import Section
@@ -14,6 +16,7 @@ from .travelling import Travelling
 def section_at(staging: Staging, start: Position, strict: bool = False) -> Section:
     kinds: dict[str, type[Section]] = {STAND: Standing, POSE: Posing, FALL: Falling}
     kinds[CLIMB] = Climbing if start.site else Approaching
+    kinds |= dict.fromkeys(staging.abilities.cruises, Cruising)
     kind = Travelling if staging.travels(start.beat) else kinds.get(staging.kinds[start.beat], Moving)
     return kind(staging, start, strict)
 
@@ -24,6 +27,8 @@ def hand_over(ensemble: Ensemble, staging: Staging, start: Position) -> None:
     if site and kind == CLIMB:
         ensemble.follow(kind, motion_at(staging, site))
         ensemble.hand_to(kind, site.heading, (site.place.real, site.place.imag, site.level))
+    elif staging.cruises(start.beat):
+        ensemble.hand_to(staging.abilities.stroke_skill)
     else:
         ensemble.hand_to(kind if kind in staging.abilities.moves and kind != CLIMB else TRAVEL)
 

@@ -15,7 +15,7 @@ from ...planners.strides.build import Build
 from ..shot import Shot
 from .abilities import Abilities
 from .acting import keyed_axes
-from .script import CLIMB, FALL, POSE, STAND, Beat, Script, blaming
+from .script import CLIMB, FALL, HOVER, POSE, STAND, Beat, Script, blaming
 
 _TIMES, _ACTING = ("seconds", "frame"), ("look_at", "crouch", "tired")
 _KEYS = {
@@ -48,6 +48,7 @@ class Position:
     level: float  # of the ground there
     heading: float  # radians
     speed: float = 0.0
+    height: float = 0.0  # over where it would stand on the floor
     site: Site | None = None  # once it has come to the wall that it is to climb
 
 
@@ -69,12 +70,16 @@ class Staging:
     def kinds(self) -> list[str]:
         """What each beat does, and then "" for the end. A key that means nothing to its beat is refused."""
         kinds, abilities = [], self.abilities
+        if self.script.keyed and not abilities.walks:
+            raise ThewError(f"a creature that learned to {abilities.cruises[0]} cannot perform your keys; use Follow")
         keyed = keyed_axes(abilities.context.creature, self.script)
         for index, beat in enumerate(self.beats):
             with blaming(index, beat):
                 kinds.append(kind := abilities.meaning(beat))
                 clip = next((each for each in abilities.context.creature.clips if each.name == kind), None)
                 taken = _GAIT_KEYS if kind in abilities.gaits else _KEYS.get(kind, _TIMES * bool(clip and clip.cycle))
+                if kind in abilities.cruises:
+                    taken = ("along", "to", "speed") * (kind not in (STAND, HOVER)) + _TIMES
                 if idle := [key for key in beat.given if key not in taken]:
                     raise ThewError(f"it takes no {listed(idle)}" + f", only {listed(list(taken), 9)}" * bool(taken))
                 if {*_ACTING} & {*beat.given} and not abilities.context.controller.strides:
@@ -90,6 +95,15 @@ class Staging:
 
     def travels(self, index: int) -> bool:
         return self.kinds[index] in (LEAP, *self.abilities.gaits)
+
+    def cruises(self, index: int) -> bool:
+        return self.kinds[index] in self.abilities.cruises
+
+    @cached_property
+    def standing(self) -> float:
+        """The height of its centre of mass in the stance."""
+        creature = self.abilities.context.creature
+        return float(np.average(creature.centres[:, 2], 0, creature.masses)) / creature.length_scale
 
     def pose_after(self, index: int) -> complex | None:
         """Where the centre of mass is in the pose that the next beat takes, if it takes one."""

@@ -78,7 +78,7 @@ class Travelling(OnItsFeet):
             route.times[route.end_of(self._beats(progress))] - route.times[points],
             self._time_left(ensemble, progress),
         )
-        haste = np.nan_to_num((needed + 0.3) / (np.maximum(allowed, 0) + 0.3), nan=1).clip(0.6, 1.35) ** 1.5
+        haste = np.where(np.isnan(allowed), 1, (needed + 0.3) / (np.maximum(allowed, 0) + 0.3)).clip(0.6, 1.35) ** 1.5
         speeds = route.speeds[np.minimum(points + 2, last)] * haste * (1 + 0.14 * dials[:, 0])
 
         leads = (np.maximum(LEAD * now, LEAST_LEAD) / SPACING).astype(int)
@@ -107,9 +107,7 @@ class Travelling(OnItsFeet):
         route, places, beats, last = self._route, ensemble.places(), self._beats(progress), len(self._route.points) - 1
         going, allowed = progress["beat"] < self.end.beat, self._time_left(ensemble, progress)
         near = np.minimum(progress["point"][:, None] + np.arange(12), last)
-        progress["point"] = points = near[
-            np.arange(VARIANTS), np.nan_to_num(abs(route.points[near] - places[:, None])).argmin(1)
-        ]
+        progress["point"] = points = near[np.arange(VARIANTS), abs(route.points[near] - places[:, None]).argmin(1)]
         strays = abs(route.points[points] - places)
         marks.charge(going, 0.02 * strays**2)
 
@@ -138,6 +136,8 @@ class Travelling(OnItsFeet):
         )
         marks.charge(trips > TRIPPING, 2 * trips, "catches a foot", beats)
         marks.charge(bumps > BUMPING, 2 * bumps, "knocks against the set", beats)
+        if not self._route.hurdles:
+            return
         near, far = self._hurdles[self._coming(points)].T
         along, loads = points * SPACING, forces[..., 2].clip(0)
         feet = along[:, None] + ensemble.read(TaskBatch.feet.position)[..., 0]

@@ -9,9 +9,10 @@ from .clambering import CLAMBER, Clamber
 from .imitating import IMITATE, motion_named
 from .leaping import BACKFLIP, JUMP
 from .rising import GETUP, WayUp
+from .stroking import FLY, Fly
 from .travelling import STEER, Travel
 
-MOVES = {task.name: task for task in (GETUP, JUMP, BACKFLIP, CLAMBER)}
+MOVES = {task.name: task for task in (GETUP, JUMP, BACKFLIP, CLAMBER, FLY)}
 
 
 class Everything(Travel):
@@ -23,7 +24,7 @@ class Everything(Travel):
         return 0.35
 
     def objections(self) -> list[Finding]:
-        moves = (WayUp(self.creature, GETUP), Clamber(self.creature, CLAMBER))
+        moves = (WayUp(self.creature, GETUP), Clamber(self.creature, CLAMBER), Fly(self.creature, FLY))
         chosen = [each for each in moves if each.task.name in self.task.moves]
         return super().objections() + [finding for each in chosen for finding in each.objections()]
 
