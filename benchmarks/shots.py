@@ -12,6 +12,8 @@ import json
 import os
 import subprocess
 import sys
+import time
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -25,10 +27,11 @@ from thew.solver.mechanics import rotations
 from thew.solver.mechanics.clip_poses import centres_of_mass
 from thew.solver.take import Take, load_take
 from thew.training.performing.beats.script import read_shot_file
+from thew.training.performing.beats.search import Search
 from thew.training.performing.shot import shot_from
 from thew.training.planners.strides.build import Build
 from thew.training.runs.knowledge import knowledge, knowledge_in_words
-from thew.training.runs.repertoire import move_folders
+from thew.training.runs.repertoire import load_repertoire, move_folders
 from thew.training.runs.run import Run
 
 RESULTS = HERE / "results" / "shots.json"
@@ -108,6 +111,21 @@ def performed(rig: Path, folder: Path, name: str, seed: int) -> dict[str, Any]:
     return {"Seconds": f"{played.time[-1]:.0f}", "CPU seconds": f"{seconds:.0f}", "Result": "; ".join(figures)}
 
 
+def moved_mark(folder: Path) -> dict[str, Any]:
+    """As the preview answers it, with no frames kept: the course again, with its last mark a height aside."""
+    shot = shot_from((take := load_take(folder / "course-0.npz")).replay)
+    assert shot.script
+    search, seconds = Search(load_repertoire(folder / "run"), shot), []
+    search.run()
+    for aside in np.array([1, -1, 0.5]) * take.creature.height:
+        places = shot.script.places | {"Mark": shot.script.places["Mark"] + (0, aside, 0)}
+        began = time.process_time()
+        search.redirect(replace(shot, script=replace(shot.script, places=places)), 0)
+        search.run()
+        seconds.append(time.process_time() - began)
+    return {"CPU seconds": ", ".join(f"{each:.1f}" for each in seconds)}
+
+
 def main() -> None:
     from rigs import listed_rigs
 
@@ -125,18 +143,19 @@ def main() -> None:
     def results() -> dict[str, Any]:
         return json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
 
-    rows = [*product(BODIES, [(0, "repertoire"), *product(range(args.seeds), SETS)])]
+    rows = [*product(BODIES, [(0, "repertoire"), *product(range(args.seeds), SETS), (0, "moved mark")])]
     rows += product(CLIMBERS, [(0, "climbing"), *product([0], WALLS)])
     for body, (seed, name) in (each for each in rows if each[0] in rigs):
         rig, climbs = rigs[body], name in ("climbing", *WALLS)
         row, folder = f"{name} {body}" + f" seed {seed}" * (seed > 0), args.folder / (rig.path.stem + "-walls" * climbs)
         if not args.words or any(word in f"{row}$" for word in args.words):
             if args.again or row not in results():
-                result = (
-                    performed(rig.path, folder, name, seed)
-                    if name in (*SETS, *WALLS)
-                    else trained(rig.path, rig.height, folder, climbs)
-                )
+                if name in (*SETS, *WALLS):
+                    result = performed(rig.path, folder, name, seed)
+                else:
+                    result = (
+                        moved_mark(folder) if name == "moved mark" else trained(rig.path, rig.height, folder, climbs)
+                    )
                 write_text(RESULTS, json.dumps(results() | {row: result | {"Commit": commit.strip()}}, indent=1) + "\n")
             print(f"| {row} |", " | ".join(results()[row].values()), "|", flush=True)
 

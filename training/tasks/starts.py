@@ -15,7 +15,7 @@ from .terms import Context, Starts, StartTerm
 
 Motions = Sequence[Demands[PlannedMotion]]
 
-HALF_ROLLED, WIDEST_ROLL = 64, 1.6  # starts; radians
+HALF_ROLLED, WIDEST_ROLL, FASTEST_ROLL = 256, 2.4, 2.5  # starts; radians; radians in a unit of time
 CROUCH = 1.4  # lifts
 BIN_TIME = 2.0  # of a motion, over which starts share a failure rate
 FALLS = {"train": 512, "test": 256, "perform": 8}
@@ -76,12 +76,14 @@ def half_risen(context: Context, motions: Motions) -> Starts:
 
 
 def half_rolled(context: Context, motions: Motions) -> Starts:
-    """A learner finds the end of a roll from these, and works back to lying on its side."""
+    """On its way over. A deep chest has to be swung upright, and a learner finds that by working back from these."""
     frames, every = _in_turn(motions, HALF_ROLLED), anywhere(context, motions)
     assert every.angles is not None
-    rolls = rotations.from_vector(np.outer(np.linspace(-1, 1, HALF_ROLLED), (WIDEST_ROLL, 0, 0)))
-    turns = rotations.product(rolls, np.asarray(every.orientation)[frames])
-    return Starts(np.arange(HALF_ROLLED) // 4, frame=frames, angles=every.angles[frames], orientation=turns)
+    rolls, lying = np.outer(np.linspace(-1, 1, HALF_ROLLED), (1, 0, 0)), np.asarray(every.orientation)[frames]
+    turns = rotations.product(rotations.from_vector(WIDEST_ROLL * rolls), lying)
+    spins = -np.sin(rolls * np.pi / 2) * context.rng(context.seed, 3).uniform(0, FASTEST_ROLL, (HALF_ROLLED, 1))
+    bins, angles = np.arange(HALF_ROLLED) // 16, every.angles[frames]
+    return Starts(bins, frame=frames, angles=angles, orientation=turns, root_spin=spins)
 
 
 def _firsts(motions: Motions) -> Array:
