@@ -28,6 +28,7 @@ from .standing import MARK_MISS, OnItsFeet
 
 FRAMES_LATE = 1.2
 LEAD = 2.5  # it aims as far ahead as it goes in this time
+FORESIGHT = 3.0  # time by which the slowest variant brakes sooner, as a heavy body overruns its orders
 TRIPPING, BUMPING = 0.2, 0.1  # body weights: against a swinging foot, and against anything but a foot
 RUN_UP = 11.0  # time before an obstacle, from which a jump is tried as a whole
 
@@ -79,7 +80,9 @@ class Travelling(OnItsFeet):
             self._time_left(ensemble, progress),
         )
         haste = np.where(np.isnan(allowed), 1, (needed + 0.3) / (np.maximum(allowed, 0) + 0.3)).clip(0.6, 1.35) ** 1.5
-        speeds = route.speeds[np.minimum(points + 2, last)] * haste * (1 + 0.14 * dials[:, 0])
+        sooner = (FORESIGHT / SPACING * now * np.maximum(-dials[:, 0], 0)).astype(int).clip(0, (last - points) // 2)
+        speeds = np.minimum(*(route.speeds[np.minimum(points + 2 + each, last)] for each in (0, sooner)))
+        speeds = speeds * haste * (1 + 0.14 * dials[:, 0])
 
         leads = (np.maximum(LEAD * now, LEAST_LEAD) / SPACING).astype(int)
         aims = route.points[np.minimum(points + leads, last)] - places
