@@ -28,6 +28,7 @@ from .waves import FISH_WAVES, SNAKE_WAVES, Changes, Y, turned, wave
 # Speeds over the square root of gravity times its length, so that creatures of any size move alike.
 SWIMMING, SLITHERING, PADDLING = 0.5, 0.21, 0.2
 SNAKE_SLIP, FISH_SLIP = 0.78, 0.7  # its speed over that of its wave. A wave no faster than the water pushes on nothing
+WIDEST_SWEEP = 0.26  # of a tail's tip, in lengths
 PADDLE_BEATS = 0.36  # in a unit of time
 FASTEST_BEAT = 0.8  # in a unit of time: the muscles can follow no faster one
 FLAPPING_TORQUE = 1.5  # weights at a wing's length, that swinging that wing's own mass may take
@@ -150,6 +151,8 @@ def planned_stroke(creature: Creature, wish: Wish) -> Plan:
     rows = harmonics_of(poser.angles([*extremes, *({name: way} for name in names for way in (1.0, -1.0))]))
     modes = (rows[3::2] - rows[4::2]) / 2
     moving = abs(modes).max((1, 2)) > 0.01
+    if kind in ("side", "vertical"):  # a long, swept tail fin would stir the water more than it pushes
+        rows[0, :, 1:] *= min(WIDEST_SWEEP * body.length / max(_tip_travel(body, kind, angles_of(rows[0], PHASES)), 1e-9), 1)
     beat = _borrowed(creature, wish.clip, rows[0]) if wish.clip else rows[0]
     if wish.clip:
         # Keys need not push on anything. The planned beat makes up what theirs lacks.
