@@ -2,14 +2,21 @@
 
 import numpy as np
 
+from ..body.creature import Creature
 from ..body.links import Colliders, collision_pairs, nearest_on_segments
-from ..mechanics.posing import Array, unit
+from ..mechanics.posing import Array, Pose, unit
 from .least_squares import Residuals, robust, weighted
 from .linearisation import Linearisation
 
 OVERLAP = 0.01  # leg lengths that give a residual of one
 DEEPEST = 8  # pairs in a frame
 WITHIN_REACH = 0.25  # leg lengths: pairs that never come this near in the first fit are not watched
+
+
+def nearest_on_axes(creature: Creature, colliders: Colliders, pairs: Array, pose: Pose) -> tuple[Array, Array]:
+    """Each (..., pairs, 3): where the axes of these (2, pairs) of colliders come nearest to each other."""
+    placed = [pose.place(creature, colliders.bodies, each) for each in (colliders.starts, colliders.ends)]
+    return nearest_on_segments(*(each[..., side, :] for side in pairs for each in placed))
 
 
 class Overlaps:
@@ -45,9 +52,6 @@ class Overlaps:
     def _gaps(self, now: Linearisation) -> tuple[Array, Array, Array]:
         """(frames, pairs, ...): the distance between the surfaces, where that is, and the way that widens it."""
         colliders, (one, other) = self._colliders, self._pairs
-        starts, ends = (
-            now.poses.place(now.creature, colliders.bodies, each) for each in (colliders.starts, colliders.ends)
-        )
-        here, there = nearest_on_segments(starts[:, one], ends[:, one], starts[:, other], ends[:, other])
+        here, there = nearest_on_axes(now.creature, colliders, self._pairs, now.poses)
         gaps = np.linalg.norm(here - there, axis=2) - colliders.radii[one] - colliders.radii[other]
         return gaps, (here + there) / 2, unit(here - there)

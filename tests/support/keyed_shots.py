@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from thew.solver.body.roles import roles_of
 from thew.solver.mechanics.clip_poses import body_centres, centres_of_mass
 from thew.solver.mechanics.rotations import IDENTITY
-from thew.training.following.groups import bodies_in, roles_of
+from thew.training.following.groups import bodies_in
 from thew.training.following.performance import follow
 from thew.training.following.shot import ASSIST, TENSION, Hit, KeyedShot, Plan
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from ...solver.body.creature import Creature
+from ...solver.body.roles import roles_of
 from ...solver.errors import ThewError
 from ...solver.mechanics.inverse_dynamics import axis_inertias
 from ...solver.mechanics.joint_strength import JointStrength
@@ -14,7 +15,6 @@ from ...solver.mechanics.posing import Array, ancestry
 from ...solver.mechanics.statics import holding_activations, stance_torques
 from ...solver.motion.motion import Motion
 from ...solver.units import DT, STEP, Units
-from ..following.groups import roles_of
 from ..planners.demands import demands
 from ..planners.gaits import Gait
 from ..planners.stepping_pattern import PARTS, find_pattern

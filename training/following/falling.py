@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...solver.body.roles import roles_of
 from ...solver.mechanics.clip_poses import body_centres
 from ...solver.mechanics.interpolation import smoothstep
 from ...solver.mechanics.inverse_kinematics import inverse_kinematics
@@ -11,7 +12,6 @@ from ...solver.mechanics.jacobian import ROOT_DOFS, Jacobian
 from ...solver.mechanics.posing import UP, Array, Pose, pose_frames, unit
 from ...solver.runtime import Batch
 from .drive import reflex, tone
-from .groups import roles_of
 from .limbs import folded_legs, limb_length, limbs_of
 from .player import Player
 

@@ -5,20 +5,12 @@ from contextlib import suppress
 import numpy as np
 
 from ...solver.body.creature import Creature
+from ...solver.body.roles import roles_of
 from ...solver.errors import ThewError, matching
 from ...solver.mechanics.muscle_paths import muscle_geometry
 from ...solver.mechanics.posing import Array, ancestry
 
 ROLES = ("trunk", "head", "arm", "leg", "wing", "fin", "tail", "other")
-
-
-def roles_of(creature: Creature) -> Array:
-    """(bodies,): a shoulder blade or a collarbone counts with the limb that hangs from it."""
-    roles = [str(body.role) for body in creature.bodies]
-    for body, parent in reversed(list(enumerate(creature.parents))):
-        if parent >= 0 and roles[parent] == "girdle":
-            roles[parent] = roles[body]
-    return np.array(["other" if role == "girdle" else role for role in roles])
 
 
 def usual_groups(creature: Creature) -> list[str]:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...solver.body.creature import EARTH_GRAVITY
+from ...solver.body.roles import roles_of
 from ...solver.mechanics.interpolation import runs
 from ...solver.mechanics.posing import Array
 from ...solver.motion.flights import highest_arc
 from ...solver.motion.footing import NEAR_GROUND, ContactSpheres
-from .groups import plural, roles_of
+from .groups import plural
 from .script import Script
 from .shot import KeyedShot
 

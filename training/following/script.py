@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ...solver.body.roles import roles_of
 from ...solver.mechanics.interpolation import smoothstep
 from ...solver.mechanics.joint_strength import JointStrength
 from ...solver.mechanics.posing import Array, Pose, ancestry
@@ -18,7 +19,6 @@ from ...solver.units import Units
 from .balance import Balance, balance_for
 from .drive import Demand, demand_of, drive_for
 from .footing import among_a_set
-from .groups import roles_of
 from .helping import Help, help_for
 from .reference import Reference
 from .shot import HOLDS_ITS_WEIGHT, SWINGS_ITSELF, KeyedShot

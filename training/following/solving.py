@@ -9,11 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...solver.body.roles import roles_of
 from ...solver.mechanics.posing import Array
 from ...solver.runtime import WIDTH, Batch
 from ...solver.runtime.stepper import Stepper
 from ...solver.take import Take
-from .groups import roles_of
 from .impossible import impossible_frames
 from .performance import Performance
 from .player import Player

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...solver.body.roles import roles_of
 from ...solver.mechanics.joint_strength import JointStrength
 from ...solver.mechanics.posing import Array
 from .drive import Demand
-from .groups import plural, roles_of
+from .groups import plural
 from .reference import Reference
 from .shot import SWINGS_ITSELF, KeyedShot
 

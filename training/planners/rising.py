@@ -10,12 +10,13 @@ from functools import lru_cache
 import numpy as np
 
 from ...solver.body.creature import Creature
-from ...solver.body.links import Colliders, collision_pairs, nearest_on_segments
+from ...solver.body.links import Colliders, collision_pairs
 from ...solver.mechanics import rotations
 from ...solver.mechanics.interpolation import monotone_cubic, smoothstep
 from ...solver.mechanics.inverse_kinematics import Goals, inverse_kinematics
 from ...solver.mechanics.jacobian import Jacobian
 from ...solver.mechanics.posing import Array, Pose, pose_frames
+from ...solver.motion.overlaps import nearest_on_axes
 from .demands import lowest_points
 from .legs import first_bends, short_of_limits
 from .planned_motion import PlannedMotion
@@ -208,9 +209,7 @@ def _goals(build: Build, points: list[Point], targets: Array, weights: Array, le
 def _overlaps(creature: Creature, pairs: Array, pose: Pose, jacobian: Jacobian) -> tuple[Array, Array]:
     """As a goal: that these (2, pairs) of colliders stay out of each other."""
     colliders = Colliders.of(creature)
-    bodies, ends = colliders.bodies, (colliders.starts, colliders.ends)
-    placed = [pose.place(creature, bodies, each) for each in ends]
-    here, there = nearest_on_segments(*(each[:, side] for side in pairs for each in placed))
+    bodies, (here, there) = colliders.bodies, nearest_on_axes(creature, colliders, pairs, pose)
     distances = np.linalg.norm(here - there, axis=2, keepdims=True)
     depths = np.maximum(colliders.radii[pairs].sum(0)[:, None] - distances, 0)
     met, normals = depths.any((0, 2)), (depths > 0) * (here - there) / np.maximum(distances, 1e-9)

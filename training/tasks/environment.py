@@ -86,17 +86,14 @@ class Environment:
             raise ThewError(f"a creature with no legs cannot learn {task.name}")
         self.controller = controller = controller or controller_for(creature, task)
         self.context = context = Context(creature, task, controller, purpose, seed)
-        self._stroke_name = controller.stroke.name if controller.stroke else ""
-        has_rare_states = task.crouched_start > 0 or task.strides or self._stroke_name == "fly"
+        has_rare_states = task.crouched_start > 0 or task.strides or self.orders.has_rare_states
         self.hints = Hints(task.samples, task.exploration, task.foresight, has_rare_states, task.fall_cost)
         self.cost_names, self.episode_steps = tuple(task.costs), task.episode_steps
         is_alone = stepper is None
         self.stepper = stepper = stepper or Stepper(creature, count, threads, task.self_collision)
         if controller.strides or self.orders.soft_flanks:
             stepper.soften_flanks()
-        # A wing's tip stands far out of its collider, which shows in a take and hardly matters to learning.
-        flies_a_take = (self._stroke_name, purpose) == ("fly", "perform")
-        if self.orders.lies_on_skin or self._stroke_name == "slither" or flies_a_take:
+        if self.orders.lies_on_skin or (self.orders.performs_on_skin and purpose == "perform"):
             stepper.lie_on_skin()
         self.seconds_per_step = STEP * stepper.units.time
         self.endings = ("unstable", *(name for name in task.endings if name not in ("unstable", "time")), "time")
@@ -163,8 +160,7 @@ class Environment:
             self.storage.write(TaskBatch.episode.age, ages)
         if self._world != (1, 1):
             self._impose_world()
-        if (self._stroke_name, self.context.purpose) == ("slither", "perform"):
-            # A snake is often modelled with its belly off the ground, and its take would begin with a drop.
+        if self.orders.settles and self.context.purpose == "perform":
             self.stepper.step(SETTLING_STEPS * SUBSTEPS)
             self.storage.write(Batch.whole.time, 0)
         return self.senses()

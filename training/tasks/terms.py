@@ -192,6 +192,9 @@ class OrderTerm(Term):
     tuning: ClassVar = Tuning()
     soft_flanks: ClassVar = False  # its legs fold so far that they must sink into the trunk
     lies_on_skin: ClassVar = False  # and not only on its colliders
+    performs_on_skin: ClassVar = False  # likewise, but only in a take
+    settles: ClassVar = False  # on the ground, before a take begins
+    has_rare_states: ClassVar = False  # a few moments are unlike all the others
     firmness: ClassVar = 1.0, 1.0  # scale the reflex's stiffness and damping
 
     def manner(self, foot_lift: float) -> Manner | None:

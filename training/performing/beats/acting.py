@@ -4,7 +4,7 @@ import numpy as np
 
 from ....solver.body.creature import Creature
 from ....solver.errors import ThewError
-from ....solver.mechanics.interpolation import interpolated
+from ....solver.mechanics.interpolation import interpolated, smoothstep
 from ....solver.mechanics.joint_strength import JointStrength
 from ....solver.mechanics.posing import Array, ancestry
 from ....solver.motion.motion import Motion
@@ -73,5 +73,4 @@ class Acting:
 
 
 def _eased(shares: Array) -> Array:
-    shares = shares.clip(0, 1)
-    return np.asarray(shares * shares * (3 - 2 * shares))
+    return smoothstep(shares.clip(0, 1))

@@ -12,9 +12,9 @@ from ...tasks.environment import Outcome
 from ...tasks.kernels.layout import TaskBatch
 from ...tasks.kernels.stride_planner import STEADYING
 from ...tasks.skills.travelling import DEEPEST_CROUCH
+from .demeanour import Demeanour
 from .ensemble import VARIANTS, Ensemble
 from .gaze import Gaze
-from .manner import Manner
 from .script import FALL
 from .section import (
     HORIZON,
@@ -37,7 +37,7 @@ class OnItsFeet(Section):
     def __init__(self, staging: Staging, start: Position, strict: bool) -> None:
         super().__init__(staging, start, strict)
         self._gaze = Gaze(staging.abilities.context)
-        self._manner = Manner(staging)
+        self._demeanour = Demeanour(staging)
 
     def _look(self, ensemble: Ensemble, progress: Array) -> tuple[Array, Array]:
         """Orders the look and the style of each one's beat. Returns the bearings and the misses."""
@@ -47,7 +47,7 @@ class OnItsFeet(Section):
                 targets[beats == index], looks[beats == index] = self.staging.place_of(name, ensemble.time), True
         bearings, misses = self._gaze.bearings(ensemble, targets) if looks.any() else np.zeros((2, VARIANTS), complex)
         self._gaze.order(ensemble, bearings, misses, progress["look"], looks)
-        self._manner.order(ensemble, progress["style"], beats)
+        self._demeanour.order(ensemble, progress["style"], beats)
         ensemble.environment.storage.write(TaskBatch.foot_references.goal, 0.0)
         return bearings * looks, misses * looks
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....solver.body.creature import Creature
-from ....solver.body.links import Colliders, merge_fixed, nearest_on_segments
+from ....solver.body.links import Colliders, merge_fixed
 from ....solver.errors import ThewError
 from ....solver.mechanics.posing import Array, Pose, pose_creature
+from ....solver.motion.overlaps import nearest_on_axes
 from ....solver.units import Units
 from ..strides.build import Build
 
@@ -118,14 +119,9 @@ class Climber:
 
     def _gaps(self, pose: Pose) -> Array:
         colliders, (own, other) = self._colliders, self._pairs
-        starts, ends = (
-            pose.place(self.creature, colliders.bodies, each) for each in (colliders.starts, colliders.ends)
-        )
-        here, there = nearest_on_segments(*(each[..., rows, :] for rows in (own, other) for each in (starts, ends)))
-        return (
-            np.asarray(np.linalg.norm(here - there, axis=-1) - colliders.radii[own] - colliders.radii[other])
-            / self.scale
-        )
+        here, there = nearest_on_axes(self.creature, colliders, np.array(self._pairs), pose)
+        gaps = np.linalg.norm(here - there, axis=-1) - colliders.radii[own] - colliders.radii[other]
+        return np.asarray(gaps / self.scale)
 
     def _gripper(self, body: int) -> Gripper:
         """A foot holds on with its ball, and a hand with its fingers."""

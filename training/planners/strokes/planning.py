@@ -152,7 +152,9 @@ def planned_stroke(creature: Creature, wish: Wish) -> Plan:
     modes = (rows[3::2] - rows[4::2]) / 2
     moving = abs(modes).max((1, 2)) > 0.01
     if kind in ("side", "vertical"):  # a long, swept tail fin would stir the water more than it pushes
-        rows[0, :, 1:] *= min(WIDEST_SWEEP * body.length / max(_tip_travel(body, kind, angles_of(rows[0], PHASES)), 1e-9), 1)
+        rows[0, :, 1:] *= min(
+            WIDEST_SWEEP * body.length / max(_tip_travel(body, kind, angles_of(rows[0], PHASES)), 1e-9), 1
+        )
     beat = _borrowed(creature, wish.clip, rows[0]) if wish.clip else rows[0]
     if wish.clip:
         # Keys need not push on anything. The planned beat makes up what theirs lacks.

@@ -127,6 +127,8 @@ class Slither(Swim):
     kind = "slither"
     directions = ("speed", "heading")
     settings = ("style_from",)
+    lies_on_skin = True
+    settles = True  # a snake is often modelled with its belly off the ground, and would begin with a drop
 
 
 class Fly(Swim):
@@ -134,6 +136,8 @@ class Fly(Swim):
     starts: ClassVar = {"adrift": 0.2, "under_way": 0.8}
     tuning: ClassVar = Tuning()  # it can tumble within a beat
     settings = ("air", "gravity", "style_from")
+    has_rare_states = True
+    performs_on_skin = True  # a wing's tip stands far out of its collider, which hardly matters to learning
 
     def allowed_falls(self) -> float:
         """A test is over before most landings, which it goes on learning after it has passed one."""

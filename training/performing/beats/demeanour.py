@@ -18,7 +18,7 @@ SAG = 0.25  # of the deepest crouch
 SLACKNESS, WEAKNESS = 0.65, 0.12  # the share of the arms' swing, and of the muscles' strength, that is lost
 
 
-class Manner:
+class Demeanour:
     def __init__(self, staging: Staging) -> None:
         build = Build(creature := staging.abilities.context.creature)
         self._wanted = np.array([(beat.crouch, beat.tired) for beat in staging.beats])
