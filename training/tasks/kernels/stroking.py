@@ -168,9 +168,9 @@ def course(batch: TaskBatch, legs: int) -> Lanes:
 
 @stage
 def trim(batch: TaskBatch, legs: int) -> Lanes:
-    """The root rolled, turned or pitched from how the planner carries it. At speed, pitch is mostly its affair."""
+    """The root rolled, turned or pitched from how the planner carries it. A flier's pitch at speed is its affair."""
     turn, gait = orientation_error(batch).v, batch.gait
-    pitch = square(turn.y) * (4.0 - (3.6 - 1.2 * gait.running) * gait.stepping)
+    pitch = square(turn.y) * (4.0 - (2.0 + 1.6 * batch.strokes[0].flies - 1.2 * gait.running) * gait.stepping)
     return huber((square(turn.x) + pitch + square(turn.z)) * 4.0, 0.2)
 
 

@@ -165,7 +165,7 @@ SWIM = Task(
     "swim",
     {"course": 3.0, "trim": 2.0, "reshaping": 0.15, "twitch": 0.3, "effort": 0.5, "bump": 0.3, "head": 0.35},
     ("stroking", "last_action"),
-    samples=2_000_000,
+    samples=3_500_000,
     endings=("capsized", "stalled"),
     speed_spread=1.0,
     turning=0.3,
