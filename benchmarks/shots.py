@@ -39,6 +39,9 @@ BODIES = "gdquest_mannequiny.glb", "m2m_horse.glb", "quat_trex.fbx"
 SETS = "course", "stairs", "platform", "hit"
 CLIMBERS = "gdquest_mannequiny.glb", "quat_man.fbx", "m2m_horse.glb"
 WALLS = {"low-wall": 0.35, "wall": 0.7, "high-wall": 1.1}  # in heights. They have a repertoire of their own
+FLIERS = ("m2m_dragon.glb",)
+TRAININGS = {"repertoire": None, "climbing": "climb", "flying": "fly"}  # with the move that replaces getting up
+EARLY = 3_000_000  # samples, after which it should walk
 
 
 def tool(name: str, *arguments: object) -> list[str]:
@@ -48,16 +51,21 @@ def tool(name: str, *arguments: object) -> list[str]:
     ).stdout.splitlines()
 
 
-def trained(rig: Path, height: float, folder: Path, climbs: bool) -> dict[str, Any]:
+def trained(rig: Path, height: float, folder: Path, move: str | None) -> dict[str, Any]:
+    """One training, which is stopped once on the way to see what it knows."""
     if not (creature := folder / "creature.json").exists():
         thew("rig", rig, "--height", height, "-o", creature)
-    write_text(task := folder / "task.toml", 'task = "repertoire"\n' + 'moves = ["climb"]\n' * climbs)
-    thew("train", creature, "--task", task, "-o", folder / "run", "--resume", "--threads", 1)
+    write_text(task := folder / "task.toml", 'task = "repertoire"\n' + f'moves = ["{move}"]\n' * bool(move))
+    command = "train", creature, "--task", task, "-o", folder / "run", "--resume", "--threads", 1
+    if not (early := folder / "early.txt").exists():
+        thew(*command, "--samples", EARLY)
+        write_text(early, knowledge_in_words(knowledge(folder / "run")))
+    thew(*command)
     rows = [Run(each).metrics()[-1] for each in (folder / "run", *move_folders(folder / "run"))]
     return {
         "Samples": " + ".join(f"{row['samples'] / 1e6:.1f}M" for row in rows),
         "CPU seconds": f"{sum(row['cpu_seconds'] for row in rows):.0f}",
-        "Result": knowledge_in_words(knowledge(folder / "run")),
+        "Result": f"After {EARLY / 1e6:g}M: {early.read_text()} In the end: {knowledge_in_words(knowledge(folder / 'run'))}",
     }
 
 
@@ -94,6 +102,8 @@ def performed(rig: Path, folder: Path, name: str, seed: int) -> dict[str, Any]:
     if not (shot := folder / f"{name}.toml").exists():
         if name in WALLS:
             subprocess.run([sys.executable, HERE / "wall_set.py", rig, shot, str(WALLS[name])], capture_output=True)
+        elif name == "flight":
+            subprocess.run([sys.executable, HERE / "flight_set.py", rig, shot], capture_output=True)
         else:
             tool("make_sets.py", rig, folder)
     baked, take, began = folder / f"{name}-{seed}.blend", folder / f"{name}-{seed}.npz", os.times()
@@ -138,24 +148,23 @@ def main() -> None:
     if "THEW_JUDGE" not in os.environ:
         parser.error("set THEW_JUDGE to the script that judges a baked file")
     commit = subprocess.run(["git", "-C", HERE, "rev-parse", "--short", "HEAD"], capture_output=True, text=True).stdout
-    rigs = {rig.path.name: rig for rig in listed_rigs() if rig.path.name in BODIES + CLIMBERS}
+    rigs = {rig.path.name: rig for rig in listed_rigs() if rig.path.name in BODIES + CLIMBERS + FLIERS}
 
     def results() -> dict[str, Any]:
         return json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
 
     rows = [*product(BODIES, [(0, "repertoire"), *product(range(args.seeds), SETS), (0, "moved mark")])]
     rows += product(CLIMBERS, [(0, "climbing"), *product([0], WALLS)])
+    rows += product(FLIERS, [(0, "flying"), *product(range(args.seeds), ["flight"])])
     for body, (seed, name) in (each for each in rows if each[0] in rigs):
-        rig, climbs = rigs[body], name in ("climbing", *WALLS)
-        row, folder = f"{name} {body}" + f" seed {seed}" * (seed > 0), args.folder / (rig.path.stem + "-walls" * climbs)
+        rig, row = rigs[body], f"{name} {body}" + f" seed {seed}" * (seed > 0)
+        folder = args.folder / (rig.path.stem + "-walls" * (name in ("climbing", *WALLS)))
         if not args.words or any(word in f"{row}$" for word in args.words):
             if args.again or row not in results():
-                if name in (*SETS, *WALLS):
-                    result = performed(rig.path, folder, name, seed)
+                if name in TRAININGS:
+                    result = trained(rig.path, rig.height, folder, TRAININGS[name])
                 else:
-                    result = (
-                        moved_mark(folder) if name == "moved mark" else trained(rig.path, rig.height, folder, climbs)
-                    )
+                    result = moved_mark(folder) if name == "moved mark" else performed(rig.path, folder, name, seed)
                 write_text(RESULTS, json.dumps(results() | {row: result | {"Commit": commit.strip()}}, indent=1) + "\n")
             print(f"| {row} |", " | ".join(results()[row].values()), "|", flush=True)
 

@@ -63,6 +63,8 @@ def judged(rig: Path, folder: Path) -> dict[str, Any]:
     armature = next(each for each in bpy.context.scene.objects if each.type == "ARMATURE" and judge["meshes_of"](each))
     first, last = map(round, armature.animation_data.action.frame_range)
     skins = judge["play"](judge["meshes_of"](armature), range(first, last + 1))[0] / loop["height"]
+    left_behind = ~np.ptp(skins, axis=0).any(1)  # vertices with no weights, of which the bake warns
+    skins = skins[:, ~left_behind]
     travel = (skins[-1] - skins[0]).mean(0) * (1, 1, 0)
     seam = judge["pops"](np.r_[skins[-3:], skins[1:3] + travel], np.ones(skins.shape[1])).max()
     gap = np.linalg.norm(skins[-1] - skins[0] - travel, axis=1).max()
@@ -71,6 +73,7 @@ def judged(rig: Path, folder: Path) -> dict[str, Any]:
         "fps": fps,
         "pop": figures["pop"],
         "bake": "; ".join(judge["faults"](figures)) or "passes",
+        "unweighted": left_behind.sum(),
         "loop_gap": gap,
         "pop_at_the_seam": seam,
         "loop": "; ".join(loop_faults) or "passes",

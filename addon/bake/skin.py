@@ -188,7 +188,7 @@ class _Probe:
         if not np.allclose(slips, np.eye(4), atol=1e-3):
             fault = fault or "it does not move with the armature; parent it to that"
         if loose.any():
-            fault = fault or "it has vertices with no weights, which stay behind"
+            fault = fault or "it has vertices with no weights, which stay behind; weight them"
         moved = np.linalg.norm(shown - plain, axis=-1).max() > SLIGHT * np.ptp(wanted[0], axis=0).max()
         extras = extras if moved or not self.alike else []
         extras += [MANY_BONES] * bool((weights[:, 4:].sum(1) > 0.01).any())

@@ -12,8 +12,10 @@ from ....solver.units import STEP, Units
 from ...tasks.environment import Environment
 from ...tasks.kernels.layout import TaskBatch
 
+Grid = tuple[float, float, float]
 # Of each grid, in leg lengths: its spacing, how far it reaches, and the steps in which it follows the creature.
 STILL, MOVING = (1 / 16, 5.0, 2.0), (1 / 4, 2.5, 0.5)
+PASSING = (1 / 2, 16.0, 8.0)  # in place of STILL for a swimmer or a flier, which is fast and places no feet
 UNDERFOOT = 0.4  # over the creature's level: whatever moves higher up is no floor
 NOTHING = -1e3
 
@@ -26,25 +28,26 @@ class Surveyor:
             [s for s in solids if not s.mass and (len(s.times) > 1) == moves] for moves in (False, True)
         )
         self._grid = lru_cache(512)(self._heights)
-        self._shown: dict[Environment, list[tuple[complex, float, int]]] = {}
+        self._shown: dict[Environment, list[tuple[Grid, complex, float, int]]] = {}
 
     def survey(self, environment: Environment, step: int, place: complex, level: float) -> None:
         """Before a step, for creatures that are all near this place."""
         wanted = []
-        for solids, (_, _, stride), room, when in (
-            (self._still, STILL, self._headroom, -1),
+        for solids, grid, room, when in (
+            (self._still, PASSING if environment.controller.stroke else STILL, self._headroom, -1),
             (self._moving, MOVING, UNDERFOOT, step + 1),
         ):
             if solids:
-                wanted.append((complex(np.round(place / stride) * stride), round(4 * (level + room)) / 4, when))
+                middle, rounding = complex(np.round(place / grid[2]) * grid[2]), max(grid[0], 0.25)
+                wanted.append((grid, middle, round((level + room) / rounding) * rounding, when))
         if wanted != self._shown.get(environment, []):
             self._shown[environment] = wanted
             environment.survey([self._grid(*each) for each in wanted])
         if self._moving:
             environment.storage.write(TaskBatch.reference.ground_velocity, self._velocity(step + 1, place, level))
 
-    def _heights(self, middle: complex, below: float, step: int) -> tuple[Array, float, complex]:
-        solids, (spacing, reach, _) = (self._still, STILL) if step < 0 else (self._moving, MOVING)
+    def _heights(self, grid: Grid, middle: complex, below: float, step: int) -> tuple[Array, float, complex]:
+        solids, (spacing, reach, _) = self._still if step < 0 else self._moving, grid
         across, length = np.arange(-reach, reach + spacing / 2, spacing), self._units.length
         points = np.stack(np.broadcast_arrays(middle.real + across[:, None], middle.imag + across, below), 2)
         tops = top_below(solids, points * length, max(step, 0) * STEP * self._units.time) / length

@@ -59,9 +59,9 @@ def natural_gaits(build: Build, names: Iterable[str]) -> tuple[Gait, ...]:
     """
     known, chosen = _known_gaits(build), dict[str, Gait]()
     usual = [gait for name, gait in known.items() if name != LEAP and (name != "hop" or known["run"] is gait)]
-    natural = [gait for gait in usual if gait.name not in ONLY_ON_ORDER] + [
-        each for each in known.values() if each.name == LEAP
-    ]
+    unnatural = (*ONLY_ON_ORDER, "sprint") if known["run"].name == "hop" else ONLY_ON_ORDER
+    natural = [gait for gait in usual if gait.name not in unnatural]
+    natural += [known[LEAP]] if LEAP in known else []
     groups = {name: [gait] for name, gait in known.items()} | {"all": usual, "natural": natural}
     for name in names:
         if name not in groups:

@@ -14,6 +14,8 @@ from ..task import Task
 from ..terms import Context, OrderTerm, Skill
 from .common import BODY
 
+HEAVY_HEAD = 0.5  # of its mass
+
 
 class Rise(OrderTerm):
     planner = "rise"
@@ -50,12 +52,15 @@ class WayUp(Rise):
         return 0.05
 
     def objections(self) -> list[Finding]:
-        if not any(body.role == "arm" for body in self.creature.bodies):
-            return []
-        told = (
-            f"While it gets up, its arms are {self.tuning.arm_strength:g} times as strong, so that it can lean on them."
-        )
-        return [Finding("warning", told)]
+        bodies, found = self.creature.bodies, []
+        if (share := sum(body.mass for body in bodies if body.role == "head") / self.creature.mass) > HEAVY_HEAD:
+            found.append(
+                f"Its head is {share:.0%} of its mass, and may pin it to the ground, so that it never gets up."
+            )
+        if any(body.role == "arm" for body in bodies):
+            gain = f"{self.tuning.arm_strength:g} times as strong"
+            found.append(f"While it gets up, its arms are {gain}, so that it can lean on them.")
+        return [Finding("warning", text) for text in found]
 
     def motions(self, context: Context) -> list[PlannedMotion]:
         return ways_up(self.creature)
