@@ -62,10 +62,11 @@ def trained(rig: Path, height: float, folder: Path, move: str | None) -> dict[st
         write_text(early, knowledge_in_words(knowledge(folder / "run")))
     thew(*command)
     rows = [Run(each).metrics()[-1] for each in (folder / "run", *move_folders(folder / "run"))]
+    known = knowledge_in_words(knowledge(folder / "run"))
     return {
         "Samples": " + ".join(f"{row['samples'] / 1e6:.1f}M" for row in rows),
         "CPU seconds": f"{sum(row['cpu_seconds'] for row in rows):.0f}",
-        "Result": f"After {EARLY / 1e6:g}M: {early.read_text()} In the end: {knowledge_in_words(knowledge(folder / 'run'))}",
+        "Result": f"After {EARLY / 1e6:g}M: {early.read_text()} In the end: {known}",
     }
 
 

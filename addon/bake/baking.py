@@ -125,7 +125,10 @@ def bake_and_measure(
                 yield 0.95 + 0.05 * count / len(curves)
         if not (options.nla_strip or beneath):
             for fcurve in channels.carried_over(armature, curves, keys.claimed, options):
-                writer.copy(fcurve)
+                if options.loop and (closed := channels.looped(fcurve, frames)):
+                    writer.write(closed, first, loop=True)
+                else:
+                    writer.copy(fcurve)
         _describe(writer.action, motion, first, options)
         if eyes:
             writer.action[EYES] = sorted({curve.bone for curve in eyes})

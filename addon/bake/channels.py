@@ -6,7 +6,7 @@ import numpy as np
 from ..rig.actions import bone_in_path
 from . import muscles
 from .actions import fcurves_of, present_value
-from .curves import Curve, constant
+from .curves import TRANSFORM_PROPERTIES, Curve, constant
 from .history import History, active_fcurves
 from .options import BakeOptions
 from .scheme import Rig
@@ -63,6 +63,15 @@ def carried_over(
     return [
         each for each in fcurves if (each.data_path, each.array_index) not in taken and not replaced(each.data_path)
     ]
+
+
+def looped(fcurve: bpy.types.FCurve, frames: range) -> Curve | None:
+    """A bone's own keys over these frames, with their drift taken out so that they close. None if they are still."""
+    bone, values = bone_in_path(fcurve.data_path), np.array([fcurve.evaluate(frame) for frame in frames])
+    if fcurve.mute or not bone or not fcurve.data_path.endswith(TRANSFORM_PROPERTIES) or not np.ptp(values):
+        return None
+    drift = (values[-1] - values[0]) * np.linspace(0, 1, len(values))
+    return Curve(fcurve.data_path, fcurve.array_index, values - drift, bone)
 
 
 def values_to_keep(armature: bpy.types.Object, curves: list[Curve], history: History, plain: bool) -> list[Curve]:

@@ -27,7 +27,7 @@ _DOINGS = [
     ("POSE", "Your Pose", "Take the pose that you have keyed at a frame. A beat before it with no goal goes there", 9),
     ("SWIM", "Swim", "For a creature that has learned to", 10),
     ("SLITHER", "Slither", "For a creature that has learned to", 11),
-    ("FLY", "Fly", "It takes off if it has to. Stand lands it", 12),
+    ("FLY", "Fly", "It takes off if it has to, and lands for a beat on the ground", 12),
     ("HOVER", "Hover", "Stay where it is, in the water or the air", 13),
     ("CLIMB", "Climb", "Walk to a wall, climb it, and stand on its top", 14),
 ]

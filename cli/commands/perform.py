@@ -117,6 +117,7 @@ def _trained(args: argparse.Namespace, shot_file: ShotFile) -> "tuple[Repertoire
     from ...training.performing.beats.search import staged
     from ...training.runs.repertoire import load_repertoire
     from ...training.runs.run import RunSettings
+    from ...training.tasks.catalogue import suited
     from ...training.tasks.fitting import creature_for, require_able
     from ...training.tasks.task import with_clips
     from ..training_progress import train_with_progress
@@ -124,6 +125,7 @@ def _trained(args: argparse.Namespace, shot_file: ShotFile) -> "tuple[Repertoire
     task, actions = task_for(shot_file.beats)
     creature = creature_from_rig(args.rig, args.height, args.armature, actions=actions, scaling=scaling_of(args))
     task = with_clips(task, (clip.name for clip in creature.clips)) if actions else task
+    task = suited(task, creature)
     require_able(creature, task)
     shot, notes = _read(args, shot_file, creature)
     staged(shot, Abilities.foreseen(creature_for(creature, task)[0], task))

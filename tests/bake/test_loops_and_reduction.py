@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from support.bake_rigs import creature_of, walker
-from support.bake_scenes import channels, poses
+from support.bake_scenes import animate, channels, poses
 from support.bake_takes import make_take, play_error, roaming_take, walking_take
 from thew.addon.bake.baking import bake_take
 from thew.addon.bake.options import BakeOptions
@@ -38,6 +38,17 @@ def test_ten_loops_neither_sink_drift_nor_slide(options):
     assert np.allclose(tenth - first, ahead, atol=2e-4)
     assert report.speed == pytest.approx(0.6, rel=0.07)
     assert slip(armature, range(1, 2 * length + 5)) < (0.1 * report.speed / 24 if "tolerance" in options else 0.0003)
+
+
+def test_a_bone_that_keeps_its_own_keys_closes_the_loop_too():
+    armature, tree = walker()
+    talk = animate(armature, "Talk", {("jaw", "location"): {1: (0, 0, 0), 9: (0, 0.3, 0), 90: (0, 0.1, 0)}})
+    take = walking_take(creature_of(armature, tree))
+    last = bake_take(armature, take, BakeOptions(loop=True, strides=1)).last_frame
+    jaw = channels(armature.animation_data.action)['pose.bones["jaw"].location', 1]
+    assert jaw.evaluate(last) == pytest.approx(jaw.evaluate(1), abs=1e-6)
+    assert jaw.evaluate(last + 8) == pytest.approx(jaw.evaluate(9)) and jaw.evaluate(9) > 0.15
+    assert len(channels(talk)['pose.bones["jaw"].location', 1].keyframe_points) == 3
 
 
 def test_the_seam_is_as_smooth_as_the_rest_of_the_loop():

@@ -4,22 +4,29 @@ import numpy as np
 import pytest
 
 from support.made_policies import shipped
+from support.solid_shapes import box
+from support.stored import STORED
 from thew.solver import ThewError
+from thew.solver.fluid import Fluid
+from thew.solver.mechanics import rotations
 from thew.solver.mechanics.clip_poses import centres_of_mass
 from thew.solver.runtime.recording import replay
+from thew.solver.units import Units
+from thew.training.performing.beats.abilities import task_for
 from thew.training.performing.beats.script import Beat, Script
 from thew.training.performing.beats.search import Search
 from thew.training.performing.shot import Shot, plain_cues
+from thew.training.runs.policy import load_policy
 from thew.training.runs.repertoire import Repertoire
 from thew.training.tasks.catalogue import TASKS, suited
 
 RATE = 24
 
 
-def cruise(policy, *beats, **places):
+def cruise(policy, *beats, moves=None, solids=(), fluid=None, **places):
     places = {name: np.array([place], float) for name, place in places.items()}
-    shot = Shot(RATE, (), plain_cues(2, 0), script=Script(beats, 1, places))
-    return Search(Repertoire(policy), shot)
+    shot = Shot(RATE, (), plain_cues(2, 0), solids=solids, fluid=fluid, script=Script(beats, 1, places))
+    return Search(Repertoire(policy, moves or {}), shot)
 
 
 def size_of(policy):
@@ -47,6 +54,44 @@ def test_a_bird_takes_off_flies_to_a_mark_and_lands():
     played = cruise(bird, Beat("stand", seconds=0.3), Beat("fly", to="A"), Beat("stand", seconds=6), A=mark).run()
     assert played.faults == [] and np.linalg.norm(centre_at(played, played.frames[1][1]) - mark) < size_of(bird)
     assert centre_at(played, played.frames[2][1])[2] == pytest.approx(centre_at(played, 1)[2], abs=0.1 * size_of(bird))
+
+
+def test_a_repertoire_walks_flies_on_to_a_roof_and_walks_on():
+    walker, bird = load_policy(STORED.with_name("2-moves") / "bird-walk.safetensors"), shipped("bird")
+    size, standing = size_of(bird), np.average(bird.creature.centres[:, 2], weights=bird.creature.masses)
+    roof, perch = box(size * np.array([14, 0, 0.5]), size * np.array([8, 8, 1])), size * np.array([14, 0, 1])
+    beats = Beat("walk", seconds=0.5), Beat("fly", to="Perch"), Beat("walk", seconds=1)
+    played = cruise(walker, *beats, moves={"fly": bird}, solids=(roof,), Perch=perch).run()
+    landed, end = (centre_at(played, last) for _, last in played.frames[1:])
+    assert not played.take.fall and np.linalg.norm((landed - perch)[:2]) < 1.5 * size
+    assert np.linalg.norm(end - landed) > standing and end[2] == pytest.approx(size + standing, abs=0.2 * standing)
+    # Its thick air, and the passing of its limbs, last only as long as its flight.
+    assert [bool(world.fluid) for world in played.take.worlds.values()] == [False, True, False]
+    assert np.count_nonzero(np.diff(played.take.replay["limbs_pass"])) == 2
+    np.testing.assert_array_equal(replay(played.take).positions, played.take.positions)
+
+
+def test_a_flight_that_leaves_no_time_to_land_is_refused():
+    walker = load_policy(STORED.with_name("2-moves") / "bird-walk.safetensors")
+    with pytest.raises(ThewError, match=r"beat 1 .* s to land"):
+        cruise(walker, Beat("fly", seconds=0.5), Beat("stand"), moves={"fly": shipped("bird")})
+    with pytest.raises(ThewError, match="has not learned to fly"):
+        cruise(walker, Beat("fly", seconds=9))
+
+
+def test_flight_joins_a_repertoire_only_if_the_shot_needs_legs_too():
+    assert task_for([Beat("Fly"), Beat("hover"), Beat("stand")]) == (TASKS["fly"], [])
+    task, actions = task_for([Beat("walk"), Beat("Fly"), Beat("hover")])
+    assert (task.name, task.moves, actions) == ("repertoire", ("getup", "fly"), [])
+
+
+def test_a_current_acts_on_beats_and_a_swimmer_heads_into_it():
+    fish = shipped("fish")
+    mark, speed = size_of(fish) * np.array([6, 0, 1]), fish.controller.stroke.speed * Units.of(fish.creature).speed
+    played = cruise(fish, Beat("swim", to="A"), fluid=Fluid(current=(0, 0.3 * speed, 0)), A=mark).run()
+    assert np.linalg.norm(centre_at(played, played.frames[0][1]) - mark) < size_of(fish)
+    ahead = rotations.headings(played.take.rotations[len(played.take.time) // 2 :, 0]).mean()
+    assert np.degrees(np.angle(ahead)) < -8
 
 
 @pytest.mark.parametrize(

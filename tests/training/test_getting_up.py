@@ -76,6 +76,21 @@ def test_only_its_arms_are_made_stronger_and_the_artist_is_told():
     assert not objections(sample_creature("quadruped"), TASKS["getup"])
 
 
+def test_a_half_roll_starts_with_a_swing_towards_its_belly():
+    task = replace(FROM_ITS_BELLY, starts=FROM_ITS_BELLY.starts | {"beginning": 0, "half_rolled": 1})
+    starts = Environment(sample_creature("quadruped"), task, 1, "train").storage.array(TaskBatch.start_choices)
+    rolls, spins = starts["orientation"][:, 1] * np.sign(starts["orientation"][:, 0]), starts["root_spin"][:, 0]
+    assert (rolls * spins <= 0).all() and abs(spins).max() > 1
+
+
+def test_the_artist_is_told_of_a_head_that_may_pin_it_down():
+    biped = sample_creature("biped")
+    heavy = tuple(replace(body, mass=body.mass * (30 if body.role == "head" else 1)) for body in biped.bodies)
+    for bodies, told in ((biped.bodies, False), (heavy, True)):
+        findings = objections(replace(biped, bodies=bodies), TASKS["getup"])
+        assert any("may pin it" in each.message for each in findings) == told
+
+
 def test_other_learners_and_controls_find_their_own_way_up():
     assert learnable(TASKS["getup"], False, 2).orders == "way_up"
     assert learnable(TASKS["getup"], True, 2).orders == "rise"

@@ -137,6 +137,7 @@ class Search:
 
     def _best(self, node: _Node, span: Span, retreats: int) -> _Variant:
         """The plain variant, if nothing is wrong with it and it has not led to trouble before."""
+        self._ensemble.resume(node.moment)  # it may have come back from another network's part
         seed, actions = int(self._staging.shot.cues["seed"][-1]), len(self._ensemble.environment.action_names)
         rng = np.random.default_rng([seed, node.moment.step, retreats])
         best: _Variant | None = None
