@@ -76,7 +76,7 @@ class Ensemble:
             self._directors[name] = Director(self.stepper, environment, shot.groups, 0.0)
         self._lay_medium()
         self.recorder = Recorder(self.stepper)
-        self._surveyor = Surveyor(shot.solids, self.stepper.units, creature.height)
+        self.surveyor = Surveyor(shot.solids, self.stepper.units, creature.height)
         self.direct(shot)
 
     def direct(self, shot: Shot) -> None:
@@ -168,4 +168,4 @@ class Ensemble:
             if not environment.controller.stroke:  # which passes over things, and may land on them
                 places[:, 2] = self.levels()
             x, y, level = (each if math.isfinite(each) else 0.0 for each in np.sort(places, 0)[VARIANTS // 2].tolist())
-            self._surveyor.survey(environment, self.step, complex(x, y), level)
+            self.surveyor.survey(environment, self.step, complex(x, y), level)

@@ -32,6 +32,7 @@ class Route:
     gaits: Array
     speeds: Array  # to order: they allow for bends and for braking
     times: Array  # at which it should pass, from the first
+    rough: Array  # whether the ground changes its level near it
     level: float  # of the ground at its end
     hurdles: tuple[tuple[float, float], ...]  # how far along it each begins and ends
     stops: bool
@@ -197,6 +198,7 @@ def _route(stretches: list[_Stretch], levels: Array, first_speed: float, stops: 
     around = np.pad(levels, BEND_SPAN, "edge")
     rough = abs(around[2 * BEND_SPAN :] - around[: -2 * BEND_SPAN]) > 0.05
     rough &= np.repeat([not each.hurdle for each in stretches], counts)
+    near_edges = np.convolve(rough, np.ones(2 * BEND_SPAN + 1))[BEND_SPAN:-BEND_SPAN] > 0  # feet reach ahead
     speeds = np.repeat([each.speed for each in stretches], counts)
     speeds = np.minimum(speeds, np.maximum(np.sqrt(TURN_RATE / (bends + 1e-9)), SHUFFLE))
     speeds = np.where(rough, np.minimum(speeds, ROUGH_SPEED), speeds)
@@ -213,7 +215,7 @@ def _route(stretches: list[_Stretch], levels: Array, first_speed: float, stops: 
     beats, gaits = (
         np.repeat(column, counts) for column in zip(*((each.beat, each.pace.gait) for each in stretches), strict=True)
     )
-    return Route(points, beats, gaits, np.sqrt(braked), times, float(levels[-1]), hurdles, stops)
+    return Route(points, beats, gaits, np.sqrt(braked), times, near_edges, float(levels[-1]), hurdles, stops)
 
 
 def _fit_in(

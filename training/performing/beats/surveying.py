@@ -28,6 +28,7 @@ class Surveyor:
             [s for s in solids if not s.mass and (len(s.times) > 1) == moves] for moves in (False, True)
         )
         self._grid = lru_cache(512)(self._heights)
+        self._last: list[tuple[Grid, complex, float, int]] = []
         self._shown: dict[Environment, list[tuple[Grid, complex, float, int]]] = {}
 
     def survey(self, environment: Environment, step: int, place: complex, level: float) -> None:
@@ -40,11 +41,21 @@ class Surveyor:
             if solids:
                 middle, rounding = complex(np.round(place / grid[2]) * grid[2]), max(grid[0], 0.25)
                 wanted.append((grid, middle, round((level + room) / rounding) * rounding, when))
+        self._last = wanted
         if wanted != self._shown.get(environment, []):
             self._shown[environment] = wanted
             environment.survey([self._grid(*each) for each in wanted])
         if self._moving:
             environment.storage.write(TaskBatch.reference.ground_velocity, self._velocity(step + 1, place, level))
+
+    def heights_at(self, places: Array) -> Array:
+        """Of the floor or the still solids, at places near the last survey's."""
+        if not (self._still and self._last):
+            return np.zeros(places.shape)
+        heights, spacing, corner = self._grid(*self._last[0])
+        cells = np.nan_to_num((places - corner) / spacing)
+        rows, columns = (each.round().clip(0, len(heights) - 1).astype(int) for each in (cells.real, cells.imag))
+        return np.asarray(np.maximum(heights[rows, columns], 0))
 
     def _heights(self, grid: Grid, middle: complex, below: float, step: int) -> tuple[Array, float, complex]:
         solids, (spacing, reach, _) = self._still if step < 0 else self._moving, grid

@@ -13,6 +13,7 @@ from ...tasks.kernels.layout import TaskBatch
 from ...tasks.skills.travelling import LEAP_STEPS
 from ..steering import DOCKING, LEAST_LEAD, SPACING
 from .ensemble import VARIANTS, Ensemble
+from .footholds import shifts_to_treads, weight_on_edges
 from .routes import after, plan_route
 from .script import POSE, STAND
 from .section import (
@@ -34,7 +35,10 @@ RUN_UP = 11.0  # time before an obstacle, from which a jump is tried as a whole
 
 
 class Travelling(OnItsFeet):
-    """Pure pursuit of a route. Its dials are the pace, the line, and where and for how long it leaps."""
+    """Pure pursuit of a route. Its dials are the pace, the line, and where and for how long it leaps.
+
+    On stairs the third is how far each foot is moved towards a tread.
+    """
 
     def __init__(self, staging: Staging, start: Position, strict: bool) -> None:
         super().__init__(staging, start, strict)
@@ -60,7 +64,7 @@ class Travelling(OnItsFeet):
             until = times[min(round(far / SPACING), len(times) - 1)] - times[progress["point"]]
             if until < RUN_UP:
                 return Span(round(until / STEP) + 36, round(until / STEP) + 12, rounds=4)
-        return Span()
+        return Span(rounds=2 * bool(self._route.rough[progress["point"]]))
 
     def _coming(self, points: Array) -> Array:
         """The first hurdle that is not left behind."""
@@ -103,6 +107,9 @@ class Travelling(OnItsFeet):
         gaits = np.where(route.gaits[points] == self._leap, -1, route.gaits[points])  # until then, whichever suits
         ensemble.write(TaskBatch.order.gait, np.where(leaps, self._leap, gaits))
         self._look(ensemble, progress)
+        if route.rough[points].any():
+            shifts = shifts_to_treads(ensemble) * (route.rough[points] * dials[:, 2].clip(0, 1))[:, None]
+            ensemble.environment.storage.write(TaskBatch.foot_references.goal, shifts[..., None] * (1, 0, 0))
         return 1.0
 
     def judge(self, ensemble: Ensemble, progress: Array, outcome: Outcome, marks: Marks, steps_left: int) -> None:
@@ -139,6 +146,8 @@ class Travelling(OnItsFeet):
         )
         marks.charge(trips > TRIPPING, 2 * trips, "catches a foot", beats)
         marks.charge(bumps > BUMPING, 2 * bumps, "knocks against the set", beats)
+        if self._route.rough[points].any():
+            marks.charge(self._route.rough[points], 0.03 * weight_on_edges(ensemble))
         if not self._route.hurdles:
             return
         near, far = self._hurdles[self._coming(points)].T

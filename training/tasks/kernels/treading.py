@@ -69,6 +69,7 @@ def _follow_ground(batch: TaskBatch, leg: int) -> None:
     )
     swings, toe = (foot.phase > state.duty) & (state.stepping > 0.5), vector(batch.legs[leg].toe, 0.0, 0.0)
     landing = horizontal(batch.legs[leg].home) + velocity * ((1.0 - foot.phase + 0.5 * state.duty) / state.cadence)
+    landing += foot.goal
     place, ceiling = where(swings, landing, now), state.level + HIGHEST
     floor = larger(_ground(batch, place + toe), _ground(batch, place - toe))
     floor = smaller(floor, where(swings, ceiling, batch.whole.centre.z + now.z))  # a toe may only be near a step
