@@ -83,6 +83,18 @@ def test_a_half_roll_starts_with_a_swing_towards_its_belly():
     assert (rolls * spins <= 0).all() and abs(spins).max() > 1
 
 
+@pytest.mark.parametrize(("polish", "is_stopped"), [(0.2, False), (1.0, True)])
+def test_a_beginner_that_topples_as_it_rises_may_try_again(polish, is_stopped):
+    environment = Environment(sample_creature("quadruped"), FROM_ITS_BELLY, 1, "perform")
+    environment.set(TaskBatch.settings.polish, polish)
+    environment.reset()
+    by_reflex_alone(environment, 16)
+    environment.storage.write(Batch.whole.gravity, (0, 2, -1))
+    endings = [environment.step(np.zeros((1, len(environment.action_names)))).endings[0] for _ in range(20)]
+    assert environment.per_creature(TaskBatch.reference.rolling).all()
+    assert (1 + environment.endings.index("relapsed") in endings) == is_stopped
+
+
 def test_the_artist_is_told_of_a_head_that_may_pin_it_down():
     biped = sample_creature("biped")
     heavy = tuple(replace(body, mass=body.mass * (30 if body.role == "head" else 1)) for body in biped.bodies)

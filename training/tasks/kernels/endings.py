@@ -1,6 +1,6 @@
 """The rules that end an episode. The first that holds is recorded as the reason."""
 
-from ....solver.kernels.algebra import dot, larger, splat, square
+from ....solver.kernels.algebra import dot, larger, splat, square, where
 from ....solver.kernels.compiling import stage, switch
 from ....solver.kernels.lanes import Mask
 from ....solver.units import MOST_AGITATION
@@ -55,10 +55,13 @@ def lost(batch: TaskBatch, legs: int) -> Mask:
 
 @stage
 def relapsed(batch: TaskBatch, legs: int) -> Mask:
-    """It had begun to rise, and has turned 50 degrees from its way up or is a fifth of its height below it."""
+    """It had begun to rise, and has turned 50 degrees from its way up or is a fifth of its height below it.
+
+    A beginner is let try again, or it would learn to stay just short of beginning.
+    """
     below = batch.reference.height - batch.measured.height
     astray = (square(orientation_error(batch).w) < 0.82) | (below > batch.settings.stance_centre.z * 0.2)
-    return astray & (batch.reference.rolling < 0.5)
+    return astray & (batch.reference.rolling < where(splat(batch.settings.polish) > 0.6, 0.5, 0.0))
 
 
 @stage

@@ -11,7 +11,9 @@ from .motion_planner import read_frame
 from .orders import approach
 
 GATHERING = 0.6  # radians in a unit of time, at which the joints go from where they fell to the first frame
-BELLY_DOWN = 0.96  # the squared cosine of half the angle: within 23 degrees
+# Squared sines of half an angle: it must be within 26 degrees of its belly, and within 40 counting its pitch, since a
+# deep chest props its front up.
+BELLY_DOWN, PROPPED = 0.05, 0.117
 CALM = 0.5  # the fastest spin from which it begins to rise
 
 
@@ -46,7 +48,9 @@ def _is_ready(batch: TaskBatch) -> Mask:
     for axis in range(len(batch.axes)):
         left = larger(left, abs(batch.joint_references[axis].angle - batch.frame_joints[first + axis].angle))
     is_calm = length(batch.link_states[0].motion.angular) < CALM
-    return (square(orientation_error(batch).w) > BELLY_DOWN) & (left < 0.1) & is_calm
+    turn = orientation_error(batch).v
+    rolled = square(turn.x) + square(turn.z)
+    return (rolled < BELLY_DOWN) & (rolled + square(turn.y) < PROPPED) & (left < 0.1) & is_calm
 
 
 @stage
