@@ -14,7 +14,7 @@ from ...tasks.skills.travelling import LEAP_STEPS
 from ..steering import DOCKING, LEAST_LEAD, SPACING
 from .ensemble import VARIANTS, Ensemble
 from .footholds import shifts_to_treads, weight_on_edges
-from .routes import after, plan_route
+from .routes import LEAP_ROOM, after, plan_route
 from .script import POSE, STAND
 from .section import (
     CALM,
@@ -31,6 +31,7 @@ FRAMES_LATE = 1.2
 LEAD = 2.5  # it aims as far ahead as it goes in this time
 FORESIGHT = 3.0  # time by which the slowest variant brakes sooner, as a heavy body overruns its orders
 TRIPPING, BUMPING = 0.2, 0.1  # body weights: against a swinging foot, and against anything but a foot
+DRAGGING = 1.5  # more than friction gives, for each unit of load
 RUN_UP = 11.0  # time before an obstacle, from which a jump is tried as a whole
 
 
@@ -141,17 +142,19 @@ class Travelling(OnItsFeet):
     def _judge_contacts(self, ensemble: Ensemble, points: Array, beats: Array, marks: Marks) -> None:
         forces, swinging = ensemble.read(TaskBatch.feet.force), ensemble.read(TaskBatch.foot_references.swing) > 0.4
         trips = (np.linalg.norm(forces[..., :2], axis=2) * swinging).max(1)
-        bumps = np.linalg.norm(ensemble.read(Batch.bodies.ground_force), axis=2) @ ensemble.environment.storage.view(
-            TaskBatch.roles.drags
-        )
+        near, far = self._hurdles[self._coming(points)].T
+        along, knocks = points * SPACING, ensemble.read(Batch.bodies.ground_force)
+        # A wing or a tail that only drags over level ground is no knock.
+        on_the_level = ~self._route.rough[points] & (along < near - LEAP_ROOM)
+        dragging = on_the_level[:, None] & (np.linalg.norm(knocks[..., :2], axis=2) < DRAGGING * knocks[..., 2])
+        bumps = (np.linalg.norm(knocks, axis=2) * ~dragging) @ ensemble.environment.storage.view(TaskBatch.roles.drags)
         marks.charge(trips > TRIPPING, 2 * trips, "catches a foot", beats)
         marks.charge(bumps > BUMPING, 2 * bumps, "knocks against the set", beats)
         if self._route.rough[points].any():
             marks.charge(self._route.rough[points], 0.03 * weight_on_edges(ensemble))
         if not self._route.hurdles:
             return
-        near, far = self._hurdles[self._coming(points)].T
-        along, loads = points * SPACING, forces[..., 2].clip(0)
+        loads = forces[..., 2].clip(0)
         feet = along[:, None] + ensemble.read(TaskBatch.feet.position)[..., 0]
         on_it = (loads * ((feet > near[:, None]) & (feet < far[:, None]))).sum(1)
         marks.charge(on_it > TRIPPING, on_it, "treads on what it should clear", beats)
