@@ -16,6 +16,7 @@ from thew.solver.runtime import Batch
 from thew.solver.runtime.recording import replay
 from thew.training.evaluation.scoring import evaluate
 from thew.training.performing.performer import perform
+from thew.training.performing.playback import play
 from thew.training.planners.strokes.planning import Wish, planned_stroke
 from thew.training.planners.strokes.recognising import skill_in
 from thew.training.planners.strokes.stroke import BEAT, PHASES, Stroke, angles_of
@@ -72,6 +73,13 @@ def test_it_follows_a_climbing_curve_and_loops_under_way(name, request):
 
 def test_the_bird_takes_off_and_lands(bird):
     assert round_trip(bird)[1]
+
+
+def test_a_slow_flier_plays_for_long_enough_to_cruise(bird):
+    slow = replace(bird.controller.stroke, frequency=bird.controller.stroke.frequency / 1.5)
+    slower = replace(bird, controller=replace(bird.controller, stroke=slow))
+    assert play(slower).take.time[-1] == pytest.approx(18 * pace_of(slower)[3], abs=0.1)
+    assert 18 * pace_of(slower)[3] > 10.5
 
 
 def test_it_heads_into_a_current(fish):

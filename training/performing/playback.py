@@ -13,6 +13,7 @@ from ..tasks.environment import Environment
 from ..tasks.task import Order, Purpose
 
 DEFAULT_SECONDS = 10.0
+FEWEST_BEATS = 18  # of a flier's wings: it takes half of them to get up to speed
 REST_SECONDS = 1.5  # that a take goes on after a one-off move
 LONGEST_SECONDS = 600.0
 
@@ -51,6 +52,8 @@ def play(
     if seconds is None:
         move = environment.move_steps
         seconds = DEFAULT_SECONDS if move is None else move * environment.seconds_per_step + REST_SECONDS
+        if (stroke := policy.controller.stroke) and stroke.name == "fly":
+            seconds = max(seconds, FEWEST_BEATS / stroke.frequency * policy.creature.time_scale)
     recorder = environment.recorder = Recorder(environment.stepper)
     actor, fall = policy.actor(), None
     for step in range(1, math.ceil(seconds / environment.seconds_per_step) + 1):
