@@ -123,18 +123,18 @@ def performed(rig: Path, folder: Path, name: str, seed: int) -> dict[str, Any]:
 
 
 def moved_mark(folder: Path) -> dict[str, Any]:
-    """As the preview answers it, with no frames kept: the course again, with its last mark a height aside."""
+    """As the preview answers it: the course again, with no frames kept, and with those before the run to the mark."""
     shot = shot_from((take := load_take(folder / "course-0.npz")).replay)
     assert shot.script
-    search, seconds = Search(load_repertoire(folder / "run"), shot), []
-    search.run()
-    for aside in np.array([1, -1, 0.5]) * take.creature.height:
-        places = shot.script.places | {"Mark": shot.script.places["Mark"] + (0, aside, 0)}
-        began = time.process_time()
-        search.redirect(replace(shot, script=replace(shot.script, places=places)), 0)
-        search.run()
-        seconds.append(time.process_time() - began)
-    return {"CPU seconds": ", ".join(f"{each:.1f}" for each in seconds)}
+    search, seconds = Search(load_repertoire(folder / "run"), shot), dict[str, list[str]]()
+    played, beat = search.run(), [each.to for each in shot.script.beats].index("Mark")
+    for keeps, shift in product((False, True), ((1, 0.3, 0), (0.5, -0.3, 0))):
+        places = shot.script.places | {"Mark": shot.script.places["Mark"] + np.multiply(shift, take.creature.height)}
+        began, kept = time.process_time(), (played.frames[beat][0] - shot.script.first_frame) * keeps
+        search.redirect(replace(shot, script=replace(shot.script, places=places)), kept)
+        played = search.run()
+        seconds.setdefault("kept" if keeps else "none kept", []).append(f"{time.process_time() - began:.1f}")
+    return {name: f"{name}: {', '.join(each)} CPU seconds" for name, each in seconds.items()}
 
 
 def main() -> None:
