@@ -56,6 +56,18 @@ def test_a_bird_takes_off_flies_to_a_mark_and_lands():
     assert centre_at(played, played.frames[2][1])[2] == pytest.approx(centre_at(played, 1)[2], abs=0.1 * size_of(bird))
 
 
+def test_a_mark_that_is_too_steep_to_reach_is_reported():
+    fish = shipped("fish")
+    played = cruise(fish, Beat("swim", to="A"), A=size_of(fish) * np.array([2, 0, 4])).run()
+    assert played.faults == ["In beat 1 (swim) it misses its mark."]
+
+
+def test_a_bird_rises_to_a_mark_that_is_straight_above_it():
+    bird = shipped("bird")
+    played = cruise(bird, Beat("fly", to="A"), A=(mark := size_of(bird) * np.array([0, 0, 4]))).run()
+    assert played.faults == [] and np.linalg.norm(centre_at(played, played.frames[0][1]) - mark) < 1.5 * size_of(bird)
+
+
 def test_a_repertoire_walks_flies_on_to_a_roof_and_walks_on():
     walker, bird = load_policy(STORED.with_name("2-moves") / "bird-walk.safetensors"), shipped("bird")
     size, standing = size_of(bird), np.average(bird.creature.centres[:, 2], weights=bird.creature.masses)

@@ -22,7 +22,7 @@ LESSONS = {
     "getup": ("quadruped", 200_000),
     "scramble": ("quadruped", 250_000),
     "imitate": ("quadruped", 200_000),
-    "swim": ("fish", 600_000),
+    "swim": ("fish", 1_100_000),
     "jump": ("quadruped", 200_000),
 }
 
@@ -38,6 +38,8 @@ def test_it_learns(name, tmp_path):
     body, samples = LESSONS[name]
     task = replace(TAUGHT[name], samples=600_000, starts={"fallen": 0})  # a way up from lying takes millions
     settings = RunSettings(task, ppo=PpoSettings(creatures=256, hidden=(64, 64)))
+    if name == "swim":  # hurried like the others, it finds its balance on only some seeds
+        settings = RunSettings(TAUGHT[name])
     training = Training(Run(tmp_path), sample_creature(body) if name == "swim" else with_clip(body), settings, 1, "cpu")
     before = evaluate(training.policy(), 32, 4)
     while training.learner.samples < samples:

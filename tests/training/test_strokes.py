@@ -136,7 +136,7 @@ def test_a_clip_that_swims_or_flies_is_recognised(name, skill, request):
 
 
 def test_a_clip_lends_its_posture_and_a_feeble_beat_is_made_up(fish):
-    planned = fish.controller.stroke.shapes[BEAT]
+    planned = planned_stroke(fish.creature, Wish("swim")).stroke.shapes[BEAT]
     angles = 0.3 * angles_of(planned, np.linspace(0, 1, 25) + 0.25) + 0.05
     still = [tuple(fish.creature.pivots[0])] * 25, [(1, 0, 0, 0)] * 25
     clip = Clip("Laze", 1.0, True, *map(tuple, still), tuple(map(tuple, angles.tolist())), ((),) * 25)

@@ -25,6 +25,8 @@ from .staging import Position, Staging
 RESTING_SECONDS = 2.0  # if the beat does not say
 PATIENCE = 3.0  # times as long as it should take, after which it is not going to arrive
 LANDING_BEATS = 14.0  # that are allowed for coming down and folding its wings
+RISING = 0.3  # the share by which height counts in how far it has come, so that a way straight up has an end
+MARK_MISS = 1.5  # of the stroke's size
 BUMPING = 0.3  # body weights
 
 
@@ -73,6 +75,8 @@ class Cruising(Section):
                 raise ThewError(f"it is too far to go in {MOST_SECONDS:g} seconds")
         even = np.linspace(0, along[-1], int(along[-1] / self._spacing) + 2)
         self._points = np.transpose([np.interp(even, along, each) for each in corners.T])
+        steps = np.diff(self._points, axis=0, append=self._points[-1:])[:, : 3 - self._flies]  # a flier can rise alone
+        self._left = np.cumsum(np.linalg.norm(steps, axis=1)[::-1])[::-1]
         self._length = float(along[len(goals[0])])
         self._last = min(int(np.searchsorted(even, self._length)), len(even) - 1)
 
@@ -124,7 +128,7 @@ class Cruising(Section):
             way = (self._last - points) * self._spacing - self._is_last * ARRIVED * self._stroke.size
             speeds = (way / left * (1 + 0.1 * dials[:, 0])).clip(*np.multiply(SPEEDS, self._stroke.speed))
         if self._has_goal:  # it aims a little past its mark, or it would only creep up to it
-            speeds = np.minimum(speeds, handling.braking((last - points + 2) * self._spacing))
+            speeds = np.minimum(speeds, handling.braking(self._left[points] + 2 * self._spacing))
         there = self._is_there(ensemble, progress) & (self._lands or (self._has_goal and self._is_last))
         aims = self._points[np.minimum(points + handling.points_to_turn, last), :2] @ (1, 1j) - ensemble.places()
         wanted = np.angle(aims) + 0.05 * dials[:, 1]
@@ -149,7 +153,8 @@ class Cruising(Section):
         )
         near = np.minimum(progress["point"][:, None] + np.arange(round(1 / SPACING)), len(self._points) - 1)
         apart = abs(self._points[near, :2] @ (1, 1j) - places[:, None])
-        progress["point"] = near[np.arange(VARIANTS), apart.argmin(1)]
+        off_level = abs(self._heights[near] + self.staging.standing - ensemble.stepper.centres()[:, 2:])
+        progress["point"] = near[np.arange(VARIANTS), (apart + RISING * off_level).argmin(1)]
         marks.charge(going & self._has_goal, 0.02 * (apart.min(1) / self._stroke.size) ** 2)
 
         there = self._is_there(ensemble, progress)
@@ -161,7 +166,9 @@ class Cruising(Section):
             bumps = np.linalg.norm(ensemble.read(Batch.bodies.ground_force), axis=2).sum(1)
             aloft = ensemble.one(TaskBatch.gait.crouch) == 0
             marks.charge(going & aloft & (bumps > BUMPING), bumps, "knocks against the set", beats)
-        self._finish(ensemble, progress, there)
+        ended, misses = self._finish(ensemble, progress, there), np.hypot(apart, off_level).min(1) / self._stroke.size
+        if self._has_goal and not self._lands:
+            marks.charge(ended & (misses > MARK_MISS), misses, "misses its mark", beats)
         overdue = ensemble.time - self.start.time > PATIENCE * (self.end.time - self.start.time) + 40
         marks.fall((progress["done"] < 0) & overdue, ensemble.step, 0, "never gets there", beats)
 
