@@ -1,5 +1,7 @@
 """Beats for creatures that swim and fly."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -19,6 +21,7 @@ from thew.training.performing.shot import Shot, plain_cues
 from thew.training.runs.policy import load_policy
 from thew.training.runs.repertoire import Repertoire
 from thew.training.tasks.catalogue import TASKS, suited
+from thew.training.tasks.fitting import objections
 
 RATE = 24
 
@@ -96,6 +99,12 @@ def test_flight_joins_a_repertoire_only_if_the_shot_needs_legs_too():
     assert task_for([Beat("Fly"), Beat("hover"), Beat("stand")]) == (TASKS["fly"], [])
     task, actions = task_for([Beat("walk"), Beat("Fly"), Beat("hover")])
     assert (task.name, task.moves, actions) == ("repertoire", ("getup", "fly"), [])
+
+
+def test_a_repertoire_tells_of_its_thick_air_and_offers_no_setting_that_it_lacks():
+    task = replace(TASKS["repertoire"], gaits=("walk",), moves=("fly",))
+    told = [each.message for each in objections(shipped("bird").creature, task) if "as thick" in each.message]
+    assert len(told) == 1 and "--air" not in told[0]
 
 
 def test_a_current_acts_on_beats_and_a_swimmer_heads_into_it():

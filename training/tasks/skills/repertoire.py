@@ -15,6 +15,10 @@ from .travelling import STEER, Travel
 MOVES = {task.name: task for task in (GETUP, JUMP, BACKFLIP, CLAMBER, FLY)}
 
 
+class _Flight(Fly):
+    settings = ()  # a repertoire offers none for it
+
+
 class Everything(Travel):
     settings = (*Travel.settings, "moves", "clips")
     tests_each_gait = True
@@ -24,7 +28,7 @@ class Everything(Travel):
         return 0.35
 
     def objections(self) -> list[Finding]:
-        moves = (WayUp(self.creature, GETUP), Clamber(self.creature, CLAMBER), Fly(self.creature, FLY))
+        moves = (WayUp(self.creature, GETUP), Clamber(self.creature, CLAMBER), _Flight(self.creature, FLY))
         chosen = [each for each in moves if each.task.name in self.task.moves]
         return super().objections() + [finding for each in chosen for finding in each.objections()]
 

@@ -79,7 +79,8 @@ class Swim(OrderTerm):
             )
             remedy = remedy or f"It gets {stroke.air:g} times; Air (--air) sets that"
             lighter = "With less Gravity (--gravity) or a lower mass it needs less"
-            found.append(f"At {creature.mass:.3g} kg it needs {thick} to take off. {remedy}. {lighter}.")
+            advice = f"{remedy}. {lighter}" if "air" in self.settings else "It gets that while it flies"
+            found.append(f"At {creature.mass:.3g} kg it needs {thick} to take off. {advice}.")
         if stroke.strength.max(initial=0) > NOTABLE_GAIN:
             homes = (max(creature.body_index[point.body] for point in muscle.path) for muscle in creature.muscles)
             names = {
