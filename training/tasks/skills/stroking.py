@@ -136,7 +136,7 @@ class Fly(Swim):
     kind = "fly"
     starts: ClassVar = {"adrift": 0.2, "under_way": 0.8}
     tuning: ClassVar = Tuning()  # it can tumble within a beat
-    settings = ("air", "gravity", "style_from")
+    settings: ClassVar[tuple[str, ...]] = ("air", "gravity", "style_from")
     has_rare_states = True
     performs_on_skin = True  # a wing's tip stands far out of its collider, which hardly matters to learning
 
