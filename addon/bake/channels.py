@@ -67,8 +67,11 @@ def carried_over(
 
 def looped(fcurve: bpy.types.FCurve, frames: range) -> Curve | None:
     """A bone's own keys over these frames, with their drift taken out so that they close. None if they are still."""
-    bone, values = bone_in_path(fcurve.data_path), np.array([fcurve.evaluate(frame) for frame in frames])
-    if fcurve.mute or not bone or not fcurve.data_path.endswith(TRANSFORM_PROPERTIES) or not np.ptp(values):
+    bone = bone_in_path(fcurve.data_path)
+    if fcurve.mute or not bone or not fcurve.data_path.endswith(TRANSFORM_PROPERTIES):
+        return None
+    values = np.array([fcurve.evaluate(frame) for frame in frames])
+    if not np.ptp(values):
         return None
     drift = (values[-1] - values[0]) * np.linspace(0, 1, len(values))
     return Curve(fcurve.data_path, fcurve.array_index, values - drift, bone)

@@ -11,8 +11,7 @@ from ...solver.body.creature import Creature
 from ...solver.errors import ThewError
 from ...solver.ground import HeightField, Plane
 from ...solver.mechanics import rotations
-from ...solver.mechanics.clip_poses import centres_of_mass
-from ...solver.mechanics.posing import Array, pose_bodies
+from ...solver.mechanics.posing import Array
 from ...solver.motion.ghost import ghost_poses
 from ...solver.runtime import Batch
 from ...solver.runtime.recording import Recorder
@@ -63,21 +62,6 @@ class Performer:
     @property
     def fall(self) -> tuple[float, str] | None:
         return self._history[-1].fall
-
-    @property
-    def steered(self) -> steering.Steering:
-        """In the last step that was simulated."""
-        return self._history[-1].steered
-
-    @property
-    def facing(self) -> Array:
-        """The level direction that it is steered in by then."""
-        heading = self._storage.read(TaskBatch.reference.heading).item() * math.tau
-        return np.array([math.cos(heading), math.sin(heading), 0])
-
-    def centre(self, frame: int) -> Array:
-        """Of its mass, in metres. Simulates as far as is needed."""
-        return np.asarray(centres_of_mass(self.creature, pose_bodies(self.creature, *self.poses(frame, frame + 1)))[0])
 
     def redirect(self, shot: Shot) -> int | None:
         """Returns the last frame that stays as it was: -1 if none does, and None if all do."""

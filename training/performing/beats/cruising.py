@@ -31,7 +31,7 @@ BUMPING = 0.3  # body weights
 
 
 class Cruising(Section):
-    """One beat, by pure pursuit in space. The dials are its pace, its line, its height and how it comes down."""
+    """One beat, by pure pursuit in space. The dials are its pace, its line and its height."""
 
     def __init__(self, staging: Staging, start: Position, strict: bool) -> None:
         super().__init__(staging, start, strict)
