@@ -3,10 +3,11 @@
 import numpy as np
 
 from ...solver.mechanics.posing import Array
-from .geometry import MIRROR, transformed
+from .geometry import MIRROR, transformed, translation
 from .limbs import side_branches
 from .segments import Segments
 from .survey import Survey
+from .tree import Tree
 
 FOLDED = 0.7  # of the spread at rest: an action that never opens a wing further holds it folded
 
@@ -14,7 +15,6 @@ FOLDED = 0.7  # of the spread at rest: an action that never opens a wing further
 def folded_wings(survey: Survey, found: Segments) -> dict[int, Array]:
     """The pose matrices of their bones and shoulders, on the trunk at rest; none if no action folds them."""
     rig, tree, poses = survey.rig, found.tree, {}
-    mirror = np.linalg.inv(survey.space) @ MIRROR @ survey.space
     for top in side_branches(survey, tree) if found.feet and rig.action_poses else ():
         parts, trunk = tree.below(top), tree.parents[top]
         if top in poses or all(found.roles[part] != "wing" for part in parts):
@@ -25,11 +25,22 @@ def folded_wings(survey: Survey, found: Segments) -> dict[int, Array]:
         best = int(np.argmin([each.max() for each in spreads]))
         if spreads[best].max() > FOLDED * np.average(abs(survey.centres[parts, 1]), weights=survey.volumes[parts]):
             continue
-        for part, move in zip(parts, actions[best][np.argsort(spreads[best])[len(spreads[best]) // 2]], strict=True):
-            poses[part] = move @ rig.rest[part]
-            if (twin := survey.twins.get(part, part)) != part:
-                poses[twin] = mirror @ move @ mirror @ rig.rest[twin]
+        moves = dict(zip(parts, actions[best][np.argsort(spreads[best])[len(spreads[best]) // 2]], strict=True))
+        poses |= {part: move @ rig.rest[part] for part, move in (moves | _twins_moves(survey, tree, moves)).items()}
     return poses
+
+
+def _twins_moves(survey: Survey, tree: Tree, moves: dict[int, Array]) -> dict[int, Array]:
+    """Each twin turns about its own head, since a plain reflection would pull apart a wing that is not an exact one."""
+    heads, mirror = survey.rig.heads, np.linalg.inv(survey.space) @ MIRROR @ survey.space
+    images: dict[int, Array] = {}
+    for part, move in moves.items():
+        twin, parent = survey.twins.get(part, part), tree.parents[part]
+        slide = transformed(move, heads[part]) - transformed(moves.get(parent, np.eye(4)), heads[part])
+        head = transformed(images.get(parent, np.eye(4)), heads[twin]) + mirror[:3, :3] @ slide
+        image = mirror @ move @ mirror
+        images[part] = translation(head - transformed(image, heads[twin])) @ image if twin != part else image
+    return {twin: image for part, image in images.items() if (twin := survey.twins.get(part, part)) != part}
 
 
 def _spreads(survey: Survey, parts: list[int], moves: Array) -> Array:

@@ -8,7 +8,7 @@ import pytest
 
 from support.anatomy_kinds import BIRD
 from support.anatomy_rigs import body, rig_of
-from support.clip_bird import FRAMES, keyed_bird
+from support.clip_bird import FOLD, FRAMES, keyed_bird
 from thew.addon.anatomy.build import build_creature
 from thew.addon.anatomy.clips import with_clips
 from thew.addon.anatomy.guess import guess_plan
@@ -31,6 +31,18 @@ def test_the_stance_has_the_wings_as_an_action_folds_them():
     assert body(folded, "wingtip.L").centre[1] < 0.5 * body(spread, "wingtip.L").centre[1]
     assert body(folded, "wingtip.R").centre == pytest.approx(np.multiply(body(folded, "wingtip.L").centre, (1, -1, 1)))
     assert ("wings" in spread.least_sure, "wings" in folded.least_sure) == (True, False)
+
+
+def test_wings_that_are_set_off_the_middle_fold_without_pulling_their_joints_apart():
+    rig = rig_of(BIRD)
+    rig.rest[[rig.bone_index[f"{name}.R"] for name in FOLD], 0, 3] += 0.015
+    rig = read_rig(keyed_bird(rig))
+    folded, spread = (build_creature(each, guess_plan(each)) for each in (rig, replace(rig, action_poses=())))
+    assert abs(body(folded, "wingtip.R").centre[1]) < 0.5 * abs(body(spread, "wingtip.R").centre[1])
+    for side in "LR":
+        names = [f"{name}.{side}" for name in ("wing", "forewing", "wingtip")]
+        pivots = [[body(each, name).pivot for name in names] for each in (folded, spread)]
+        np.testing.assert_allclose(*np.linalg.norm(np.diff(pivots, axis=1), axis=2), atol=1e-4)
 
 
 @pytest.mark.parametrize("stance", ["spread", "folded"])
