@@ -7,6 +7,7 @@ import pytest
 import thew
 from support.engine_sessions import add_quadruped, previewed, recorded, settled, until
 from thew.addon.engine.library import entry_at
+from thew.addon.samples.catalogue import sample_creature
 from thew.addon.ui.preview import shelf
 from thew.addon.ui.preview.session import current_stage
 from thew.addon.ui.train.operators import current_training
@@ -21,6 +22,29 @@ def learning(beyond=0):
     until(lambda: training.progress.get("row", {}).get("samples", 0) > beyond or not training.running)
     assert not training.problem
     return training
+
+
+def test_only_a_task_of_several_gaits_is_first_shown_with_its_slowest():
+    from thew.training.tasks.fitting import in_stages
+
+    creature = sample_creature("quadruped")
+    assert [each.gaits for each in in_stages(creature, TASKS["repertoire"])] == [("walk",), ("natural",)]
+    for name in ("walk", "stand", "jump", "swim"):
+        assert in_stages(creature, TASKS[name]) == [TASKS[name]]
+
+
+def test_a_watched_training_gains_its_other_gaits_once_they_are_planned():
+    armature = add_quadruped(12)
+    armature.thew_train.skill = "REPERTOIRE"
+    bpy.ops.thew.train()
+    training = current_training()
+    until(lambda: training.newest or not training.running)
+    bpy.ops.thew.watch_training()
+    client = current_stage().client
+    until(lambda: client.frames or client.problem)
+    assert "walk" in client.about["gaits"]
+    until(lambda: "gallop" in client.about["gaits"] or client.problem)
+    assert not settled().client.problem and not training.problem
 
 
 def test_a_training_is_watched_changed_killed_resumed_and_stopped(tmp_path):

@@ -23,7 +23,7 @@ from ..runs.repertoire import load_moves
 from ..runs.run import Run, RunSettings
 from ..runs.warm_start import warm_start
 from ..tasks.catalogue import TASKS, learnable, orders_of
-from ..tasks.fitting import creature_for, require_able
+from ..tasks.fitting import creature_for, in_stages, require_able
 from ..tasks.task import Task
 from ..tasks.task_file import checked
 from ..trainer import Progress, Training, train
@@ -94,7 +94,7 @@ class TrainingServer:
             self._channel.send("finished", reason=summary.stopped, samples=summary.samples, fall_rate=falls)
 
     def _begin(self, creature: Creature, settings: RunSettings, run: Run, earlier: list[str]) -> Policy | None:
-        """Chooses the policy to start from, and gives the preview something to play while PyTorch loads."""
+        """Chooses the policy to start from, and gives the preview something to play while the training is made ready."""
         require_able(creature, settings.task)
         run.require_free()
         if start := warm_start(creature, settings, map(Path, earlier)):
@@ -102,7 +102,9 @@ class TrainingServer:
             with suppress(ThewError):
                 self._earlier_moves = load_moves(start.folder)
         source = start.policy if start else None
-        self._offer(first_policy(creature_for(creature, settings.task)[0], settings.task, source), run)
+        creature = creature_for(creature, settings.task)[0]
+        for task in in_stages(creature, settings.task):
+            self._offer(first_policy(creature, task, source), run)
         return source
 
     def _offer(self, policy: Policy, run: Run) -> None:

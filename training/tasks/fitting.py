@@ -10,6 +10,7 @@ from ..control.controller import Controller
 from ..planners.gaits import gaits_for
 from ..planners.legs import foot_homes
 from ..planners.strides.idling import idle_angles
+from ..planners.strides.planning import chosen_gaits
 from .catalogue import ground_of, orders_of
 from .task import Task
 
@@ -29,6 +30,13 @@ def controller_for(creature: Creature, task: Task) -> Controller:
     controller = replace(controller, reflex=controller.reflex * orders.firmness)
     controller = replace(controller, idle=idle_angles(creature)) if orders.idles else controller
     return controller.with_strides(creature, manner) if manner else controller
+
+
+def in_stages(creature: Creature, task: Task) -> list[Task]:
+    """The task itself, after one with its first gait alone if it has more, whose strides take seconds to plan."""
+    manner = orders_of(task)(creature, task).manner(ground_of(task)(creature, task).foot_lift)
+    gaits = chosen_gaits(creature, manner) if manner else ()
+    return [replace(task, gaits=(gaits[0].name,)), task] if len(gaits) > 1 else [task]
 
 
 def objections(creature: Creature, task: Task) -> list[Finding]:
