@@ -94,7 +94,7 @@ class TrainingServer:
             self._channel.send("finished", reason=summary.stopped, samples=summary.samples, fall_rate=falls)
 
     def _begin(self, creature: Creature, settings: RunSettings, run: Run, earlier: list[str]) -> Policy | None:
-        """Chooses the policy to start from, and gives the preview something to play while the training is made ready."""
+        """Chooses the policy to start from, and gives the preview something to play until the first update."""
         require_able(creature, settings.task)
         run.require_free()
         if start := warm_start(creature, settings, map(Path, earlier)):
