@@ -53,7 +53,7 @@ def measure(window: Window, title: str, change: Callable[[int], None], rows: lis
 
 def session() -> Iterator[None]:
     window = Window()
-    install(arguments()[0])
+    install(arguments()[0], job=None)  # the first release has no jobs
     with window.inside():
         bpy.ops.thew.add_sample(sample="monster")
     armature, settings, drawing = bpy.context.object, bpy.context.scene.thew, thew("addon.ui.overlay.drawing")

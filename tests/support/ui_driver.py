@@ -66,7 +66,8 @@ def install(zip_path, open_panels=(), job="BODY"):
     for panel in panels:
         panel.bl_options = set()
     thew("").register()
-    bpy.context.window_manager.thew_job = job
+    if job:
+        bpy.context.window_manager.thew_job = job
 
 
 def thew(module):
