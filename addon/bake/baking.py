@@ -84,7 +84,7 @@ def bake_and_measure(
     take = with_riders(take, armature)
     take = replace(take, creature=fitted(take.creature, armature))
     bodies = BodyMap(take.creature)
-    if options.keys == "poses":  # they use up the whole tolerance, so a muzzle or a hoof must not be left out of it
+    if options.tolerance:  # it is all used up, so a muzzle or a hoof must not be left out of it
         bodies.watch(skin_outlines(armature, bodies.names))
     rate = scene.render.fps / scene.render.fps_base
     motion, span, strides = baked_motion(take, options, rate)

@@ -90,6 +90,15 @@ def test_reduction_halves_the_keys_within_its_tolerance_and_feet_stay_planted(lo
     assert slip(armature, range(1, 98)) < 0.1 * report.speed / 24
 
 
+def test_the_tolerance_holds_at_the_tip_of_a_long_snout():
+    armature, tree = walker()
+    mesh = bpy.data.objects["Skin"]
+    on_the_jaw = (each for each in mesh.data.vertices if each.groups[0].group == mesh.vertex_groups["jaw"].index)
+    next(on_the_jaw).co.y -= 0.8
+    report = bake_take(armature, roaming_take(creature_of(armature, tree)), BakeOptions(tolerance=0.005))
+    assert 0.001 < report.error <= 0.005
+
+
 def test_a_cubic_needs_only_its_ends_and_a_tight_frame_gets_a_key():
     time = np.arange(33.0)
     values, slopes = np.c_[time**3, np.sin(time / 5)], np.c_[3 * time**2, np.cos(time / 5) / 5]
