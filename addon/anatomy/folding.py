@@ -14,7 +14,8 @@ FOLDED = 0.7  # of the spread at rest: an action that never opens a wing further
 
 def folded_wings(survey: Survey, found: Segments) -> dict[int, Array]:
     """The pose matrices of their bones and shoulders, on the trunk at rest; none if no action folds them."""
-    rig, tree, poses = survey.rig, found.tree, {}
+    rig, tree = survey.rig, found.tree
+    poses: dict[int, Array] = {}
     for top in side_branches(survey, tree) if found.feet and rig.action_poses else ():
         parts, trunk = tree.below(top), tree.parents[top]
         if top in poses or all(found.roles[part] != "wing" for part in parts):
