@@ -34,3 +34,11 @@ def test_a_foot_across_an_edge_is_noticed_and_moved_to_the_nearer_tread(edge, wa
 def test_a_foot_that_is_clear_of_it_is_left_alone():
     ensemble = standing_by(0.5)[0]
     assert not shifts_to_treads(ensemble).any() and not weight_on_edges(ensemble).any()
+
+
+def test_the_treads_are_those_under_it_wherever_another_try_ended():
+    ensemble = standing_by(0.1)[0]
+    here, shifts = ensemble.moment(), shifts_to_treads(ensemble)
+    ensemble.surveyor.survey(ensemble.environment, ensemble.step, 20j, 0.0)
+    ensemble.resume(here)
+    assert shifts.any() and (shifts_to_treads(ensemble) == shifts).all()

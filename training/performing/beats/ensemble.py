@@ -162,10 +162,18 @@ class Ensemble:
         environment.recorder, self.step = self.recorder if recorded else None, self.step + 1
         return environment.step(actions)
 
+    def heights_at(self, places: Array) -> Array:
+        """Of the floor or the still solids, near the variants."""
+        return self.surveyor.heights_at(places, *self._middle(self.environment))
+
     def _survey(self, environment: Environment) -> None:
         if self.shot.solids:
-            places = self.stepper.centres()
-            if not environment.controller.stroke:  # which passes over things, and may land on them
-                places[:, 2] = self.levels()
-            x, y, level = (each if math.isfinite(each) else 0.0 for each in np.sort(places, 0)[VARIANTS // 2].tolist())
-            self.surveyor.survey(environment, self.step, complex(x, y), level)
+            self.surveyor.survey(environment, self.step, *self._middle(environment))
+
+    def _middle(self, environment: Environment) -> tuple[complex, float]:
+        """The median place and level of the variants."""
+        places = self.stepper.centres()
+        if not environment.controller.stroke:  # which passes over things, and may land on them
+            places[:, 2] = self.levels()
+        x, y, level = (each if math.isfinite(each) else 0.0 for each in np.sort(places, 0)[VARIANTS // 2].tolist())
+        return complex(x, y), level

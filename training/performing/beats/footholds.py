@@ -35,4 +35,4 @@ def weight_on_edges(ensemble: Ensemble) -> Array:
 def _edges(ensemble: Ensemble, probes: Array) -> Array:
     """Between each probe and the next. They are (variants, legs, probes), from the centre of mass and its heading."""
     places = ensemble.places()[:, None, None] + probes * np.exp(1j * ensemble.headings())[:, None, None]
-    return np.asarray(abs(np.diff(ensemble.surveyor.heights_at(places))) > EDGE)
+    return np.asarray(abs(np.diff(ensemble.heights_at(places))) > EDGE)

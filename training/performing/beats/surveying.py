@@ -13,6 +13,7 @@ from ...tasks.environment import Environment
 from ...tasks.kernels.layout import TaskBatch
 
 Grid = tuple[float, float, float]
+Patch = tuple[Grid, complex, float, int]  # with its middle, the height that it looks down from, and its step
 # Of each grid, in leg lengths: its spacing, how far it reaches, and the steps in which it follows the creature.
 STILL, MOVING = (1 / 16, 5.0, 2.0), (1 / 4, 2.5, 0.5)
 PASSING = (1 / 2, 16.0, 8.0)  # in place of STILL for a swimmer or a flier, which is fast and places no feet
@@ -28,31 +29,24 @@ class Surveyor:
             [s for s in solids if not s.mass and (len(s.times) > 1) == moves] for moves in (False, True)
         )
         self._grid = lru_cache(512)(self._heights)
-        self._last: list[tuple[Grid, complex, float, int]] = []
-        self._shown: dict[Environment, list[tuple[Grid, complex, float, int]]] = {}
+        self._shown: dict[Environment, list[Patch]] = {}
 
     def survey(self, environment: Environment, step: int, place: complex, level: float) -> None:
         """Before a step, for creatures that are all near this place."""
-        wanted = []
-        for solids, grid, room, when in (
-            (self._still, PASSING if environment.controller.stroke else STILL, self._headroom, -1),
-            (self._moving, MOVING, UNDERFOOT, step + 1),
-        ):
-            if solids:
-                middle, rounding = complex(np.round(place / grid[2]) * grid[2]), max(grid[0], 0.25)
-                wanted.append((grid, middle, round((level + room) / rounding) * rounding, when))
-        self._last = wanted
+        still = PASSING if environment.controller.stroke else STILL
+        wanted = [_patch(still, place, level + self._headroom, -1)] if self._still else []
+        wanted += [_patch(MOVING, place, level + UNDERFOOT, step + 1)] if self._moving else []
         if wanted != self._shown.get(environment, []):
             self._shown[environment] = wanted
             environment.survey([self._grid(*each) for each in wanted])
         if self._moving:
             environment.storage.write(TaskBatch.reference.ground_velocity, self._velocity(step + 1, place, level))
 
-    def heights_at(self, places: Array) -> Array:
-        """Of the floor or the still solids, at places near the last survey's."""
-        if not (self._still and self._last):
+    def heights_at(self, places: Array, place: complex, level: float) -> Array:
+        """Of the floor or the still solids, for walkers that are all near this place."""
+        if not self._still:
             return np.zeros(places.shape)
-        heights, spacing, corner = self._grid(*self._last[0])
+        heights, spacing, corner = self._grid(*_patch(STILL, place, level + self._headroom, -1))
         cells = np.nan_to_num((places - corner) / spacing)
         rows, columns = (each.round().clip(0, len(heights) - 1).astype(int) for each in (cells.real, cells.imag))
         return np.asarray(np.maximum(heights[rows, columns], 0))
@@ -81,3 +75,9 @@ class Surveyor:
                 )
                 return np.asarray((later - point) * (1, 1, 0) / (STEP * units.length))
         return np.zeros(3)
+
+
+def _patch(grid: Grid, place: complex, below: float, step: int) -> Patch:
+    """Rounded, so that one serves for many steps."""
+    rounding = max(grid[0], 0.25)
+    return grid, complex(np.round(place / grid[2]) * grid[2]), round(below / rounding) * rounding, step
