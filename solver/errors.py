@@ -4,6 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable
+from decimal import Decimal
 
 
 class ThewError(Exception):
@@ -40,3 +41,9 @@ def listed(names: list[str], most: int = 6) -> str:
     """Quoted names for a message."""
     shown = ", ".join(f'"{name}"' for name in names[:most])
     return shown + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def rounded(value: float, digits: int = 2) -> str:
+    """A number for a message, to so many significant digits. Only an absurd one is written with an exponent."""
+    text = f"{value:.{digits}g}"
+    return f"{Decimal(text):,f}" if 1e-9 < abs(value) < 1e12 else text

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...solver.errors import listed
+from ...solver.errors import listed, rounded
 from ...solver.mechanics.posing import Array
 from .facing import facing_vote
 from .geometry import angle_between
@@ -44,7 +44,8 @@ def least_sure(at_rest: Layout, survey: Survey) -> str:
 def size_in_doubt(layout: Layout, mass: float) -> str:
     if layout.plan.height is not None or mass < LIKELY_UNSIZED:
         return ""
-    return f"It is least sure of this: that it is {layout.height:.3g} m tall, as in the file. If not, set its height."
+    height = rounded(layout.height, 3)
+    return f"It is least sure of this: that it is {height} m tall, as in the file. If not, set its height."
 
 
 def _points(layout: Layout, body: int) -> Array:

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ...solver.body.creature import Creature
-from ...solver.errors import ThewError, listed
+from ...solver.errors import ThewError, listed, rounded
 from ...solver.mechanics.posing import Array
 from ...solver.take import Take
 from ..settings.marks import EYES, HOME
@@ -205,7 +205,8 @@ def _scene_notes(scene: bpy.types.Scene, places: Array, options: BakeOptions) ->
     if options.root_motion != "in-place" and not options.layer and not np.allclose(places, places[0], atol=1e-5):
         yield "A parent or a constraint moves the armature, and the keys cancel that; a bake in place would ride on it"
     if (stretch := scene.render.frame_map_new / scene.render.frame_map_old) != 1:
-        yield f"The scene's Time Stretching makes it last {stretch:.3g} times as long, like all of its animation"
+        times = rounded(stretch, 3)
+        yield f"The scene's Time Stretching makes it last {times} times as long, like all of its animation"
 
 
 def _take_warnings(take: Take, span: tuple[float, float], options: BakeOptions) -> Iterator[str]:

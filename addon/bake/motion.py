@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...solver.body.creature import EARTH_GRAVITY, Creature
-from ...solver.errors import ThewError
+from ...solver.errors import ThewError, rounded
 from ...solver.mechanics import rotations
 from ...solver.mechanics.interpolation import interpolated, interpolated_rotations
 from ...solver.mechanics.posing import Array, Pose, pose_bodies
@@ -63,7 +63,9 @@ def chosen_span(take: Take, begin: float, end: float | None) -> tuple[float, flo
 def at_frame_rate(take: Take, span: tuple[float, float], rate: float) -> Motion:
     frames = int((span[1] - span[0]) * rate + 0.05)  # a take that falls a hair short still fills its last frame
     if frames < 1:
-        raise ThewError(f"{span[1] - span[0]:.3g} s of the take is less than one frame at {rate:g} frames a second")
+        raise ThewError(
+            f"{rounded(span[1] - span[0], 3)} s of the take is less than one frame at {rate:g} frames a second"
+        )
     if frames > MOST_FRAMES:
         raise ThewError(f"{frames:,} frames are more than the limit of {MOST_FRAMES:,}; bake a range of the take")
     return sample(take, span[0] + np.arange(frames + 1) / rate)

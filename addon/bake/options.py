@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ...solver.errors import ThewError, unknown
+from ...solver.errors import ThewError, rounded, unknown
 
 ONTO = ("controls", "deform")
 ROOT_MOTIONS = ("in-place", "bone", "object", "hips")
@@ -106,7 +106,7 @@ class BakeReport:
         return [
             f'Baked "{self.action}" onto {place}, frames {self.first_frame} to {self.last_frame}{loop}',
             f'Largest error: {self.error:.2%} of height ("{self.worst_bone}", frame {self.worst_frame})',
-            f"Speed: {self.speed:.2f} m/s ({self.scene_speed:.3g} scene units a second)",
+            f"Speed: {self.speed:.2f} m/s ({rounded(self.scene_speed, 3)} scene units a second)",
             f"Keys: {self.keys:,}" + (f" ({removed:.0%} removed)" if self.keys < self.keys_before_reduction else ""),
             *self.fallbacks,
             *self.notes,

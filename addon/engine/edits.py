@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...solver.body.creature import Body, Creature, Muscle
-from ...solver.errors import listed
+from ...solver.errors import listed, rounded
 
 SAME_AMOUNT = 0.04  # as a share; a new measurement of the same skin differs by less
 SAME_PLACE = 0.01  # heights
@@ -17,8 +17,10 @@ SAME_ANGLE = math.radians(3)
 def edits_since(trained: Creature, now: Creature) -> list[str]:
     """One phrase for each kind of change that is large enough to affect a policy."""
     if _differs(trained.height, now.height):  # everything else follows from it
-        return [f"its height went from {trained.height:.3g} m to {now.height:.3g} m"]
-    edits = [f"its mass went from {trained.mass:.3g} kg to {now.mass:.3g} kg"] * _differs(trained.mass, now.mass)
+        return [f"its height went from {rounded(trained.height, 3)} m to {rounded(now.height, 3)} m"]
+    edits = [f"its mass went from {rounded(trained.mass, 3)} kg to {rounded(now.mass, 3)} kg"] * _differs(
+        trained.mass, now.mass
+    )
 
     def moved(before: Any, after: Any) -> bool:
         return _beyond(before, after, SAME_PLACE * now.height)

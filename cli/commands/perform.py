@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...solver.errors import ThewError
+from ...solver.errors import ThewError, rounded
 from ...solver.files.typed_numbers import COUNT, MINUTES
 from ...training.performing.beats.script import ShotFile, read_shot_file
 from ..bake_options import add_bake_arguments, bake_options
@@ -105,7 +105,7 @@ def _given(args: argparse.Namespace, shot_file: ShotFile) -> "tuple[Repertoire, 
     if idle:
         warn(f"{', '.join(idle)} {'are' if idle[1:] else 'is'} ignored, as --run has been trained already")
     if args.height and not np.isclose(args.height, creature.height, rtol=0.02):
-        warn(f"--height is ignored, as {args.policy} was trained at {creature.height:.3g} m")
+        warn(f"--height is ignored, as {args.policy} was trained at {rounded(creature.height, 3)} m")
     with quiet():
         open_rig(args.rig, args.armature)
     return repertoire, *_read(args, shot_file, creature)

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from ..errors import rounded
 from ..mechanics.muscle_paths import muscle_geometry
 from ..mechanics.posing import Array
 from ..mechanics.statics import centre_of_mass, driven_axes, ground_contacts, muscle_torques, stance_torques
@@ -47,7 +48,7 @@ def check_creature(creature: Creature, needs_legs: bool = False) -> list[Finding
 def summary(creature: Creature, findings: list[Finding]) -> str:
     """A few lines for a terminal."""
     lines = [
-        f"{creature.name}: {creature.height:.3g} m, {creature.mass:.4g} kg, {len(creature.legs)} legs, "
+        f"{creature.name}: {rounded(creature.height, 3)} m, {rounded(creature.mass, 4)} kg, {len(creature.legs)} legs, "
         f"{len(creature.bodies)} bodies, {len(creature.axes)} joint axes, {len(creature.muscles)} muscles",
         *(f"note: {note}" for note in (*creature.notes, creature.least_sure) if note),
         *(f'clip "{clip.name}": {note}' for clip in creature.clips for note in clip.notes),
@@ -67,13 +68,14 @@ def _size(creature: Creature) -> Iterator[Finding]:
     if not LIKELY_HEIGHTS[0] <= height <= LIKELY_HEIGHTS[1]:
         yield Finding(
             "warning" if POSSIBLE_HEIGHTS[0] <= height <= POSSIBLE_HEIGHTS[1] else "error",
-            f"It is {height:.3g} m tall, which is an implausible size, and size sets how fast it moves. "
+            f"It is {rounded(height, 3)} m tall, which is an implausible size, and size sets how fast it moves. "
             "Set its real height (--height).",
             root,
         )
     longest = max(height, np.ptp([body.centre for body in creature.bodies], axis=0).max())
     if not LIKELY_BULK[0] * longest**3 <= creature.mass <= LIKELY_BULK[1] * longest**3:
-        message = f"{creature.mass:.3g} kg is an implausible mass for its size. Check the densities and the total mass."
+        mass = rounded(creature.mass, 3)
+        message = f"{mass} kg is an implausible mass for its size. Check the densities and the total mass."
         yield Finding("warning", message, max(creature.bodies, key=lambda body: body.mass).name)
 
 
@@ -133,7 +135,8 @@ def _stance(creature: Creature) -> Iterator[Finding]:
     lowest = creature.bodies[bodies[points[:, 2].argmin()]].name
     if abs(points[:, 2].min()) > OFF_GROUND * length:
         side = "above" if points[:, 2].min() > 0 else "below"
-        message = f'Its lowest collider, on "{lowest}", is {abs(points[:, 2].min()):.3g} m {side} the ground. Move it.'
+        gap = rounded(abs(points[:, 2].min()), 3)
+        message = f'Its lowest collider, on "{lowest}", is {gap} m {side} the ground. Move it.'
         yield Finding("warning", message, lowest)
     if not creature.legs:
         return
@@ -152,7 +155,7 @@ def _stance(creature: Creature) -> Iterator[Finding]:
         nearest = creature.bodies[bodies[np.linalg.norm(points - centre_of_mass(creature), axis=1).argmin()]].name
         yield Finding(
             "error",
-            f"The centre of mass is {outside:.3g} m outside the feet, so it topples. "
+            f"The centre of mass is {rounded(outside, 3)} m outside the feet, so it topples. "
             f'Pose "{nearest}" further under it and take that as the stance, or move some mass.',
             nearest,
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..errors import listed
+from ..errors import listed, rounded
 from ..mechanics.posing import ancestry, inertia_matrix
 from .check import Finding
 from .creature import LIMB_ROLES, Body, Creature, Leg
@@ -34,14 +34,14 @@ def _bulk(creature: Creature) -> Iterator[Finding]:
     density, root = creature.mass / max(sides.prod(1).sum(), 1e-300), creature.bodies[0].name
     if not DENSITIES[0] < density < DENSITIES[1]:
         yield _doubt(
-            f"At {creature.mass:,.4g} kg it is about {density / 1000:.2g} times as dense as flesh. "
+            f"At {rounded(creature.mass, 4)} kg it is about {rounded(density / 1000)} times as dense as flesh. "
             "Set its mass (--mass, or Total Mass), or its real height.",
             root,
         )
     elif creature.legs and creature.mass > HEAVIEST_ON_LEGS:
         yield _doubt(
-            f"At {creature.height:.3g} m tall it weighs {creature.mass / 1000:,.0f} tonnes, far more than an elephant, "
-            "and will move as slowly. Unless it is a giant, set its real height (--height).",
+            f"At {rounded(creature.height, 3)} m tall it weighs {creature.mass / 1000:,.0f} tonnes, "
+            "far more than an elephant, and will move as slowly. Unless it is a giant, set its real height (--height).",
             root,
         )
 
@@ -123,7 +123,7 @@ def _twins(creature: Creature) -> Iterator[Finding]:
         if _joint(left) != _joint(right):
             fault, cure = f"one has {_joint(left)} and the other {_joint(right)}", "Give them the same joint"
         elif left.parent not in paired and heavy > max(UNEVEN * light, light + NOTICED_MASS * creature.mass):
-            fault, cure = f"one limb is {heavy / light:.2g} times as heavy", "Check their masses and weight paint"
+            fault, cure = f"one limb is {rounded(heavy / light)} times as heavy", "Check their masses and weight paint"
         else:
             continue
         yield _doubt(f'"{left.name}" and "{right.name}" are not symmetric: {fault}. {cure}.', left.name)

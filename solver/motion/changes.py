@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..errors import rounded
 from ..mechanics.interpolation import runs
 from .balance import imbalance
 from .contacts import Contacts
@@ -20,17 +21,17 @@ def changes_made(optimiser: Optimiser, now: Linearisation) -> Iterator[str]:
     creature, keyed, contacts = optimiser.creature, optimiser.keyed, optimiser.contacts
     noticed, bottoms = NOTICED_DISTANCE * creature.length_scale, contacts.spheres.bottoms(creature, keyed.poses)
     if (slid := _slide(contacts, keyed)) > noticed:
-        yield f"Pinned its planted feet, which slid by up to {slid:.2g} m."
+        yield f"Pinned its planted feet, which slid by up to {rounded(slid)} m."
     depths = -bottoms[contacts.loaded.any(1), :, 2].min(0, initial=0)  # in flight, the arc is no longer the artist's
     if (depth := depths.max()) > noticed:
         name = creature.bodies[contacts.spheres.bodies[depths.argmax()]].name
-        yield f'Kept it out of the ground, which "{name}" went {depth:.2g} m into.'
+        yield f'Kept it out of the ground, which "{name}" went {rounded(depth)} m into.'
     if (height := (bottoms[..., 2] * contacts.pinned).max()) > noticed:
-        yield f"Set its planted feet down from up to {height:.2g} m above the ground."
+        yield f"Set its planted feet down from up to {rounded(height)} m above the ground."
 
     shift = np.linalg.norm(now.centre - keyed.centre, axis=1).max()
     turns = abs(now.angles - keyed.angles).max(0)
-    moves = [f"moved its weight by up to {shift:.2g} m"] * bool(shift > 2 * noticed)
+    moves = [f"moved its weight by up to {rounded(shift)} m"] * bool(shift > 2 * noticed)
     if turns.max(initial=0) > NOTICED_TURN:
         name = creature.bodies[creature.axes[turns.argmax()][0]].name
         moves.append(f'turned joints by up to {np.degrees(turns.max()):.0f}° ("{name}")')
@@ -43,7 +44,8 @@ def changes_made(optimiser: Optimiser, now: Linearisation) -> Iterator[str]:
 def _left_undone(optimiser: Optimiser, now: Linearisation) -> Iterator[str]:
     creature, contacts = optimiser.creature, optimiser.contacts
     if (slid := _slide(contacts, now)) > SLIDING * creature.length_scale:
-        yield f"Its feet still slide by {slid:.2g} m, since the legs cannot follow the body otherwise. Key more steps."
+        far = rounded(slid)
+        yield f"Its feet still slide by {far} m, since the legs cannot follow the body otherwise. Key more steps."
     if creature.legs:
         residuals = np.sqrt(sum((each.values**2).sum(1) for each in imbalance(now, contacts, 1.0)))
         lasting = min(max(round(0.5 * creature.time_scale / now.step), 1), len(residuals))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..body.creature import EARTH_GRAVITY, Creature
+from ..errors import rounded
 from ..mechanics.clip_poses import centres_of_mass
 from ..mechanics.interpolation import runs
 from ..mechanics.joint_strength import JointStrength
@@ -77,12 +78,12 @@ def ballistic(creature: Creature, sketch: Sketch, planted: Array) -> tuple[Sketc
         if too_high:  # it needs every leg that it crouched on, to the last
             planted[push] |= planted[push[0]]
         positions[frames, :, 2] += (4 * arc * share * (1 - share) - rises)[:, None]
-        faults = [f"fell at {gravity:.2g} g"] * bool(abs(np.log(gravity)) > 0.1)
+        faults = [f"fell at {rounded(gravity)} g"] * bool(abs(np.log(gravity)) > 0.1)
         faults += ["was higher than these legs can jump"] * bool(too_high)
         if faults:
             sketch = sketch.noting(
                 f"The jump at {frames[0] * sketch.step:.2f} s {' and '.join(faults)}. It now lasts "
-                f"{pace * seconds:.2f} s (was {seconds:.2f}) and rises {arc:.2g} m (was {rises.max():.2g})."
+                f"{pace * seconds:.2f} s (was {seconds:.2f}) and rises {rounded(arc)} m (was {rounded(rises.max())})."
                 + " It pushes off with every leg that it crouched on; stronger ones would jump higher."
                 * bool(too_high)
             )

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..body.creature import Creature
 from ..body.links import collider_ends
+from ..errors import rounded
 from ..mechanics.interpolation import runs
 from ..mechanics.posing import UP, Array, Pose, unit
 from .sketch import Sketch
@@ -72,7 +73,7 @@ def grounded(creature: Creature, sketch: Sketch) -> tuple[Sketch, Array]:
     keyed = np.linalg.norm(sketch.positions[:, 0, :2] - sketch.positions[0, 0, :2], axis=1).max()
     sketch = replace(sketch, positions=sketch.positions + np.c_[path, np.zeros(len(path))][:, None])
     if (distance := np.linalg.norm(path, axis=1).max()) > 0.1 * length:
-        amount = f"{distance:.3g} m" + " in each cycle" * sketch.cycle
+        amount = f"{rounded(distance, 3)} m" + " in each cycle" * sketch.cycle
         in_place = f"It was keyed in place. Going by its planted feet, it now travels {amount}."
         sketch = sketch.noting(in_place if keyed < distance else f"Changed its travel by {amount} to suit its feet.")
     return _lowered(creature, sketch, float(np.median(heights[planted]))), planted
@@ -81,7 +82,7 @@ def grounded(creature: Creature, sketch: Sketch) -> tuple[Sketch, Array]:
 def _lowered(creature: Creature, sketch: Sketch, floor: float) -> Sketch:
     sketch = replace(sketch, positions=sketch.positions - floor * UP)
     if abs(floor) > 0.02 * creature.length_scale:
-        return sketch.noting(f"{'Lowered' if floor > 0 else 'Raised'} it by {abs(floor):.2g} m onto the ground.")
+        return sketch.noting(f"{'Lowered' if floor > 0 else 'Raised'} it by {rounded(abs(floor))} m onto the ground.")
     return sketch
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from thew.cli.main import _parse
 from thew.cli.parsing import UsageError
-from thew.solver.errors import ThewError, matching
+from thew.solver.errors import ThewError, matching, rounded
 from thew.solver.files import typed_numbers
 from thew.solver.files.typed_numbers import COUNT, METRES, MINUTES, RATIO, SECONDS, SPEED, read_number
 
@@ -97,3 +97,18 @@ def test_a_name_matches_in_any_case_unless_two_do():
     assert matching("armature", "rig", ["Rig", "rig"]) == "rig"
     with pytest.raises(ThewError, match='could be any of "Rig", "rig"'):
         matching("armature", "RIG", ["Rig", "rig"])
+
+
+@pytest.mark.parametrize(
+    ("value", "digits", "text"),
+    [
+        (13641, 3, "13,600"),
+        (123.4, 2, "120"),
+        (1.8, 3, "1.8"),
+        (-2.04e-5, 2, "-0.00002"),
+        (0, 2, "0"),
+        (1e99, 2, "1e+99"),
+    ],
+)
+def test_a_number_in_a_message_is_written_as_a_person_would(value, digits, text):
+    assert rounded(value, digits) == text

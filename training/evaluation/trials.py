@@ -7,6 +7,7 @@ import numpy as np
 from ...solver.body.creature import Creature
 from ...solver.body.links import collider_ends
 from ...solver.body.validation import validated
+from ...solver.errors import rounded
 from ...solver.mechanics.posing import Array, quaternion_matrix
 from ...solver.runtime import Batch
 from ...solver.runtime.recording import Recorder
@@ -45,7 +46,7 @@ def drop_test(creature: Creature, steps: int = DROP_STEPS) -> Trial:
         )
     depth, deepest = _deepest(take)
     if depth > DEEPEST * creature.length_scale:
-        return Trial(False, f'"{deepest}" went {depth:.2g} m into the ground. Give it a collider.', take)
+        return Trial(False, f'"{deepest}" went {rounded(depth)} m into the ground. Give it a collider.', take)
     if speed[-1] > at_rest:
         # Nothing stops a round body rolling, so only joints that will not settle are a fault.
         shapes = (take.positions - take.positions[:, :1]) @ take.poses.rotations[:, 0]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...solver.body.creature import Creature
-from ...solver.errors import listed
+from ...solver.errors import listed, rounded
 from ...solver.mechanics import rotations
 from ...solver.mechanics.posing import UP, Array, unit
 from ...solver.motion.effort import smoothed
@@ -80,12 +80,14 @@ def ground_frame(creature: Creature, sketch: Sketch, world: World) -> tuple[Arra
     shifts, notes = (on_ground.positions - sketch.positions)[:, 0], []
     travel = _treadmill(creature, sketch, (shifts - shifts[0]) * (1, 1, 0))
     if travel.any():
-        speed = np.linalg.norm(travel[-1]) / sketch.seconds
-        notes.append(f"It is keyed in place, so the ground goes by under it, at {speed:.2g} m/s")
+        speed = float(np.linalg.norm(travel[-1])) / sketch.seconds
+        notes.append(f"It is keyed in place, so the ground goes by under it, at {rounded(speed)} m/s")
     lowest = ContactSpheres.of(creature).bottoms(creature, sketch.poses)[..., 2].min()
     if lowest > OTHER_FLOOR * creature.length_scale and (planted.any(0) & ~planted.all(0)).sum() > 1:
         travel[:, 2] = shifts[0, 2]
-        notes.append(f"It steps on a floor {-shifts[0, 2]:.2g} m above that of its rest pose, so the ground is there")
+        notes.append(
+            f"It steps on a floor {rounded(-shifts[0, 2])} m above that of its rest pose, so the ground is there"
+        )
     return travel, notes
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...solver.body.creature import EARTH_GRAVITY
 from ...solver.body.roles import roles_of
+from ...solver.errors import rounded
 from ...solver.mechanics.interpolation import runs
 from ...solver.mechanics.posing import Array
 from ...solver.motion.flights import highest_arc
@@ -51,18 +52,21 @@ def _flights(shot: KeyedShot, keyed: Script, counted: Array) -> Iterator[tuple[A
         arc, needed = float((heights[steps] - line).max()), EARTH_GRAVITY * seconds**2 / 8
         launch = EARTH_GRAVITY * seconds / 2 + (line[-1] - line[0]) / seconds
         times = max(launch, 0) ** 2 / (2 * EARTH_GRAVITY) / highest if highest else 0.0
-        legs = f"{times:.2g} times the legs' strength"
+        legs = f"{rounded(times)} times the legs' strength"
         jumps = steps[0] > np.argmax(counted) and bool(highest)
         if needed - arc > OFF_ITS_ARC * length and not jumps:
             yield steps, f"It floats in frames {first} to {last}, which is impossible: nothing holds it up"
         elif needed - arc > OFF_ITS_ARC * length:
-            hangs = f"{seconds:.2g} s aloft needs a rise of {needed:.2g} m, and it is keyed with {arc:.2g} m"
+            hangs = (
+                f"{rounded(seconds)} s aloft needs a rise of {rounded(needed)} m, and it is keyed with {rounded(arc)} m"
+            )
             hangs += f". So high a jump needs {legs}" * bool(times > 1)
             yield steps, f"The jump at frame {first} hangs in the air, which is impossible: {hangs}"
         elif jumps and times > BEYOND:
             yield steps, f"The jump at frame {first} is impossible: it needs {legs}"
         elif arc - needed > 2 * OFF_ITS_ARC * length:
-            falls = f"{arc:.2g} m up and down takes {np.sqrt(8 * arc / EARTH_GRAVITY):.2g} s, and not {seconds:.2g} s"
+            takes = np.sqrt(8 * arc / EARTH_GRAVITY)
+            falls = f"{rounded(arc)} m up and down takes {rounded(takes)} s, and not {rounded(seconds)} s"
             yield steps, f"The jump at frame {first} falls faster than anything can, which is impossible: {falls}"
 
 
@@ -75,7 +79,7 @@ def _cause(keyed: Script, steps: Array) -> str:
     if needs.max(initial=0) > BEYOND:
         axis = needs.argmax()
         where = f'the {plural(roles[axis])}, at "{creature.bodies[creature.axis_bodies[axis]].name}"'
-        return f"are impossible: they need {needs[axis]:.2g} times the strength of {where}"
+        return f"are impossible: they need {rounded(needs[axis])} times the strength of {where}"
     if not demand.supported[steps].any():
         return "are impossible: nothing bears its weight there"
     return "are off balance, which is impossible: the ground cannot push it that way from where it stands"

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
 from ...solver.body.creature import EARTH_GRAVITY
+from ...solver.errors import rounded
 from ...solver.files.atomic import PathLike, replacing
 from ...solver.mechanics.interpolation import runs
 from ...solver.mechanics.posing import Array
@@ -119,7 +120,7 @@ class Filmstrip:
         axes.set_yticks(range(len(labels)), labels, parse_math=False)
         axes.set_ylim(len(labels) - 0.5, -0.5)
         axes.tick_params(labelbottom=False)
-        axes.set_title(f"Footfalls (red: sliding faster than {limit:.2g} m/s)", loc="left", size=11)
+        axes.set_title(f"Footfalls (red: sliding faster than {rounded(limit)} m/s)", loc="left", size=11)
 
     def _draw_curves(self, axes: Axes) -> None:
         centres, time = self.motion.centres, self.motion.take.time

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 
+from ....solver.errors import rounded
 from ....training.performing.shot import AS_TRAINED, CHASE, FOLLOW, GAITS, muscle_groups
 from ..panels.parts import draw_note, paragraph
 from ..preview.panel import EnginePanel
@@ -59,7 +60,7 @@ def beyond_its_training(stage: Stage) -> list[str]:
     if not about["turns"] and (guided or not np.isnan(cues["speed"]).all()):
         notes.append("It has learned only one speed, straight ahead, and may fall. Train a Repertoire to direct it.")
     if (cues["speed"] > (fastest := 1.2 * max(about["gaits"].values()))).any():
-        notes.append(f"It has never gone faster than about {fastest:.2g} m/s.")
+        notes.append(f"It has never gone faster than about {rounded(fastest)} m/s.")
     return notes
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from mathutils import Matrix, Vector
 from mathutils.bvhtree import BVHTree
 
-from ....solver.errors import ThewError
+from ....solver.errors import ThewError, rounded
 from ....solver.ground import HeightField
 from ....solver.mechanics.posing import Array
 from ....training.performing.shot import key_of
@@ -57,7 +57,7 @@ def sample_ground(mesh: bpy.types.Object, from_world: Array, leg_length: float) 
         f'"{name}" has overhangs. As the Ground, only its top counts. Make it a solid to pass under it.'
     ] * bool(overhung)
     if spacing > 0.5 * leg_length:
-        warnings.append(f'"{name}" is so large that its heights are {spacing:.2g} m apart. Use a smaller piece.')
+        warnings.append(f'"{name}" is so large that its heights are {rounded(spacing)} m apart. Use a smaller piece.')
     return SampledGround(field, key_of(np.r_[field.heights.ravel(), spacing, field.origin]), tuple(warnings))
 
 

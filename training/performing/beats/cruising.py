@@ -7,7 +7,7 @@ from itertools import takewhile
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ....solver.errors import ThewError
+from ....solver.errors import ThewError, rounded
 from ....solver.mechanics.posing import Array
 from ....solver.runtime import Batch
 from ....solver.solids import top_below
@@ -100,7 +100,7 @@ class Cruising(Section):
         staging, start, units = self.staging, self.start, self.staging.abilities.units
         slowest, fastest = np.multiply(SPEEDS, self._stroke.speed)
         if not slowest <= self._speed <= fastest:
-            span = f"{slowest * units.speed:.2g} to {fastest * units.speed:.2g} m/s"
+            span = f"{rounded(slowest * units.speed)} to {rounded(fastest * units.speed)} m/s"
             raise ThewError(f"it does that at {span}, not {staging.beats[start.beat].speed:g}")
         if self._deadline is None:
             if not (self._has_goal or self._resting):
@@ -109,10 +109,12 @@ class Cruising(Section):
         require_time_left(staging, start.began, self._deadline)
         least, most = (self._length / each * self._has_goal + self._landing for each in (fastest, slowest))
         if self._has_goal and not least <= self._deadline - start.time <= most:
-            span = f"{least * units.time:.2g} to {most * units.time:.2g} s" + ", with its landing" * self._lands
+            span = (
+                f"{rounded(least * units.time)} to {rounded(most * units.time)} s" + ", with its landing" * self._lands
+            )
             raise ThewError(f"the {staging.metres(self._length)} take it {span}; allow that")
         if self._deadline - start.time < least:
-            raise ThewError(f"it needs {least * units.time:.2g} s to land for the next beat; allow more than that")
+            raise ThewError(f"it needs {rounded(least * units.time)} s to land for the next beat; allow more than that")
 
     def _is_there(self, ensemble: Ensemble, progress: Array) -> Array:
         """All that is left is to land."""

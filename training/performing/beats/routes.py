@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ....solver.errors import ThewError
+from ....solver.errors import ThewError, rounded
 from ....solver.mechanics.posing import Array
 from ..steering import SHUFFLE, SPACING, TURN_RATE, route_of
 from .abilities import Pace
@@ -85,7 +85,7 @@ def _stretches(
             pace = staging.abilities.pace(staging.kinds[index])
             speed = max(pace.usual * beat.pace, pace.slowest) if beat.speed is None else beat.speed / units.speed
             if not 0.85 * pace.slowest <= speed <= 1.05 * pace.fastest:
-                span = f"{pace.slowest * units.speed:.2g} to {pace.fastest * units.speed:.2g} m/s"
+                span = f"{rounded(pace.slowest * units.speed)} to {rounded(pace.fastest * units.speed)} m/s"
                 raise ThewError(f"it does that at {span}, not {beat.speed:g}")
             if beat.along:
                 corners = _joined(place, route_of(staging.script.curves[beat.along][:, :2] / units.length))

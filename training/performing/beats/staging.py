@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....solver.errors import ThewError, listed
+from ....solver.errors import ThewError, listed, rounded
 from ....solver.mechanics.clip_poses import centres_of_mass
 from ....solver.mechanics.posing import Array
 from ....solver.solids import Solid, cast_rays, top_below
@@ -153,4 +153,4 @@ class Staging:
         return bool((cast_rays([solid], points, np.gradient(points, axis=0)) <= 1).any())
 
     def metres(self, length: float) -> str:
-        return f"{length * self.abilities.units.length:.2g} m"
+        return f"{rounded(length * self.abilities.units.length)} m"

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from ....solver.body.check import Finding
-from ....solver.errors import ThewError, listed, matching
+from ....solver.errors import ThewError, listed, matching, rounded
 from ....solver.units import STEP, Units
 from ...control.tuning import Tuning
 from ...planners.strokes.planning import Plan, Wish, planned_stroke
@@ -80,7 +80,7 @@ class Swim(OrderTerm):
             remedy = remedy or f"It gets {stroke.air:g} times; Air (--air) sets that"
             lighter = "With less Gravity (--gravity) or a lower mass it needs less"
             advice = f"{remedy}. {lighter}" if "air" in self.settings else "It gets that while it flies"
-            found.append(f"At {creature.mass:.3g} kg it needs {thick} to take off. {advice}.")
+            found.append(f"At {rounded(creature.mass, 3)} kg it needs {thick} to take off. {advice}.")
         if stroke.strength.max(initial=0) > NOTABLE_GAIN:
             homes = (max(creature.body_index[point.body] for point in muscle.path) for muscle in creature.muscles)
             names = {
@@ -88,7 +88,7 @@ class Swim(OrderTerm):
                 for home, gain in zip(homes, stroke.strength, strict=True)
                 if gain > NOTABLE_GAIN
             }
-            most = f"up to {stroke.strength.max():.2g} times as strong"
+            most = f"up to {rounded(stroke.strength.max())} times as strong"
             found.append(f"Its muscles were sized for land. Training makes those of {listed(list(names), 3)} {most}.")
         return found
 
@@ -120,8 +120,9 @@ class Swim(OrderTerm):
     def unlearned(self, context: Context, order: Order) -> list[str]:
         assert context.controller.stroke
         fastest = context.controller.stroke.speed * SPEEDS[1] * Units.of(self.creature).speed
-        beyond = order.speed is not None and not 0 <= order.speed <= 1.1 * fastest
-        return [f"it learned to {self.task.name} at 0 to {fastest:.2f} m/s, not {order.speed:.3g}"] if beyond else []
+        if order.speed is None or 0 <= order.speed <= 1.1 * fastest:
+            return []
+        return [f"it learned to {self.task.name} at 0 to {fastest:.2f} m/s, not {rounded(order.speed, 3)}"]
 
 
 class Slither(Swim):

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from ....solver.body.check import Finding
-from ....solver.errors import ThewError, matching
+from ....solver.errors import ThewError, matching, rounded
 from ....solver.mechanics.posing import Array
 from ....solver.units import Units
 from ...planners.gaits import LEAP
@@ -106,7 +106,7 @@ class Travel(OrderTerm):
             least, most = (-task.sideways if backwards else least.min()) * pace, most.max() * pace
             if not least - SPEED_MARGIN * most <= order.speed <= most + SPEED_MARGIN * most:
                 span = f"{least:.2f} to {most:.2f}" if least < most else f"only {most:.2f}"
-                found.append(f"it learned to {order.gait or 'go'} at {span} m/s, not {order.speed:.3g}")
+                found.append(f"it learned to {order.gait or 'go'} at {span} m/s, not {rounded(order.speed, 3)}")
         return found
 
 
