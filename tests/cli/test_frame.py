@@ -80,8 +80,7 @@ def test_a_reader_that_has_seen_enough_is_no_error_to_report(start, body):
 
 def test_ctrl_c_is_one_line_even_with_blender_loaded(start):
     process = start("""
-        import signal, time
-        signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background inherits "ignore"
+        import time
         import bpy
         print("ready", flush=True)
         for _ in range(1000):
