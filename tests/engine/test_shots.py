@@ -9,6 +9,7 @@ import pytest
 from support.engine_sessions import previewed, recorded, roots, settled
 from thew.addon.engine.library import SHIPPED
 from thew.addon.settings.beats import stored_beats
+from thew.addon.ui.direct.beats import overrun
 from thew.cli.main import execute
 from thew.solver.errors import ThewError
 from thew.training.performing.beats.script import Beat, read_shot_file
@@ -87,6 +88,10 @@ def test_the_preview_performs_the_beats_and_answers_a_moved_mark(studio, tmp_pat
     stage = previewed()
     first = roots(stage)
     assert first[-1, :2] == pytest.approx((3, 0.5), abs=0.2) and len(stage.client.beats["frames"]) == 1
+    arrived = stage.client.beats["frames"][0][1]
+    for end, told in ((arrived - 1, True), (arrived, False), (140, False)):
+        bpy.context.scene.frame_end = end
+        assert (f"frame {arrived}." in overrun(bpy.context)) == told
 
     stage.kept, mark.location.x = 20, -1
     bpy.context.view_layer.update()

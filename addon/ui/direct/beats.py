@@ -24,6 +24,14 @@ def _frames(context: bpy.types.Context) -> list[list[int]]:
     return list(stage.client.beats.get("frames", [])) if stage and stage.client.shot.script else []
 
 
+def overrun(context: bpy.types.Context) -> str:
+    """The preview stops at the scene's end, and would hide the rest of the shot without a word."""
+    last = max((last for _, last in _frames(context)), default=context.scene.frame_end)
+    if last <= context.scene.frame_end:
+        return ""
+    return f"The beats go on to frame {last}. Raise the timeline's End to play them all."
+
+
 def _title(stored: bpy.types.PropertyGroup) -> str:
     beat = as_beat(stored)
     where = [f"{key} {getattr(beat, key)}" for key in ("along", "to", "over") if getattr(beat, key)]
@@ -123,8 +131,8 @@ class THEW_PT_beats(DirectPanel, bpy.types.Panel):
         elif problem := stage.client.beats.get("problem"):
             draw_note(self.layout, context, f"{sentence(problem)}.", alert=True)
         else:
-            for fault in stage.client.beats.get("faults", ()):
-                draw_note(self.layout, context, fault)
+            for note in filter(None, (*stage.client.beats.get("faults", ()), overrun(context))):
+                draw_note(self.layout, context, note)
 
 
 def _draw_on_timeline() -> None:
