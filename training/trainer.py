@@ -17,7 +17,7 @@ from .evaluation.diagnosis import diagnose
 from .evaluation.each_gait import gait_failures
 from .evaluation.findings import save_diagnosis
 from .evaluation.scoring import Evaluation, evaluate
-from .evaluation.verdict import verdict
+from .evaluation.verdict import Verdict, verdict
 from .learners.choosing import creatures_for, learner_for
 from .learners.evolution import Evolution
 from .learners.learner import Checker, never
@@ -261,9 +261,7 @@ class Training:
                     "samples": samples and learner.samples >= samples,
                     "minutes": minutes and spent >= 60 * minutes,
                 }
-                is_judged = budget.is_a_limit or not (samples or minutes)
-                allowed = self.environment.orders.allowed_falls()
-                judged = verdict(history.tests, self.usual_samples, history.head_start, allowed) if is_judged else None
+                judged = self._verdict() if budget.is_a_limit or not (samples or minutes) else None
                 if stopped := next((reason for reason, holds in stops.items() if holds), judged):
                     break
                 row = self._update(check)
@@ -325,6 +323,10 @@ class Training:
         champion, (scores, networks) = self.policy(), zip(*(ranking[rank] for rank in ranks), strict=True)
         members = tuple(replace(champion, network=each) for each in networks)
         return Generation(self.learner.updates, champion, members, scores)
+
+    def _verdict(self) -> Verdict | None:
+        history, allowed = self.history, self.environment.orders.allowed_falls()
+        return verdict(history.tests, self.usual_samples, history.head_start, allowed, history.metrics)
 
     def _test_is_due(self) -> bool:
         """Told from the history, so that a test that was interrupted is held on resuming."""

@@ -123,6 +123,15 @@ def test_when_it_stops_by_itself(scores, falls, expected):
     assert verdict([(100 * (i + 1), score, falls) for i, score in enumerate(scores)], usual_samples=1000) == expected
 
 
+@pytest.mark.parametrize(
+    ("samples", "rise", "expected"), [(1000, 0.16, None), (1000, 0.04, "stuck"), (4000, 0.16, "stuck")]
+)
+def test_level_tests_do_not_stop_a_training_whose_own_score_still_rises(samples, rise, expected):
+    tests = [(at, 0.32, 0.65) for at in range(100, samples + 1, 100)]
+    metrics = [{"samples": at, "score": 0.3 + rise * at / 1000} for at in range(0, samples + 1, 10)]
+    assert verdict(tests, 1000, allowed_falls=0.35, metrics=metrics) == expected
+
+
 def test_a_good_policy_followed_by_worse_ones_is_still_learned():
     tests = [(400, 0.9, 0.0), (600, 0.95, 0.0), (800, 0.7, 0.2), (1000, 0.8, 0.1)]
     assert verdict(tests, usual_samples=1000) == "learned"

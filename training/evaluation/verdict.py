@@ -1,6 +1,7 @@
 """When a training with no budget should stop, judged from the tests made along the way."""
 
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Literal
 
 Verdict = Literal["learned", "stuck"]
@@ -13,12 +14,17 @@ WORTH_WAITING = 0.02  # of the score, in a quarter of the usual samples: a small
 
 
 def verdict(
-    tests: Sequence[tuple[int, float, float]], usual_samples: int, head_start: float = 0.0, allowed_falls: float = 0.0
+    tests: Sequence[tuple[int, float, float]],
+    usual_samples: int,
+    head_start: float = 0.0,
+    allowed_falls: float = 0.0,
+    metrics: Sequence[dict[str, float]] = (),
 ) -> Verdict | None:
     """`tests` are (samples, score, fall rate), oldest first. None means that it is still worth going on.
 
     `head_start` is the share of a training that was done before the first sample. A task whose tests are meant to
-    be too hard to pass every time has `allowed_falls`, and always takes its usual samples.
+    be too hard to pass every time has `allowed_falls`, and always takes its usual samples. It is not stuck
+    while the score in its `metrics` rises: they hold far more episodes than a test, which may be level by luck.
     """
     is_passed = any(score >= GOOD_SCORE and falls <= allowed_falls for _, score, falls in tests)
     if allowed_falls and is_passed:
@@ -37,8 +43,20 @@ def verdict(
     if (gain < 0.005 and samples >= usual_samples) or samples >= LONGEST * usual_samples:
         # The policy that is kept is the best of all, which may be an earlier one.
         score, falls = max(test[1:] for test in tests)
-        return "learned" if score >= GOOD_SCORE and falls <= TOLERABLE_FALLS else "stuck"
+        if score >= GOOD_SCORE and falls <= TOLERABLE_FALLS:
+            return "learned"
+        if samples >= LONGEST * usual_samples or not _is_rising(metrics, tests[-1][0], usual_samples / 4):
+            return "stuck"
     return None
+
+
+def _is_rising(metrics: Sequence[dict[str, float]], samples: int, span: float) -> bool:
+    """Whether the mean score over the `span` up to `samples` is well above that over the span before."""
+    rows = [row for row in metrics if "score" in row]  # one that is not finite is not logged
+    recent, earlier = (
+        [row["score"] for row in rows if end - span < row["samples"] <= end] for end in (samples, samples - span)
+    )
+    return bool(recent and earlier) and fmean(recent) - fmean(earlier) >= WORTH_WAITING
 
 
 def is_good(score: float, fall_rate: float) -> bool:
