@@ -135,6 +135,17 @@ def test_the_wall_steepens_with_success():
     assert np.median(angles()) == pytest.approx(82.4, abs=0.1)
 
 
+@pytest.mark.parametrize(("polish", "is_rough"), [(0.5, False), (1.0, True)])
+def test_once_polished_failing_does_not_keep_every_creature_off_rough_ground(polish, is_rough):
+    environment = started("biped", "stand", 64, "train", ground="mixed")
+    environment.set(TaskBatch.settings.polish, polish)
+    fell = np.any([outcome.endings > 0 for outcome in hold(environment, 150, **{":0": 3})], 0)
+    sheltered = environment.storage.read(TaskBatch.episode.sheltered)[:, 0] > 0
+    on_rough = environment.storage.read(Batch.whole.height_field)[:, 0] > 0
+    assert fell.all() and 0 < sheltered.sum() < 64
+    assert np.array_equal(on_rough, ~sheltered & is_rough)
+
+
 def test_slopes_tilt_every_way_within_their_range():
     normals = started("quadruped", "walk", 64, "test", slopes=(0.05, 0.08)).storage.read(Batch.whole.ground_normal)[
         :, 0

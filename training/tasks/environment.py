@@ -293,6 +293,8 @@ class Environment:
     def _set_grounds(self, grounds: Grounds) -> None:
         self.levels = grounds.levels
         self.set(TaskBatch.settings.levels, grounds.levels)
+        # Orders are fastest on the floor, so a creature that had to master it first might never meet a stair.
+        self.set(TaskBatch.settings.lowest_level, float(grounds.sheltered > 0))
         columns = {name: each for name, each in vars(grounds).items() if name in GroundChoice.fields()}
         self.storage.share(TaskBatch.ground_choices, constants(GroundChoice, len(grounds.normal), **columns))
 

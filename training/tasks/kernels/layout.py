@@ -15,6 +15,7 @@ class Settings(Constant):
     never_restarts: int
     head: int  # the link
     levels: int  # of difficulty, among which the ground choices are shared evenly
+    lowest_level: Lanes  # of a creature that is not sheltered, once the policy is polished
     gripping: Lanes  # 1 if the feet hold on to the ground
     resting_end: Lanes  # the chance, in each step after its move is over, that the episode ends
     episode_steps: Lanes

@@ -84,7 +84,8 @@ def _score(batch: TaskBatch) -> Mask:
     episode.ending, episode.reward = ending, where((ending > 0.0) & ~lasted, 0.0, exp(-total))
     episode.scored_start = episode.start
     moved = episode.level + where(lasted, PROMOTION, where(ending > 0.0, -PROMOTION, 0.0))
-    episode.level = clamp(moved, 0.0, batch.settings.levels + 1) * (1.0 - episode.sheltered)
+    lowest = where(splat(batch.settings.polish) < 1.0, 0.0, batch.settings.lowest_level)
+    episode.level = clamp(moved, lowest, batch.settings.levels + 1) * (1.0 - episode.sheltered)
     return ending > 0.0
 
 
