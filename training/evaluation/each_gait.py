@@ -24,7 +24,9 @@ def gait_failures(policy: Policy, threads: int) -> dict[str, float]:
     environment.reset()
     environment.take_over(0.0)
     environment.storage.write(TaskBatch.order.speed, speeds[:, None])
-    environment.storage.write(TaskBatch.order.burst, np.mean(LEAP_STEPS) * leaps[:, None])
+    # Each try leaves the ground at another point of its stride, since a shot's search is free to choose one.
+    bursts = np.tile(np.linspace(*LEAP_STEPS, TRIES), len(gaits))
+    environment.storage.write(TaskBatch.order.burst, (bursts * leaps)[:, None])
     environment.storage.write(TaskBatch.episode.steps_to_order, STEPS + 1 + max(LEAP_STEPS))  # so that it leaps once
     actor, failed = policy.actor(len(own)), np.zeros(len(own), bool)
     for step in range(STEPS):

@@ -96,7 +96,8 @@ def _known_gaits(build: Build) -> dict[str, Gait]:
             gait("bound", (0.8, 1.1, 1.4)),
             gait("gallop", (1.4, 1.75, 1.9), 0.14 * right + 0.33 * fore),
             gait("hop", (0.5, 0.9, 1.3), 0.55 * fore),
-            gait(LEAP, (1.1, 1.35, 1.6), 0.08 * right + 0.58 * fore),
+            # It has one stride to leave the canter and come back. With later forefeet it falls; in step, it veers.
+            gait(LEAP, (1.1, 1.35, 1.6), 0.14 * right + 0.42 * fore),
         ]
     elif len(build.limbs) > 4:
         return patterns | {"walk": patterns["tripod"]}
