@@ -23,7 +23,7 @@ def verdict(
     """`tests` are (samples, score, fall rate), oldest first. None means that it is still worth going on.
 
     `head_start` is the share of a training that was done before the first sample. A task whose tests are meant to
-    be too hard to pass every time has `allowed_falls`, and always takes its usual samples. It is not stuck
+    be too hard to pass every time has `allowed_falls`, and always takes its usual samples. No training is stuck
     while the score in its `metrics` rises: they hold far more episodes than a test, which may be level by luck.
     """
     is_passed = any(score >= GOOD_SCORE and falls <= allowed_falls for _, score, falls in tests)
@@ -40,21 +40,21 @@ def verdict(
     gain = best - max(earlier, default=0.0)
     if is_good(best, falls):
         return "learned" if gain < WORTH_WAITING or samples >= usual_samples else None
-    if (gain < 0.005 and samples >= usual_samples) or samples >= LONGEST * usual_samples:
+    is_spent = samples >= LONGEST * usual_samples
+    if is_spent or (gain < 0.005 and samples >= usual_samples):
         # The policy that is kept is the best of all, which may be an earlier one.
         score, falls = max(test[1:] for test in tests)
         if score >= GOOD_SCORE and falls <= TOLERABLE_FALLS:
             return "learned"
-        if samples >= LONGEST * usual_samples or not _is_rising(metrics, tests[-1][0], usual_samples / 4):
+        if is_spent or not _is_rising(metrics, samples, usual_samples / 4):
             return "stuck"
     return None
 
 
 def _is_rising(metrics: Sequence[dict[str, float]], samples: int, span: float) -> bool:
     """Whether the mean score over the `span` up to `samples` is well above that over the span before."""
-    rows = [row for row in metrics if "score" in row]  # one that is not finite is not logged
     recent, earlier = (
-        [row["score"] for row in rows if end - span < row["samples"] <= end] for end in (samples, samples - span)
+        [row["score"] for row in metrics if end - span < row["samples"] <= end] for end in (samples, samples - span)
     )
     return bool(recent and earlier) and fmean(recent) - fmean(earlier) >= WORTH_WAITING
 
